@@ -1,0 +1,77 @@
+"""Runs a module's one call: masks what it returns and turns our errors into failures."""
+
+from __future__ import annotations
+
+import traceback
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule, missing_required_lib
+
+from .errors import DroverError, MissingLibrary
+from .masking import MASK, Masker, is_secret_key, secrets_in
+
+Result = dict[str, Any]
+
+
+@dataclass
+class Task:
+    """What a module's logic may know of Ansible."""
+
+    params: dict[str, Any]
+    check_mode: bool = False
+    masker: Masker = field(default_factory=Masker)
+    warnings: list[str] = field(default_factory=list)
+
+
+def run(module: AnsibleModule, action: Callable[[Task], Result], verbatim: Collection[str] = ()) -> None:
+    """Call `action` and exit with its result.
+
+    Ansible would mask every word of a `no_log` cluster file or cloud-config in our findings, so the runner hides
+    those parameters whole and masks only real secrets. `verbatim` names return values that later tasks depend on
+    and that hold no secret, so that a password which equals a name cannot garble them.
+    """
+    task = Task(dict(module.params), module.check_mode)
+    module.params = _hide_no_log(task.params, module.argument_spec, task.masker)
+    module.no_log_values.clear()
+    try:
+        result, finish = action(task), module.exit_json
+    except MissingLibrary as error:
+        result, finish = {"msg": missing_required_lib(error.library)}, module.fail_json
+    except DroverError as error:
+        result, finish = {**error.result, "msg": str(error)}, module.fail_json
+    except Exception as error:  # an uncaught traceback would reach the log unmasked
+        result = {"msg": f"Unexpected {type(error).__name__}: {error}", "exception": traceback.format_exc()}
+        finish = module.fail_json
+    for warning in task.warnings:
+        module.warn(task.masker.text(warning))
+    if not module._diff:
+        result.pop("diff", None)
+    module.params = task.masker.document(module.params)
+    finish(**_masked(result, task.masker, verbatim))
+
+
+def _masked(result: Result, masker: Masker, verbatim: Collection[str]) -> Result:
+    masked = {key: value if key in verbatim else masker.document(value) for key, value in result.items()}
+    for shown, finding in zip(masked.get("findings", ()), result.get("findings", ())):
+        shown.update(id=finding["id"], severity=finding["severity"])
+    return masked
+
+
+def _hide_no_log(params: Mapping[str, Any], options: Mapping[str, Any], masker: Masker) -> dict[str, Any]:
+    """The parameters as they may be logged. Secrets found on the way go to the masker."""
+    shown = dict(params)
+    for name, option in options.items():
+        for spelling in (name, *option.get("aliases", ())):
+            value = params.get(spelling)
+            if value is None:
+                continue
+            if option.get("no_log"):
+                shown[spelling] = MASK
+                masker.add(*secrets_in({name if is_secret_key(name) else "": value}))
+            elif "options" in option and isinstance(value, list):
+                shown[spelling] = [_hide_no_log(item, option["options"], masker) for item in value]
+            elif "options" in option:
+                shown[spelling] = _hide_no_log(value, option["options"], masker)
+    return shown

@@ -1,0 +1,64 @@
+"""Runs playbooks as a user would, and modules in this process where speed matters."""
+
+import contextlib
+import importlib
+import io
+import json
+import re
+import subprocess
+from dataclasses import dataclass
+
+import yaml
+from ansible.module_utils.testing import patch_module_args
+
+from tests.support.checkout import ansible_environment
+
+
+@dataclass
+class Run:
+    code: int
+    output: str
+
+    def count(self, column):
+        """A column of the play recap, added up over the hosts."""
+        recap = self.output.rpartition("PLAY RECAP")[2]
+        counts = re.findall(rf"\b{column}=(\d+)", recap)
+        assert counts, self.output
+        return sum(map(int, counts))
+
+    @property
+    def changed(self):
+        assert self.code == 0, self.output
+        return self.count("changed")
+
+
+def playbook(name, *args, env=None, cwd=None, program="ansible-playbook"):
+    done = subprocess.run(
+        [program, str(name), *map(str, args)],
+        env=ansible_environment() | (env or {}),
+        cwd=cwd,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        timeout=600,
+        check=False,
+    )
+    return Run(done.returncode, done.stdout)
+
+
+def tasks(folder, task_list, *args, **options):
+    """Run a list of tasks on localhost."""
+    path = folder / "play.yml"
+    path.write_text(yaml.safe_dump([{"hosts": "localhost", "gather_facts": False, "tasks": task_list}]))
+    return playbook(path, *args, **options)
+
+
+def module(module_name, /, check=False, diff=False, **params):
+    """Call a module's real main() and return its result; a failure has `failed`."""
+    main = importlib.import_module(f"plugins.modules.{module_name}").main
+    printed = io.StringIO()
+    args = {**params, "_ansible_check_mode": check, "_ansible_diff": diff, "_ansible_no_log": True}
+    with patch_module_args(args), contextlib.redirect_stdout(printed), contextlib.suppress(SystemExit):
+        main()
+    return json.loads(printed.getvalue())
