@@ -1,0 +1,61 @@
+"""Finds the programs that the lab runs, and builds or installs those that are missing."""
+
+import fcntl
+import os
+import shutil
+import subprocess
+
+from tests.lab.processes import LabError
+from tests.support.checkout import ROOT
+
+BIN = ROOT / ".build" / "bin"
+# The last release in which vcsim is part of the main module, and one whose replies pyvmomi can parse.
+VCSIM_PACKAGE = "github.com/vmware/govmomi/vcsim@v0.46.3"
+INSTALLERS = {
+    "apt-get": (["update", "-qq"], ["install", "-y", "-qq", "--no-install-recommends"]),
+    "dnf": (None, ["install", "-y", "-q"]),
+    "zypper": (None, ["--non-interactive", "install"]),
+}
+
+
+class MissingTool(LabError):
+    pass
+
+
+def find(name):
+    return shutil.which(name, path=os.pathsep.join([os.environ.get("PATH", ""), "/usr/sbin", str(BIN)]))
+
+
+def vcsim():
+    if found := find("vcsim"):
+        return found
+    go = find("go")
+    if not go:
+        raise MissingTool("needs vcsim: put it on PATH, or install Go so that it can be built")
+    BIN.mkdir(parents=True, exist_ok=True)
+    # Parallel test workers build it once.
+    with (BIN / ".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not find("vcsim"):
+            _run("vcsim", [go, "install", VCSIM_PACKAGE], GOBIN=str(BIN), CGO_ENABLED="0")
+    return find("vcsim")
+
+
+def packaged(name):
+    """A program that the distribution's package of the same name provides."""
+    if found := find(name):
+        return found
+    manager = next(filter(find, INSTALLERS), None)
+    if os.geteuid() != 0 or not manager:
+        raise MissingTool(f"needs {name}: install the package {name}")
+    refresh, install = INSTALLERS[manager]
+    if refresh:
+        _run(name, [manager, *refresh])
+    _run(name, [manager, *install, name], DEBIAN_FRONTEND="noninteractive")
+    return find(name)
+
+
+def _run(name, command, **env):
+    done = subprocess.run(command, env=os.environ | env, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise MissingTool(f"needs {name}: `{' '.join(command)}` failed:\n{done.stderr[-1000:]}")
