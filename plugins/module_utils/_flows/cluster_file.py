@@ -1,0 +1,55 @@
+"""Loads the cluster file for a module or a filter: secrets first, so that no error can show one."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from .._core.documents import MAX_TEXT, dig
+from .._core.errors import InputError, Refused
+from .._core.findings import ERROR, Finding
+from .._core.masking import Masker, password_in_url, secrets_in
+from .._core.text import decode, unix_lines
+from .._spec.model import Spec
+from .._spec.parse import parse
+
+_SECRET_VARIABLES = ("DROVER_PROXY_PASSWORD", "DROVER_REGISTRY_PASSWORD")
+
+
+def load_cluster(cluster: Any, site: Any, masker: Masker, *, whole: bool = True, folders: Sequence[str] = ()) -> Spec:
+    """The Spec, with the text of `guest.cloud_config_file` as `guest.cloud_config`. Raises Refused."""
+    masker.add(*(os.environ.get(name) for name in _SECRET_VARIABLES))
+    masker.add(*_typed_proxy_passwords(cluster), *_typed_proxy_passwords(site))
+    spec = parse(cluster, site, os.environ, whole=whole)
+    masker.add(*secrets_in([cluster, site]), *(url.password for url in spec.proxy.urls))
+    if not spec.guest.cloud_config_file:
+        return spec
+    text = _read_cloud_config(find_file(spec.guest.cloud_config_file, folders))
+    return replace(spec, guest=replace(spec.guest, cloud_config=text))
+
+
+def find_file(name: str, folders: Sequence[str]) -> str:
+    """A relative name is looked for in the working directory, then in `folders`."""
+    candidates = [os.path.abspath(os.path.join(folder, os.path.expanduser(name))) for folder in ("", *folders)]
+    return next(filter(os.path.exists, candidates), candidates[0])
+
+
+def _typed_proxy_passwords(layer: Any) -> Iterator[str | None]:
+    proxy = dig(layer, "proxy")
+    typed = proxy.values() if isinstance(proxy, Mapping) else [proxy]
+    return (password_in_url(value[:4096]) for value in typed if isinstance(value, str))
+
+
+def _read_cloud_config(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            data = file.read(MAX_TEXT + 1)
+        if len(data) > MAX_TEXT:
+            raise InputError(f"{path} is larger than {MAX_TEXT // 2**20} MiB.")
+        return unix_lines(decode(data, path))
+    except (OSError, InputError) as error:
+        message = f"{path} cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)
+        fix = "Name a readable text file on the controller."
+        raise Refused([Finding("spec/unreadable-file", ERROR, "guest.cloud_config_file", message, fix)]) from None

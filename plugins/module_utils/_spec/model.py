@@ -1,0 +1,208 @@
+"""The cluster file as typed data. Each field is one key: its reader and its default."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from .._core.text import unix_lines
+from . import pool_values, values
+from .no_proxy_entries import portable_entries
+from .pool_values import Taint
+from .proxy_url import ProxyUrl, parse_proxy_url
+from .reading import ListOf, MapOf, Record, mapping, section, setting
+
+RKE2, K3S, RKE1 = "rke2", "k3s", "rke1"
+CLOUD_INIT, RANCHEROS = "cloud-init", "rancheros"
+MAX_POOLS = 200
+
+_node_count = values.integer(0, 5000)
+_addresses = ListOf(values.address, split=True)
+_cron = values.matching(
+    r"@\w+( \w+)?|[\w*/,?-]+( +[\w*/,?-]+){4}", "a schedule has five cron fields, as in '0 */5 * * *'"
+)
+
+
+def _text_or_mapping(value: Any) -> str | dict[str, Any]:
+    return unix_lines(value) if isinstance(value, str) else mapping(value)
+
+
+@dataclass(frozen=True)
+class Proxy:
+    """After parsing, `https` has its default and both addresses carry the login."""
+
+    http: ProxyUrl | None = setting(parse_proxy_url)
+    https: ProxyUrl | None = setting(parse_proxy_url)
+    username: str = setting(values.text, "")
+    password: str = setting(values.password, "", secret=True)
+    no_proxy: tuple[str, ...] = setting(ListOf(portable_entries), ())
+
+    @property
+    def urls(self) -> tuple[ProxyUrl, ...]:
+        return tuple(url for url in (self.http, self.https) if url)
+
+
+@dataclass(frozen=True)
+class Rancher:
+    via_proxy: bool = setting(values.boolean, False)
+    # As typed, not normalised: it is the server's own spelling that counts.
+    server_no_proxy: tuple[str, ...] | None = setting(ListOf(lambda value: values.text(str(value).replace("\n", " "))))
+    credential: str = setting(values.text, "")
+
+
+@dataclass(frozen=True)
+class Network:
+    node_cidrs: tuple[str, ...] = setting(ListOf(values.cidr, split=True), ())
+    pod_cidr: str = setting(values.cidr, "10.42.0.0/16")
+    service_cidr: str = setting(values.cidr, "10.43.0.0/16")
+    cluster_domain: str = setting(values.host_name, "cluster.local")
+    cni: str = setting(values.choice("canal", "calico", "cilium", "flannel", "weave"), "")
+    encryption: bool = setting(values.boolean, False)
+    weave_password: str = setting(values.password, "", secret=True)
+    mtu: int | None = setting(values.integer(1000, 9216))
+    interface: str = setting(values.matching(r"[A-Za-z0-9][\w.-]{0,14}", "an interface is named like ens192"), "")
+    gateway: str = setting(values.address, "")
+    dns: tuple[str, ...] = setting(_addresses, ())
+
+
+@dataclass(frozen=True)
+class Guest:
+    flavor: str = setting(values.choice(CLOUD_INIT, RANCHEROS), CLOUD_INIT)
+    ssh_authorized_keys: tuple[str, ...] = setting(ListOf(values.ssh_keys), ())
+    ssh_user: str = setting(values.matching(r"[A-Za-z_][A-Za-z0-9_.-]{0,31}", "this is not a Linux user name"), "")
+    ntp: tuple[str, ...] = setting(ListOf(values.host, split=True), ())
+    cloud_config: str | dict[str, Any] = setting(_text_or_mapping, dict, secret=True)
+    cloud_config_file: str = setting(values.text, "")
+    proxy_login: str = setting(values.choice("auto", "always", "never"), "auto")
+    server: str = setting(values.text, "")
+    base_url: str = setting(values.url, "")
+
+
+@dataclass(frozen=True)
+class CloudProvider:
+    username: str = setting(values.text, "")
+    password: str = setting(values.password, "", secret=True)
+    validate_certs: bool = setting(values.boolean, True)
+    storage_policy: str = setting(values.text, "")
+    datastore_url: str = setting(values.text, "")
+
+
+@dataclass(frozen=True)
+class Placement:
+    datacenter: str = setting(values.text, "")
+    resource_pool: str = setting(values.text, "")
+    host: str = setting(values.text, "")
+    datastore: str = setting(values.text, "")
+    datastore_cluster: str = setting(values.text, "")
+    folder: str = setting(values.text, "")
+    network: tuple[str, ...] = setting(ListOf(values.text, limit=10, repeats=True), ())
+    template: str = setting(values.text, "")
+    content_library: str = setting(values.text, "")
+    iso_url: str = setting(values.url, "")
+
+
+@dataclass(frozen=True)
+class Vsphere(Placement):
+    cloud_provider: CloudProvider = section(CloudProvider)
+
+
+@dataclass(frozen=True)
+class Login:
+    username: str = setting(values.text, "")
+    password: str = setting(values.password, "", secret=True)
+
+
+def _mirror_endpoint(value: Any) -> str:
+    return values.url(value if "://" in str(value) else f"https://{values.text(value)}")
+
+
+@dataclass(frozen=True)
+class Registries:
+    default: str = setting(values.registry, "")
+    mirrors: dict[str, tuple[str, ...]] = setting(MapOf(values.registry, ListOf(_mirror_endpoint, split=True)), dict)
+    auth: dict[str, Login] = setting(MapOf(values.registry, Record(Login)), dict)
+
+
+@dataclass(frozen=True)
+class S3:
+    endpoint: str = setting(values.registry, "s3.amazonaws.com")
+    bucket: str = setting(values.text, "")
+    region: str = setting(values.text, "")
+    folder: str = setting(values.text, "")
+    access_key: str = setting(values.text, "")
+    secret_key: str = setting(values.password, "", secret=True)
+    ca_certs: tuple[str, ...] = setting(ListOf(values.certificates), ())
+    validate_certs: bool = setting(values.boolean, True)
+
+
+@dataclass(frozen=True)
+class Etcd:
+    snapshots: bool = setting(values.boolean, True)
+    schedule: str = setting(_cron, "0 */5 * * *", aliases=("snapshot_schedule",))
+    retention: int = setting(values.integer(1, 10_000), 5, aliases=("snapshot_retention",))
+    s3: S3 = section(S3)
+
+
+@dataclass(frozen=True)
+class Nic:
+    address: str = setting(values.interface_address, "")
+    gateway: str = setting(values.address, "")
+
+
+@dataclass(frozen=True)
+class Vm:
+    name: str = setting(values.host_name, "")
+    address: str = setting(values.interface_address, "")
+    nics: tuple[Nic, ...] = setting(ListOf(Record(Nic, "address"), limit=10), ())
+
+
+@dataclass(frozen=True)
+class Pool:
+    """After parsing, `vsphere` is the cluster's placement with the pool's own over it."""
+
+    name: str = setting(values.object_name, "")
+    roles: tuple[str, ...] = setting(ListOf(pool_values.roles, split=True), ())
+    count: int | None = setting(_node_count)
+    vms: tuple[Vm, ...] | None = setting(ListOf(Record(Vm, "name")))
+    group: str = setting(values.text, "")
+    cpus: int = setting(values.integer(1, 768), 2)
+    memory_mb: int = setting(values.integer(256, 2**24), 4096)
+    disk_gb: int = setting(values.integer(1, 62 * 1024), 40)
+    labels: dict[str, str] = setting(MapOf(pool_values.label_key, pool_values.label_value, blank=""), dict)
+    taints: tuple[Taint, ...] = setting(ListOf(pool_values.taint), ())
+    revision: str = setting(pool_values.revision, "")
+    drain: bool = setting(values.boolean, True)
+    gateway: str = setting(values.address, "")
+    dns: tuple[str, ...] = setting(_addresses, ())
+    vsphere: Placement = section(Placement)
+    machine_overrides: dict[str, Any] = setting(mapping, dict, secret=True)
+
+
+@dataclass(frozen=True)
+class Spec:
+    name: str = setting(values.object_name, "")
+    distribution: str = setting(values.choice(RKE2, K3S, RKE1), RKE2)
+    kubernetes_version: str = setting(values.kubernetes_version, "")
+    proxy: Proxy = section(Proxy, shorthand="http")
+    ca_certs: tuple[str, ...] = setting(ListOf(values.certificates, limit=200), ())
+    hosts: dict[str, str] = setting(MapOf(values.host_name, values.address), dict)
+    rancher: Rancher = section(Rancher)
+    network: Network = section(Network)
+    guest: Guest = section(Guest)
+    vsphere: Vsphere = section(Vsphere)
+    registries: Registries = section(Registries)
+    etcd: Etcd = section(Etcd)
+    pools: tuple[Pool, ...] = setting(ListOf(Record(Pool), limit=MAX_POOLS), ())
+    rancher_overrides: dict[str, Any] = setting(mapping, dict, secret=True)
+
+
+@dataclass(frozen=True)
+class Endpoints:
+    """What the nodes must reach that the file does not name: the hosts of Rancher and vCenter, or "" if unknown."""
+
+    rancher: str = ""
+    vcenter: str = ""
+
+    @classmethod
+    def from_urls(cls, rancher: str | None, vcenter: str | None) -> Endpoints:
+        return cls(*(values.host_and_port(url)[0] if url and url.strip() else "" for url in (rancher, vcenter)))

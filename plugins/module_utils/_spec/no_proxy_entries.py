@@ -1,0 +1,41 @@
+"""NO_PROXY entries in the spelling that every client understands: no star, scheme, port, space or leading dot."""
+
+from __future__ import annotations
+
+import ipaddress
+import re
+from typing import Any
+
+from .._core.errors import InputError
+from . import values
+
+_PARTIAL_ADDRESS = re.compile(r"((?:[0-9]{1,3}\.){1,3})(?:\*(?:\.\*){0,2})?")
+
+
+def portable_entries(value: Any) -> tuple[str, ...]:
+    """The entries of a list or of a text, whichever separator it uses, in their order and without repeats."""
+    texts = value if isinstance(value, (list, tuple)) else [value]
+    words: list[str] = []
+    for item in texts:
+        if item is not None:
+            words += re.split(r"[\s,;|]+", item if isinstance(item, str) else values.text(item))
+    entries = (word.strip("\"'\u201c\u201d\u2018\u2019\ufeff") for word in words)
+    return tuple(dict.fromkeys(_portable(entry) for entry in entries if entry))
+
+
+def _portable(entry: str) -> str:
+    if entry == "*":
+        raise InputError("A lone * means no proxy at all to some clients and nothing to others. List the domains.")
+    partial = _PARTIAL_ADDRESS.fullmatch(entry)
+    if partial:
+        octets = partial[1].split(".")[:-1]
+        entry = ".".join([*octets, "0", "0", "0"][:4]) + f"/{8 * len(octets)}"
+    try:
+        if values.is_address(entry.partition("/")[0]) and "/" in entry.rstrip("/"):
+            network = ipaddress.ip_network(values.cidr(entry))
+            return str(network.network_address if network.num_addresses == 1 else network)
+        return values.host_and_port(re.sub(r"^(\w+://)?\*?\.?", r"\1", entry))[0]
+    except InputError:
+        raise InputError(
+            f"No client understands the entry {values.quoted(entry)}. Use a domain, a host, an address or a CIDR range."
+        ) from None

@@ -1,0 +1,91 @@
+"""From the variables `rancher_cluster` and `rancher_site` to a Spec, or to every mistake in them."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from .._core.documents import overlay, plain
+from .._core.errors import InputError, Refused
+from . import consistency
+from .model import K3S, Login, Placement, Proxy, Registries, Spec
+from .pool_values import ROLES
+from .reading import Mistakes, Record, mapping, read
+
+
+def parse(cluster: Any, site: Any = None, environ: Mapping[str, str] | None = None, *, whole: bool = True) -> Spec:
+    """Raises Refused. Without `whole`, the name, the pools and their placement may be missing."""
+    mistakes = Mistakes()
+    spec = read(Record(Spec), _merged(cluster, site), "", mistakes)
+    spec = _with_defaults(spec, environ or {})
+    found = [*consistency.problems(spec), *(consistency.problems_for_building(spec) if whole else ())]
+    for problem in [problem for problem in found if not mistakes.touch(problem[1])]:
+        mistakes.add(*problem)
+    if mistakes:
+        raise Refused(mistakes)
+    return spec
+
+
+def _merged(cluster: Any, site: Any) -> Any:
+    mistakes = Mistakes()
+    layers = []
+    for name, layer in (("rancher_site", site or {}), ("rancher_cluster", cluster)):
+        try:
+            layers.append(plain(mapping(layer)))
+        except InputError as error:
+            if isinstance(layer, Mapping):
+                mistakes.add("too-large", name, str(error), "Make it smaller.")
+            else:
+                mistakes.add("invalid-value", name, str(error), f"Indent its keys under '{name}:'.")
+    if mistakes:
+        raise Refused(mistakes)
+    return overlay(*layers)
+
+
+def _with_defaults(spec: Spec, environ: Mapping[str, str]) -> Spec:
+    pools = tuple(
+        replace(
+            pool,
+            roles=tuple(role for role in ROLES if role in pool.roles),
+            taints=tuple(sorted(pool.taints)),
+            vsphere=_placed(spec.vsphere, pool.vsphere),
+        )
+        for pool in spec.pools
+    )
+    return replace(
+        spec,
+        proxy=_proxy_with_login(spec.proxy, environ),
+        registries=_registries_with_login(spec.registries, environ),
+        network=replace(spec.network, cni=spec.network.cni or ("flannel" if spec.distribution == K3S else "canal")),
+        pools=pools,
+    )
+
+
+def _proxy_with_login(proxy: Proxy, environ: Mapping[str, str]) -> Proxy:
+    username = proxy.username or environ.get("DROVER_PROXY_USERNAME", "")
+    password = proxy.password or environ.get("DROVER_PROXY_PASSWORD", "")
+    http, https = (url and url.with_login(username, password) for url in (proxy.http, proxy.https or proxy.http))
+    return replace(proxy, http=http, https=https)
+
+
+def _registries_with_login(registries: Registries, environ: Mapping[str, str]) -> Registries:
+    username, password = (environ.get(f"DROVER_REGISTRY_{part}", "") for part in ("USERNAME", "PASSWORD"))
+    if not (registries.default and password):
+        return registries
+    host = registries.default.partition("/")[0]
+    typed = registries.auth.get(host, Login())
+    login = Login(typed.username or username, typed.password or password)
+    return replace(registries, auth=dict(sorted({**registries.auth, host: login}.items())))
+
+
+def _placed(shared: Placement, own: Placement) -> Placement:
+    """The pool's placement over the cluster's. Choosing one of two alternatives drops the inherited other."""
+    inherited = {field.name: getattr(shared, field.name) for field in dataclasses.fields(Placement)}
+    given = {name: getattr(own, name) for name in inherited if getattr(own, name)}
+    if own.datastore or own.datastore_cluster:
+        inherited.update(datastore="", datastore_cluster="")
+    if own.iso_url:
+        inherited.update(template="", content_library="")
+    return Placement(**{**inherited, **given})
