@@ -1,0 +1,38 @@
+# Copyright (c) The drover.rancher maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+"""Runs the module on the server, then fetches its URLs from the controller, which a module cannot do."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.module_utils.common.parameters import remove_values
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._core.errors import DroverError
+from ..module_utils._node.hosting_fetch import FetchBack
+from ..module_utils._node.hosting_options import ARGUMENT_SPEC
+
+
+class ActionModule(ActionBase):
+    def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        result: dict[str, Any] = super().run(tmp, task_vars)
+        # Empty means unset, so that a role can pass all of its variables.
+        args = {name: value for name, value in self._task.args.items() if value is not None and value != ""}
+        if not isinstance(args.get("documents"), list):
+            return result | {"failed": True, "msg": "documents must be a list of mappings with name and content."}
+        checked = ArgumentSpecValidator(ARGUMENT_SPEC).validate(args)
+        if checked.error_messages:
+            return result | {"failed": True, "msg": remove_values(checked.errors.msg, checked._no_log_values)}
+
+        def publish(controller_address: str | None) -> dict[str, Any]:
+            found = {"controller_address": controller_address} if controller_address else {}
+            return dict(self._execute_module(module_args=args | found, task_vars=task_vars))
+
+        try:
+            return result | FetchBack(checked.validated_parameters, publish).run(self._task.check_mode)
+        except DroverError as error:
+            return result | {"failed": True, "msg": str(error)}
+        finally:
+            self._remove_tmp_path(self._connection._shell.tmpdir)

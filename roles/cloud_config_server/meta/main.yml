@@ -1,0 +1,13 @@
+---
+galaxy_info:
+  author: The drover.rancher maintainers
+  description: Serve cloud-config to nodes from a private nginx instance.
+  license: GPL-3.0-or-later
+  min_ansible_version: "2.16"
+  platforms:
+    - name: Debian
+    - name: Ubuntu
+    - name: EL
+    - name: SLES
+    - name: opensuse
+dependencies: []
