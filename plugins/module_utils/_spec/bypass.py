@@ -19,6 +19,7 @@ from .._core.text import shorten
 
 _Address = Union[ipaddress.IPv4Address, ipaddress.IPv6Address]
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_MAPPED_PREFIX = 96
 _HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _GO_HOST_AND_PORT = re.compile(r"(?:\[([^\[\]]*)\]|([^:\[\]]*)):([^:\[\]]*)")
 
@@ -98,11 +99,7 @@ def _go_entry_matches(entry: str, host: str, address: _Address | None, port: str
         return True
     base, slash, length = entry.partition("/")
     if slash:
-        network = _go_address(base)
-        if address is None or network is None or not re.fullmatch(r"[0-9]{1,9}", length):
-            return False
-        bits = int(length) - (96 if network.version == 4 and ":" in base else 0)
-        return bits >= 0 and _same_prefix(address, network, bits)
+        return address is not None and _go_range_matches(base, length, address)
     name = entry
     if with_port := _GO_HOST_AND_PORT.fullmatch(entry):
         name = with_port[1] or with_port[2] or ""
@@ -115,6 +112,16 @@ def _go_entry_matches(entry: str, host: str, address: _Address | None, port: str
     return bool(name) and (host.endswith(name) if name.startswith(".") else _within(host, name))
 
 
+def _go_range_matches(base: str, length: str, address: _Address) -> bool:
+    network = _address(base)
+    if network is None or not re.fullmatch(r"[0-9]{1,9}", length):
+        return False
+    mapped = getattr(network, "ipv4_mapped", None)
+    if mapped and int(length) >= _MAPPED_PREFIX:
+        return _same_prefix(address, mapped, int(length) - _MAPPED_PREFIX)
+    return _same_prefix(address, network, int(length))
+
+
 def _curl(target: _Target, no_proxy: str) -> bool:
     if no_proxy == "*":
         return True
@@ -123,7 +130,7 @@ def _curl(target: _Target, no_proxy: str) -> bool:
     if isinstance(address, ipaddress.IPv4Address):
         return any(_curl_range_matches(entry, address) for entry in entries)
     # An IPv6 address is compared as text too, so it has no ranges.
-    host = _shortest(target.host).removesuffix(".")
+    host = _shortest(_punycode(target.host)).removesuffix(".")
     return any(_within(host, entry.removesuffix(".").removeprefix(".")) for entry in entries)
 
 
@@ -146,9 +153,7 @@ def _curl_range_matches(entry: str, address: _Address) -> bool:
 
 def _wget(target: _Target, no_proxy: str) -> bool:
     host = _punycode(target.host)
-    entries = re.split(r",\s*", no_proxy.lower())
-    if not entries[-1]:
-        entries.pop()
+    entries = re.split(r",\s*", no_proxy.lower()) if no_proxy else []
     return any(host.endswith(entry) if entry.startswith(".") else _within(host, entry) for entry in entries)
 
 
