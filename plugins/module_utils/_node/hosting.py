@@ -218,6 +218,7 @@ class _Publication:
             SELinux(self.machine, self.folder).allow({route.port for route in new.routes.values()})
         previous = read(self.folder / CONFIG)
         restart = old.service != new.service or _sockets_overlap(old, new) or not after.pid()
+        outdated = after.workers()
         (self.folder / CANDIDATE).replace(self.folder / CONFIG)
         try:
             if old.service != new.service:
@@ -228,7 +229,7 @@ class _Publication:
                 after.start(program)
             else:
                 after.reload()
-            if not wait_until(lambda: self._answers(new, revision)):
+            if not wait_until(lambda: not outdated & after.workers() and self._answers(new, revision)):
                 raise DroverError(
                     f"nginx did not load the new configuration, so the old one stays. {after.last_words()}"
                 )

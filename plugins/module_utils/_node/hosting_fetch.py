@@ -7,7 +7,6 @@ import http.client
 import os
 import socket
 import ssl
-import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -19,8 +18,6 @@ from .._guest.nginx_config import CLIENT_HEADER, FORWARDED_HEADER
 from .._guest.nginx_site import MAX_DOCUMENT_BYTES, parse_address, parse_documents
 
 _TIMEOUT_SECONDS = 10
-# nginx's old workers still answer for a moment after a reload.
-_SETTLE_SECONDS = 1.5
 
 
 @dataclass(frozen=True)
@@ -126,28 +123,24 @@ class FetchBack:
     def run(self, check_mode: bool) -> dict[str, Any]:
         params = self._params
         wanted = params["fetch_back"] and params["state"] == "present"
-        secure = wanted and (params["base_url"] or "").strip().lower().startswith("https")
-        context = tls_context(params["ca_path"], params["validate_certs"]) if secure and not check_mode else None
         result = self._publish(None)
         # A preview that changes the server says nothing about what the server would then answer.
         if not wanted or not result.get("urls") or (check_mode and result["changed"]):
             return result
         try:
-            if secure and context is None:
-                context = tls_context(params["ca_path"], params["validate_certs"])
+            secure = params["base_url"].strip().lower().startswith("https")
+            context = tls_context(params["ca_path"], params["validate_certs"]) if secure else None
             result = self._admit_controller(result, context)
             if not result.get("failed") and not (check_mode and result["changed"]):
                 for name, content in parse_documents(params["documents"], with_content=True).items():
-                    self._compare(name, result["urls"][name], content.encode(), context)
+                    _compare(name, result["urls"][name], content.encode(), context)
         except DroverError as error:
             result.pop("urls", None)
             result.update(failed=True, msg=str(error))
         return result
 
     def _admit_controller(self, first: dict[str, Any], context: ssl.SSLContext | None) -> dict[str, Any]:
-        replies = {
-            name: _settled(url, context, lambda reply: bool(reply.client)) for name, url in first["urls"].items()
-        }
+        replies = {name: fetch(url, context) for name, url in first["urls"].items()}
         address = None
         for name, reply in replies.items():
             if reply.client:
@@ -164,20 +157,8 @@ class FetchBack:
             second["diff"]["before"] = first["diff"]["before"]
         return first | second | {"changed": first["changed"] or second.get("changed", False)}
 
-    def _compare(self, name: str, url: str, content: bytes, context: ssl.SSLContext | None) -> None:
-        fault = _fault(_settled(url, context, lambda reply: not _fault(reply, content)), content)
-        if fault:
-            raise DroverError(f"The controller fetched the document {name!r} from {_shown(url)}: {fault}.")
 
-
-def _settled(url: str, context: ssl.SSLContext | None, is_final: Callable[[Reply], bool]) -> Reply:
-    deadline = time.monotonic() + _SETTLE_SECONDS
-    while True:
-        try:
-            reply = fetch(url, context)
-            if is_final(reply) or time.monotonic() > deadline:
-                return reply
-        except DroverError:
-            if time.monotonic() > deadline:
-                raise
-        time.sleep(0.1)
+def _compare(name: str, url: str, content: bytes, context: ssl.SSLContext | None) -> None:
+    fault = _fault(fetch(url, context), content)
+    if fault:
+        raise DroverError(f"The controller fetched the document {name!r} from {_shown(url)}: {fault}.")

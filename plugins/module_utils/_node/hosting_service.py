@@ -83,6 +83,16 @@ class Process:
         except (OSError, ValueError):
             return None
 
+    def workers(self) -> set[str]:
+        """The workers that take new requests. After a reload, the old ones go on doing so for a moment."""
+        master, found = self.pid(), set()
+        for process in Path("/proc").glob("[0-9]*"):
+            with contextlib.suppress(OSError):  # it has ended
+                parent = int((process / "stat").read_bytes().rpartition(b")")[2].split()[1])
+                if parent == master and (process / "cmdline").read_bytes().rstrip(b"\0 ") == b"nginx: worker process":
+                    found.add(process.name)
+        return found
+
     def nginx(self, program: str, config: str, *options: str) -> tuple[bool, str]:
         # A daemon must not keep the caller's environment, which may hold logins.
         command = ["env", "-i", f"PATH={os.defpath}", program, "-p", "./", "-c", str(self.folder / config)]
