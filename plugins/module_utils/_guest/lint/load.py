@@ -16,6 +16,7 @@ else:
 MAX_SIZE = 1024 * 1024
 MAX_DEPTH = 40
 MAX_VALUES = 20_000
+_MAX_DIGITS = 1000
 
 
 class Unreadable(InputError):
@@ -38,8 +39,8 @@ class TooBig(InputError):
 
 def load_document(text: str) -> dict[Any, Any]:
     """The settings in a cloud-config. One that holds only comments gives an empty mapping."""
-    documents = compose(text)
-    if len(documents) > 1:
+    documents = compose(text, inline_tabs=True)
+    if any(construct(extra) is not None for extra in documents[1:]):
         raise InputError("The cloud-config holds several YAML documents. Remove the --- lines between them.")
     settings = construct(documents[0]) if documents else None
     if settings is not None and not isinstance(settings, dict):
@@ -47,14 +48,15 @@ def load_document(text: str) -> dict[Any, Any]:
     return settings or {}
 
 
-def compose(text: str) -> list[Any]:
-    """PyYAML's node for each document in the text."""
+def compose(text: str, *, inline_tabs: bool) -> list[Any]:
+    """PyYAML's node for each document. `inline_tabs` allows tabs after a line's indentation, as RancherOS does."""
     if not HAS_YAML:
         raise MissingLibrary("PyYAML")
     if len(text) > MAX_SIZE:
         raise TooBig(1, f"is larger than {MAX_SIZE // 1024} KiB")
+    loader = _bounded_loader()
     try:
-        return list(yaml.compose_all(text, Loader=_bounded_loader()))
+        return list(yaml.compose_all(text, Loader=_with_inline_tabs(loader) if inline_tabs else loader))
     except yaml.reader.ReaderError as error:
         raise Unreadable(text.count("\n", 0, error.position) + 1, "special characters are not allowed") from None
     except yaml.MarkedYAMLError as error:
@@ -97,10 +99,13 @@ def _bounded_loader() -> Any:
                 return node
             count, size, deepest = self.count, self.size, self.deepest
             self.deepest = self.depth
-            self.add(line, 1, len(getattr(event, "value", "")), 1)
+            scalar = getattr(event, "value", "")
+            self.add(line, 1, len(scalar), 1)
             self.depth += 1
             node = super().compose_node(parent, index)
             self.depth -= 1
+            if node.tag.endswith((":int", ":float")) and len(scalar) > _MAX_DIGITS:
+                raise TooBig(line, f"has a number of more than {_MAX_DIGITS} digits")
             self.weights[id(node)] = (self.count - count, self.size - size, self.deepest - self.depth)
             self.deepest = max(deepest, self.deepest)
             return node
@@ -121,5 +126,27 @@ def _bounded_loader() -> Any:
                 super().fetch_more_tokens()
             except (ValueError, OverflowError):  # an escape such as "\UFFFFFFFF"
                 raise Unreadable(self.line + 1, "found unknown escape character") from None
+
+    return Loader
+
+
+def _with_inline_tabs(base: Any) -> Any:
+    class Loader(base):
+        def scan_to_next_token(self) -> None:
+            super().scan_to_next_token()
+            while self.peek() == "\t" and (self.flow_level or not self.allow_simple_key):
+                self.forward()
+                super().scan_to_next_token()
+
+        def scan_plain_spaces(self, indent: int, start_mark: Any) -> Any:
+            length = 0
+            while self.peek(length) in " \t":
+                length += 1
+            blanks = self.prefix(length)
+            if "\t" in blanks:
+                self.forward(length)
+                if self.peek() not in "\r\n":
+                    return [blanks]
+            return super().scan_plain_spaces(indent, start_mark)
 
     return Loader

@@ -1,0 +1,122 @@
+"""cloud-init's users, groups and passwords."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from ..._core.findings import Finding
+from .report import error, error_if, warning
+from .tree import Document, Node
+
+DISTRO_USERS = ("ubuntu", "debian", "centos", "rocky", "almalinux", "fedora", "cloud-user", "ec2-user", "sles")
+_HASH = re.compile(r"\$\w{1,8}\$.+|[!*].*|[./0-9A-Za-z]{13}|")
+
+
+def user_entries(doc: Document) -> list[Node]:
+    users = doc.root.get("users")
+    return [node for node in (*users.items, *users.entries.values(), doc.root.get("user")) if node.kind == "map"]
+
+
+def declared_users(doc: Document) -> list[str]:
+    users = doc.root.get("users")
+    names = [name.strip() for item in users.listed for part in item.listed for name in part.text.split(",")]
+    names += [entry.get("name").text or "default" for entry in users.items if entry.kind == "map"]
+    default = doc.root.get("user")
+    if default.string or default.entries:
+        names += ["default", default.string or default.get("name").text]
+    return [name for name in (*names, *users.entries) if name]
+
+
+def declared_groups(doc: Document) -> set[str]:
+    groups = doc.root.get("groups")
+    names = {name.strip() for item in groups.listed for name in item.string.split(",")}
+    return names.union(groups.entries, *(item.entries for item in groups.items))
+
+
+def bad_entries(doc: Document) -> Iterator[Finding]:
+    seen: set[str] = set()
+    for entry in doc.root.get("users").items:
+        name = entry.get("name").string
+        if entry.kind == "map" and not entry.get("name") and not entry.get("snapuser"):
+            message = f"{entry.path} has no name, so cloud-init applies it to the distribution's default user."
+            fix = "Add name. If these lines belong to the user above, remove the dash in front of them."
+            yield warning("cloud-config/missing-key", entry.line, message, fix)
+        elif re.search(r"[\s:]", name or entry.string.replace(", ", ",")):
+            message = f"The user name in {entry.path} has a space or a colon, which useradd refuses."
+            yield error(
+                "cloud-config/bad-value", entry.line, message, "Write - name: followed by a space and one word."
+            )
+        elif name and name in seen:
+            message = f"The user {doc.show(name)} is listed twice; where both set a key, only the first counts."
+            yield warning("cloud-config/duplicate-key", entry.line, message, "Merge the two entries.")
+        seen.add(name)
+    for entry in user_entries(doc):
+        sudo, shell = entry.get("sudo"), entry.get("shell")
+        if sudo.value is True or any(rule.string and "=" not in rule.string for rule in sudo.listed):
+            message = f"{sudo.path} is not a sudoers rule, so the user gets no sudo rights."
+            yield error("cloud-config/bad-value", sudo.line, message, "Write sudo: 'ALL=(ALL) NOPASSWD:ALL'.")
+        if shell.string and not shell.string.startswith("/"):
+            message = f"{shell.path} is not an absolute path, so the user cannot be created or cannot log in."
+            yield error("cloud-config/bad-value", shell.line, message, "Write the full path, such as /bin/bash.")
+
+
+def bad_passwords(doc: Document) -> Iterator[Finding]:
+    changes = doc.root.get("chpasswd")
+    for entry in user_entries(doc):
+        for node in (entry.get("passwd"), entry.option("hashed_passwd")):
+            yield from _not_a_hash(node, "Give a hash from mkpasswd -m sha-512, or use plain_text_passwd.")
+        given = entry.get("passwd") or entry.option("hashed_passwd") or entry.option("plain_text_passwd")
+        lock = entry.option("lock_passwd")
+        if (
+            given.text.strip("!*")
+            and (not lock or lock.is_true)
+            and not changes.get("users")
+            and not changes.get("list")
+        ):
+            message = f"{given.path} is set, but lock_passwd is true{'' if lock else ' by default'}, which locks it."
+            yield warning("cloud-config/password-locked", given.line, message, "Add lock_passwd: false to the user.")
+        if entry.get("passwd") and entry.get("name").string == "root":
+            message = "passwd is used only when a user is created, and root exists already."
+            yield warning("cloud-config/password-ignored", given.line, message, "Use hashed_passwd.")
+    for entry in changes.get("users").items:
+        if entry.get("type").string in ("", "hash") and entry.get("password"):
+            yield from _not_a_hash(entry.get("password"), "Add type: text, or give a hash from mkpasswd -m sha-512.")
+    yield from _bad_password_list(changes.get("list"))
+    password = doc.root.get("password")
+    if password and (changes.get("users").items or changes.get("list").listed):
+        message = "cloud-init ignores password when chpasswd lists users."
+        yield warning("cloud-config/password-ignored", password.line, message, "Add the default user to chpasswd.")
+
+
+def _not_a_hash(node: Node, fix: str) -> Iterator[Finding]:
+    if node.kind in ("text", "int") and not _HASH.fullmatch(node.text.strip()):
+        message = f"{node.path} must be a password hash but looks like plain text, so no password will match."
+        yield error("cloud-config/password-not-hashed", node.line, message, fix)
+
+
+def _bad_password_list(passwords: Node) -> Iterator[Finding]:
+    fix = "Write one name:password a line, without spaces, in a block that starts with |."
+    lines = [line for item in passwords.listed for line in item.string.splitlines()]
+    if any(":" not in line for line in lines):
+        message = "A line of chpasswd.list has no colon, so cloud-init sets none of the passwords."
+        yield error("cloud-config/bad-value", passwords.line, message, fix)
+    elif any(re.search(r": |\s\w+:", line) for line in lines):
+        message = "A line of chpasswd.list has a space, which becomes part of the password."
+        yield warning("cloud-config/bad-value", passwords.line, message, fix)
+
+
+def lost_default_user(doc: Document) -> Iterator[Finding]:
+    users = doc.root.get("users")
+    if "default" in declared_users(doc) or not (users or doc.merged_by_rancher):
+        return
+    cause = "users does not list default" if users else "Rancher adds a users list without default"
+    for key, effect in (
+        ("ssh_authorized_keys", "go only to root, whose login is usually off"),
+        ("password", "is lost"),
+    ):
+        node = doc.root.get(key)
+        if node.listed and not (key != "password" and doc.root.get("disable_root").value is False):
+            message = f"{cause}, so the distribution's default user is not created and the top-level {key} {effect}."
+            fix = "Add - default to users, or set it on one of your own users."
+            yield error_if(key == "password" and bool(users), "ssh/no-default-user", node.line, message, fix)
