@@ -18,7 +18,7 @@ from .._core.masking import Masker
 from .._core.text import shorten
 
 _Address = Union[ipaddress.IPv4Address, ipaddress.IPv6Address]
-_DEFAULT_PORTS = {"http": 80, "https": 443}
+_DEFAULT_PORTS = {"http": "80", "https": "443"}
 _MAPPED_PREFIX = 96
 _HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _GO_HOST_AND_PORT = re.compile(r"(?:\[([^\[\]]*)\]|([^:\[\]]*)):([^:\[\]]*)")
