@@ -1,0 +1,37 @@
+"""What can go wrong with vCenter, one type a cause."""
+
+from __future__ import annotations
+
+from .._core.errors import DroverError
+
+
+class VsphereError(DroverError):
+    """vCenter did not do what was asked."""
+
+
+class Unreachable(VsphereError):
+    """No usable answer came. A request that was sent may still have been carried out."""
+
+
+class TlsError(VsphereError):
+    """The handshake failed, or the certificate is not trusted."""
+
+
+class LoginRefused(VsphereError):
+    """The login is wrong, or the session has ended."""
+
+
+class MissingPrivilege(VsphereError):
+    """The account may not do this."""
+
+
+class StaleVersion(VsphereError):
+    """The object changed between our read and our write."""
+
+
+class NotFound(VsphereError):
+    """The object does not exist, or the account cannot see it."""
+
+
+class TimedOut(VsphereError):
+    """A wait reached its limit."""

@@ -1,0 +1,38 @@
+"""The connection options of every vSphere module, named as vmware.vmware names them."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.module_utils.basic import AnsibleModule, env_fallback
+from ansible.module_utils.errors import NoLogError
+
+
+def vcenter_options() -> dict[str, dict[str, Any]]:
+    return {
+        "hostname": {"type": "str", "fallback": (env_fallback, ["VMWARE_HOST"])},
+        "username": {"type": "str", "aliases": ["admin", "user"], "fallback": (env_fallback, ["VMWARE_USER"])},
+        "password": {
+            "type": "str",
+            "aliases": ["pass", "pwd"],
+            "no_log": True,
+            "fallback": (env_fallback, ["VMWARE_PASSWORD"]),
+        },
+        "port": {"type": "int", "default": 443, "fallback": (env_fallback, ["VMWARE_PORT"])},
+        "validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["VMWARE_VALIDATE_CERTS"])},
+        "ca_path": {"type": "path", "fallback": (env_fallback, ["VMWARE_CA_PATH"])},
+        "proxy_host": {"type": "str", "fallback": (env_fallback, ["VMWARE_PROXY_HOST"])},
+        "proxy_port": {"type": "int", "fallback": (env_fallback, ["VMWARE_PROXY_PORT"])},
+        "datacenter": {"type": "str", "aliases": ["datacenter_name"]},
+        "timeout": {"type": "int", "default": 600},
+    }
+
+
+class VcenterModule(AnsibleModule):
+    """Keeps the parameters out of failures: when a list item is no mapping, Ansible forgets every `no_log`."""
+
+    def fail_json(self, msg: str, **result: Any) -> None:
+        errors = self.validation_result.errors.errors if hasattr(self, "validation_result") else ()
+        if any(isinstance(error, NoLogError) for error in errors):
+            msg = "vms must be a list of mappings, each with a name, as in [{name: web-1}]."
+        super().fail_json(msg, **{**result, "invocation": {}})

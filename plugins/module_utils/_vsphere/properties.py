@@ -1,0 +1,69 @@
+"""Reads chosen properties of many objects, a page at a time. Reading an attribute of an object costs a request."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .session import Session
+
+with contextlib.suppress(ImportError):  # connect() reports it
+    from pyVmomi import vim, vmodl
+
+Row = tuple[Any, dict[str, Any]]
+_NAMES_PER_PAGE = 1000
+_OBJECTS_PER_REQUEST = 100
+
+
+def below(session: Session, root: Any, kinds: Sequence[str], paths: Sequence[str]) -> list[Row]:
+    """Every object of these kinds, such as "VirtualMachine", under `root`. Meant for small properties."""
+    collector = vmodl.query.PropertyCollector
+    types = [getattr(vim, kind) for kind in kinds]
+    with session.doing("list the inventory"):
+        # The view ends with the session.
+        view = session.content.viewManager.CreateContainerView(root, types, True)
+        members = collector.TraversalSpec(type=vim.view.ContainerView, path="view", skip=False)
+        spec = collector.FilterSpec(
+            objectSet=[collector.ObjectSpec(obj=view, skip=True, selectSet=[members])],
+            propSet=[collector.PropertySpec(type=kind, pathSet=list(paths)) for kind in types],
+        )
+        return list(_pages(session, spec, _NAMES_PER_PAGE))
+
+
+def of(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> Iterator[Row]:
+    """These objects, all of one kind, a batch in memory at a time. One that has vanished is left out."""
+    for start in range(0, len(objects), _OBJECTS_PER_REQUEST):
+        with session.doing(f"read {', '.join(paths)}"):
+            rows = _batch(session, objects[start : start + _OBJECTS_PER_REQUEST], paths)
+        yield from rows
+
+
+def _batch(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> list[Row]:
+    collector = vmodl.query.PropertyCollector
+    while objects:
+        spec = collector.FilterSpec(
+            objectSet=[collector.ObjectSpec(obj=item) for item in objects],
+            propSet=[collector.PropertySpec(type=type(objects[0]), pathSet=list(paths))],
+        )
+        try:
+            return list(_pages(session, spec, _OBJECTS_PER_REQUEST))
+        except vmodl.fault.ManagedObjectNotFound as fault:
+            remaining = [item for item in objects if item._moId != getattr(fault.obj, "_moId", None)]
+            if len(remaining) == len(objects):
+                raise
+            objects = remaining
+    return []
+
+
+def _pages(session: Session, spec: Any, size: int) -> Iterator[Row]:
+    collector = session.content.propertyCollector
+    page = collector.RetrievePropertiesEx([spec], vmodl.query.PropertyCollector.RetrieveOptions(maxObjects=size))
+    while page:
+        for item in page.objects:
+            for missing in item.missingSet:
+                # A property that may not be read would otherwise look like an empty one.
+                if isinstance(missing.fault, vmodl.fault.SecurityError):
+                    raise missing.fault
+            yield item.obj, {found.name: found.val for found in item.propSet}
+        page = collector.ContinueRetrievePropertiesEx(page.token) if page.token else None

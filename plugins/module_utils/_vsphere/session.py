@@ -1,0 +1,182 @@
+"""One login to vCenter or ESXi, with a time limit on every request and a named cause for every failure."""
+
+from __future__ import annotations
+
+import contextlib
+import ssl
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from http.client import HTTPException
+from typing import Any
+from urllib.parse import urlsplit
+from xml.parsers.expat import ExpatError
+
+from .._core.errors import InputError, MissingLibrary
+from .errors import LoginRefused, MissingPrivilege, NotFound, StaleVersion, TlsError, Unreachable, VsphereError
+
+try:
+    from pyVmomi import SoapStubAdapter, vim, vmodl
+
+    HAS_PYVMOMI = True
+except ImportError:
+    HAS_PYVMOMI = False
+
+CONNECTIONS = 16
+_REQUEST_SECONDS = 60
+# vSphere 6.5, which later releases also speak. pyvmomi's own negotiation has no time limit.
+_API_VERSION = "vim.version.version11"
+_REQUIRED = {"hostname": "VMWARE_HOST", "username": "VMWARE_USER", "password": "VMWARE_PASSWORD"}
+
+
+@dataclass(frozen=True)
+class Login:
+    host: str
+    username: str
+    password: str = field(repr=False)
+    port: int = 443
+    validate_certs: bool = True
+    ca_path: str | None = None
+    proxy: tuple[str, int] | None = None
+    timeout: int = 600
+
+    @classmethod
+    def from_params(cls, params: Mapping[str, Any]) -> Login:
+        missing = [f"{option} (or {variable})" for option, variable in _REQUIRED.items() if not params[option]]
+        if missing:
+            raise InputError(f"The vCenter login is incomplete. Set {', '.join(missing)}.")
+        if params["timeout"] < 1:
+            raise InputError("timeout must be at least 1 second.")
+        host, port = _endpoint("hostname", params["hostname"], params["port"])
+        proxy = None
+        if params["proxy_host"]:
+            proxy = _endpoint("proxy_host", params["proxy_host"], params["proxy_port"] or 80)
+        verify = params["validate_certs"] is not False
+        username = params["username"].strip()
+        return cls(host, username, params["password"], port, verify, params["ca_path"], proxy, params["timeout"])
+
+    @property
+    def place(self) -> str:
+        through = f" through the proxy {self.proxy[0]}:{self.proxy[1]}" if self.proxy else ""
+        return f"{self.host}:{self.port}{through}"
+
+
+def _endpoint(option: str, typed: str, port: int) -> tuple[str, int]:
+    """People also type host:port, or paste a URL."""
+    text = typed.strip()
+    if text.count(":") > 1 and not set(text) & set("[/@"):
+        text = f"[{text}]"
+    try:
+        parts = urlsplit(text if "://" in text else f"//{text}")
+        host, port = (parts.hostname or "").encode("idna").decode(), parts.port or port
+    except ValueError:
+        host = ""
+    if not host or "@" in text or " " in host or not 0 < port < 65536:
+        raise InputError(f"{option} must be a host name or an address, without a login, and its port 1 to 65535.")
+    return host, port
+
+
+@dataclass(frozen=True)
+class Session:
+    """May be shared by up to CONNECTIONS threads."""
+
+    login: Login
+    stub: Any
+    content: Any
+
+    def vm(self, moid: str) -> Any:
+        return vim.VirtualMachine(moid, self.stub)
+
+    def doing(self, action: str) -> contextlib.AbstractContextManager[None]:
+        """Turns whatever a request raises into our errors. `action` completes "Cannot ..."."""
+        return _doing(self.login, action)
+
+
+@contextlib.contextmanager
+def connect(login: Login) -> Iterator[Session]:
+    if not HAS_PYVMOMI:
+        raise MissingLibrary("pyvmomi")
+    proxy_host, proxy_port = login.proxy or (None, None)
+    stub = SoapStubAdapter(
+        host=login.host,
+        port=login.port,
+        version=_API_VERSION,
+        sslContext=_tls_context(login),
+        httpProxyHost=proxy_host,
+        httpProxyPort=proxy_port,
+        poolSize=CONNECTIONS,
+        httpConnectionTimeout=min(login.timeout, _REQUEST_SECONDS),
+    )
+    with contextlib.ExitStack() as cleanup:
+        cleanup.callback(stub.DropConnections)
+        with _doing(login, "log in"):
+            content: Any = vim.ServiceInstance("ServiceInstance", stub).RetrieveContent()
+            if content is None:
+                raise HTTPException("a web page")
+            content.sessionManager.Login(login.username, login.password)
+        cleanup.callback(_log_out, login, content)
+        yield Session(login, stub, content)
+
+
+def _log_out(login: Login, content: Any) -> None:
+    # The session expires by itself, and a failure here must not hide the result.
+    with contextlib.suppress(VsphereError), _doing(login, "log out"):
+        content.sessionManager.Logout()
+
+
+def _tls_context(login: Login) -> ssl.SSLContext:
+    if not login.validate_certs:
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        context.check_hostname = False
+        context.verify_mode = ssl.CERT_NONE
+        return context
+    try:
+        return ssl.create_default_context(cafile=login.ca_path or None)
+    except OSError as error:
+        raise InputError(f"ca_path {login.ca_path} is not a readable file of PEM certificates: {error}") from None
+
+
+@contextlib.contextmanager
+def _doing(login: Login, action: str) -> Iterator[None]:
+    try:
+        yield
+    except vmodl.MethodFault as fault:
+        raise explain(fault, login, action) from None
+    except ssl.SSLCertVerificationError as error:
+        raise TlsError(
+            f"Cannot {action}: the TLS certificate of vCenter at {login.place} is not trusted: {error.verify_message}. "
+            "Use the name that is in the certificate and give its CA in ca_path, or set validate_certs to false."
+        ) from None
+    except ssl.SSLError as error:
+        # In mid-session it is a broken connection, after which the request's fate is unknown.
+        kind = TlsError if action == "log in" else Unreachable
+        raise kind(f"Cannot {action}: TLS with {login.place} failed ({error}). Is that vCenter's HTTPS port?") from None
+    except OSError as error:
+        raise Unreachable(
+            f"Cannot {action}: vCenter at {login.place} is unreachable ({error}). "
+            "Check hostname, port, proxy_host and the firewall."
+        ) from None
+    except (HTTPException, ExpatError) as error:
+        raise Unreachable(
+            f"Cannot {action}: the answer of {login.place} is not from the vSphere API ({str(error)[:100]}). "
+            "Check hostname and port, and that vCenter's services are running."
+        ) from None
+
+
+def explain(fault: Any, login: Login, action: str) -> VsphereError:
+    """Our error for a vSphere fault, whether a request raised it or a task ended with it."""
+    lead = f"Cannot {action}:"
+    if isinstance(fault, vim.fault.InvalidLogin):
+        return LoginRefused(
+            f"{lead} vCenter at {login.place} refused the user name {login.username} or its password. "
+            "Check both; the name usually needs its domain, as in name@vsphere.local."
+        )
+    if isinstance(fault, vim.fault.NotAuthenticated):  # a kind of NoPermission
+        return LoginRefused(f"{lead} vCenter ended the session. Run the task again.")
+    if isinstance(fault, vim.fault.NoPermission):
+        privilege = f"the privilege {fault.privilegeId}" if fault.privilegeId else "a privilege"
+        return MissingPrivilege(f"{lead} {login.username} lacks {privilege}. Grant it in vCenter.")
+    if isinstance(fault, vim.fault.ConcurrentAccess):
+        return StaleVersion(f"{lead} someone changed it after it was read (stale changeVersion). Run the task again.")
+    if isinstance(fault, vmodl.fault.ManagedObjectNotFound):
+        return NotFound(f"{lead} it no longer exists.")
+    return VsphereError(f"{lead} vCenter answered {fault._wsdlName}. {fault.msg or ''}".strip())

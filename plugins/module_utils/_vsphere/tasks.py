@@ -1,0 +1,98 @@
+"""Starts many vSphere tasks in parallel and awaits them together."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any
+
+from . import properties
+from .errors import LoginRefused, TimedOut, Unreachable, VsphereError
+from .session import CONNECTIONS, Session, explain
+
+DONE = "done"
+FAILED = "failed"
+UNKNOWN = "unknown"
+# Well below the 640 operations that vCenter runs at once, which others need too.
+_IN_FLIGHT = 250
+_FIRST_PAUSE = 0.05
+_LONGEST_PAUSE = 1.0
+
+
+@dataclass
+class Job:
+    """`action` completes "Cannot ...", and `start` returns a vSphere task. The rest is filled in by run_all."""
+
+    action: str
+    start: Callable[[], Any]
+    state: str = FAILED
+    error: VsphereError | None = None
+    result: Any = None
+
+
+def run_all(session: Session, jobs: Sequence[Job]) -> None:
+    """Leave each job DONE, FAILED (it had no effect) or UNKNOWN (it may have), within the login's timeout."""
+    runner = _Runner(session)
+    with ThreadPoolExecutor(CONNECTIONS) as pool:
+        for first in range(0, len(jobs), _IN_FLIGHT):
+            wave = jobs[first : first + _IN_FLIGHT]
+            started = zip(pool.map(runner.start, wave), wave)
+            runner.wait({task: job for task, job in started if task is not None})
+
+
+class _Runner:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._deadline = time.monotonic() + session.login.timeout
+        self._broken: VsphereError | None = None
+
+    def start(self, job: Job) -> Any:
+        if self._broken or time.monotonic() >= self._deadline:
+            cause = "the connection to vCenter was lost" if self._broken else "the timeout was reached"
+            job.error = type(self._broken or TimedOut(""))(f"Did not try to {job.action}: {cause}.")
+            return None
+        try:
+            with self._session.doing(job.action):
+                return job.start()
+        except VsphereError as error:
+            job.state, job.error = UNKNOWN if isinstance(error, Unreachable) else FAILED, error
+            if isinstance(error, (Unreachable, LoginRefused)):
+                self._broken = error
+            return None
+
+    def wait(self, pending: dict[Any, Job]) -> None:
+        pause = _FIRST_PAUSE
+        try:
+            while self._poll(pending) and time.monotonic() < self._deadline:
+                time.sleep(pause)
+                pause = min(pause * 2, _LONGEST_PAUSE)
+        except VsphereError as error:
+            self._broken = error
+            for job in pending.values():
+                job.state, job.error = UNKNOWN, type(error)(f"Lost sight of the task to {job.action}. {error}")
+            return
+        for task, job in pending.items():
+            job.state = UNKNOWN
+            job.error = TimedOut(
+                f"The task to {job.action} ({task._moId}) did not end within {self._session.login.timeout} seconds. "
+                "Look at it in vCenter, or raise timeout."
+            )
+
+    def _poll(self, pending: dict[Any, Job]) -> bool:
+        """Settle the jobs whose tasks have ended. True while some remain."""
+        tasks = list(pending)
+        infos = dict(properties.of(self._session, tasks, ["info.state", "info.error", "info.result"]))
+        for task in tasks:
+            info, job = infos.get(task), pending[task]
+            if info is None:
+                job.state, job.error = UNKNOWN, VsphereError(f"vCenter no longer knows the task to {job.action}.")
+            elif info["info.state"] == "success":
+                job.state, job.result = DONE, info.get("info.result")
+            elif info["info.state"] == "error":
+                job.error = explain(info["info.error"], self._session.login, job.action)
+            else:
+                continue
+            del pending[task]
+        return bool(pending)
