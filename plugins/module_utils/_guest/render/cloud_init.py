@@ -1,0 +1,103 @@
+"""Our settings for a cloud-init guest of any family."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._core.documents import Document, dig
+from ..._spec.model import Endpoints, Spec
+from .. import hosts_file
+from .merge import Ours
+from .proxy import proxy_setup
+from .shell import PUT_BLOCK, contained, text_file, with_input
+from .users import with_ssh_access
+
+# bootcmd runs at every boot. Editing once for an instance lets node_proxy and node_hosts have the last word.
+_STAMP = "/var/lib/cloud/instance/drover-v1.done"
+
+_FIND_TRUST_STORE = """\
+if [ -d /etc/pki/ca-trust/source/anchors ]; then
+  anchors=/etc/pki/ca-trust/source/anchors update=update-ca-trust
+elif [ -d /etc/pki/trust/anchors ]; then
+  anchors=/etc/pki/trust/anchors update=update-ca-certificates
+else
+  anchors=/usr/local/share/ca-certificates update=update-ca-certificates
+fi
+mkdir -p "$anchors"
+rm -f "$anchors"/drover-ca-*.crt
+"""
+
+_NO_TUNNEL_OFFLOAD = "tx-udp_tnl-segmentation off tx-udp_tnl-csum-segmentation off"
+_OFFLOAD_RULE = f"""\
+# vmxnet3 corrupts the overlay network's packets when it offloads their tunnel.
+ACTION=="add", SUBSYSTEM=="net", DRIVERS=="vmxnet3", RUN+="/usr/sbin/ethtool -K $name {_NO_TUNNEL_OFFLOAD}"
+"""
+
+# Of every CNI, so that the text does not depend on the choice.
+_CNI_INTERFACES = (
+    *("flannel*", "cni0", "cali*", "tunl*", "vxlan.calico", "vxlan-v6.calico", "wireguard.cali", "wg-v6.cali"),
+    *("cilium_*", "lxc*", "weave", "vethwe*", "datapath", "vxlan-6784"),
+)
+_UNMANAGED = "[keyfile]\nunmanaged-devices+=" + ";".join(f"interface-name:{name}" for name in _CNI_INTERFACES) + "\n"
+
+_PREPARE_NETWORK = f"""\
+for nic in /sys/class/net/*; do
+  case $(readlink "$nic/device/driver") in
+    */vmxnet3) ethtool -K "${{nic##*/}}" {_NO_TUNNEL_OFFLOAD} ;;
+  esac
+done
+if systemctl is-active --quiet NetworkManager; then
+  systemctl reload NetworkManager
+fi
+"""
+
+
+def settings_for_cloud_init(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool) -> Ours:
+    proxy = proxy_setup(spec, endpoints, login=login, apt=not sets_apt_proxy(own))
+    certificates = sorted(set(spec.ca_certs))
+    edits = _hosts(spec) + proxy.edits
+    early = (PUT_BLOCK + edits if edits else "") + _trust(certificates)
+    settings: dict[str, Any] = {
+        "bootcmd": [*([_once(early)] if early else []), *(proxy.exports if own.get("bootcmd") else [])],
+        "write_files": [
+            *proxy.files,
+            text_file("/etc/udev/rules.d/90-drover-vmxnet3.rules", _OFFLOAD_RULE),
+            text_file("/etc/NetworkManager/conf.d/drover-cni.conf", _UNMANAGED),
+        ],
+        "runcmd": [*proxy.exports, *proxy.commands, contained(_PREPARE_NETWORK)],
+        "ntp": {"enabled": True, "servers": sorted(spec.guest.ntp)} if spec.guest.ntp else {},
+    }
+    for key in ("ca_certs", "ca-certs"):
+        # Removing the default CAs may empty the folder that holds ours.
+        if certificates and (dig(own, key, "remove_defaults") or dig(own, key, "remove-defaults")):
+            settings[key] = {"trusted": certificates}
+    access, own = with_ssh_access(spec.guest, own)
+    edited = [*proxy.edited, *([hosts_file.PATH] if spec.hosts else [])]
+    return Ours({key: value for key, value in {**settings, **access}.items() if value not in ([], {})}, own, edited)
+
+
+def sets_apt_proxy(own: Document) -> bool:
+    return any(dig(own, "apt", key) or own.get(f"apt_{key}") for key in ("proxy", "http_proxy", "https_proxy"))
+
+
+def _once(script: str) -> str:
+    return contained(f"if [ ! -e {_STAMP} ]; then\numask 022\n{script}touch {_STAMP}\nfi\n")
+
+
+def _hosts(spec: Spec) -> str:
+    if not spec.hosts:
+        return ""
+    loop = (
+        f'for file in {hosts_file.PATH} {hosts_file.TEMPLATE_FOLDER}/hosts.*.tmpl; do\n  [ -f "$file" ] || continue\n'
+    )
+    return loop + with_input('  put_block "$file"', hosts_file.hosts_block(spec.hosts)) + "done\n"
+
+
+def _trust(certificates: list[str]) -> str:
+    """cloud-init's own ca_certs skips Rocky, AlmaLinux and SUSE in many releases, and runcmd follows the packages."""
+    if not certificates:
+        return ""
+    written = (
+        with_input(f'cat > "$anchors/drover-ca-{number}.crt"', pem) for number, pem in enumerate(certificates, 1)
+    )
+    return f'{_FIND_TRUST_STORE}{"".join(written)}"$update"\n'

@@ -1,0 +1,103 @@
+"""Judges the user's own cloud-config, alone and beside our settings."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..._core.documents import Document
+from ..._core.errors import InputError
+from ..._core.findings import ERROR, WARNING, Finding, errors_among, worst_first
+from ..._core.text import unix_lines
+from ..._spec.model import CLOUD_INIT, Endpoints, Guest, Spec
+from ..lint.run import lint
+from .assemble import assemble
+from .cloud_init import sets_apt_proxy
+from .dump import HEADER, dump
+from .normalise import normalised
+from .own_config import own_settings
+from .users import RANCHERS_USER
+
+_OTHER_FORMAT = re.compile(
+    r"\s*(#(!|# *template:|include|cloud-boothook|part-handler|cloud-config-|compose\n)|content-type:|mime-version:)",
+    re.IGNORECASE,
+)
+
+
+def guest_findings(spec: Spec) -> list[Finding]:
+    """Worst first. `render` refuses if any is an error."""
+    guest = spec.guest
+    findings = list(_ssh_user(guest))
+    if isinstance(guest.cloud_config, str) and _OTHER_FORMAT.match(unix_lines(guest.cloud_config)):
+        message = "This is a script, a Jinja template or another kind of user-data, and cannot be merged."
+        fix = "Give a plain cloud-config. A script goes under write_files, with a line in runcmd that runs it."
+        return [*findings, Finding("cloud-config/not-mergeable", ERROR, _source(guest), message, fix)]
+    try:
+        own = own_settings(guest)
+    except InputError as error:
+        explained = errors_among(_lint_text(guest)) if isinstance(guest.cloud_config, str) else []
+        fallback = Finding("cloud-config/not-mergeable", ERROR, _source(guest), str(error), "Correct the YAML.")
+        return [*findings, *(explained or [fallback])]
+    if own:
+        findings += _lint_text(guest) if isinstance(guest.cloud_config, str) else _lint_mapping(guest, own)
+        findings += _beside_ours(spec, own)
+    return worst_first(findings)
+
+
+def _source(guest: Guest) -> str:
+    return guest.cloud_config_file or "guest.cloud_config"
+
+
+def _lint(text: str, guest: Guest) -> list[Finding]:
+    return lint(text, guest.flavor, merged_by_rancher=guest.flavor == CLOUD_INIT)
+
+
+def _lint_text(guest: Guest) -> list[Finding]:
+    text = unix_lines(str(guest.cloud_config))
+    added = int(text.partition("\n")[0].rstrip() != HEADER)
+
+    def renumbered(words: str) -> str:
+        return re.sub(r"\b(?<=[Ll]ine )\d+", lambda number: str(max(int(number[0]) - added, 1)), words)
+
+    return [
+        replace(
+            found,
+            where=f"{_source(guest)}, {renumbered(found.where)}",
+            message=renumbered(found.message),
+            fix=renumbered(found.fix),
+        )
+        for found in _lint(f"{HEADER}\n" * added + text, guest)
+    ]
+
+
+def _lint_mapping(guest: Guest, own: Document) -> list[Finding]:
+    """The user never saw the lines that are judged, so a finding names the top-level key."""
+    text = dump(normalised(own, guest.flavor))
+    lines = text.split("\n")
+
+    def key_at(where: str) -> str:
+        above = reversed(lines[: int(re.sub(r"\D", "", where) or 0)])
+        return next((f".{line.partition(':')[0]}" for line in above if line[:1].isalpha()), "")
+
+    return [replace(found, where=_source(guest) + key_at(found.where)) for found in _lint(text, guest)]
+
+
+def _beside_ours(spec: Spec, own: Document) -> Iterator[Finding]:
+    where = _source(spec.guest)
+    for message, fix in assemble(spec, Endpoints(), own, login=True).clashes():
+        yield Finding("cloud-config/conflict", ERROR, where, message, fix)
+    if spec.proxy.urls and spec.guest.flavor == CLOUD_INIT and sets_apt_proxy(own):
+        message = "It gives apt a proxy, so apt uses that one and not the cluster's proxy and exceptions."
+        yield Finding("cloud-config/own-apt-proxy", WARNING, where, message, "Remove it, unless apt has its own cache.")
+    text = dump(own)
+    if any(url.password and f":{url.password}@" in text for url in spec.proxy.urls):
+        message = "It holds the proxy's password, so a new password will replace every VM."
+        fix = "Remove the proxy's address from it: commands in runcmd get it in their environment."
+        yield Finding("cloud-config/holds-proxy-login", WARNING, where, message, fix)
+
+
+def _ssh_user(guest: Guest) -> Iterator[Finding]:
+    if guest.flavor == CLOUD_INIT and guest.ssh_user == RANCHERS_USER and guest.ssh_authorized_keys:
+        message = f"Rancher makes the user {RANCHERS_USER} itself, and keys given to that user displace Rancher's key."
+        yield Finding("ssh/reserved-user", ERROR, "guest.ssh_user", message, "Choose another name, or leave it out.")

@@ -1,0 +1,39 @@
+"""The user's own cloud-config as data, the same whether it was given as text or as a mapping."""
+
+from __future__ import annotations
+
+import base64
+import datetime
+from typing import Any
+
+from ..._core.documents import Document
+from ..._core.errors import InputError
+from ..._core.text import unix_lines
+from ..._spec.model import Guest
+from ..lint.load import load_document
+
+_GZIP = ("gz", "gzip")
+
+
+def own_settings(guest: Guest) -> Document:
+    """JSON-like data, changed no further than that takes: its digest must outlive this release. Raises InputError."""
+    given = guest.cloud_config
+    return dict(_as_json(load_document(unix_lines(given)) if isinstance(given, str) else given))
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        if isinstance(value.get("content"), bytes):
+            encoding = "gz+b64" if str(value.get("encoding")).lower() in _GZIP else "b64"
+            value = {**value, "content": base64.b64encode(value["content"]).decode(), "encoding": encoding}
+        settings = {str(_as_json(key)): _as_json(item) for key, item in value.items()}
+        return dict(sorted(settings.items()))
+    if isinstance(value, (list, tuple)):
+        return [_as_json(item) for item in value]
+    if isinstance(value, datetime.date):
+        return str(value)
+    if isinstance(value, (bytes, set)):
+        raise InputError("The cloud-config uses !!set, or !!binary outside the content of a file.")
+    if isinstance(value, str) and any("\ud800" <= character <= "\udfff" for character in value):
+        raise InputError("The cloud-config holds half of a Unicode surrogate pair, which is not text.")
+    return value

@@ -1,0 +1,75 @@
+"""Finds the secrets in the user's own cloud-config, for the masker."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ..._core.errors import InputError
+from ..._core.masking import is_secret_key, secrets_in
+from ..._spec.model import Guest
+from .dump import dump
+from .own_config import own_settings
+
+_SECRET_KEY = re.compile(r"(_private|(server|ca|validation|client|api|registration|account)[-_]key|^psk|^auth)$")
+_WORD = r"[\w.-]{0,64}(?:passw(?:or)?d|secret|token|(?:api|access|secret|private|activation)[-_]?key)"
+_VALUE = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'|>$][^\s"']*))"""
+# In commands, in the content of files, and in text that is not YAML: NAME=x, name: x, --name x, Bearer x.
+_ASSIGNED = re.compile(
+    rf"""(?:(?<![\w.-]){_WORD}["']?[ \t]*[=:]|--{_WORD}[ \t]|\bBearer )[ \t]*{_VALUE}""", re.IGNORECASE
+)
+_LOGIN = re.compile(r"""(?:\s-[uU]|--(?:proxy-)?user)[ =]["']?[^\s:"']+:([^\s"']+)""")
+_PIPED_TO_CHPASSWD = re.compile(r"""[\w.-]:([^\n:]{1,256}?)["']?[ \t]*\|[ \t]*(?:sudo )?chpasswd""")
+_NOT_SECRET = ("true", "false", "yes", "no", "null", "none", "all", "r", "random")
+
+
+def own_secrets(guest: Guest) -> list[str]:
+    try:
+        settings = own_settings(guest)
+    except InputError:
+        found = [*secrets_in(guest.cloud_config), *_in_text(str(guest.cloud_config))]
+    else:
+        found = [*secrets_in(settings), *_in_data(settings, "")]
+    spellings = (spelling for secret in found for spelling in _as_rendered(secret))
+    return [secret for secret in dict.fromkeys(spellings) if secret.strip().lower() not in ("", *_NOT_SECRET)]
+
+
+def _in_data(value: Any, key: str) -> Iterator[str]:
+    if key == "chpasswd" and isinstance(value, dict):
+        listed = value.get("list") or []
+        for line in listed if isinstance(listed, list) else str(listed).splitlines():
+            yield str(line).partition(":")[2]
+    if isinstance(value, dict):
+        if isinstance(value.get("content"), str) and (value.get("encoding") or _is_private(value.get("permissions"))):
+            yield value["content"]
+        for name, item in value.items():
+            yield from _in_data(item, name)
+    elif isinstance(value, list):
+        if all(isinstance(word, str) for word in value):
+            yield from _in_text(" ".join(value))
+        for item in value:
+            yield from _in_data(item, key)
+    elif isinstance(value, str):
+        yield from [value] if is_secret_key(key) or _SECRET_KEY.search(key) else _in_text(value)
+
+
+def _is_private(mode: Any) -> bool:
+    return mode % 8 == 0 if isinstance(mode, int) else str(mode).endswith("0")
+
+
+def _in_text(text: str) -> Iterator[str]:
+    for pattern in (_ASSIGNED, _LOGIN, _PIPED_TO_CHPASSWD):
+        for match in pattern.finditer(text):
+            yield from filter(None, match.groups())
+
+
+def _as_rendered(secret: str) -> Iterator[str]:
+    """The secret, and how it stands in the rendered text: indented as a block, or escaped between quotes."""
+    yield secret
+    yield json.dumps(secret, ensure_ascii=False)[1:-1]
+    written = dump({"k": f" {secret}"}).split("\n")[1]
+    yield written[len('k: " ') : -1]
+    if "\n" in secret:
+        yield from (line.strip() for line in secret.splitlines() if len(line.strip()) > 3)
