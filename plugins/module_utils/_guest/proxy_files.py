@@ -66,7 +66,8 @@ def proxy_files(http: str, https: str, no_proxy: str, mirrors: Iterable[str] = (
     apt = _apt_lines(http, https, [*no_proxy.split(","), *mirrors])
     files = [
         ProxyFile("environment", "/etc/environment", assignments, shared=True),
-        ProxyFile("profile", "/etc/profile.d/drover-proxy.sh", tuple(f"export {line}" for line in assignments)),
+        # Named to be read last: other scripts there are programs, and not safe to edit.
+        ProxyFile("profile", "/etc/profile.d/zz-drover-proxy.sh", tuple(f"export {line}" for line in assignments)),
         ProxyFile("apt", "/etc/apt/apt.conf.d/95drover-proxy", apt, private=secret),
         # dnf has one proxy for both schemes, and most repositories are https.
         ProxyFile("dnf", "/etc/dnf/dnf.conf", (f"proxy={https or http}",), shared=True, private=secret),
