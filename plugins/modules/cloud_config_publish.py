@@ -71,7 +71,7 @@ options:
     description: The path that requests arrive under, when a reverse proxy makes it differ from that of O(base_url).
     type: str
   tls_cert:
-    description: A PEM file on the server with the certificate and its chain. It is copied: run again after a renewal.
+    description: A PEM file on the server with the certificate and its chain. It is copied; run again after a renewal.
     type: path
   tls_key:
     description: A PEM file on the server with the key of O(tls_cert), without a passphrase.
