@@ -9,7 +9,7 @@ from ..._spec.model import Endpoints, Spec
 from .. import hosts_file
 from .merge import Ours
 from .proxy import proxy_setup
-from .shell import PUT_BLOCK, contained, text_file, with_input
+from .shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
 from .users import with_ssh_access
 
 # bootcmd runs at every boot. Editing once for an instance lets node_proxy and node_hosts have the last word.
@@ -90,7 +90,7 @@ def _hosts(spec: Spec) -> str:
     loop = (
         f'for file in {hosts_file.PATH} {hosts_file.TEMPLATE_FOLDER}/hosts.*.tmpl; do\n  [ -f "$file" ] || continue\n'
     )
-    return loop + with_input('  put_block "$file"', hosts_file.hosts_block(spec.hosts)) + "done\n"
+    return PUT_HOSTS + loop + with_input('  put_hosts "$file"', hosts_file.hosts_block(spec.hosts)) + "done\n"
 
 
 def _trust(certificates: list[str]) -> str:

@@ -28,6 +28,13 @@ def dump(settings: dict[str, Any]) -> str:
     return "".join(f"{line}\n" for line in (HEADER, *(_mapping(settings) if settings else ["{}"]), _FOOTER))
 
 
+def spellings(text: str) -> list[str]:
+    """A piece of text as it is, and as `dump` may write it: between quotes, or indented in a block."""
+    lines = text.rstrip("\n").split("\n")
+    blocks = ("\n".join([lines[0], *(line and "  " * depth + line for line in lines[1:])]) for depth in range(1, 7))
+    return list(dict.fromkeys([text, _escaped(text), *blocks]))
+
+
 def _mapping(mapping: dict[str, Any]) -> Iterator[str]:
     for key in sorted(mapping):
         name = _string(key)
@@ -77,7 +84,11 @@ def _scalar(value: Any) -> str:
 def _string(text: str) -> str:
     if _PLAIN.fullmatch(text) and text.lower() not in _KEYWORDS:
         return text
-    return '"' + _ESCAPED.sub(lambda match: _escape(match[0]), text) + '"'
+    return f'"{_escaped(text)}"'
+
+
+def _escaped(text: str) -> str:
+    return _ESCAPED.sub(lambda match: _escape(match[0]), text)
 
 
 def _escape(character: str) -> str:

@@ -9,13 +9,14 @@ from dataclasses import replace
 from ..._core.documents import Document
 from ..._core.errors import InputError
 from ..._core.findings import ERROR, WARNING, Finding, errors_among, worst_first
-from ..._core.text import unix_lines
+from ..._core.text import shorten, unix_lines
 from ..._spec.model import CLOUD_INIT, Endpoints, Guest, Spec
 from ..lint.run import lint
 from .assemble import assemble
 from .cloud_init import sets_apt_proxy
 from .dump import HEADER, dump
-from .normalise import normalised
+from .merge import Ours
+from .normalise import fragile_places, normalised
 from .own_config import own_settings
 from .users import RANCHERS_USER
 
@@ -23,6 +24,12 @@ _OTHER_FORMAT = re.compile(
     r"\s*(#(!|# *template:|include|cloud-boothook|part-handler|cloud-config-|compose\n)|content-type:|mime-version:)",
     re.IGNORECASE,
 )
+# Merging and dumping may mend these, so they count only if the merged text has them too.
+_CURABLE = (
+    *("rancher/not-a-list", "rancher/word-boolean", "cloud-config/permissions"),
+    *("ssh/no-default-user", "proxy/too-late", "proxy/no-proxy-missing"),
+)
+_TOO_BIG = "cloud-config/too-big"
 
 
 def guest_findings(spec: Spec) -> list[Finding]:
@@ -40,8 +47,10 @@ def guest_findings(spec: Spec) -> list[Finding]:
         fallback = Finding("cloud-config/not-mergeable", ERROR, _source(guest), str(error), "Correct the YAML.")
         return [*findings, *(explained or [fallback])]
     if own:
-        findings += _lint_text(guest) if isinstance(guest.cloud_config, str) else _lint_mapping(guest, own)
-        findings += _beside_ours(spec, own)
+        ours = assemble(spec, Endpoints(), own, login=True)
+        alone = _lint_text(guest) if isinstance(guest.cloud_config, str) else _lint_mapping(guest, own)
+        findings += _still_true(alone, ours, guest)
+        findings += _beside_ours(spec, ours)
     return worst_first(findings)
 
 
@@ -83,10 +92,21 @@ def _lint_mapping(guest: Guest, own: Document) -> list[Finding]:
     return [replace(found, where=_source(guest) + key_at(found.where)) for found in _lint(text, guest)]
 
 
-def _beside_ours(spec: Spec, own: Document) -> Iterator[Finding]:
-    where = _source(spec.guest)
-    for message, fix in assemble(spec, Endpoints(), own, login=True).clashes():
+def _still_true(alone: list[Finding], ours: Ours, guest: Guest) -> Iterator[Finding]:
+    merged = {found.id: found for found in _lint(dump(ours.merged()), guest)}
+    yield from (found for found in alone if found.id in merged or found.id not in _CURABLE)
+    if _TOO_BIG in merged:
+        yield replace(merged[_TOO_BIG], where=_source(guest))
+
+
+def _beside_ours(spec: Spec, ours: Ours) -> Iterator[Finding]:
+    where, own = _source(spec.guest), ours.own
+    for message, fix in ours.clashes():
         yield Finding("cloud-config/conflict", ERROR, where, message, fix)
+    for place in fragile_places(own) if spec.guest.flavor == CLOUD_INIT else ():
+        message = f"Rancher rewrites the YAML and would garble the text of {shorten(place)}."
+        fix = "Start several lines without white space. Spell a lone = or <<, a long 0x number or a date differently."
+        yield Finding("rancher/garbled-text", ERROR, where, message, fix)
     if spec.proxy.urls and spec.guest.flavor == CLOUD_INIT and sets_apt_proxy(own):
         message = "It gives apt a proxy, so apt uses that one and not the cluster's proxy and exceptions."
         yield Finding("cloud-config/own-apt-proxy", WARNING, where, message, "Remove it, unless apt has its own cache.")

@@ -2,24 +2,57 @@
 
 from __future__ import annotations
 
+import base64
+import re
+import shlex
+from collections.abc import Iterator
 from typing import Any
 
 from ..._core.documents import Document
 from ..._spec.model import RANCHEROS
 
 _LISTS = ("users", "groups", "bootcmd", "runcmd", "write_files")
+# Rancher's YAML library writes these back wrongly, whatever quotes we give them: lines that start with white space
+# lose it or break the file, and the words come out bare although PyYAML does not read them as text.
+_FRAGILE = re.compile(
+    r"(?=[ \t\n\u2028\u2029\x85])[^\n]*\n.*|=|<<|[-+]?0[xb]_+|[-+]?0x[0-9a-fA-F_]{17,}"
+    r"|\d{4}-(?!(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01]))\d\d-\d\d"
+    r"|\d{4}-\d\d?-\d\d?[ \t]+[\d:.]{7,}[ \t]*(Z|[-+][\d:]+)",
+    re.DOTALL,
+)
+# As a decimal number none of these is a mode that anyone means: the leading 0 was left out.
+_MODE_WITHOUT_ZERO = re.compile(r"[124]?(7[04-7][04-7]|6[046][046]|5[05][05]|4[04][04])")
 
 
 def normalised(own: Document, flavor: str) -> Document:
     settings = {key: value for key, value in own.items() if value is not None or key not in _LISTS}
-    if isinstance(settings.get("write_files"), list):
-        settings["write_files"] = [_file(file) for file in settings["write_files"]]
-    if flavor == RANCHEROS:
-        return settings
-    for key, as_list in (("users", _users), ("groups", _groups)):
-        if key in settings:
-            settings[key] = as_list(settings[key])
+    rules = {"write_files": _with_quoted_mode}
+    if flavor != RANCHEROS:
+        for key, as_list in (("users", _users), ("groups", _groups)):
+            if key in settings:
+                settings[key] = as_list(settings[key])
+        rules = {"write_files": _sturdy_file, "bootcmd": _sturdy_command, "runcmd": _sturdy_command}
+    for key, rule in rules.items():
+        if isinstance(settings.get(key), list):
+            settings[key] = [rule(item) for item in settings[key]]
     return settings
+
+
+def fragile_places(value: Any, path: str = "") -> Iterator[str]:
+    """Where text remains that Rancher's merge would change."""
+    if isinstance(value, dict):
+        for key, item in value.items():
+            place = f"{path}.{key}" if path else key
+            yield from [place] if _is_fragile(key) else fragile_places(item, place)
+    elif isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from fragile_places(item, f"{path}[{index}]")
+    elif _is_fragile(value):
+        yield path
+
+
+def _is_fragile(value: Any) -> bool:
+    return isinstance(value, str) and bool(_FRAGILE.fullmatch(value))
 
 
 def _names(text: str) -> list[str]:
@@ -46,11 +79,31 @@ def _groups(groups: Any) -> Any:
     return groups
 
 
-def _file(file: Any) -> Any:
-    if not isinstance(file, dict):
+def _with_quoted_mode(file: Any) -> Any:
+    mode = file.get("permissions") if isinstance(file, dict) else None
+    if isinstance(mode, bool) or not isinstance(mode, int):
         return file
-    file = dict(file)
-    mode = file.get("permissions")
-    if isinstance(mode, int) and not isinstance(mode, bool):
-        file["permissions"] = f"{mode:04o}"
-    return file
+    if _MODE_WITHOUT_ZERO.fullmatch(str(mode)) and mode != 0o770:
+        return {**file, "permissions": f"{mode:04d}"}
+    # Above 999 it has the setuid, setgid or sticky bit; what lies between is a mistake for the lint to name.
+    return {**file, "permissions": f"{mode:04o}"} if 0 <= mode <= 0o777 or 1000 <= mode <= 0o7777 else file
+
+
+def _sturdy_file(file: Any) -> Any:
+    file = _with_quoted_mode(file)
+    if not (isinstance(file, dict) and _is_fragile(file.get("content"))):
+        return file
+    if file.get("encoding") in (None, "text/plain"):
+        return {**file, "content": base64.b64encode(file["content"].encode()).decode(), "encoding": "b64"}
+    return {**file, "content": file["content"].lstrip()}
+
+
+def _sturdy_command(command: Any) -> Any:
+    """cloud-init quotes a list of words into one line of the same script, so that line means the same."""
+    if isinstance(command, list) and any(map(_is_fragile, command)) and all(_is_word(word) for word in command):
+        return shlex.join(map(str, command))
+    return command.lstrip(" \t\n") if _is_fragile(command) else command
+
+
+def _is_word(word: Any) -> bool:
+    return isinstance(word, (str, int, float)) and not isinstance(word, bool)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -10,7 +9,9 @@ from typing import Any
 from ..._core.errors import InputError
 from ..._core.masking import is_secret_key, secrets_in
 from ..._spec.model import Guest
-from .dump import dump
+from ..proxy_files import MARKERS
+from .dump import spellings
+from .normalise import normalised
 from .own_config import own_settings
 
 _SECRET_KEY = re.compile(r"(_private|(server|ca|validation|client|api|registration|account)[-_]key|^psk|^auth)$")
@@ -31,9 +32,9 @@ def own_secrets(guest: Guest) -> list[str]:
     except InputError:
         found = [*secrets_in(guest.cloud_config), *_in_text(str(guest.cloud_config))]
     else:
-        found = [*secrets_in(settings), *_in_data(settings, "")]
-    spellings = (spelling for secret in found for spelling in _as_rendered(secret))
-    return [secret for secret in dict.fromkeys(spellings) if secret.strip().lower() not in ("", *_NOT_SECRET)]
+        found = [*secrets_in(settings), *_in_data([settings, normalised(settings, guest.flavor)], "")]
+    secrets = [secret for secret in found if secret.strip().lower() not in ("", *_NOT_SECRET)]
+    return list(dict.fromkeys(spelling for secret in secrets for spelling in spellings(secret)))
 
 
 def _in_data(value: Any, key: str) -> Iterator[str]:
@@ -42,7 +43,7 @@ def _in_data(value: Any, key: str) -> Iterator[str]:
         for line in listed if isinstance(listed, list) else str(listed).splitlines():
             yield str(line).partition(":")[2]
     if isinstance(value, dict):
-        if isinstance(value.get("content"), str) and (value.get("encoding") or _is_private(value.get("permissions"))):
+        if _is_secret_file(value):
             yield value["content"]
         for name, item in value.items():
             yield from _in_data(item, name)
@@ -55,21 +56,15 @@ def _in_data(value: Any, key: str) -> Iterator[str]:
         yield from [value] if is_secret_key(key) or _SECRET_KEY.search(key) else _in_text(value)
 
 
-def _is_private(mode: Any) -> bool:
-    return mode % 8 == 0 if isinstance(mode, int) else str(mode).endswith("0")
+def _is_secret_file(file: dict[str, Any]) -> bool:
+    """It is encoded, so that nobody can tell, or closed to other users. Our own files are masked by their URLs."""
+    content, mode = file.get("content"), file.get("permissions")
+    if not isinstance(content, str) or content.startswith(MARKERS.begin):
+        return False
+    return bool(file.get("encoding")) or (isinstance(mode, str) and mode.endswith("0"))
 
 
 def _in_text(text: str) -> Iterator[str]:
     for pattern in (_ASSIGNED, _LOGIN, _PIPED_TO_CHPASSWD):
         for match in pattern.finditer(text):
             yield from filter(None, match.groups())
-
-
-def _as_rendered(secret: str) -> Iterator[str]:
-    """The secret, and how it stands in the rendered text: indented as a block, or escaped between quotes."""
-    yield secret
-    yield json.dumps(secret, ensure_ascii=False)[1:-1]
-    written = dump({"k": f" {secret}"}).split("\n")[1]
-    yield written[len('k: " ') : -1]
-    if "\n" in secret:
-        yield from (line.strip() for line in secret.splitlines() if len(line.strip()) > 3)

@@ -58,7 +58,7 @@ def _script(proxy: Proxy, targets: Sequence[str]) -> str:
     return rf"""#!/bin/sh
 # copy_login VARIABLE SCHEME HOST:PORT. The login reaches sed through a pipe, so no process list shows it.
 copy_login() {{
-  login=$(sed -En "s,^$1=$2://([A-Za-z0-9%._~:-]+@)$3\$,\1,p" {_AGENT_ENVIRONMENT} | tail -n 1)
+  login=$(sed -En "s,^$1=$2:/+([A-Za-z0-9%._~:-]+@)$3\$,\1,p" {_AGENT_ENVIRONMENT} | tail -n 1)
   [ -n "$login" ] || return 0
   for file in {" ".join(targets)}; do
     grep -qsxF '{MARKERS.end}' "$file" || continue

@@ -10,7 +10,7 @@ from ..._spec.no_proxy import proxy_environment
 from .. import hosts_file
 from ..markers import Markers
 from .merge import Ours
-from .shell import PUT_BLOCK, contained, text_file, with_input
+from .shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
 
 _CERTIFICATES = "/etc/drover/ca-certificates.crt"
 # Docker reads the first. The second is System Docker's, and each system container starts from a copy of it.
@@ -20,7 +20,9 @@ _NTP_ACCESS = "restrict default nomodify nopeer noquery limited kod\nrestrict 12
 
 def settings_for_rancheros(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool) -> Ours:
     files = []
-    edits = with_input(f"put_block {hosts_file.PATH}", hosts_file.hosts_block(spec.hosts)) if spec.hosts else ""
+    edits = ""
+    if spec.hosts:
+        edits += PUT_HOSTS + with_input(f"put_hosts {hosts_file.PATH}", hosts_file.hosts_block(spec.hosts))
     if spec.ca_certs:
         lines = "".join(sorted(set(spec.ca_certs))).splitlines()
         files.append(text_file(_CERTIFICATES, Markers("ca").block(lines)))
