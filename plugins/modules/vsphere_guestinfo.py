@@ -61,19 +61,19 @@ options:
         default: cloud-init
       userdata:
         description:
-          - Plain text, or a mapping, which becomes a C(#cloud-config) or Ignition's JSON. Empty text removes it.
+          - Plain text, or a mapping, which becomes a C(#cloud-config) or Ignition's JSON.
           - A byte order mark is dropped, and line ends become LF.
         type: raw
       metadata:
         description:
-          - A mapping, or JSON or YAML text. Empty text removes it. Only for cloud-init.
+          - A mapping, or JSON or YAML text. Only for cloud-init.
           - The options for host name, network and redaction add to it. Together they replace the VM's metadata whole.
         type: raw
       vendordata:
         description: Like O(vms[].userdata). Only for cloud-init.
         type: raw
       url:
-        description: Where RancherOS fetches its cloud-config, in place of O(vms[].userdata). Empty text removes it.
+        description: Where RancherOS fetches its cloud-config, in place of O(vms[].userdata).
         type: str
       encoding:
         description: How to encode a document that must be written. V(auto) compresses one that would exceed 64 KiB.

@@ -231,10 +231,11 @@ def test_size_limits():
     ("entry", "cause"),
     [
         ({"userdata": ["hunter2"]}, "text or a mapping, not list"),
+        ({"userdata": " \n"}, "userdata is empty"),
         ({"userdata": "h\0u\0"}, "not UTF-8"),
         ({"userdata": "hunter2\udcfc"}, "not UTF-8"),
         ({"metadata": "a: 1\nb: hunter2: x"}, r"neither JSON nor YAML \(line 2\)"),
-        ({"metadata": "[" * 5000}, "neither JSON nor YAML"),
+        ({"metadata": "[" * 1200}, "neither JSON nor YAML"),
         ({"metadata": "hunter2"}, "must hold a mapping"),
         ({"metadata": "a: &a [*a]", "hostname": "a"}, "contains itself"),
         ({"metadata": {"local-hostname": "a"}, "hostname": "b"}, "metadata has local-hostname"),

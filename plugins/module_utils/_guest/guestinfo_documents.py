@@ -25,7 +25,6 @@ _TOO_LARGE = f"is larger than {MAX_DOCUMENT_BYTES // 2**20} MiB. Host it, and pa
 
 
 def to_bytes(channel: Channel, document: Any) -> bytes:
-    """Empty for blank text, which removes the document."""
     name = channel.document
     if isinstance(document, Mapping):
         as_json = channel is METADATA or channel.flavor == IGNITION
@@ -34,15 +33,17 @@ def to_bytes(channel: Channel, document: Any) -> bytes:
         text = unix_lines(document)
     else:
         raise InputError(f"{name} must be text or a mapping, not {type(document).__name__}.")
+    if not text.strip():
+        raise InputError(f"{name} is empty. Check its source; to remove the document, use state: absent.")
     try:
-        content = text.encode() if text.strip() else b""
+        content = text.encode()
     except UnicodeError:
         content = None
     if content is None or b"\0" in content:
         raise InputError(f"{name} is not UTF-8 text. Save it as UTF-8, and do not compress it.")
     if len(content) > MAX_DOCUMENT_BYTES:
         raise InputError(f"{name} {_TOO_LARGE}")
-    if content and channel.flavor == IGNITION and "ignition" not in (_json_mapping(text) or ()):
+    if channel.flavor == IGNITION and "ignition" not in (_json_mapping(text) or ()):
         raise InputError('userdata is not an Ignition config: JSON with the key "ignition". Run Butane on it first.')
     return content
 
@@ -53,7 +54,7 @@ def read_metadata(metadata: Any) -> dict[str, Any]:
         return dict(metadata)
     text = to_bytes(METADATA, metadata).decode()
     loaded = _json_mapping(text)
-    if loaded is None and text:
+    if loaded is None:
         _need_yaml()
         try:
             loaded = yaml.safe_load(text)

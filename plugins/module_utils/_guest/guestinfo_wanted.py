@@ -46,10 +46,7 @@ def present(entry: Mapping[str, Any], macs: Sequence[str] = ()) -> Wanted:
         given[METADATA] = _metadata(entry, macs, wanted)
     for channel, document in given.items():
         if document is not None:
-            if content := documents.to_bytes(channel, document):
-                wanted.documents[channel] = content
-            else:
-                wanted.remove(*channel.all_keys)
+            wanted.documents[channel] = documents.to_bytes(channel, document)
     if flavor == RANCHEROS:
         _add_rancheros(entry, macs, wanted)
     taken = {*wanted.values, *(key for channel in wanted.documents for key in channel.all_keys)}
@@ -118,7 +115,7 @@ def _add_rancheros(entry: Mapping[str, Any], macs: Sequence[str], wanted: Wanted
         # Data beats the URL, and the encoding is applied to the download too.
         wanted.remove(*RANCHEROS_DATA.all_keys)
         wanted.values[keys.RANCHEROS_URL] = _web_address(url)
-    elif RANCHEROS_DATA in wanted.documents or entry.get("url") is not None:
+    elif RANCHEROS_DATA in wanted.documents:
         wanted.remove(keys.RANCHEROS_URL)
     if entry.get("hostname"):
         wanted.values[keys.RANCHEROS_HOSTNAME] = network.dns_name(entry["hostname"], "hostname")
