@@ -5,6 +5,8 @@ import contextlib
 import pytest
 
 from tests.lab import vcsim as simulator
+from tests.lab.rancher import standin
+from tests.lab.rancher.releases import RELEASES
 from tests.lab.tools import MissingTool
 
 
@@ -22,3 +24,27 @@ def _or_skip(server):
 def vcsim():
     with _or_skip(simulator.start()) as started:
         yield started
+
+
+def _rancher(request, version):
+    """Machines get VMs if the test also uses the fixture `vcsim`."""
+    has_vcenter = "vcsim" in request.fixturenames
+    if has_vcenter:
+        request.getfixturevalue("vcsim")  # first up, last down
+    with standin.start(version, has_vcenter) as started:
+        yield started
+
+
+@pytest.fixture
+def rancher(request):
+    yield from _rancher(request, "2.15")
+
+
+@pytest.fixture
+def rancher_211(request):
+    yield from _rancher(request, "2.11")
+
+
+@pytest.fixture(params=list(RELEASES))
+def each_rancher(request):
+    yield from _rancher(request, request.param)

@@ -1,0 +1,1 @@
+"""What Rancher does after it has answered."""

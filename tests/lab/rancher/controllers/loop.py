@@ -1,0 +1,31 @@
+"""One step runs each controller once.
+
+A controller comes before the ones that feed it, so every effect takes a step to travel. That is why a write is followed
+by a moment in which the old conditions still say True.
+"""
+
+from tests.lab.rancher.controllers import (
+    clusters,
+    deployments,
+    housekeeping,
+    machines,
+    planner,
+    pools,
+    rke1_clusters,
+    rke1_nodes,
+)
+
+CONTROLLERS = {
+    "garbage": housekeeping.collect_garbage,
+    "registration": housekeeping.fill_registration_tokens,
+    "conditions": clusters.mirror_conditions,
+    "planner": planner.reconcile,
+    "machines": machines.reconcile,
+    "deployments": deployments.reconcile,
+    "pools": pools.reconcile,
+    "clusters": clusters.reconcile,
+    "rke1-clusters": rke1_clusters.reconcile,
+    "rke1-nodes": rke1_nodes.reconcile_nodes,
+    "rke1-pools": rke1_nodes.reconcile_pools,
+    "rights": housekeeping.grant_rights,
+}

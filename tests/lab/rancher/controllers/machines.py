@@ -1,0 +1,138 @@
+"""Cluster API's machines, and the jobs in which Rancher runs the driver for them."""
+
+from tests.lab.rancher.controllers.pools import reference
+from tests.lab.rancher.documents import clone, dig, set_condition
+from tests.lab.rancher.kube import kinds
+from tests.lab.rancher.kube.store import (
+    annotation,
+    generated_name,
+    is_deleting,
+    label,
+    name_of,
+    namespace_of,
+    owned_by,
+    uid_of,
+)
+from tests.lab.rancher.vsphere import driver
+from tests.lab.rancher.vsphere.vcenter import DriverError
+
+FINALIZER = "machine.cluster.x-k8s.io"
+FORCE_REMOVAL = "provisioning.cattle.io/force-machine-remove"
+REMOVAL_STEPS = 2
+
+
+def phase(machine):
+    return dig(machine, "status", "phase")
+
+
+def is_running(machine):
+    return phase(machine) == "Running" and not is_deleting(machine)
+
+
+def infrastructure(world, machine):
+    return world.store.get(kinds.INFRA_MACHINE, machine["spec"]["infrastructureRef"]["name"], namespace_of(machine))
+
+
+def report(machine, kind, status, message="", reason=""):
+    set_condition(machine["status"], kind, status, message, reason, stamp="lastTransitionTime")
+
+
+def add_machine(world, machine_set):
+    store, namespace = world.store, namespace_of(machine_set)
+    template = machine_set["spec"]["template"]
+    source = template["spec"]["infrastructureRef"]["name"]
+    name = generated_name(f"{name_of(machine_set)}-")
+    labels = template["metadata"]["labels"] | {kinds.SET_NAME: name_of(machine_set)}
+    shared = {"name": name, "namespace": namespace, "labels": labels}
+    own = {"finalizers": [FINALIZER], "ownerReferences": owned_by(world.release, kinds.MACHINE_SET, machine_set)}
+    spec = template["spec"] | {"infrastructureRef": reference(world.release, kinds.INFRA_MACHINE, name)}
+    metadata = template["metadata"] | shared | own
+    machine = store.add(kinds.MACHINE, {"metadata": metadata, "spec": spec, "status": {"phase": "Pending"}})
+    metadata = shared | {
+        "annotations": {"cluster.x-k8s.io/cloned-from-name": source},
+        "ownerReferences": owned_by(world.release, kinds.MACHINE, machine),
+    }
+    config = store.get(kinds.TEMPLATE, source, namespace)["spec"]["template"]["spec"]
+    store.add(kinds.INFRA_MACHINE, {"metadata": metadata, "spec": config, "status": {}})
+
+
+def reconcile(world):
+    for machine in world.store.live(kinds.MACHINE):
+        infra = infrastructure(world, machine)
+        if is_deleting(machine):
+            _remove(world, machine, infra)
+        elif not infra or "failureReason" in infra["status"]:
+            # Deleted at once, and its set makes another, without limit.
+            world.store.delete(kinds.MACHINE, machine)
+        else:
+            with world.store.editing(machine), world.store.editing(infra):
+                _follow_credential(world, machine, infra)
+                if phase(machine) == "Pending":
+                    machine["status"]["phase"] = "Provisioning"
+                    _job(machine, infra, "CreateJob", "False", _doing("creating", machine), "Waiting")
+                elif phase(machine) == "Provisioning":
+                    _create(world, machine, infra)
+
+
+def _follow_credential(world, machine, infra):
+    deployment = world.store.get(kinds.DEPLOYMENT, label(machine, kinds.DEPLOYMENT_NAME), namespace_of(machine))
+    name = dig(deployment, "spec", "template", "spec", "infrastructureRef", "name")
+    if template := world.store.get(kinds.TEMPLATE, name, namespace_of(machine)):
+        infra["spec"]["common"] = clone(template["spec"]["template"]["spec"]["common"])
+
+
+def _doing(verb, machine):
+    server = f"server [{namespace_of(machine)}/{name_of(machine)}] of kind ({kinds.INFRA_MACHINE.name})"
+    return f"{verb} {server} for machine {name_of(machine)} in infrastructure provider"
+
+
+def _job(machine, infra, job, status, message="", reason=""):
+    set_condition(infra["status"], job, "Unknown" if reason == "Waiting" else status, message, reason)
+    set_condition(infra["status"], "Ready", status, message, reason)
+    report(machine, "InfrastructureReady", status, message, reason)
+    if status != "True":
+        report(machine, "Ready", status, message, reason)
+
+
+def _login(world, infra):
+    config = infra["spec"]
+    return driver.login_for(world, config, namespace_of(infra), config["common"]["cloudCredentialSecretName"])
+
+
+def _create(world, machine, infra):
+    try:
+        guest = driver.create(world, uid_of(machine), name_of(machine), infra["spec"], _login(world, infra), True)
+    except DriverError as error:
+        world.failures += 1
+        failure = {"failureReason": "CreateError", "failureMessage": str(error)}
+        infra["status"].update(failure)
+        if world.release.capi == "v1beta1":
+            machine["status"].update(failure, phase="Failed")
+        message = f"failed {_doing('creating', machine)}: CreateError: {error}"
+        _job(machine, infra, "CreateJob", "False", message, "CreateError")
+        return
+    addresses = [{"type": "InternalIP", "address": guest.address}, {"type": "Hostname", "address": guest.name}]
+    infra["status"].update(ready=True, addresses=addresses)
+    machine["status"].update(phase="Provisioned", addresses=addresses)
+    _job(machine, infra, "CreateJob", "True")
+    report(machine, "Ready", "Unknown", "Waiting for a Node to exist", "NodeDoesNotExist")
+
+
+def _remove(world, machine, infra):
+    store = world.store
+    with store.editing(machine):
+        machine["status"]["phase"] = "Deleting"
+    if not world.waited(uid_of(machine), "removal", REMOVAL_STEPS):
+        return
+    if infra:
+        try:
+            driver.remove(world, uid_of(machine), _login(world, infra))
+        except DriverError as error:
+            if annotation(infra, FORCE_REMOVAL) != "true":
+                with store.editing(machine), store.editing(infra):
+                    infra["status"].update(failureReason="DeleteError", failureMessage=str(error))
+                    message = f"failed {_doing('deleting', machine)}: DeleteError: {error}"
+                    _job(machine, infra, "DeleteJob", "False", message, "DeleteError")
+                return
+        store.remove(kinds.INFRA_MACHINE, infra)
+    store.release(kinds.MACHINE, machine, [FINALIZER])

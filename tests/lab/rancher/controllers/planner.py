@@ -1,0 +1,98 @@
+"""The control plane of an RKE2 or K3s cluster: joins machines, applies changes in place, and takes etcd snapshots."""
+
+import time
+
+from tests.lab.rancher.controllers.machines import is_running, phase, report
+from tests.lab.rancher.controllers.pools import ROLE_LABELS
+from tests.lab.rancher.documents import condition, digest, random_name, set_condition, timestamp
+from tests.lab.rancher.kube import kinds
+from tests.lab.rancher.kube.store import is_deleting, label, name_of, namespace_of, uid_of
+
+ETCD, CONTROL_PLANE, WORKER = ROLE_LABELS.values()
+NO_AGENT = "waiting for agent to check in and apply initial plan"
+ETCD_LOST = (
+    "rkecontrolplane was already initialized but no etcd machines exist that have plans, indicating the etcd plane has "
+    "been entirely replaced. Restoration from etcd snapshot is required."
+)
+
+
+def reconcile(world):
+    for plane in world.store.live(kinds.CONTROL_PLANE):
+        with world.store.editing(plane):
+            status = plane.setdefault("status", {})
+            status["observedGeneration"] = plane["metadata"]["generation"]
+            if waiting := _advance(world, plane):
+                set_condition(status, "Ready", "Unknown", waiting, "Waiting")
+            else:
+                set_condition(status, "Ready", "True")
+                status.update(ready=True, initialized=True, agentConnected=True, appliedSpec=dict(plane["spec"]))
+
+
+def _advance(world, plane):
+    """Do one step's work; gives what is still awaited."""
+    everyone = world.store.beside(plane, kinds.MACHINE, kinds.CLUSTER_NAME, name_of(plane))
+    machines = [machine for machine in everyone if not is_deleting(machine)]
+    etcd = [machine for machine in machines if label(machine, ETCD)]
+    if plane["status"].get("initialized") and not any(map(is_running, etcd)):
+        return ETCD_LOST
+    if not all(any(label(machine, role) for machine in machines) for role in ROLE_LABELS.values()):
+        return "waiting for at least one control plane, etcd, and worker node to be registered"
+    if not any(phase(machine) in ("Provisioned", "Running") for machine in etcd):
+        return "waiting for viable init node"
+    if plane["status"].get("initialized") and (waiting := _snapshot(world, plane, list(filter(is_running, etcd)))):
+        return waiting
+    plan = digest({key: value for key, value in plane["spec"].items() if key != "etcdSnapshotCreate"})
+    for tier, role in (("etcd", ETCD), ("control plane", CONTROL_PLANE), ("worker", WORKER)):
+        behind = [m for m in machines if label(m, role) and world.notes[uid_of(m)].get("plan") != plan]
+        if behind:
+            messages = [_configure(world, plane, machine, plan) for machine in behind]
+            return f"configuring {tier} node(s) {','.join(map(name_of, behind[:3]))}: {messages[0]}"
+    if len(everyone) > len(machines):
+        return f"deleting machine(s) {','.join(name_of(m) for m in everyone if is_deleting(m))}"
+    return None
+
+
+def _configure(world, plane, machine, plan):
+    notes = world.notes[uid_of(machine)]
+    if phase(machine) not in ("Provisioned", "Running"):
+        return condition(machine["status"], "InfrastructureReady").get("message", NO_AGENT)
+    with world.store.editing(machine):
+        if waiting := notes.get("stalled") or (not notes["guest"].has_agent and NO_AGENT):
+            report(machine, "Reconciled", "Unknown", waiting, "Waiting")
+            return waiting
+        notes["plan"] = plan
+        world.store.touch()
+        info = {"kubeletVersion": plane["spec"]["kubernetesVersion"]}
+        machine["status"].update(phase="Running", nodeRef={"name": name_of(machine)}, nodeInfo=info)
+        for kind in ("Reconciled", "NodeHealthy", "Ready"):
+            report(machine, kind, "True")
+    return "waiting for probes: kubelet"
+
+
+def _snapshot(world, plane, etcd):
+    status, wanted = plane["status"], plane["spec"].get("etcdSnapshotCreate")
+    if wanted is not None and wanted != status.get("etcdSnapshotCreate"):
+        status.update(etcdSnapshotCreate=wanted, etcdSnapshotCreatePhase="Started")
+    elif status.get("etcdSnapshotCreatePhase") == "Started":
+        for machine in etcd:
+            _add_snapshot(world, plane, machine)
+        status["etcdSnapshotCreatePhase"] = "RestartCluster"
+    elif status.get("etcdSnapshotCreatePhase") == "RestartCluster":
+        status["etcdSnapshotCreatePhase"] = "Finished"
+    else:
+        return None
+    return "refreshing etcd create state"
+
+
+def _add_snapshot(world, plane, machine):
+    file = f"on-demand-{name_of(machine)}-{int(time.time())}"
+    metadata = {
+        "name": f"{name_of(plane)}-{file}-{random_name()}-local",
+        "namespace": namespace_of(plane),
+        "labels": {kinds.RKE_CLUSTER_NAME: name_of(plane)},
+        "ownerReferences": plane["metadata"]["ownerReferences"],
+    }
+    details = {"name": file, "nodeName": name_of(machine), "createdAt": timestamp(), "status": "successful"}
+    snapshot = {"spec": {"clusterName": name_of(plane)}, "snapshotFile": details, "status": {"missing": False}}
+    world.store.add(kinds.SNAPSHOT, {"metadata": metadata, **snapshot})
+    world.history.append(("snapshot", name_of(machine)))

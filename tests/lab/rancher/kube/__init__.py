@@ -1,0 +1,1 @@
+"""Kubernetes objects, served under /apis and /api, and under /v1 (steve)."""

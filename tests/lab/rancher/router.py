@@ -1,0 +1,58 @@
+"""Sends a request to the API that serves its path."""
+
+import re
+
+from tests.lab.rancher import auth
+from tests.lab.rancher.kube import native, steve
+from tests.lab.rancher.messages import ApiError, Reply
+from tests.lab.rancher.v3 import api as v3
+from tests.lab.rancher.v3.accounts import Tokens
+from tests.lab.rancher.v3.collection import Call
+from tests.lab.rancher.vsphere import listing
+
+APIS = {
+    "v3": (v3.serve, ApiError.as_norman),
+    "v1": (steve.serve, ApiError.as_steve),
+    "api": (native.serve, ApiError.as_status),
+    "apis": (native.serve, ApiError.as_status),
+    "meta": (listing.serve, ApiError.as_filter),
+}
+
+
+def route(world, request):
+    if reply := _public(world, request):
+        return reply
+    parts = request.path.removeprefix("/k8s/clusters/local").strip("/").split("/")
+    if parts[0] not in APIS:
+        return Reply(404, "404 page not found\n")
+    token = auth.token_of(world, request)
+    if not token:
+        return ApiError(401, "Unauthorized", "must authenticate").as_filter()
+    serve, word = APIS[parts[0]]
+    try:
+        return serve(Call(world, request, world.users[token["userId"]], token), parts)
+    except ApiError as error:
+        return word(error)
+
+
+def _public(world, request):
+    path = request.path.lower()
+    if path == "/ping":
+        return Reply(200, "pong")
+    if path == "/rancherversion":
+        return Reply(200, {"Version": world.setting("server-version"), "GitCommit": "HEAD", "RancherPrime": "false"})
+    if path == "/cacerts":
+        return Reply(200, world.setting("cacerts") + "\n")
+    if path == "/v3/settings/cacerts" and request.method == "GET":
+        return v3.serve(Call(world, request, world.admin, None), ["v3", "settings", "cacerts"])
+    if found := re.fullmatch(r"/v1-(rke2|k3s)-release/releases", path):
+        return Reply(200, {"type": "collection", "resourceType": "releases", "data": world.release.catalogue(found[1])})
+    old_login = path == "/v3-public/localproviders/local" and request.query.get("action") == "login"
+    new_login = path == "/v1-public/login" and not world.release.has_rke1
+    if request.method == "POST" and (old_login or new_login):
+        try:
+            token = auth.log_in(world, request.document())
+        except ApiError as error:
+            return error.as_norman()
+        return Reply(201, Tokens(Call(world, request, world.users[token["userId"]], None)).show_new(token))
+    return None
