@@ -1,0 +1,73 @@
+"""Renders a cluster's cloud-config and, on request, writes it to a file."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from .._core.errors import InputError, refuse_on_error
+from .._core.runner import Result, Task
+from .._guest.render.cloud_config import guest_findings, render, user_secrets
+from .._guest.render.own_secrets import own_secrets
+from .._node.files import Change, apply
+from .._node.tree import Tree
+from .._spec.model import Endpoints, Guest
+from .._spec.no_proxy import derive_no_proxy
+from .cluster_file import load_cluster
+
+VERBATIM = ("no_proxy", "dest")
+
+
+def render_cloud_config(task: Task) -> Result:
+    params = task.params
+    spec = load_cluster(params["cluster"], params["site"], task.masker, whole=False)
+    task.masker.add(*user_secrets(spec))
+    findings = refuse_on_error(guest_findings(spec))
+    endpoints = Endpoints(_host(task, "rancher_url"), _host(task, "vcenter"))
+    if spec.proxy.urls and not (endpoints.rancher or spec.rancher.via_proxy):
+        task.warnings.append("rancher_url is not set, so NO_PROXY names Rancher only if hosts or no_proxy covers it.")
+    content = render(spec, endpoints, login=params["proxy_login"])
+    return {
+        "changed": False,
+        "content": content,
+        "findings": [finding.as_dict() for finding in findings],
+        "no_proxy": derive_no_proxy(spec, endpoints),
+        **(_write(task, content) if params["dest"] is not None else {}),
+    }
+
+
+def _host(task: Task, option: str) -> str:
+    try:
+        return Endpoints.from_urls(task.params[option], None).rancher
+    except InputError as error:
+        raise InputError(f"{option}: {error}") from None
+
+
+def _write(task: Task, content: str) -> Result:
+    dest, mode = task.params["dest"], _mode(task.params["mode"])
+    if not os.path.basename(dest):
+        raise InputError("dest must name a file, not a folder.")
+    file = Tree("/").read(os.path.abspath(dest))
+    change = Change(file, content, mode)
+    result: Result = {"changed": change.needed, "dest": file.path}
+    if not change.needed:
+        return result
+    before = (file.text or "").encode(errors="surrogateescape").decode(errors="replace")
+    # The file may hold secrets that the cluster file no longer does.
+    task.masker.add(*own_secrets(Guest(cloud_config=before)))
+    result["diff"] = {
+        "before": before,
+        "after": content,
+        "before_header": file.path if file.mode is None else f"{file.path} (mode {file.mode:04o})",
+        "after_header": f"{file.path} (mode {mode:04o})",
+    }
+    if not task.check_mode:
+        apply([change])
+    return result
+
+
+def _mode(given: object) -> int:
+    """YAML has already made a number of an unquoted 0640, and 640 cannot be told from another such number."""
+    if not (isinstance(given, str) and re.fullmatch(r"0?[0-7]{3}", given.strip())):
+        raise InputError(f"mode must be an octal mode in quotes, such as '0640', not {given!r}.")
+    return int(given, 8)
