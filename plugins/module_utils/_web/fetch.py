@@ -79,7 +79,8 @@ def fetch(
     server = _server_of(url)
     if ca_path and not os.path.exists(ca_path):
         raise Untrusted(f"The CA file {ca_path} does not exist.")
-    verify = (ca_path or True) if validate_certs else False
+    # The system's trust store holds a company's CA; the bundle that comes with requests does not.
+    verify = (ca_path or ssl.get_default_verify_paths().cafile or True) if validate_certs else False
     body: futures.Future[bytes] = futures.Future()
 
     def work() -> None:

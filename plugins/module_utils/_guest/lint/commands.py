@@ -107,6 +107,16 @@ def _bash_feature(statement: Statement) -> str | None:
     return next((sign for sign, _target in statement.redirections if sign in ("<<<", "<(", "&>", "&>>")), None)
 
 
+def no_home(doc: Document) -> Iterator[Finding]:
+    for section in SECTIONS:
+        for item in doc.root.get(section).items:
+            if "HOME=" in item.string:
+                break
+            if re.search(r"\$\{?(HOME|USER)\b", item.string) and not re.search(r"\b(su|sudo|runuser) |'", item.string):
+                message = f"{item.path} runs as root without a login, so $HOME and $USER are empty."
+                yield warning("cloud-config/no-login-variables", item.line, message, "Write the path or the name out.")
+
+
 def stalls(doc: Document) -> Iterator[Finding]:
     """Commands that wait for something that cannot come."""
     for section in SECTIONS:

@@ -68,7 +68,7 @@ def missing_keys(doc: Document) -> Iterator[Finding]:
 def _explain(doc: Document, parent: Node, node: Node, shape: Shape, place: Place) -> Finding:
     folded = node.key.strip().lower().replace("-", "_")
     where = f"under {parent.path}" if place else "at the top level"
-    ignores = f"{doc.guest} ignores the unknown key {doc.show(key_label(node.key))} {where}, without a word."
+    ignores = f"{doc.guest} silently ignores the unknown key {doc.show(key_label(node.key))} {where}."
     meant = closest(folded, sorted(shape.keys, key=lambda name: "-" not in name))
     homes = _homes(doc.rancheros).get(folded, [])
     near = [home for home in homes if _is_near(home, place, parent)]

@@ -11,7 +11,7 @@ from ..._core.findings import Finding
 from .files import entries
 from .report import error_if, warning
 from .shell import script
-from .tree import Document, Node
+from .tree import Document, Node, without_login
 
 _VARIABLE = re.compile(r"""\b(https?|no)_proxy=("[^"\n]*"|'[^'\n]*'|[^\s"';]*(?:(?<=,) +[^\s"';]+)*)""", re.IGNORECASE)
 _PACKAGE_SETTINGS = ("/etc/apt/", "/etc/yum", "/etc/dnf/", "/etc/sysconfig/proxy", "/etc/zypp/")
@@ -65,7 +65,7 @@ def bad_exceptions(doc: Document) -> Iterator[Finding]:
     for node, name, value in _settings(doc):
         if name != "no" or value == "*" or re.search(r"[${`]", value):
             continue
-        for entry in value.split(",")[:1000]:
+        for entry in without_login(value).split(",")[:1000]:
             fault = _exception_fault(entry.strip())
             if fault:
                 message = f"The NO_PROXY entry {doc.show(entry)} {fault[0]}."
@@ -80,7 +80,7 @@ def bad_exceptions(doc: Document) -> Iterator[Finding]:
 def _exception_fault(entry: str) -> tuple[str, str] | None:
     if re.search(r"[;\s|]", entry):
         return "holds several names, but only commas separate them", "Use commas, without spaces."
-    if "://" in entry:
+    if "://" in entry or "@" in entry:
         return "is a URL and matches nothing", "Write only the host name."
     if re.fullmatch(r"[\d.]+\.(\*[.*]*|x[.x]*)?|[\d.]+-[\d.]+", entry):
         return "is a wildcard or a range of addresses and matches nothing", "Use CIDR form, as in 10.0.0.0/8."

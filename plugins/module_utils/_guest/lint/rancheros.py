@@ -44,6 +44,10 @@ def bad_interfaces(doc: Document) -> Iterator[Finding]:
         yield from _bad_selector(interface)
         yield from _bad_addresses(doc, interface)
         commands += [*interface.get("pre_up").items, *interface.get("post_up").items]
+    selectors = [node.get("match").string or key for key, node in network.get("interfaces").entries.items()]
+    if selectors and all(re.fullmatch(r"eth[1-9]\d*", selector) for selector in selectors):
+        message = "Once any interface is listed, DHCP is no longer the default, so eth0 gets no address."
+        yield warning("cloud-config/interface", network.get("interfaces").line, message, "Add eth0 with dhcp: true.")
     for command in commands:
         unquoted = re.sub(r"""'[^']*'|"[^"]*\"""", "", command.string[:5000]).split()
         operator = next((word for word in unquoted if word in SHELL_OPERATORS), None)
@@ -124,11 +128,19 @@ def ineffective_settings(doc: Document) -> Iterator[Finding]:
     if re.fullmatch(r"/dev/(sd|vd|xvd)[a-z]+\d+", device.string):
         message = f"resize_device takes a disk, but {doc.show(device)} is a partition."
         yield error("cloud-config/bad-value", device.line, message, "Remove the partition's number.")
+    for name, service in rancher.get("services").entries.items():
+        if service.entries and not service.get("image") and name not in _SYSTEM_SERVICES and not _extends(doc, name):
+            message = f"{service.path} has no image, so it cannot start unless it amends a built-in service."
+            yield warning("cloud-config/missing-key", service.line, message, "Add image, and check the indentation.")
     for entry in entries(doc):
         container = entry.get("container")
         if container.string and container.string not in _SYSTEM_SERVICES:
             message = f"write_files reaches only RancherOS's own system services; {doc.show(container)} is not one."
             yield warning("cloud-config/no-effect", container.line, message, "Write to /opt and mount it as a volume.")
+
+
+def _extends(doc: Document, service: str) -> bool:
+    return service.endswith("-volumes") or bool(doc.root.get("rancher", "services_include", service))
 
 
 def _bad_daemon_options(daemon: Node) -> Iterator[Finding]:

@@ -17,10 +17,16 @@ from .tree import FLAVORS, RANCHEROS, Document, build, guest_name
 MAX_FINDINGS = 100
 
 # Within one severity, findings keep this order: what loses most, and is most often the cause, comes first.
-_FIRST = (syntax.colons_in_brackets, syntax.duplicate_keys, keys.ignored_keys, values.wrong_types, commands.bad_items)
+_FIRST = (
+    syntax.colons_in_brackets,
+    syntax.lookalikes,
+    syntax.duplicate_keys,
+    keys.ignored_keys,
+    values.wrong_types,
+    commands.bad_items,
+)
 _SHARED = (
     keys.missing_keys,
-    syntax.lookalikes,
     syntax.unrendered_templates,
     syntax.cut_or_joined_values,
     commands.bad_arguments,
@@ -40,12 +46,18 @@ _SHARED = (
 _CLOUD_INIT = (
     files.written_before_users,
     users.bad_entries,
+    users.cannot_be_created,
     users.bad_passwords,
     users.lost_default_user,
+    users.shut_out,
     merge.conflicts,
     proxy.set_too_late,
     commands.bash_only,
+    commands.no_home,
     system.ineffective_settings,
+    system.bad_repositories,
+    system.bad_values,
+    users.password_surprises,
 )
 _RANCHEROS = (rancheros.bad_interfaces, rancheros.bad_dns, rancheros.bad_mounts, rancheros.ineffective_settings)
 _LAST = (ssh_keys.unusable_keys,)
@@ -72,7 +84,7 @@ def lint_bytes(data: bytes, flavor: str, *, merged_by_rancher: bool = False) -> 
 def _stored(data: bytes, flavor: str, merged: bool, *, outermost: bool = True) -> Iterator[Finding]:
     if merged and data:
         yield from merge.bad_start(data)
-    if data.startswith(envelope.GZIP_MAGIC):
+    if data.startswith(envelope.GZIP_MAGIC) and len(data) <= MAX_SIZE:
         plain = envelope.gunzip(data)
         if plain is None:
             yield error("cloud-config/encoding", 1, "The file is gzip data, but damaged.", "Compress it again.")
@@ -161,7 +173,8 @@ def _document(text: str, flavor: str, merged: bool, is_jinja: bool = False) -> I
     if not roots or roots[0].kind == "null":
         message = "The file holds no settings" + (", which RancherOS fails to parse." if flavor == RANCHEROS else ".")
         fix = "Put the settings on lines of their own, below the header."
-        yield error_if(flavor == RANCHEROS, "cloud-config/empty", 1, message, fix)
+        on_header_line = ":" in text.strip().partition("\n")[0]
+        yield error_if(flavor == RANCHEROS or on_header_line, "cloud-config/empty", 1, message, fix)
     elif roots[0].kind != "map":
         message = f"The file is not a mapping of keys to values, so {guest_name(flavor)} discards it."
         fix = "Start each section with key: in the first column, with a space or a line break after the colon."

@@ -11,6 +11,8 @@ from functools import cached_property
 
 from .tree import Document, Node
 
+MAX_STATEMENTS = 5000
+_MAX_TOKENS = 20 * MAX_STATEMENTS
 _TOKEN = re.compile(
     r"""(?P<skip>[ \t]+|\\\n|\#[^\n]*)
       | (?P<operator>&&|\|\||<<<|<<-?|&>>?|>>|>&|<\(|[;&|()<>\n])
@@ -56,6 +58,13 @@ class Script:
 
 def script(doc: Document, section: str) -> Script:
     """The commands of runcmd or bootcmd. cloud-init joins them into one script; RancherOS runs each on its own."""
+    if section not in doc.scripts:
+        doc.scripts[section] = _read(doc, section)
+    parsed: Script = doc.scripts[section]
+    return parsed
+
+
+def _read(doc: Document, section: str) -> Script:
     items = [item for item in doc.root.get(section).items if item.kind in ("text", "list", "expression")]
     whole = Script()
     for group in [[item] for item in items] if doc.rancheros else [items]:
@@ -63,6 +72,8 @@ def script(doc: Document, section: str) -> Script:
         whole.unclosed_quotes += part.unclosed_quotes
         for statement in part.statements:
             whole.statements += [statement, *_inner(statement)]
+            if len(whole.statements) >= MAX_STATEMENTS:
+                return whole
     return whole
 
 
@@ -118,7 +129,7 @@ def _tokens(text: str) -> list[tuple[int, str, str]]:
     tokens: list[tuple[int, str, str]] = []
     delimiters: list[str] = []
     position = 0
-    while match := _TOKEN.match(text, position):
+    while len(tokens) < _MAX_TOKENS and (match := _TOKEN.match(text, position)):
         position, kind = match.end(), match.lastgroup or "skip"
         if kind == "skip":
             continue

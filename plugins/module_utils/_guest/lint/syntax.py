@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 
@@ -91,12 +92,13 @@ def duplicate_keys(doc: Document) -> Iterator[Finding]:
             name = doc.show(key_label(lost.key))
             message = f"The key {name} appears twice (duplicate of line {lost.line}). {effect}."
             fix = "Merge both under one key." if node.key or not node.path else "Start each entry with its own dash."
-            harmless = lost.kind == "null" or _content(lost) == _content(last)
+            harmless = lost.kind == "null" or _same(lost, last)
             yield error_if(doc.merged_by_rancher or not harmless, "cloud-config/duplicate-key", last.line, message, fix)
 
 
-def _content(node: Node) -> list[tuple[str, str]]:
-    return [(part.key, part.text) for part in node.walk()]
+def _same(first: Node, second: Node) -> bool:
+    pairs = itertools.zip_longest(first.walk(), second.walk(), fillvalue=Node())
+    return all((one.kind, one.key, one.text) == (other.kind, other.key, other.text) for one, other in pairs)
 
 
 def lookalikes(doc: Document) -> Iterator[Finding]:
@@ -104,9 +106,11 @@ def lookalikes(doc: Document) -> Iterator[Finding]:
         in_key = lookalike_in(node.key)
         is_prose = node.key in ("content", "final_message", "gecos", "message") or "authorized" in node.path
         # Inside prose only the quotes around the whole value can be meant as syntax.
-        in_value = None if node.secret and node.style else lookalike_in(node.text[:1] if is_prose else node.text)
+        is_deliberate = node.style and (node.secret or is_prose)
+        in_value = None if is_deliberate else lookalike_in(node.text[:1] if is_prose else node.text)
         if in_key or in_value:
-            message = f"{node.path} has {in_key or in_value}, which YAML and the shell take as an ordinary letter."
+            subject = "The key on this line" if in_key else node.path
+            message = f"{subject} has {in_key or in_value}, which YAML and the shell take as an ordinary letter."
             yield error_if(bool(in_key), "cloud-config/lookalike-character", node.line, message, _RETYPE)
 
 

@@ -100,6 +100,22 @@ def ineffective_settings(doc: Document) -> Iterator[Finding]:
         if root.get(stage) and module not in names and (root.get(key) or doc.merged_by_rancher):
             message = f"{stage} replaces the image's own list and leaves out {module}, so {key} is not applied."
             yield warning("cloud-config/no-effect", root.get(stage).line, message, f"Remove {stage}, or add {module}.")
+
+
+def bad_repositories(doc: Document) -> Iterator[Finding]:
+    for source in doc.root.get("apt", "sources").entries.values():
+        key = source.get("key")
+        if re.search(r"KEY BLOCK----- +\S", key.string):
+            message = f"The key in {key.path} has lost its line breaks, so apt cannot import it."
+            yield error("cloud-config/joined-lines", key.line, message, "Paste it in a block that starts with |.")
+    for repository in doc.root.get("yum_repos").entries.values():
+        if repository.kind == "map" and not {"baseurl", "metalink", "mirrorlist"} & set(repository.entries):
+            message = f"{repository.path} has no baseurl, metalink or mirrorlist, so cloud-init skips it."
+            yield error("cloud-config/missing-key", repository.line, message, "Add baseurl.")
+
+
+def bad_values(doc: Document) -> Iterator[Finding]:
+    root = doc.root
     for package in root.get("packages").listed:
         if re.search(r"[\w,] \w|\w,\w", package.string) and not re.search(r"^@|[<>=]", package.string):
             message = f"{package.path} names several packages in one string, which is looked up as one name."

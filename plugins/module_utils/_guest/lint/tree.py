@@ -23,11 +23,10 @@ _KINDS = {"str": "text", "int": "int", "float": "float", "bool": "bool", "null":
 _GO_INT = re.compile(r"[-+]?(0[xX][0-9a-fA-F_]+|0o?[0-7_]*|[1-9][0-9_]*)")
 _GO_FLOAT = re.compile(r"[-+]?([0-9][0-9_]*(\.[0-9_]*)?|\.[0-9]+)([eE][-+]?[0-9]{1,2})?")
 _SECRET_KEY = re.compile(
-    r"pass(w|_|phrase|$)|secret|token|private|psk|(_|-|^)(key|auth)$|authorization|credential", re.IGNORECASE
+    r"pass(w|_|phrase|$)|secret|pwd|token|private|psk|(_|-|^)(key|auth)$|authorization|credential", re.IGNORECASE
 )
 _NOT_SECRET = ("lock_passwd", "lock-passwd", "chpasswd")
 _PLAIN_KEY = re.compile(r"[\w./*<-]{1,40}|mac=[0-9a-fA-F:*]{1,17}")
-_LOGIN = re.compile(r"(^|(?<=//))(?!\w+://).*@", re.DOTALL)
 
 
 @dataclass(eq=False)
@@ -82,7 +81,7 @@ class Node:
             yield from child.walk()
 
 
-@dataclass
+@dataclass(eq=False)
 class Document:
     """What a rule may know."""
 
@@ -91,6 +90,7 @@ class Document:
     merged_by_rancher: bool
     is_jinja: bool = False
     masker: Masker = field(default_factory=Masker)
+    scripts: dict[str, Any] = field(default_factory=dict)  # parsed once, for the many rules that read commands
 
     def __post_init__(self) -> None:
         self.masker.add(*(node.string for node in self.root.walk() if node.secret and len(node.string) < 200))
@@ -109,8 +109,13 @@ class Document:
             return MASK if value.secret else self.show(value.text)
         if len(value) > 1000:
             return "(a long value)"
-        visible = "".join(char if char.isprintable() else " " for char in _LOGIN.sub(f"{MASK}@", value, count=1))
+        visible = "".join(char if char.isprintable() else " " for char in without_login(value))
         return shorten(self.masker.text(visible).strip(), 50)
+
+
+def without_login(text: str) -> str:
+    """Everything up to the last @ is dropped, because people leave any character unescaped in a password."""
+    return f"{MASK}@{text.rpartition('@')[2]}" if "@" in text and ":" in text else text
 
 
 def guest_name(flavor: str) -> str:
@@ -160,7 +165,9 @@ class _Builder:
                 for other in merged.items or [merged]:
                     inherited = {**other.entries, **inherited}
                 continue
-            child.path = shorten(f"{node.path}.{key_label(key.value)}".lstrip("."), 70)
+            # In {password: a,b} the tail of the password has become a key without a value.
+            label = "(key)" if source.flow_style and value.value == "" and not value.style else key_label(key.value)
+            child.path = shorten(f"{node.path}.{label}".lstrip("."), 70)
             child.secret = node.secret or (key.value not in _NOT_SECRET and bool(_SECRET_KEY.search(key.value)))
             child.secret |= child.path in ("chpasswd.list", "rancher.ssh.keys")
             if key.value in node.entries:

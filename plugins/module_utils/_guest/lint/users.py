@@ -6,10 +6,12 @@ import re
 from collections.abc import Iterator
 
 from ..._core.findings import Finding
-from .report import error, error_if, warning
+from .report import error, error_if, info, warning
 from .tree import Document, Node
 
 DISTRO_USERS = ("ubuntu", "debian", "centos", "rocky", "almalinux", "fedora", "cloud-user", "ec2-user", "sles")
+_WITHOUT_KEYS = ("system", "no_create_home", "ssh_redirect_user")
+_ALLOW_USERS = re.compile(r"\bAllowUsers +([^\n]+)")
 _HASH = re.compile(r"\$\w{1,8}\$.+|[!*].*|[./0-9A-Za-z]{13}|")
 
 
@@ -59,6 +61,57 @@ def bad_entries(doc: Document) -> Iterator[Finding]:
         if shell.string and not shell.string.startswith("/"):
             message = f"{shell.path} is not an absolute path, so the user cannot be created or cannot log in."
             yield error("cloud-config/bad-value", shell.line, message, "Write the full path, such as /bin/bash.")
+
+
+def cannot_be_created(doc: Document) -> Iterator[Finding]:
+    groups = declared_groups(doc)
+    for entry in user_entries(doc):
+        name = entry.get("name").string
+        has_keys = entry.option("ssh_authorized_keys") or entry.option("ssh_import_id")
+        clash = next((key for key in _WITHOUT_KEYS if entry.option(key).is_true), None)
+        if has_keys and clash:
+            message = f"{entry.path} has SSH keys and {clash}. cloud-init refuses that, and skips the later users too."
+            yield error("cloud-config/user-not-created", entry.line, message, f"Remove {clash}, or the keys.")
+        has_group = entry.option("primary_group") or entry.option("no_user_group").is_true
+        if name and not has_group and (name in groups or name == "admin"):
+            exists = "is created first" if name in groups else "exists on Ubuntu"
+            message = f"A group named {doc.show(name)} {exists}, so useradd fails for the user of that name."
+            fix = f"Add primary_group: {doc.show(name)} to the user."
+            yield error_if(name in groups, "cloud-config/user-not-created", entry.line, message, fix)
+        if re.search(r"\w +\w", entry.get("groups").string):
+            message = f"{entry.path}.groups is split at commas only, so this is one invalid name and the user fails."
+            yield error("cloud-config/user-not-created", entry.get("groups").line, message, "Write a list of groups.")
+        if entry.get("expiredate").kind == "date":
+            message = f"YAML reads {entry.path}.expiredate as a date, which cloud-init drops: it never expires."
+            yield warning("cloud-config/unquoted-value", entry.get("expiredate").line, message, "Put it in quotes.")
+    new = set(declared_users(doc)) - {"root", "default"}
+    for member in doc.root.get("groups").walk():
+        if member.string in new and not re.fullmatch(r"groups(\[\d+\])?", member.path):
+            message = f"Groups are made before users, so {doc.show(member)} does not exist yet and is not added."
+            yield warning("cloud-config/runs-too-early", member.line, message, "Name the group in the user's groups.")
+
+
+def shut_out(doc: Document) -> Iterator[Finding]:
+    needed = [user.get("name").string for user in user_entries(doc) if user.option("ssh_authorized_keys")]
+    needed += ["docker"] if doc.merged_by_rancher else []
+    rules = [(node, rule) for node in doc.root.walk() for rule in _ALLOW_USERS.findall(node.string)]
+    allowed = " ".join(rule for _node, rule in rules)
+    names = set(re.findall(r"[\w.-]+", allowed))
+    for name in needed if rules and not re.search(r"[*?$]", allowed) else ():
+        if name and name not in names:
+            message = f"AllowUsers leaves out {doc.show(name)}, so sshd refuses that user's key."
+            yield warning("ssh/user-not-allowed", rules[0][0].line, message, f"Add {doc.show(name)} to AllowUsers.")
+
+
+def password_surprises(doc: Document) -> Iterator[Finding]:
+    changes = doc.root.get("chpasswd")
+    password = doc.root.get("password") or changes.get("users") or changes.get("list")
+    if password and not changes.get("expire"):
+        message = "Passwords set here expire at once, so the first login must change them, also one with a key."
+        yield info("cloud-config/password-expires", password.line, message, "To keep them, set chpasswd.expire: false.")
+    if password and not doc.root.get("ssh_pwauth"):
+        message = "A password is set without ssh_pwauth, and cloud images allow passwords only on the console."
+        yield info("ssh/password-login-off", password.line, message, "For SSH with a password, set ssh_pwauth: true.")
 
 
 def bad_passwords(doc: Document) -> Iterator[Finding]:

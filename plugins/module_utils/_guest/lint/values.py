@@ -63,6 +63,8 @@ def _mismatch(doc: Document, node: Node, shape: Shape, place: Place) -> Finding:
 
 
 def _retype(node: Node, shape: Shape) -> str:
+    if node.path == "ssh_keys":
+        return "ssh_keys holds the host's own keys; list the keys of people under ssh_authorized_keys."
     if node.key in shape.keys:
         return f"Indent {node.key} further, under the name that it belongs to."
     if "list" in shape.kinds and node.text.startswith("-"):
