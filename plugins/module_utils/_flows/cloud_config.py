@@ -8,6 +8,7 @@ import re
 from .._core.errors import InputError, refuse_on_error
 from .._core.runner import Result, Task
 from .._guest.render.cloud_config import guest_findings, render, user_secrets
+from .._guest.render.normalise import quoted_mode
 from .._guest.render.own_secrets import own_secrets
 from .._node.files import Change, apply
 from .._node.tree import Tree
@@ -67,7 +68,7 @@ def _write(task: Task, content: str) -> Result:
 
 
 def _mode(given: object) -> int:
-    """YAML has already made a number of an unquoted 0640, and 640 cannot be told from another such number."""
-    if not (isinstance(given, str) and re.fullmatch(r"0?[0-7]{3}", given.strip())):
+    digits = str(quoted_mode(given)).strip()
+    if not re.fullmatch(r"0[0-7]{3}" if isinstance(given, int) else r"0?[0-7]{3}", digits):
         raise InputError(f"mode must be an octal mode in quotes, such as '0640', not {given!r}.")
-    return int(given, 8)
+    return int(digits, 8)

@@ -30,7 +30,8 @@ def guest_inputs(spec: Spec, endpoints: Endpoints, *, login: bool) -> dict[str, 
 
 
 def _proxy(spec: Spec, endpoints: Endpoints, login: bool) -> dict[str, Any]:
-    http, https = (url and (url if login else url.without_login()).url for url in (spec.proxy.http, spec.proxy.https))
+    urls = (spec.proxy.http, spec.proxy.https)
+    http, https = ((url if login else url.without_login()).url if url else "" for url in urls)
     network, default = spec.network, Network()
     cloud_init = spec.guest.flavor == CLOUD_INIT
     direct = {endpoints.rancher, endpoints.vcenter, *spec.hosts, *spec.hosts.values()}
@@ -51,8 +52,8 @@ def _proxy(spec: Spec, endpoints: Endpoints, login: bool) -> dict[str, Any]:
     )
 
 
-def _unless(default: str | None, value: str | None) -> str | None:
-    return None if value == default else value
+def _unless(default: str, value: str) -> str:
+    return "" if value == default else value
 
 
 def _set_only(**settings: Any) -> dict[str, Any]:

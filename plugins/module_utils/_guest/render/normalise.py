@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..._core.documents import Document
@@ -26,7 +26,7 @@ _MODE_WITHOUT_ZERO = re.compile(r"[124]?(7[04-7][04-7]|6[046][046]|5[05][05]|4[0
 
 def normalised(own: Document, flavor: str) -> Document:
     settings = {key: value for key, value in own.items() if value is not None or key not in _LISTS}
-    rules = {"write_files": _with_quoted_mode}
+    rules: dict[str, Callable[[Any], Any]] = {"write_files": _with_quoted_mode}
     if flavor != RANCHEROS:
         for key, as_list in (("users", _users), ("groups", _groups)):
             if key in settings:
@@ -49,6 +49,16 @@ def fragile_places(value: Any, path: str = "") -> Iterator[str]:
             yield from fragile_places(item, f"{path}[{index}]")
     elif _is_fragile(value):
         yield path
+
+
+def quoted_mode(mode: Any) -> Any:
+    """The octal text of a mode that YAML read as a number. Anything else, and a number in doubt, stays as it is."""
+    if isinstance(mode, bool) or not isinstance(mode, int):
+        return mode
+    if _MODE_WITHOUT_ZERO.fullmatch(str(mode)):
+        return f"{mode:04d}"
+    # From 1000 on it has the setuid, setgid or sticky bit; three digits above 0o777 are a mistake.
+    return f"{mode:04o}" if 0 <= mode <= 0o777 or 1000 <= mode <= 0o7777 else mode
 
 
 def _is_fragile(value: Any) -> bool:
@@ -80,13 +90,9 @@ def _groups(groups: Any) -> Any:
 
 
 def _with_quoted_mode(file: Any) -> Any:
-    mode = file.get("permissions") if isinstance(file, dict) else None
-    if isinstance(mode, bool) or not isinstance(mode, int):
+    if not (isinstance(file, dict) and "permissions" in file):
         return file
-    if _MODE_WITHOUT_ZERO.fullmatch(str(mode)) and mode != 0o770:
-        return {**file, "permissions": f"{mode:04d}"}
-    # Above 999 it has the setuid, setgid or sticky bit; what lies between is a mistake for the lint to name.
-    return {**file, "permissions": f"{mode:04o}"} if 0 <= mode <= 0o777 or 1000 <= mode <= 0o7777 else file
+    return {**file, "permissions": quoted_mode(file["permissions"])}
 
 
 def _sturdy_file(file: Any) -> Any:
