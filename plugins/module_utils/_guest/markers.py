@@ -33,8 +33,13 @@ class Markers:
     topic: str
 
     @property
+    def stem(self) -> str:
+        """What the marks of every version hold."""
+        return f"drover.rancher {self.topic} v"
+
+    @property
     def name(self) -> str:
-        return f"drover.rancher {self.topic} v{VERSION}"
+        return f"{self.stem}{VERSION}"
 
     @property
     def begin(self) -> str:
