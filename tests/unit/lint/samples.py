@@ -73,6 +73,8 @@ FAULTS = [
     (C, "fqdn: a\nx: \x01", "error cloud-config/syntax 3", "control character"),
     (C, "apt:\n\u00a0\u00a0conf: x", "error cloud-config/lookalike-character 3", "non-breaking space"),
     (C, "runcmd:\n- echo \u201chi\u201d", "warning cloud-config/lookalike-character 3", "curly quote"),
+    (C, "fqdn:\u00a0a\nruncmd: [ls]", "error cloud-config/lookalike-character 2", "non-breaking space"),
+    (C, "fqdn: a\n```", "error cloud-config/syntax 3", "Markdown"),
     (C, "hostname: {{ name }}", "error cloud-config/unrendered-template 2", "Render"),
     (C, "fqdn: '{{ ds.meta_data.x }}'", "error cloud-config/unrendered-template 2", "## template: jinja"),
     (C, "fqdn: ${name}", "warning cloud-config/unrendered-template 2", "literally"),

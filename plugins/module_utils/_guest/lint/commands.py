@@ -15,7 +15,7 @@ SECTIONS = ("bootcmd", "runcmd")
 SHELL_OPERATORS = ("|", "||", "&&", ">", ">>", "<", "2>", "2>&1", "&", "&>")
 _PACKAGE_MANAGERS = ("apt", "apt-get", "yum", "dnf", "zypper")
 _INSTALLS = ("install", "upgrade", "dist-upgrade", "full-upgrade")
-_CONSENT = re.compile(r"-[a-z]*[yn][a-z]*|-qq|--(yes|assume-yes|assumeyes|non-interactive|no-confirm)")
+_CONSENT = re.compile(r"-[a-z]{0,5}[yn][a-z]{0,5}|-qq|--(yes|assume-yes|assumeyes|non-interactive|no-confirm)")
 # These hand their arguments to a shell, where operators do work.
 _WRAPPERS = ("eval", "ssh", "watch")
 

@@ -138,6 +138,7 @@ def _content_fault(path: str, text: str) -> tuple[str, str] | None:
 
 def bad_paths(doc: Document) -> Iterator[Finding]:
     seen: dict[tuple[str, str], int] = {}
+    applies_netplan = doc.rancheros or _runs(doc, "netplan")
     for entry in entries(doc):
         path, name = entry.get("path"), _name(doc, entry)
         target = (entry.get("container").string, path.string)
@@ -150,7 +151,7 @@ def bad_paths(doc: Document) -> Iterator[Finding]:
         elif path.string and target in seen and not entry.get("append").is_true:
             message = f"{name} is written twice, here and on line {seen[target]}; only the last content stays."
             yield warning("cloud-config/file-path", path.line, message, "Merge the two entries.")
-        elif not doc.rancheros and path.string.startswith("/etc/netplan/") and not _runs(doc, "netplan"):
+        elif path.string.startswith("/etc/netplan/") and not applies_netplan:
             message = f"{name} is written after the network is up, so it has no effect on the first boot."
             yield warning("cloud-config/network-in-user-data", path.line, message, "Run netplan apply in runcmd.")
         seen[target] = path.line

@@ -63,6 +63,11 @@ def explain_unreadable(problem: Unreadable, text: str, flavor: str) -> Finding:
     if "'\\t'" in problem.problem:
         message = f"This line has a tab where YAML forbids one, {lost}."
         return error("cloud-config/tab", problem.line, message, "Replace the tabs with spaces.")
+    if number > 1 and ":\u00a0" in lines[number - 2]:  # the parser notices only one line later
+        number, line = number - 1, lines[number - 2]
+    if line.startswith("```"):
+        message = f"This line is a Markdown code fence, {lost}."
+        return error("cloud-config/syntax", number, message, "Remove both fence lines.")
     lookalike = lookalike_in(line)
     if lookalike:
         message = f"This line has {lookalike} and is not valid YAML, {lost}."
