@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 
+from tests.lab import nginx, squid
 from tests.lab import vcsim as simulator
 from tests.lab.rancher import standin
 from tests.lab.rancher.releases import RELEASES
@@ -23,6 +24,18 @@ def _or_skip(server):
 @pytest.fixture
 def vcsim():
     with _or_skip(simulator.start()) as started:
+        yield started
+
+
+@pytest.fixture
+def web():
+    with _or_skip(nginx.start()) as started:
+        yield started
+
+
+@pytest.fixture
+def proxy():
+    with _or_skip(squid.start()) as started:
         yield started
 
 

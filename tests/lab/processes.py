@@ -2,14 +2,17 @@
 
 import contextlib
 import os
+import pwd
 import signal
 import socket
 import subprocess
+import tempfile
 import time
 from pathlib import Path
 
 LOOPBACK = "127.0.0.1"
 START_LIMIT = 60
+CHILDREN = []  # the ids of the servers that this process is running
 
 
 class LabError(Exception):
@@ -38,6 +41,18 @@ def wait_until(condition, what, limit=START_LIMIT):
 
 
 @contextlib.contextmanager
+def unprivileged_folder(name):
+    """A server's own folder, and the options for `running` that keep it from running as root."""
+    with tempfile.TemporaryDirectory(prefix=f"{name}-") as folder:
+        account = {"cwd": folder}
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            os.chown(folder, nobody.pw_uid, nobody.pw_gid)
+            account |= {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        yield Path(folder), account
+
+
+@contextlib.contextmanager
 def running(command, log: Path, ready, **options):
     """Run a server for the length of the block; gives the first true value of `ready()`."""
     name = Path(command[0]).name
@@ -51,9 +66,11 @@ def running(command, log: Path, ready, **options):
             raise LabError(f"{name} ended with status {process.returncode}:\n{log.read_text()[-2000:]}")
         return ready()
 
+    CHILDREN.append(process.pid)
     try:
         yield wait_until(started, f"{name} to start (see {log})")
     finally:
+        CHILDREN.remove(process.pid)
         process.terminate()
         try:
             process.wait(10)
@@ -64,14 +81,20 @@ def running(command, log: Path, ready, **options):
 
 def start_time(pid):
     """Tells a process from a later one with the same id; None once it has ended."""
-    listed = subprocess.run(
-        ["ps", "-o", "stat=,lstart=", "-p", str(pid)], capture_output=True, text=True, check=False
-    ).stdout.split()
-    return " ".join(listed[1:]) if listed and not listed[0].startswith("Z") else None
+    if Path("/proc/self/stat").exists():
+        try:
+            fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+        except OSError:
+            return None
+        state, started = fields[0], fields[19]
+    else:
+        listed = subprocess.run(["ps", "-o", "stat=,lstart=", "-p", str(pid)], capture_output=True, check=False)
+        state, _, started = listed.stdout.decode().strip().partition(" ")
+    return started.strip() if state and not state.startswith("Z") else None
 
 
 def end(pid, started):
     """End a process, unless its id has since gone to another."""
-    if start_time(pid) == started:
+    if started and start_time(pid) == started:
         os.kill(pid, signal.SIGTERM)
         wait_until(lambda: start_time(pid) != started, f"process {pid} to end")

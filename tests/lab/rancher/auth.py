@@ -12,7 +12,7 @@ KIND = "authn.management.cattle.io/kind"
 
 
 def mint(world, user, ttl, prefix="token-", kind=None, description="", cluster_id=None):
-    name = prefix + random_name()
+    name = world.generated(prefix)
     labels = {"authn.management.cattle.io/token-userId": user.id, "cattle.io/creator": "norman"}
     fields = {
         "name": name,

@@ -48,10 +48,14 @@ class World:
         self.history = []  # ("created" or "removed", a VM's name)
         self.troubles = []
         self.failures = 0
+        self.planned_suffixes = []  # lets a replay give objects their recorded ids
         self.notes = collections.defaultdict(dict)  # an object's uid: what controllers keep outside the API
 
     def setting(self, name):
         return self.settings.get(name) or self.defaults.get(name, "")
+
+    def generated(self, prefix):
+        return prefix + (self.planned_suffixes.pop() if self.planned_suffixes else random_name())
 
     def may_use(self, user, uid):
         return user.admin or self.grants.get(uid) == user.id

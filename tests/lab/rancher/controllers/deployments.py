@@ -57,10 +57,12 @@ def _scale(world, deployment, current):
     rolling = spec.get("rollout", spec)["strategy"]["rollingUpdate"]
     everyone = _members(world, deployment, kinds.MACHINE)
     staying = [machine for machine in everyone if not is_deleting(machine)]
-    new = [machine for machine in staying if label(machine, kinds.SET_NAME) == name_of(current)]
+    own = [machine for machine in everyone if label(machine, kinds.SET_NAME) == name_of(current)]
+    new = [machine for machine in own if not is_deleting(machine)]
     old = [machine for machine in staying if machine not in new]
     room = wanted + _amount(rolling["maxSurge"], wanted, math.ceil) - len(everyone)
-    for _ in range(min(wanted - len(new), room)):
+    # A machine that is being deleted still counts, so its replacement comes only when it has gone.
+    for _ in range(min(wanted - len(own), room)):
         add_machine(world, current)
     leaving = new[: max(len(new) - wanted, 0)]  # oldest first
     floor = wanted - _amount(rolling["maxUnavailable"], wanted, math.floor)

@@ -1,7 +1,7 @@
 """One step runs each controller once.
 
-A controller comes before the ones that feed it, so every effect takes a step to travel. That is why a write is followed
-by a moment in which the old conditions still say True.
+Most controllers come before the ones that feed them, so an effect takes a step to travel. That is why a write is
+followed by a moment in which the old conditions still say True.
 """
 
 from tests.lab.rancher.controllers import (
@@ -25,7 +25,7 @@ CONTROLLERS = {
     "pools": pools.reconcile,
     "clusters": clusters.reconcile,
     "rke1-clusters": rke1_clusters.reconcile,
-    "rke1-nodes": rke1_nodes.reconcile_nodes,
     "rke1-pools": rke1_nodes.reconcile_pools,
+    "rke1-nodes": rke1_nodes.reconcile_nodes,
     "rights": housekeeping.grant_rights,
 }

@@ -15,6 +15,7 @@ def reconcile(world):
         if "_provisioning" in cluster:
             continue
         if "removed" in cluster:
+            cluster["_finalizer"] = "cluster-scoped-gc"
             if world.waited(cluster["uuid"], "removal", REMOVAL_STEPS):
                 world.remove_record("cluster", cluster)
             continue
@@ -31,11 +32,11 @@ def reconcile(world):
 
 
 def _adopt(cluster):
+    for name, empty in {"description": "", "localClusterAuthEndpoint": {}, "enableNetworkPolicy": None}.items():
+        cluster.setdefault(name, empty)
     if "driver" not in cluster:
         cluster["driver"] = "rancherKubernetesEngine" if RKE in cluster else ""
         cluster["annotations"]["lifecycle.cattle.io/create.cluster-scoped-gc"] = "true"
-        cluster.setdefault("description", "")
-        cluster.setdefault("localClusterAuthEndpoint", {})
         if RKE not in cluster:
             cluster["state"] = "pending"
             set_condition(cluster, "Pending", "Unknown")

@@ -69,7 +69,13 @@ def _hostnames(prefix):
 def _add_node(world, pool, hostname):
     template = world.records["nodeTemplate"][pool["nodeTemplateId"]]
     fields = {name: pool[name] for name in ("clusterId", "nodeTemplateId", *ROLES)}
-    fields |= {"name": "", "nodePoolId": pool["id"], "requestedHostname": hostname, "imported": False}
+    fields |= {
+        "name": "",
+        "nodePoolId": pool["id"],
+        "requestedHostname": hostname,
+        "imported": False,
+        "namespaceId": None,
+    }
     # The node keeps this copy: editing the template changes new nodes only.
     config = template["vmwarevsphereConfig"]
     fields["_config"] = clone(config | builder.show(config, "vmwarevsphereConfig"))
@@ -103,7 +109,7 @@ def reconcile_nodes(world):
         with world.editing(node):
             if "removed" in node:
                 _remove(world, node, login)
-            elif condition(node, "Provisioned")["status"] == "Unknown":
+            elif condition(node, "Provisioned")["status"] == "Unknown" and world.waited(node["uuid"], "start", 1):
                 _provision(world, node, login)
 
 

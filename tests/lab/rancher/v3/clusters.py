@@ -74,7 +74,7 @@ class Clusters(Collection):
             self._complete(config, {})
             statuses = {"Pending": "True", "Provisioned": "Unknown", "Waiting": "Unknown"}
             state.update(state="provisioning", conditions=[{"type": k, "status": v} for k, v in statuses.items()])
-        record = self.add("c-" + random_name(), data | state | {"internal": False, "nodeCount": 0})
+        record = self.add(self.world.generated("c-"), data | state | {"internal": False, "nodeCount": 0})
         self._note_secrets(record)
         return record
 
@@ -89,6 +89,8 @@ class Clusters(Collection):
             config.setdefault("sshAgentAuth", False)
             config.setdefault("ignoreDockerVersion", None)
             self._complete(config, record.get(RKE, {}))
+            if self.replacing:
+                config.setdefault("services", {}).setdefault("etcd", {}).setdefault("extraArgs", dict(ETCD_ARGUMENTS))
             for path in HIDDEN_PASSWORDS.values():
                 if dig(config, *path, "password") == "":
                     del dig(config, *path)["password"]

@@ -3,11 +3,11 @@
 import time
 from typing import NamedTuple
 
-from tests.lab.rancher.documents import random_name, timestamp
+from tests.lab.rancher.documents import timestamp
 from tests.lab.rancher.kube import validation
 from tests.lab.rancher.messages import ApiError, already_exists, forbidden, not_found
 from tests.lab.rancher.v3 import builder
-from tests.lab.rancher.v3.schemas import SCHEMAS
+from tests.lab.rancher.v3.schemas import DYNAMIC, SCHEMAS
 
 ACTIVE = {"state": "active", "transitioning": "no", "transitioningMessage": ""}
 BY_NORMAN = {"cattle.io/creator": "norman"}
@@ -48,6 +48,10 @@ class Collection:
     def resource(self):
         return f"{self.type.lower()}s.management.cattle.io"
 
+    @property
+    def replacing(self):
+        return self.call.request.query.get("_replace") == "true"
+
     def may_see(self, record):
         cluster = self.world.records["cluster"].get(record.get("clusterId"))
         return self.world.may_use(self.user, (cluster or record)["uuid"])
@@ -75,7 +79,8 @@ class Collection:
         if actions := self.actions(record):
             shown["actions"] = {name: f"{link}?action={name}" for name in actions}
         if "removed" in record:
-            message = "; ".join(filter(None, [record["transitioningMessage"], f"waiting on {self.finalizer}"]))
+            waiting = f"waiting on {record.get('_finalizer', self.finalizer)}"
+            message = "; ".join(filter(None, [record["transitioningMessage"], waiting]))
             shown.update(state="removing", transitioningMessage=message)
             shown["transitioning"] = "error" if record["transitioning"] == "error" else "yes"
         return shown
@@ -101,14 +106,15 @@ class Collection:
             raise forbidden(self.user, "create", self.resource, data["clusterId"])
         if not cluster:
             raise not_found("namespaces", data["clusterId"])
-        name = data.get("name") or prefix + random_name()
+        name = data.get("name") or self.world.generated(prefix)
         return self.add(f"{cluster['id']}:{name}", data | ACTIVE | {"name": name, "namespaceId": None})
 
     def update(self, record, data):
         with self.world.editing(record):
-            if self.call.request.query.get("_replace") == "true":
+            if self.replacing:
                 for name, field in SCHEMAS[self.type].items():
-                    if name not in (*data, "labels", "annotations") and "^" not in field.marks:
+                    kept = name in ("labels", "annotations") or "^" in field.marks or field.type in DYNAMIC
+                    if not kept:
                         record.pop(name, None)
             builder.merge(record, data, self.type)
         return record

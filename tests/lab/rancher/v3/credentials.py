@@ -3,7 +3,7 @@
 import base64
 import datetime
 
-from tests.lab.rancher.documents import dig, random_name
+from tests.lab.rancher.documents import dig
 from tests.lab.rancher.kube.kinds import CLUSTER, CREATOR, GLOBAL_DATA, SECRET
 from tests.lab.rancher.kube.store import name_of, namespace_of, uid_of
 from tests.lab.rancher.kube.webhook import pools
@@ -55,9 +55,9 @@ def _fill(secret, record):
 
 
 def _add(world, record):
-    metadata = {"name": "cc-" + random_name(), "generateName": "cc-", "namespace": GLOBAL_DATA}
+    metadata = {"name": world.generated("cc-"), "generateName": "cc-", "namespace": GLOBAL_DATA}
     while world.store.get(SECRET, metadata["name"], GLOBAL_DATA):
-        metadata["name"] = "cc-" + random_name()
+        metadata["name"] = world.generated("cc-")
     return _record(world.store.add(SECRET, _fill({"metadata": metadata, "type": "Opaque"}, record)))
 
 

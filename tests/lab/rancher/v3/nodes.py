@@ -1,6 +1,5 @@
 """RKE1's node templates, node pools and nodes."""
 
-from tests.lab.rancher.documents import random_name
 from tests.lab.rancher.messages import ApiError
 from tests.lab.rancher.v3.collection import ACTIVE, Collection, require_config
 from tests.lab.rancher.v3.credentials import Credentials
@@ -27,7 +26,7 @@ class NodeTemplates(Collection):
     def create(self, data):
         self._check(data)
         owner = {"principalId": f"local://{self.user.id}"}
-        return self.add(f"cattle-global-nt:nt-{random_name()}", data | ACTIVE | DRIVER | owner)
+        return self.add(self.world.generated("cattle-global-nt:nt-"), data | ACTIVE | DRIVER | owner)
 
     def show(self, record):
         return {"cloudCredentialId": None} | super().show(record)

@@ -69,7 +69,8 @@ SCHEMAS = fields.parse(
     networkVshpereOpts="public-network",
     rkeConfigServices="""+etcd:etcdService +kubeApi:kubeAPIService +kubeController:kubeControllerService
         +kubelet:kubeletService +kubeproxy:kubeproxyService +scheduler:schedulerService""",
-    etcdService=f"{_SERVICE} backupConfig:backupConfig creation=12h retention=72h snapshot:bool=false uid:int=0 gid:int=0",
+    etcdService=f"""{_SERVICE} backupConfig:backupConfig creation=12h retention=72h snapshot:bool=false uid:int=0
+        gid:int=0""",
     backupConfig="""enabled:bool=true intervalHours:int=12 retention:int=6 safeTimestamp:bool=false timeout:int=300
         +s3BackupConfig:any""",
     kubeAPIService=f"""{_SERVICE} alwaysPullImages:bool=false serviceNodePortRange=30000-32767 serviceClusterIpRange
