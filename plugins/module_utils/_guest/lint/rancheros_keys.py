@@ -61,7 +61,7 @@ _SERVICE = record(
     each(_PAIRS, "environment links"),
     labels=either(list_of(_STRING), map_of(_STRING), exactly()),
     log_opt=_TEXT_MAP,
-    ulimits=either(map_of(either(exactly("int"), record(each(NUMBER, "soft hard")))), exactly()),
+    ulimits=either(map_of(either(exactly("int"), needing("soft hard", record(each(NUMBER, "soft hard"))))), exactly()),
 )
 _STATE = record(
     each(TEXT, "directory fstype dev script oem_fstype oem_dev boot_fstype boot_dev"),
