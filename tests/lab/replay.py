@@ -15,7 +15,7 @@ def load(path):
 
 
 class Replayer:
-    """`aliases` maps recorded text to this server's. A `<placeholder>` in a reply takes the first value that it meets.
+    """`aliases` maps recorded JSON text to ours. A `<placeholder>` in a reply takes the first value that it meets.
 
     `ignored` and `added` are patterns for dotted paths below an object: what is not compared at all, and what the
     stand-in may have although the recording does not. The paths of a list's items start afresh.
@@ -27,7 +27,7 @@ class Replayer:
     def translate(self, value):
         text = json.dumps(value)
         for recorded, live in self.aliases.items():
-            text = text.replace(recorded, json.dumps(live)[1:-1])
+            text = text.replace(recorded, live)
         return json.loads(text)
 
     def replay(self, exchange, authorization=None):
@@ -82,7 +82,7 @@ class Replayer:
         pattern = "".join("(.+?)" if index % 2 else re.escape(part) for index, part in enumerate(parts))
         found = re.fullmatch(pattern, answered, re.DOTALL)
         if found:
-            self.aliases.update(zip(parts[1::2], found.groups()))
+            self.aliases.update(zip(parts[1::2], (json.dumps(value)[1:-1] for value in found.groups())))
         return bool(found)
 
 

@@ -7,22 +7,25 @@ RKE1_VERSIONS = ("v1.30.14-rancher1-1", "v1.31.10-rancher1-1", "v1.32.6-rancher1
 PATCHES = {30: (9, 14), 31: (9, 14), 32: (9, 13), 33: (9, 12), 34: (2, 8), 35: (1, 5), 36: (0, 1)}
 
 # The keys that reach a node. Rancher drops any other without a word.
-_AGENT = """container-runtime-endpoint debug:boolean kube-proxy-arg:array kubelet-arg:array node-external-ip node-ip
-    node-label:array node-name node-taint:array protect-kernel-defaults:boolean resolv-conf selinux:boolean snapshotter
-    system-default-registry"""
-_SERVER = """cluster-cidr cluster-dns cluster-domain disable:array disable-cloud-controller:boolean
-    disable-kube-proxy:boolean egress-selector-mode etcd-arg:array etcd-expose-metrics:boolean kube-apiserver-arg:array
-    kube-cloud-controller-manager-arg:array kube-controller-manager-arg:array kube-scheduler-arg:array service-cidr
-    service-node-port-range tls-san:array tls-san-security:boolean"""
+_AGENT = """bind-address debug:boolean default-runtime disable-default-registry-endpoint:boolean kube-proxy-arg:array
+    kubelet-arg:array protect-kernel-defaults:boolean resolv-conf selinux:boolean system-default-registry"""
+_SERVER = """cluster-cidr cluster-dns cluster-domain datastore-endpoint disable:array disable-cloud-controller:boolean
+    disable-kube-proxy:boolean disable-scheduler:boolean egress-selector-mode embedded-registry:boolean etcd-arg:array
+    etcd-expose-metrics:boolean kube-apiserver-arg:array kube-cloud-controller-manager-arg:array
+    kube-controller-manager-arg:array kube-scheduler-arg:array service-cidr service-node-port-range
+    supervisor-metrics:boolean tls-san:array tls-san-security:boolean"""
 ARGUMENTS = {
     "rke2": {
-        "serverArgs": f"{_SERVER} audit-policy-file cni:array disable-scheduler:boolean",
-        "agentArgs": f"{_AGENT} cloud-provider-config cloud-provider-name:enum profile:enum",
+        "serverArgs": f"""{_SERVER} audit-policy-file cni:array container-runtime-endpoint kube-proxy-arg:array
+            pause-image runtime-image snapshotter""",
+        "agentArgs": f"""{_AGENT} cloud-provider-config cloud-provider-name:enum control-plane-resource-limits
+            control-plane-resource-requests etcd-extra-env:array kube-apiserver-extra-env:array
+            kube-apiserver-extra-mount:array kube-controller-manager-extra-env:array profile:enum""",
     },
     "k3s": {
         "serverArgs": f"""{_SERVER} default-local-storage-path disable-apiserver:boolean disable-etcd:boolean
-            disable-network-policy:boolean flannel-backend:enum flannel-ipv6-masq:boolean secrets-encryption:boolean""",
-        "agentArgs": f"{_AGENT} docker:boolean flannel-conf flannel-iface pause-image",
+            disable-network-policy:boolean flannel-backend:enum secrets-encryption:boolean""",
+        "agentArgs": f"{_AGENT} docker:boolean flannel-conf flannel-iface pause-image snapshotter",
     },
 }
 OPTIONS = {

@@ -70,4 +70,5 @@ def rke1(rancher, credential_id=None, quantity=1, network=None, **config):
         "hostnamePrefix": "old-",
         "quantity": quantity,
     }
+    rancher.settle()
     return ok(rancher, "POST", "/v3/nodepools", body | dict.fromkeys(("etcd", "controlPlane", "worker"), True))

@@ -145,6 +145,8 @@ def test_a_standard_user_gets_rights_late_and_never_a_404(rancher):
     def answer(path):
         return rancher.call("GET", path, token=token)
 
+    assert answer("/v1/cluster.x-k8s.io.machines")[0] == 404
+    assert answer(f"{STEVE}/fleet-default/prod")[1]["code"] == "PermissionDenied"
     theirs = credential(rancher)
     mine = credential(rancher, token=token)
     rancher.settle()

@@ -161,3 +161,17 @@ def test_rke_refuses_weave_from_1_30(rancher_211):
     rancher_211.settle()
     cluster = rancher_211.get("v3/clusters", "old")
     assert (cluster["transitioning"], "weave" in cluster["transitioningMessage"]) == ("error", True)
+
+
+def test_a_new_cluster_has_no_namespace_for_a_moment(rancher_211):
+    rancher_211.pace = "manual"
+    body = {"clusterId": ok(rancher_211, "POST", "/v3/clusters", {"name": "new"})["id"]}
+    assert "namespaces" in rancher_211.call("POST", "/v3/clusterregistrationtokens", body)[1]["message"]
+    rancher_211.settle()
+    assert rancher_211.call("POST", "/v3/clusterregistrationtokens", body)[0] == 201
+
+
+def test_the_twin_is_active_before_anything_exists(rancher):
+    rke2(rancher)
+    twin = rancher.step_until(lambda: rancher.get("v3/clusters", "prod"))
+    assert (twin["state"], machines(rancher)) == ("active", [])

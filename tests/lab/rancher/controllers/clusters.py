@@ -11,6 +11,9 @@ from tests.lab.rancher.v3.collection import ACTIVE, mark_removed
 
 FINALIZERS = [f"wrangler.cattle.io/{name}-remove" for name in ("provisioning-cluster", "rke-cluster")]
 
+# v2.11 writes these out too.
+DRAIN_BLANKS = {"ignoreDaemonSets": None, "ignoreErrors": False, "preDrainHooks": None, "postDrainHooks": None}
+
 
 def _schema_field(field):
     default = {"intValue": 0, "stringValue": field.default or "", "boolValue": False, "stringSliceValue": None}
@@ -42,6 +45,10 @@ def _write_back(world, cluster):
     with world.store.editing(cluster):
         cluster["metadata"]["finalizers"] = list(dict.fromkeys(finalizers + FINALIZERS))
         cluster["spec"] = schemas.rewritten(cluster.get("spec", {}), "spec")
+        if world.release.has_rke1 and "rkeConfig" in cluster["spec"]:
+            for key in ("controlPlaneDrainOptions", "workerDrainOptions"):
+                strategy = cluster["spec"]["rkeConfig"]["upgradeStrategy"]
+                strategy[key] = DRAIN_BLANKS | strategy[key]
         for pool in pools(cluster):
             pool.setdefault("dynamicSchemaSpec", DYNAMIC_SCHEMA)
     return True
@@ -72,11 +79,11 @@ def _add_twin(world, cluster):
         "name": name_of(cluster),
         "annotations": {"provisioning.cattle.io/administrated": str("rkeConfig" in cluster["spec"]).lower()},
         "fleetWorkspaceName": namespace_of(cluster),
-        "driver": "imported",
+        "driver": "",
         "internal": False,
-        "state": "pending",
-        "transitioning": "yes",
-        "transitioningMessage": "",
+        # It has no unmet condition yet, so it is active before anything has been made.
+        **ACTIVE,
+        "_has_namespace": True,
         "_provisioning": uid_of(cluster),
     }
     twin = world.add_record("cluster", cluster["status"]["clusterName"], annotation(cluster, kinds.CREATOR), fields)
@@ -123,6 +130,7 @@ def mirror_conditions(world):
                 status.update(ready=True, agentDeployed=True, clientSecretName=f"{name_of(cluster)}-kubeconfig")
                 set_condition(status, "Connected", "True")
                 machines = world.store.beside(cluster, kinds.MACHINE, kinds.CLUSTER_NAME, name_of(cluster))
+                twin["driver"] = "imported"
                 twin.update(ACTIVE, nodeCount=len(machines), version={"gitVersion": plane["spec"]["kubernetesVersion"]})
             else:
                 state = "updating" if status.get("ready") else "provisioning"

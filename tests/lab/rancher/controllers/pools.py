@@ -72,6 +72,8 @@ def _objects(world, cluster):
     objects = [(kinds.CONTROL_PLANE, {"metadata": {"name": name, "labels": {kinds.CLUSTER_NAME: name}}, "spec": plane})]
     seen = set()
     for pool in pools(cluster):
+        if pool.get("quantity") == 0 and world.release.has_rke1:
+            continue  # v2.11 does not look at an empty pool, so its config gets no owner
         if not all(pool["machineConfigRef"].get(key) for key in ("kind", "name")):
             raise _Unusable(f"invalid machinePool [{pool['name']}] missing name or valid config")
         if not any(map(pool.get, ROLE_LABELS)):

@@ -7,7 +7,7 @@ from tests.lab.rancher.v3.collection import ACTIVE
 RUN_STEPS = 2
 REMOVAL_STEPS = 2
 PLUGINS = ("canal", "calico", "flannel", "weave", "aci", "none")
-NO_NODES = "waiting for etcd and controlplane nodes to be registered"
+NO_NODES = "waiting for etcd, controlplane and worker nodes to be registered"
 
 
 def reconcile(world):
@@ -21,6 +21,7 @@ def reconcile(world):
             continue
         with world.editing(cluster):
             _adopt(cluster)
+            cluster["_has_namespace"] = world.waited(cluster["uuid"], "namespace", 1)
             if RKE in cluster:
                 _advance(world, cluster)
     for backup in world.live("etcdBackup", state="activating"):
@@ -67,7 +68,7 @@ def _advance(world, cluster):
     nodes = [node for node in world.live("node", clusterId=cluster["id"]) if "removed" not in node]
     cluster["nodeCount"] = len(nodes)
     ready = [node for node in nodes if condition(node, "Provisioned")["status"] == "True"]
-    if not all(any(node[role] for node in ready) for role in ("etcd", "controlPlane")):
+    if not all(any(node[role] for node in ready) for role in ("etcd", "controlPlane", "worker")):
         busy = [node["requestedHostname"] for node in nodes if node["transitioning"] == "yes" and node not in ready]
         _report(cluster, f"waiting for {busy[0]} to finish provisioning" if busy else NO_NODES)
         return
@@ -83,7 +84,8 @@ def _advance(world, cluster):
     elif not world.waited(cluster["uuid"], ("run", wanted), RUN_STEPS):
         _report(cluster, "[controlplane] Building up Controller Plane..")
     else:
-        world.notes[cluster["uuid"]].clear()
+        for purpose in ("notice", "run"):
+            del world.notes[cluster["uuid"]][purpose, wanted]
         _activate(cluster, ready, wanted)
 
 

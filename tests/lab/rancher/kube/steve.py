@@ -1,4 +1,4 @@
-"""/v1: the dashboard's view of the same objects. Its lists hold what the caller may see, and never refuse."""
+"""/v1: the dashboard's view of the same objects. Its lists hold what the caller may see."""
 
 from urllib.parse import urlencode
 
@@ -6,7 +6,7 @@ from tests.lab.rancher.documents import dig
 from tests.lab.rancher.kube import kinds
 from tests.lab.rancher.kube.selectors import select
 from tests.lab.rancher.kube.store import is_deleting, name_of, namespace_of
-from tests.lab.rancher.kube.verbs import Verbs, page
+from tests.lab.rancher.kube.verbs import OPEN_TO_USERS, Verbs, page
 from tests.lab.rancher.messages import ApiError, Reply
 
 DEFAULT_LIMIT = 100_000
@@ -24,6 +24,12 @@ def serve(call, parts):
     spelling, namespace, name = [*parts[1:], "", "", ""][:3]
     if spelling not in TYPES:
         raise ApiError(404, "NotFound", f"failed to find schema {spelling}")
+    # A user's schemas hold only the kinds and methods that some right of theirs allows.
+    if not call.user.admin and not Verbs(call, TYPES[spelling], "").visible():
+        if TYPES[spelling] not in dict(OPEN_TO_USERS):
+            return Reply(404)
+        if name:
+            raise ApiError(403, "PermissionDenied", f"Method {request.method} not supported")
     if request.method == "POST":
         body = _incoming(request)
         verbs = Verbs(call, TYPES[spelling], dig(body, "metadata", "namespace") or namespace)
@@ -39,7 +45,7 @@ def serve(call, parts):
         return Reply(200, _show(verbs, request, verbs.replace(name, verbs.show({}) | body)))
     if request.method == "PATCH" and name:
         if call.world.release.has_rke1 and verbs.kind != kinds.SECRET:
-            raise ApiError(415, "UnsupportedMediaType", "the body of the request was in an unknown format")
+            raise ApiError(404, "NotFound", "the server could not find the requested resource")
         return Reply(200, _show(verbs, request, verbs.patch(name, request.document())))
     if request.method == "DELETE" and name:
         lingering = verbs.delete(name, {})
@@ -93,7 +99,7 @@ def _list(verbs, request):
     if token:
         following = f"{request.origin}{request.path}?{urlencode(query | {'continue': token})}"
         body |= {"continue": token, "pagination": {"next": following, "partial": True}}
-    return body | {"count": len(chosen), "data": [_show(verbs, request, obj) for obj in items]}
+    return body | ({"count": len(chosen)} if chosen else {}) | {"data": [_show(verbs, request, obj) for obj in items]}
 
 
 def _matches(verbs, obj, term):

@@ -164,7 +164,10 @@ class Clusters(Collection):
         backups = EtcdBackups(self.call)
         backup = backups.add_to_cluster(f"{record['id']}-ml-", {"clusterId": record["id"], "manual": True})
         backup.update(state="activating", transitioning="yes")
-        return Reply(201, backups.show(backup))
+        # The reply is the Kubernetes object, not its /v3 form.
+        identity = {"kind": "EtcdBackup", "apiVersion": "management.cattle.io/v3"}
+        metadata = {"name": backup["name"], "namespace": record["id"], "uid": backup["uuid"]}
+        return Reply(200, identity | {"metadata": metadata, "spec": {"clusterId": record["id"], "manual": True}})
 
 
 class EtcdBackups(Collection):

@@ -104,7 +104,8 @@ class Collection:
         cluster = self.world.records["cluster"].get(data["clusterId"])
         if not self.world.may_use(self.user, cluster and cluster["uuid"]):
             raise forbidden(self.user, "create", self.resource, data["clusterId"])
-        if not cluster:
+        # A controller makes the cluster's namespace, so a request that comes too soon finds none.
+        if not cluster or not (cluster.get("_has_namespace") or cluster["id"] == "local"):
             raise not_found("namespaces", data["clusterId"])
         name = data.get("name") or self.world.generated(prefix)
         return self.add(f"{cluster['id']}:{name}", data | ACTIVE | {"name": name, "namespaceId": None})

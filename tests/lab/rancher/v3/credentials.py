@@ -13,6 +13,7 @@ from tests.lab.rancher.v3.collection import BY_NORMAN, Collection, require_confi
 from tests.lab.rancher.v3.schemas import CREDENTIAL_CONFIGS
 
 NAME = "field.cattle.io/name"
+DESCRIPTION = "field.cattle.io/description"
 VSPHERE = "vmwarevspherecredentialConfig"
 
 
@@ -29,7 +30,9 @@ def _record(secret):
     metadata = secret["metadata"]
     annotations = dict(metadata.get("annotations", {}))
     created = datetime.datetime.strptime(metadata["creationTimestamp"], "%Y-%m-%dT%H:%M:%S%z")
+    described = {"description": annotations.pop(DESCRIPTION)} if DESCRIPTION in annotations else {}
     return {
+        **described,
         "id": f"{GLOBAL_DATA}:{name_of(secret)}",
         "name": annotations.pop(NAME, name_of(secret)),
         "creatorId": annotations.pop(CREATOR, None),
@@ -44,6 +47,7 @@ def _record(secret):
 
 def _fill(secret, record):
     annotations = record.get("annotations", {}) | {NAME: record.get("name"), CREATOR: record["creatorId"]}
+    annotations[DESCRIPTION] = record.get("description")
     secret["metadata"]["annotations"] = {key: value for key, value in annotations.items() if value is not None}
     secret["metadata"]["labels"] = record.get("labels", {}) | BY_NORMAN
     secret["data"] = {

@@ -19,7 +19,7 @@ SCHEMAS = fields.parse(
     token="description ttl:int=0 clusterId",
     user="",
     etcdBackup="",
-    cloudCredential=f"name {_MARKS} " + " ".join(f"{name}:{name}" for name in CREDENTIAL_CONFIGS),
+    cloudCredential=f"name description {_MARKS} " + " ".join(f"{name}:{name}" for name in CREDENTIAL_CONFIGS),
     nodeTemplate=f"""name description {_MARKS} cloudCredentialId vmwarevsphereConfig:vmwarevsphereConfig
         ^useInternalIpAddress:bool=true nodeTaints:[taint] dockerVersion engineEnv:{{string}} engineInstallURL
         engineInsecureRegistry:[string] engineLabel:{{string}} engineOpt:{{string}} engineRegistryMirror:[string]
@@ -37,7 +37,7 @@ SCHEMAS = fields.parse(
         rancherKubernetesEngineConfig:rancherKubernetesEngineConfig""",
     envVar="name value",
     localClusterAuthEndpoint="enabled:bool=false fqdn caCerts",
-    rancherKubernetesEngineConfig="""kubernetesVersion addonJobTimeout:int=30 addons addonsInclude:[string] clusterName
+    rancherKubernetesEngineConfig="""kubernetesVersion addonJobTimeout:int=45 addons addonsInclude:[string] clusterName
         ignoreDockerVersion:bool=true sshAgentAuth:bool=false enableCriDockerd:bool prefixPath dns:dnsConfig
         +authentication:authnConfig +authorization:authzConfig +bastionHost:bastionHost +cloudProvider:cloudProvider
         +ingress:ingressConfig +monitoring:monitoringConfig +network:networkConfig +restore:restoreConfig
@@ -48,7 +48,7 @@ SCHEMAS = fields.parse(
     dnsConfig="""provider upstreamnameservers:[string] stubdomains:any options:{string} nodeSelector:{string}
         reversecidrs:[string] nodelocal:any linearAutoscalerParams:any tolerations:any updateStrategy:any""",
     ingressConfig="""provider=nginx httpPort:int=0 httpsPort:int=0 options:{string} nodeSelector:{string} networkMode
-        extraArgs:{string} defaultBackend:bool""",
+        extraArgs:{string} defaultBackend:bool=true defaultIngressClass:bool=true""",
     monitoringConfig="provider=metrics-server replicas:int=1 options:{string} nodeSelector:{string}",
     restoreConfig="restore:bool=false snapshotName",
     privateRegistry="url user password:password isDefault:bool=false",
