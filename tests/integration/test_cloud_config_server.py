@@ -109,6 +109,9 @@ def test_alone_it_needs_only_the_cluster_file(server):
         },
         "pools": [{"name": "all", "roles": ["etcd", "controlplane", "worker"], "count": 1}],
     }
+    own = server.folder.parent / "own.yml"
+    own.write_text("#cloud-config\nruncmd:\n- echo '{{.Names}}'\n")
+    cluster["guest"]["cloud_config_file"] = str(own)
     hosts = {"prod": {"rancher_cluster": cluster}}
     command = write_play(server, hosts, [ROLE, SAVE_URLS], rancher_url="https://rancher.example.com")
     run = playbook(*command, "--diff", "-vvv")
@@ -118,5 +121,6 @@ def test_alone_it_needs_only_the_cluster_file(server):
     assert (status, text.splitlines()[0]) == (200, "#cloud-config")
     assert f"svc:{PASSWORD}@proxy.example.com" in text
     assert "rancher.example.com" in text
+    assert "{{.Names}}" in text
     assert playbook(*command, "-e", "cloud_config_server_state=absent").changed == 1
     assert not server.folder.exists()
