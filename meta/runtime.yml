@@ -1,2 +1,15 @@
 ---
 requires_ansible: ">=2.16.0"
+action_groups:
+  rancher:
+    - cloud_credential
+    - cluster
+    - cluster_info
+    - kubeconfig
+    - machine_config
+    - node_pool
+    - node_template
+    - registration_info
+  vsphere:
+    - vsphere_guestinfo
+    - vsphere_guestinfo_info

@@ -39,6 +39,12 @@ def without_nulls(document: Any) -> Any:
     return document
 
 
+def filled(document: Mapping[str, Any]) -> Document:
+    """Without empty values, and without the mappings that this leaves empty. Lists are not entered."""
+    nested = {key: filled(value) if isinstance(value, Mapping) else value for key, value in document.items()}
+    return {key: value for key, value in nested.items() if value}
+
+
 def plain(document: Any) -> Any:
     """A copy in built-in types, refused as soon as it passes a limit."""
     values = text = 0

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .._core.documents import MAX_TEXT, dig
+from .._core.documents import MAX_TEXT, dig, without_nulls
 from .._core.errors import InputError, Refused
 from .._core.findings import ERROR, Finding
 from .._core.masking import Masker, password_in_url, secrets_in
@@ -26,11 +26,43 @@ def load_cluster(cluster: Any, site: Any, masker: Masker, *, whole: bool = True,
     masker.add(*secrets_in([cluster, site]), *(url.password for url in spec.proxy.urls))
     if not spec.guest.cloud_config_file:
         return spec
-    text = _read_cloud_config(find_file(spec.guest.cloud_config_file, folders))
+    text = _read_cloud_config(_find_file(spec.guest.cloud_config_file, folders))
     return replace(spec, guest=replace(spec.guest, cloud_config=text))
 
 
-def find_file(name: str, folders: Sequence[str]) -> str:
+def load_identity(cluster: Any, site: Any, masker: Masker) -> Spec:
+    """The name and the hosting alone, so that a mistake elsewhere in the file does not block removing the cluster."""
+
+    def needed(layer: Any) -> Any:
+        if not isinstance(layer, Mapping):
+            return layer
+        guest = {key: dig(layer, "guest", key) for key in ("flavor", "server", "base_url")}
+        return without_nulls({"name": layer.get("name"), "guest": guest})
+
+    spec = load_cluster(needed(cluster), needed(site), masker, whole=False)
+    if not spec.name:
+        raise Refused(
+            [Finding("spec/missing-key", ERROR, "name", "The cluster has no name.", "Add one, such as prod.")]
+        )
+    return spec
+
+
+def hosting(spec: Spec) -> dict[str, Any]:
+    """What the cloud_config_server role needs to know."""
+    guest = spec.guest
+    return {"name": spec.name, "host": guest.server, "base_url": guest.base_url, "allow": list(spec.network.node_cidrs)}
+
+
+def with_file_inlined(layer: Any, folders: Sequence[str]) -> Any:
+    """The cluster file or site with its cloud_config_file read here, for a module that may run elsewhere."""
+    name = dig(layer, "guest", "cloud_config_file")
+    if not isinstance(name, str) or not name.strip() or dig(layer, "guest", "cloud_config"):
+        return layer
+    text = _read_cloud_config(_find_file(name.strip(), folders))
+    return {**layer, "guest": {**layer["guest"], "cloud_config": text, "cloud_config_file": None}}
+
+
+def _find_file(name: str, folders: Sequence[str]) -> str:
     """A relative name is looked for in the working directory, then in `folders`."""
     candidates = [os.path.abspath(os.path.join(folder, os.path.expanduser(name))) for folder in ("", *folders)]
     return next(filter(os.path.exists, candidates), candidates[0])

@@ -41,7 +41,7 @@ def problems_for_building(spec: Spec) -> Iterator[Problem]:
     for index, pool in enumerate(spec.pools):
         yield from _members(pool, f"pools[{index}]")
         if pool.count is not None or pool.vms is not None:
-            yield from _placement(pool.vsphere, spec)
+            yield from placement_problems(pool.vsphere, spec.guest.flavor)
     if len({pool.count is None for pool in spec.pools if pool.count is not None or pool.vms or pool.group}) > 1:
         message = "Pools with a count cannot share a cluster with pools of vms or of a group."
         yield _CONFLICT, "pools", message, "Use one kind for all pools."
@@ -87,7 +87,7 @@ def _members(pool: Pool, where: str) -> Iterator[Problem]:
         yield _CONFLICT, f"{where}.{given[1]}", f"The pool has both {given[0]} and {given[1]}.", "Keep one."
 
 
-def _placement(place: Placement, spec: Spec) -> Iterator[Problem]:
+def placement_problems(place: Placement, flavor: str) -> Iterator[Problem]:
     either = "under vsphere, for the cluster or for each pool"
     if not place.datacenter:
         yield _MISSING, "vsphere.datacenter", "No datacenter is named.", f"Add datacenter {either}."
@@ -98,10 +98,10 @@ def _placement(place: Placement, spec: Spec) -> Iterator[Problem]:
         yield _CONFLICT, "vsphere.datastore_cluster", message, "Keep one."
     if place.iso_url and (place.template or place.content_library):
         yield _CONFLICT, "vsphere.iso_url", "Both an ISO and a template are set.", "Keep one."
-    elif spec.guest.flavor == RANCHEROS and not place.iso_url:
+    elif flavor == RANCHEROS and not place.iso_url:
         fix = "Set vsphere.iso_url to the rancheros-vmware.iso, in place of a template."
         yield _MISSING, "vsphere.iso_url", "RancherOS boots from its ISO.", fix
-    elif spec.guest.flavor != RANCHEROS and place.iso_url:
+    elif flavor != RANCHEROS and place.iso_url:
         message = "A VM booted from an ISO gets no cloud-init data from Rancher."
         yield _CONFLICT, "vsphere.iso_url", message, "Use vsphere.template, or guest.flavor: rancheros with rke1."
     elif not (place.template or place.iso_url):

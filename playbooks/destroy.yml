@@ -1,0 +1,17 @@
+---
+- name: Destroy each Rancher cluster
+  hosts: "{{ 'rancher_clusters' if groups.get('rancher_clusters') else 'localhost' }}"
+  gather_facts: false
+  become: false
+  vars:
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  tasks:
+    - name: Refuse two hosts with one cluster name
+      ansible.builtin.import_tasks: tasks/unique_names.yml
+
+    - name: Destroy the cluster
+      ansible.builtin.import_role:
+        name: drover.rancher.cluster
+      vars:
+        cluster_state: absent

@@ -1,0 +1,104 @@
+# Copyright (c) The drover.rancher maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = r"""
+options:
+  rancher_url:
+    description: Rancher's address. Defaults to E(RANCHER_URL).
+    type: str
+  rancher_token:
+    description: The bearer token of an API key with no scope. Defaults to E(RANCHER_TOKEN).
+    type: str
+  ca_path:
+    description: A PEM file with the CA of Rancher's certificate. Defaults to E(RANCHER_CA_PATH), then to public CAs.
+    type: path
+  validate_certs:
+    description: Whether to verify Rancher's certificate. Defaults to E(RANCHER_VALIDATE_CERTS), then to V(true).
+    type: bool
+    default: true
+  request_timeout:
+    description: Seconds to wait for Rancher to answer one request.
+    type: float
+    default: 30
+requirements:
+  - requests
+"""
+
+    VCENTER = r"""
+options:
+  vcenter_host:
+    description: The vCenter that Rancher is to use. Defaults to E(VMWARE_HOST).
+    type: str
+  vcenter_port:
+    description: Its port. Defaults to E(VMWARE_PORT), then to 443.
+    type: int
+  vcenter_username:
+    description: The account with which Rancher makes VMs. Defaults to E(VMWARE_USER).
+    type: str
+  vcenter_password:
+    description:
+      - Its password. Defaults to E(VMWARE_PASSWORD).
+      - Rancher never returns it, so a change is noticed by a salted digest in the object's mark.
+    type: str
+"""
+
+    WAIT = r"""
+options:
+  timeout:
+    description: Seconds after which any one wait gives up.
+    type: float
+    default: 3600
+  poll_interval:
+    description: The longest pause, in seconds, between two looks at Rancher.
+    type: float
+    default: 5
+"""
+
+    OBJECT = r"""
+options:
+  state:
+    description: Whether the object is to exist.
+    type: str
+    choices: [present, absent]
+    default: present
+  adopt:
+    description: Allow changing or deleting an object of this name that this collection did not make.
+    type: bool
+    default: false
+"""
+
+    MACHINE = r"""
+options:
+  name:
+    description: The object's name. Needed unless O(each) is given.
+    type: str
+  cpus:
+    description: Virtual CPUs; 2 if not given.
+    type: int
+  memory_mb:
+    description: Memory in MiB; 4096 if not given.
+    type: int
+  disk_gb:
+    description: Size of the first disk in GiB; 40 if not given.
+    type: int
+  vsphere:
+    description:
+      - Where to put the VMs and what to make them from, with the keys of the cluster file's C(vsphere).
+      - These are C(datacenter), C(resource_pool), C(host), C(datastore) or C(datastore_cluster), C(folder),
+        C(network), and C(template) with or without C(content_library), or C(iso_url).
+    type: dict
+  cloud_config:
+    description: The cloud-config of a clone, as text. It is linted first.
+    type: str
+  machine_overrides:
+    description: Further fields, as Rancher's API names them, such as C(tag) or C(cfgparam). Merged last.
+    type: dict
+  each:
+    description: Several objects in one task. An entry takes the options above, which serve as its defaults.
+    type: list
+    elements: dict
+"""

@@ -1,0 +1,82 @@
+"""A planned change, and how it is shown without its secrets."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from .compare import Difference, Path
+from .documents import Document
+from .masking import MASK, is_secret_key
+
+IN_PLACE, RESTARTS, NEW_NODES = "in place", "restarts nodes", "new nodes only"
+REPLACES, DELETES = "replaces", "deletes"
+
+# Whole files, which may hold secrets that nobody told us of.
+_FILES = ("cloudConfig", "additionalManifest", "addons", "cloud-provider-config")
+_SECRET_PARAMETER = re.compile(r"^([^=]*(?:data|passw|secret|token|key)[^=]*=).+", re.IGNORECASE | re.DOTALL)
+
+
+@dataclass(frozen=True)
+class Change:
+    kind: str
+    name: str
+    action: str
+    effect: str = IN_PLACE
+    nodes: int = 0
+    differences: Sequence[Difference] = ()
+
+    def as_dict(self) -> Document:
+        fields = [] if self.action == "create" else [".".join(difference[0]) for difference in self.differences]
+        effect = f"{self.effect} {self.nodes}" if self.effect in (REPLACES, DELETES) else self.effect
+        return {
+            "kind": self.kind,
+            "name": self.name,
+            "action": self.action,
+            "effect": effect,
+            "nodes": self.nodes,
+            "fields": fields,
+        }
+
+
+def as_diff(changes: Iterable[Change]) -> list[Document]:
+    """Ansible's diff: for each object, only the fields that change."""
+    diffs = []
+    for change in changes:
+        before: Document = {"state": "present"} if change.action == "delete" else {}
+        after: Document = {"state": "absent"} if change.action == "delete" else {}
+        for path, old, new in change.differences:
+            shown_old, shown_new = _shown(path, old, new), _shown(path, new, old)
+            if old is not None:
+                before[".".join(path)] = shown_old
+            if new is not None:
+                after[".".join(path)] = f"{shown_new} (changed)" if shown_new == shown_old else shown_new
+        if before or after:
+            header = f"{change.kind} {change.name}"
+            diffs.append({"before_header": header, "after_header": header, "before": before, "after": after})
+    return diffs
+
+
+def _shown(path: Path, value: Any, other: Any = None) -> Any:
+    if value is None or isinstance(value, bool):
+        return value
+    if any(map(is_secret_key, path[-2:])) and "machinePools" not in path:
+        return MASK
+    if isinstance(value, dict):
+        return {key: _shown((*path, key), item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_shown(path, item) for item in value]
+    if path[-1] in _FILES or "\n" in str(value).strip():
+        return _outline(str(value), str(other or ""))
+    if path[-1] == "cloudinit":
+        return re.sub(r"[0-9a-f]{16,}", MASK, str(value))  # whoever knows the path can read the file
+    return _SECRET_PARAMETER.sub(rf"\g<1>{MASK}", value) if isinstance(value, str) else value
+
+
+def _outline(text: str, other: str) -> str:
+    """The size of a YAML text, and its top-level keys that differ from `other`."""
+    sections, other_sections = (set(re.split(r"\n(?=[A-Za-z_]+:)", side.strip())[1:]) for side in (text, other))
+    keys = sorted(section.partition(":")[0] for section in sections - other_sections)
+    return f"({len(text.splitlines())} lines" + (f"; differs in {', '.join(keys)})" if keys and other else ")")

@@ -1,0 +1,117 @@
+"""The one comparison: what a live object must become so that our fields hold and other people's stay."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any
+
+from .documents import Document, overlay, without_nulls
+
+Path = tuple[str, ...]
+Difference = tuple[Path, Any, Any]
+
+# Lists whose items are told apart by name, so that their order means nothing.
+_NAMED_LISTS = ("machinePools", "agentEnvVars")
+
+
+class _ByName(dict[str, Any]):
+    """A named list, seen as a mapping."""
+
+
+def field_tree(wanted: Document) -> Document:
+    """The names of the fields that `wanted` sets, without their values."""
+
+    def names(value: Any) -> Document:
+        return {key: names(item) for key, item in value.items()} if isinstance(value, Mapping) else {}
+
+    return names(_keyed(wanted))
+
+
+def with_overrides(payload: Document, overrides: Document) -> Document:
+    """Mappings merge deeply and named lists by name; other lists are replaced, and null leaves a field unset."""
+    merged: Document = without_nulls(_unkeyed(overlay(_keyed(payload), _keyed(overrides))))
+    return merged
+
+
+def converge(live: Document, wanted: Document, owned: Document, maps: Collection[str] | None = None) -> Document:
+    """`live` with the fields of `wanted`, and without those in `owned` that are no longer wanted.
+
+    An API that merges what it is sent keeps an omitted field. For one, `maps` names the fields that it replaces
+    whole; everywhere else a released field is set to its empty value.
+    """
+
+    def step(name: str, current: Any, target: Mapping[str, Any], ours: Mapping[str, Any]) -> Document:
+        result = dict(current) if isinstance(current, Mapping) else {}
+        for key in [key for key in ours if key in result and key not in target]:
+            if isinstance(current, _ByName):
+                del result[key]
+            elif isinstance(result[key], Mapping) and ours[key]:
+                result[key] = step(key, result[key], {}, ours[key])
+                if maps is None and not result[key]:
+                    del result[key]
+            elif maps is None or name in maps:
+                del result[key]
+            elif result[key] is not None:
+                result[key] = type(result[key])()
+        for key, value in target.items():
+            if isinstance(value, Mapping):
+                if value or key not in ours:
+                    result[key] = step(key, result.get(key), value, ours.get(key, {}))
+                elif isinstance(result.get(key), Mapping):
+                    result[key] = step(key, result[key], {}, ours[key])
+            elif not same(result.get(key), value) or (key not in result and key not in ours):
+                result[key] = value
+        return result
+
+    converged: Document = _unkeyed(step("", _keyed(live), _keyed(wanted), owned))
+    return copy.deepcopy(converged)
+
+
+def differences(before: Document, after: Document) -> list[Difference]:
+    """Each field that differs, with both values."""
+
+    def walk(path: Path, old: Any, new: Any) -> Iterator[Difference]:
+        sides = [side for side in (old, new) if side is not None]
+        if sides and all(isinstance(side, Mapping) for side in sides):
+            for key in sorted({*(old or ()), *(new or ())}):
+                yield from walk((*path, key), (old or {}).get(key), (new or {}).get(key))
+        elif not same(old, new):
+            yield path, old, new
+
+    return list(walk((), _keyed(before), _keyed(after)))
+
+
+def same(left: Any, right: Any) -> bool:
+    """Equal as Rancher stores them: it trims text, omits empty values and labels nested objects with a type."""
+    return bool(_essence(left) == _essence(right))
+
+
+def _essence(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        value = {key: _essence(item) for key, item in value.items() if not _is_type_label(key, item)}
+        value = {key: item for key, item in value.items() if item is not None}
+    elif isinstance(value, (list, tuple)):
+        value = [_essence(item) for item in value]
+    elif isinstance(value, str):
+        value = value.strip()
+    return value or None
+
+
+def _is_type_label(key: str, value: Any) -> bool:
+    return key == "type" and isinstance(value, str) and value.startswith("/v3/")
+
+
+def _keyed(value: Any, name: str = "") -> Any:
+    if isinstance(value, Mapping):
+        return {key: _keyed(item, key) for key, item in value.items()}
+    if name in _NAMED_LISTS and isinstance(value, list) and all(isinstance(item, Mapping) for item in value):
+        return _ByName((str(item.get("name")), _keyed(item)) for item in value)
+    return value
+
+
+def _unkeyed(value: Any, name: str = "") -> Any:
+    if not isinstance(value, Mapping):
+        return value
+    items = {key: _unkeyed(item, key) for key, item in value.items()}
+    return list(items.values()) if name in _NAMED_LISTS else items

@@ -1,0 +1,61 @@
+"""The options by which modules reach Rancher and name vCenter."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ansible.module_utils.basic import env_fallback
+
+from .._core.errors import InputError
+from .._core.progress import Progress
+from .._core.runner import Task
+from .._payloads.logins import Vcenter
+from .._rancher.client import Client
+from .._rancher.server import Server
+from .._spec import values
+from .waiting import Waiter
+
+RANCHER_OPTIONS: dict[str, Any] = {
+    "rancher_url": {"type": "str", "fallback": (env_fallback, ["RANCHER_URL"])},
+    "rancher_token": {"type": "str", "no_log": True, "fallback": (env_fallback, ["RANCHER_TOKEN"])},
+    "ca_path": {"type": "path", "fallback": (env_fallback, ["RANCHER_CA_PATH"])},
+    "validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["RANCHER_VALIDATE_CERTS"])},
+    "request_timeout": {"type": "float", "default": 30},
+}
+VCENTER_OPTIONS: dict[str, Any] = {
+    "vcenter_host": {"type": "str", "fallback": (env_fallback, ["VMWARE_HOST"])},
+    "vcenter_port": {"type": "int", "fallback": (env_fallback, ["VMWARE_PORT"])},
+    "vcenter_username": {"type": "str", "fallback": (env_fallback, ["VMWARE_USER"])},
+    "vcenter_password": {"type": "str", "no_log": True, "fallback": (env_fallback, ["VMWARE_PASSWORD"])},
+}
+WAIT_OPTIONS: dict[str, Any] = {
+    "timeout": {"type": "float", "default": 3600},
+    "poll_interval": {"type": "float", "default": 5},
+}
+
+
+def connect(task: Task) -> Server:
+    params = task.params
+    task.masker.add((params["rancher_token"] or "").partition(":")[2])
+    for name in ("request_timeout", "poll_interval"):
+        if params.get(name, 1) <= 0:
+            raise InputError(f"{name} must be more than 0 seconds.")
+    settings = (params[key] for key in ("rancher_url", "rancher_token", "ca_path", "validate_certs", "request_timeout"))
+    return Server(Client(*settings))
+
+
+def vcenter_login(task: Task) -> Vcenter:
+    params = task.params
+    try:
+        host, port = values.host_and_port(params["vcenter_host"]) if params["vcenter_host"] else ("", None)
+        username, password = (
+            values.text(params["vcenter_username"] or ""),
+            values.password(params["vcenter_password"] or ""),
+        )
+    except InputError as error:
+        raise InputError(f"The vCenter login cannot be used. {error}") from None
+    return Vcenter(host, port or params["vcenter_port"] or 443, username, password)
+
+
+def waiter_for(task: Task, where: str) -> Waiter:
+    return Waiter(where, Progress(task.masker), task.params["timeout"], task.params["poll_interval"])

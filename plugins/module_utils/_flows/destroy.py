@@ -1,0 +1,105 @@
+"""Removes what `create` made, and nothing else. The credential goes last: deleting the VMs needs it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+
+from .._checks.fixed_settings import not_ours
+from .._core.changes import DELETES, Change, as_diff
+from .._core.documents import Document, dig
+from .._core.errors import DroverError, Refused
+from .._core.findings import ERROR, Finding
+from .._core.marks import OWNER_LABEL
+from .._core.runner import Result, Task
+from .._rancher.health import condition, machine_pools
+from .._rancher.server import Server
+from .._rancher.stores import Store
+from .._spec.model import RANCHEROS
+from .cluster_file import hosting, load_identity
+from .connection import connect, waiter_for
+from .engine import Engine, retrying
+from .kubeconfig import own_tokens
+from .provisioned import is_part_of
+from .waiting import Waiter
+
+
+def destroy(task: Task) -> Result:
+    spec = load_identity(task.params["cluster"], task.params["site"], task.masker)
+    name = spec.name
+    if name not in [word.strip() for word in task.params["confirm"]] and not task.check_mode:
+        message, fix = (
+            f"This would delete the cluster {name} and all its VMs.",
+            f"To go ahead, set rancher_confirm: {name}.",
+        )
+        raise Refused([Finding("rancher/destroy-needs-consent", ERROR, name, message, fix)])
+    server, waiter = connect(task), waiter_for(task, name)
+    engine = Engine(name, task.masker, preview=task.check_mode)
+
+    def report() -> Result:
+        return {
+            "name": name,
+            "changed": bool(engine.changes),
+            "plan": [change.as_dict() for change in engine.changes],
+            "diff": as_diff(engine.changes),
+            "progress": waiter.progress.lines,
+        }
+
+    def remove_parts(again: bool) -> None:
+        for store, part in _parts(server, name):
+            if store is server.node_templates and not engine.preview:
+                waiter.until("the nodes to be deleted", partial(_orphans_gone, server, part["id"]))
+            engine.discard(store, part)
+
+    try:
+        _remove_cluster(server, engine, waiter, task.params["adopt"])
+        retrying(remove_parts)
+    except DroverError as error:
+        error.result.update(report())
+        raise
+    hosted = {"hosting": hosting(spec)} if spec.guest.flavor == RANCHEROS and spec.guest.server else {}
+    return {**report(), **hosted, "findings": [finding.as_dict() for finding in engine.findings]}
+
+
+def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool) -> None:
+    name = engine.owner
+    store: Store = server.clusters
+    cluster = store.get(name)
+    if cluster is None:
+        store, cluster = server.managed_clusters, server.managed_cluster(name)
+    if cluster is None:
+        return
+    leaving, key = store.is_leaving(cluster), name if store is server.clusters else cluster["id"]
+    if not (leaving or adopt or store.owned_by(name, cluster)):
+        raise Refused([not_ours("cluster", name, "rancher_adopt: true")])
+    if not leaving:
+        pools = machine_pools(cluster).values() if store is server.clusters else server.node_pools.find(clusterId=key)
+        if not engine.preview:
+            retrying(lambda again: store.delete(cluster))
+        engine.changes.append(
+            Change(store.label, name, "delete", DELETES, sum(pool.get("quantity") or 0 for pool in pools))
+        )
+
+    def poll() -> tuple[bool, str]:
+        left = store.get(key)
+        said = left and (condition(left, "Removed").get("message") or left.get("transitioningMessage"))
+        return left is None, said or "Rancher is deleting its machines"
+
+    if not engine.preview:
+        waiter.until("the cluster to be deleted", poll)
+
+
+def _parts(server: Server, name: str) -> Iterator[tuple[Store, Document]]:
+    for store in (server.machine_configs, server.secrets):
+        yield from ((store, item) for item in store.find(OWNER_LABEL, name) if is_part_of(store, name, item))
+    for norman in [*([server.node_templates] if server.has_rke1 else []), server.credentials]:
+        yield from ((norman, item) for item in norman.find() if norman.owned_by(name, item))
+    yield from ((server.tokens, token) for token in own_tokens(server, name))
+
+
+def _orphans_gone(server: Server, template_id: str) -> tuple[bool, str]:
+    """An RKE1 cluster's pools and nodes outlive it. Those of a living cluster are not worth waiting for."""
+    users = [*server.node_pools.find(nodeTemplateId=template_id), *server.nodes.find(nodeTemplateId=template_id)]
+    living = {key for key in {dig(user, "clusterId") for user in users} if server.managed_clusters.get(key)}
+    orphans = [user for user in users if user.get("clusterId") not in living]
+    return not orphans, f"{len(orphans)} pools and nodes are left"

@@ -1,0 +1,78 @@
+"""The read-only half of `create`: what would change, what it would cost, and whether the run may go ahead."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from .._checks.moves import Consent, Move, consent_findings, find_moves, pool_findings, quorum_findings
+from .._checks.network import proxy_findings
+from .._checks.versions import version_findings
+from .._core.changes import Change
+from .._core.findings import ERROR, Finding
+from .._core.marks import slow_hash
+from .._core.masking import Masker
+from .builder import Builder, Step
+from .engine import Engine
+
+
+@dataclass(frozen=True)
+class Plan:
+    cluster: str
+    changes: list[Change]
+    moves: list[Move]  # those that may be made
+    stale_pools: list[str]
+    findings: list[Finding]
+
+    @cached_property
+    def digest(self) -> str:
+        """Names exactly these changes, from these live values. A hosted URL is left out: a preview cannot know it."""
+        described = [
+            (
+                change.as_dict()["effect"],
+                change.kind,
+                change.name,
+                change.action,
+                [item for item in change.differences if item[0][-1] != "cloudinit"],
+            )
+            for change in self.changes
+        ]
+        return slow_hash(described, salt=self.cluster, rounds=200_000 if described else 1)[:16]
+
+
+def make_plan(builder: Builder, consent: Consent, masker: Masker) -> Plan:
+    """From the builder's last observation."""
+    spec = builder.spec
+    moves = find_moves(spec.pools, builder.pools)
+    refused = [move for move in moves if not consent.covers(spec.name, move)]
+    allowed = [move for move in moves if move not in refused]
+    findings = [*standing_findings(builder), *consent_findings(spec.name, refused, consent.in_place_only)]
+    if any(move.etcd for move in allowed):
+        health = builder.health()
+        # While a member is leaving the count is in flux; the step itself checks again once it has gone.
+        if not any(map(health.is_losing, health.unsettled)):
+            findings += (found for move in allowed if move.etcd for found in quorum_findings(spec.name, move, health))
+    # A refused run shows all that the file asks for, so that the user sees what they would agree to.
+    shown = allowed if consent.in_place_only else moves
+    preview = Engine(spec.name, masker, preview=True)
+    builder.sync(preview, Step(now=shown))
+    changes = [*preview.changes, *(move.as_change(spec.name) for move in shown)]
+    stale = sorted({move.pool for move in refused})
+    return Plan(spec.name, changes, allowed, stale, [*findings, *preview.findings])
+
+
+def standing_findings(builder: Builder) -> list[Finding]:
+    """What the live cluster forbids, whatever the user agrees to."""
+    spec = builder.spec
+    return [
+        *builder.refusals(),
+        *version_findings(spec, builder.running_version, builder.version),
+        *pool_findings(spec.name, spec.pools, builder.pools),
+        *proxy_findings(spec, builder.endpoints),
+    ]
+
+
+def plan_changed(cluster: str, evidence: str) -> Finding:
+    message = "The plan is no longer the one that was agreed to: the file, a login or the cluster has changed since."
+    fix = "Preview again with --check --diff, and use the new rancher_plan_digest."
+    return Finding("rancher/plan-changed", ERROR, cluster, message, fix, evidence)

@@ -1,0 +1,67 @@
+"""The machine config of each RKE2 or K3s pool. One that is referenced is never edited: a change makes a new one."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from .._core.compare import converge
+from .._core.documents import Document
+from .._core.marks import digest, read_mark, slow_hash
+from .._guest.render.cloud_config import first_boot_needs_login, guest_inputs, render
+from .._payloads.machine import DRIVER_DEFAULTS, changed_fields, driver_fields, with_driver_overrides
+from .._spec.model import Endpoints, Pool, Spec
+
+
+@dataclass(frozen=True)
+class PoolConfig:
+    fields: Document  # the driver fields that the file sets
+    kept: Document  # those that others set on the live config, which a replacement inherits
+    stale_fields: list[str]
+
+
+@dataclass
+class Guest:
+    """The cloud-config of a cluster's VMs."""
+
+    spec: Spec
+    endpoints: Endpoints
+
+    @cached_property
+    def _inputs(self) -> Document:
+        return guest_inputs(self.spec, self.endpoints, login=first_boot_needs_login(self.spec))
+
+    @cached_property
+    def text(self) -> str:
+        return render(self.spec, self.endpoints, login=first_boot_needs_login(self.spec))
+
+    def digest(self, text: str, previous: str) -> str:
+        """Of the text together with the inputs that it came from, so that a change of either shows."""
+        return digest([self._inputs, text.strip()], previous)
+
+
+def pool_config(pool: Pool, live: Document | None, guest: Guest, guest_digest: str) -> PoolConfig:
+    def fields_with(text: str) -> Document:
+        return with_driver_overrides(driver_fields(pool, text), pool.machine_overrides)
+
+    if live is None:
+        return PoolConfig(fields_with(guest.text), {}, ["machine config, which is gone,"])
+    mark = read_mark(live["metadata"].get("annotations"), live["metadata"]["name"])
+    current = {key: live[key] for key in DRIVER_DEFAULTS if live.get(key)}
+    # With the same inputs, the text stays as an earlier release rendered it.
+    stored_text = current.get("cloudConfig", "")
+    same_inputs = bool(guest_digest) and guest.digest(stored_text, guest_digest) == guest_digest
+    fields = fields_with(stored_text if same_inputs else guest.text)
+    # Without a mark, alternatives to what the file sets must still go, or they would win over it.
+    owned = mark.fields if mark else {key: {} for key in ("datastore", "datastoreCluster", "contentLibrary")}
+    target = converge(current, fields, owned)
+    stale = changed_fields(current, target)
+    kept = {key: value for key, value in target.items() if key not in fields and value != DRIVER_DEFAULTS[key]}
+    # VMs that are replaced anyway get today's rendering.
+    return PoolConfig(fields_with(guest.text) if stale else fields, kept, stale)
+
+
+def config_name(cluster: str, pool: str, config: PoolConfig, predecessor: str) -> str:
+    """The same for every run that wants the same change, so that an interrupted or parallel run makes no second one."""
+    suffix = slow_hash([config.fields, config.kept], salt=f"{cluster}/{pool}/{predecessor}")[:8]
+    return f"nc-{cluster}-{pool}"[:54].rstrip("-") + f"-{suffix}"

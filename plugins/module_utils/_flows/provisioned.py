@@ -1,0 +1,226 @@
+"""Builds RKE2 and K3s clusters: credential, machine configs, registry secrets and the Cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from .._checks.fixed_settings import fixed_setting_findings, name_clash, not_ours, other_distribution
+from .._checks.moves import REPLACE, LivePool
+from .._core.changes import IN_PLACE, RESTARTS
+from .._core.compare import Difference
+from .._core.documents import Document, dig
+from .._core.errors import Refused
+from .._core.findings import Finding
+from .._core.health import Health
+from .._core.marks import OWNER_LABEL, slow_hash
+from .._payloads import logins, provisioned_cluster
+from .._payloads.provisioned_cluster import ROLE_FIELDS, References
+from .._rancher.health import machine_pools, provisioned_health
+from .._rancher.stores import KubeStore
+from .._spec.model import K3S, RKE1, RKE2, Pool
+from .builder import Builder, Step
+from .engine import Engine, Wanted, target_of
+from .pool_configs import PoolConfig, config_name, pool_config
+from .snapshots import snapshot_provisioned
+from .waiting import Waiter
+
+_RESTARTING = {
+    "kubernetesVersion",
+    "agentEnvVars",
+    "machineGlobalConfig",
+    "machineSelectorConfig",
+    "registries",
+    "etcd",
+}
+
+
+def distribution_of(cluster: Document) -> str:
+    if not isinstance(dig(cluster, "spec", "rkeConfig"), dict):
+        return "imported or hosted"
+    return K3S if K3S in dig(cluster, "spec", "kubernetesVersion", default="") else RKE2
+
+
+def config_ref(pool: Document | None) -> str:
+    return str(dig(pool, "machineConfigRef", "name", default=""))
+
+
+def is_part_of(store: KubeStore, owner: str, document: Document) -> bool:
+    """Ours by its mark, and not since taken over by another cluster."""
+    holders = dig(document, "metadata", "ownerReferences", default=[])
+    return store.owned_by(owner, document) and all(holder.get("name") == owner for holder in holders)
+
+
+class ProvisionedBuilder(Builder):
+    store: KubeStore
+
+    def observe(self) -> None:
+        server, name = self.server, self.spec.name
+        self.store = server.clusters
+        self._accept(self.store.get(name))
+        self._refuse_other_kinds()
+        live_pools = machine_pools(self.cluster)
+        self._configs = {item["metadata"]["name"]: item for item in server.machine_configs.find(OWNER_LABEL, name)}
+        for missing in {config_ref(pool) for pool in live_pools.values()} - {"", *self._configs}:
+            config = server.machine_configs.get(missing)
+            self._configs.update({missing: config} if config else {})
+        self._secrets = {item["metadata"]["name"]: item for item in server.secrets.find(OWNER_LABEL, name)}
+        mark = self.mark
+        self._wanted: dict[str, PoolConfig] = {
+            pool.name: pool_config(
+                pool,
+                self._configs.get(config_ref(live_pools.get(pool.name))),
+                self._guest,
+                mark.guests.get(pool.name, ""),
+            )
+            for pool in self.spec.pools
+        }
+        owned = dig(mark.fields, "spec", "rkeConfig", "machinePools", default={})
+        self.pools = {
+            pool: LivePool(
+                roles=tuple(role for role, field in ROLE_FIELDS.items() if settings.get(field)),
+                count=settings.get("quantity", 1),
+                ours=pool in owned,
+                applied=mark.counts.get(pool),
+                stale_fields=self._wanted[pool].stale_fields if pool in self._wanted else (),
+            )
+            for pool, settings in live_pools.items()
+        }
+
+    def _refuse_other_kinds(self) -> None:
+        spec = self.spec
+        if self.cluster is not None:
+            running = distribution_of(self.cluster)
+            if running != spec.distribution or not machine_pools(self.cluster):
+                kind = running if running != spec.distribution else f"{running} on custom nodes"
+                raise Refused([other_distribution(spec.name, kind, spec.distribution)])
+            return
+        namesake = self.server.managed_cluster(spec.name)
+        if namesake is None or self.server.managed_clusters.is_leaving(namesake):
+            return
+        if namesake.get("rancherKubernetesEngineConfig"):
+            raise Refused([other_distribution(spec.name, RKE1, spec.distribution)])
+        # It may be the twin of a cluster that another run has just made.
+        self._accept(self.store.get(spec.name))
+        if self.cluster is None:
+            raise Refused([not_ours("cluster", spec.name, "a token that owns it")])
+
+    @property
+    def cluster_id(self) -> str:
+        return str(dig(self.cluster, "status", "clusterName", default=""))
+
+    @property
+    def running_version(self) -> str:
+        return str(dig(self.cluster, "spec", "kubernetesVersion", default=""))
+
+    def refusals(self) -> Iterator[Finding]:
+        if self.cluster is not None:
+            references = References(self.version, self.endpoints, self.vcenter, "", "", {})
+            target = target_of(self.store, self.cluster, provisioned_cluster.cluster(self.spec, references, []))
+            yield from fixed_setting_findings(self.cluster, target, self.spec.distribution)
+        for pool in self.spec.pools:
+            if pool.name not in self.pools:
+                yield from self._name_clashes(pool.name)
+
+    def _name_clashes(self, pool: str) -> Iterator[Finding]:
+        """Rancher names a pool's objects <cluster>-<pool>, which prod with eu-work and prod-eu with work share."""
+        words = f"{self.spec.name}-{pool}".split("-")
+        for cut in range(1, len(words)):
+            other = "-".join(words[:cut])
+            if other != self.spec.name and "-".join(words[cut:]) in machine_pools(self.store.get(other)):
+                yield name_clash(self.spec.name, pool, other)
+
+    def sync(self, engine: Engine, step: Step) -> None:
+        spec, mark = self.spec, self.mark
+        in_use = _credentials_of(self.cluster)
+        needs_s3 = bool(spec.etcd.snapshots and spec.etcd.s3.bucket)
+        credential = self._vsphere_credential(engine, in_use)
+        s3 = logins.s3_credential(f"{spec.name}-s3", spec.etcd.s3)
+        s3_credential = self._ensure_credential(engine, "s3", s3, in_use) if needs_s3 else ""
+        secrets = {registry: self._registry_secret(engine, registry) for registry in spec.registries.auth}
+
+        pools, counts, guests = [], {}, {}
+        for pool in spec.pools:
+            reference, guests[pool.name] = self._machine_config(engine, pool, step)
+            count, counts[pool.name] = step.count(pool.name, pool.count or 0, self.pools.get(pool.name))
+            pools.append(provisioned_cluster.machine_pool(pool, reference, count))
+        for name, settings in machine_pools(self.cluster).items():
+            if name not in self._wanted and self.pools[name].ours and not step.removes(name):
+                count, counts[name] = step.count(name, None, self.pools[name])
+                guests[name] = mark.guests.get(name, "")
+                ours = dig(mark.fields, "spec", "rkeConfig", "machinePools", name)
+                pools.append({**{key: settings[key] for key in ours if key in settings}, "quantity": count})
+
+        references = References(self.version, self.endpoints, self.vcenter, credential, s3_credential, secrets)
+        wanted = Wanted(
+            provisioned_cluster.cluster(spec, references, pools),
+            counts={pool: count for pool, count in counts.items() if count is not None},
+            guests={pool: value for pool, value in guests.items() if value},
+            effect=_effect,
+        )
+        stored = engine.ensure(self.store, self.cluster, wanted)
+        if not engine.preview:
+            self.cluster = stored
+        if not step.later:
+            self._prune(engine, stored)
+            self._prune_credentials(engine, _credentials_of(stored))
+
+    def _machine_config(self, engine: Engine, pool: Pool, step: Step) -> tuple[str, str]:
+        """The name of the config that the pool is to use, and the digest of its cloud-config."""
+        config, old_digest = self._wanted[pool.name], self.mark.guests.get(pool.name, "")
+        name = config_ref(machine_pools(self.cluster).get(pool.name))
+        if name and config.stale_fields and not step.move(pool.name, REPLACE):
+            return name, old_digest
+        if config.stale_fields:
+            old, name = self._configs.get(name), config_name(self.spec.name, pool.name, config, name)
+            document = provisioned_cluster.machine_config(name, config.fields)
+            if name not in self._configs:
+                engine.add(self.server.machine_configs, Wanted(document, pool.name, inherited=config.kept, follows=old))
+            if not engine.preview:
+                self._configs[name] = {**document, **config.kept}
+        if "cloudConfig" in pool.machine_overrides:
+            return name, ""
+        return name, self._guest.digest(
+            config.fields["cloudConfig"], old_digest or next(iter(self.mark.guests.values()), "")
+        )
+
+    def _registry_secret(self, engine: Engine, registry: str) -> str:
+        """Named by content, so that a new password changes the Cluster and reaches the nodes."""
+        login, store = self.spec.registries.auth[registry], self.server.secrets
+        suffix = slow_hash([login.username, login.password], salt=f"{self.spec.name}/{registry}")[:8]
+        name = f"{self.spec.name}-registry-{suffix}"
+        referenced = dig(self.cluster, "spec", "rkeConfig", "registries", "configs", registry, "authConfigSecretName")
+        if name not in self._secrets and not (name == referenced and store.is_hidden(name)):
+            engine.add(store, Wanted(logins.registry_secret(name, login), registry))
+        return name
+
+    def _prune(self, engine: Engine, cluster: Document) -> None:
+        registries = dig(cluster, "spec", "rkeConfig", "registries", "configs", default={})
+        secrets = {dig(registry, "authConfigSecretName") for registry in registries.values()}
+        configs = {config_ref(pool) for pool in machine_pools(cluster).values()}
+        stores = ((self.server.machine_configs, self._configs, configs), (self.server.secrets, self._secrets, secrets))
+        for store, found, used in stores:
+            for name in sorted(set(found) - used):
+                if is_part_of(store, self.spec.name, found[name]):
+                    engine.remove(store, found[name])
+
+    def health(self) -> Health:
+        cluster = self.store.get(self.spec.name)
+        if cluster is None:
+            return Health(message="Rancher does not show the cluster to this token")
+        self.cluster = cluster
+        return provisioned_health(self.server, cluster, self._configs)
+
+    def snapshot(self, waiter: Waiter) -> None:
+        snapshot_provisioned(self.server, self.spec.name, waiter)
+
+
+def _credentials_of(cluster: Document | None) -> set[str]:
+    paths = (("cloudCredentialSecretName",), ("rkeConfig", "etcd", "s3", "cloudCredentialName"))
+    return {dig(cluster, "spec", *path, default="") for path in paths}
+
+
+def _effect(changed: Sequence[Difference]) -> str:
+    fields = {
+        path[2] if path[1] == "rkeConfig" else path[1] for path, old, new in changed if path[0] == "spec" and path[1:]
+    }
+    return RESTARTS if fields & _RESTARTING else IN_PLACE

@@ -1,0 +1,66 @@
+"""One etcd snapshot, taken before a change to etcd's members."""
+
+from __future__ import annotations
+
+from .._core.documents import Document, dig
+from .._core.errors import Refused
+from .._core.findings import ERROR, Finding
+from .._rancher.errors import NotFound
+from .._rancher.health import condition
+from .._rancher.server import Server
+from .._rancher.stores import NormanStore
+from .engine import retrying
+from .waiting import Waiter
+
+_GOAL = "the etcd snapshot"
+
+
+def snapshot_provisioned(server: Server, name: str, waiter: Waiter) -> None:
+    def listed() -> set[str]:
+        return {server.snapshots.name(item) for item in server.snapshots.find("rke.cattle.io/cluster-name", name)}
+
+    def ask(again: bool) -> int:
+        cluster = server.clusters.get(name)
+        if cluster is None:
+            raise NotFound(f"The cluster {name} is gone.")
+        generation = int(dig(cluster, "spec", "rkeConfig", "etcdSnapshotCreate", "generation", default=0)) + 1
+        cluster["spec"]["rkeConfig"]["etcdSnapshotCreate"] = {"generation": generation}
+        server.clusters.update(cluster)
+        return generation
+
+    def poll() -> tuple[bool, str]:
+        plane = server.control_planes.get(name)
+        if plane is None:  # not every role may read it
+            return bool(listed() - earlier), "no new snapshot is listed yet"
+        if dig(plane, "status", "etcdSnapshotCreate", "generation", default=0) < generation:
+            return False, "Rancher has not started it"
+        phase = dig(plane, "status", "etcdSnapshotCreatePhase", default="")
+        if phase == "Failed":
+            raise _failed(name, condition(plane, "Ready"))
+        return phase == "Finished", phase
+
+    earlier = listed()
+    generation = retrying(ask)
+    waiter.until(_GOAL, poll)
+
+
+def snapshot_rke1(server: Server, name: str, cluster_id: str, waiter: Waiter) -> None:
+    backups = NormanStore(server.client, "etcdbackups", "etcd snapshot")
+
+    def poll() -> tuple[bool, str]:
+        new = [item for item in backups.find(clusterId=cluster_id) if item["id"] not in earlier]
+        completed = condition(new[-1], "Completed") if new else {}
+        if completed.get("status") == "False":
+            raise _failed(name, completed)
+        return completed.get("status") == "True", completed.get("message") or "Rancher is taking it"
+
+    earlier = {item["id"] for item in backups.find(clusterId=cluster_id)}
+    path = server.managed_clusters.path(cluster_id)
+    retrying(lambda again: server.client.call("POST", path, {}, {"action": "backupEtcd"}))
+    waiter.until(_GOAL, poll)
+
+
+def _failed(name: str, verdict: Document) -> Refused:
+    message = "The snapshot that was to precede a change to etcd's members failed, so they were left alone."
+    fix = "Check the nodes' disks and the S3 settings, or set etcd.snapshots: false to go on without one."
+    return Refused([Finding("etcd/snapshot-failed", ERROR, name, message, fix, verdict.get("message") or "")])

@@ -1,0 +1,82 @@
+"""One Rancher server: its collections, its settings and the versions that it offers."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+
+from .._core.documents import Document, dig
+from .._spec.model import RKE1
+from .client import Client
+from .errors import Forbidden, NotFound
+from .stores import KubeStore, NormanStore
+
+_FIRST_WITHOUT_RKE1 = (2, 12)
+
+
+class Server:
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self.credentials = NormanStore(client, "cloudcredentials", "cloud credential")
+        self.node_templates = NormanStore(client, "nodetemplates", "node template")
+        self.node_pools = NormanStore(client, "nodepools", "node pool")
+        self.nodes = NormanStore(client, "nodes", "node")
+        self.managed_clusters = NormanStore(client, "clusters", "cluster")
+        self.tokens = NormanStore(client, "tokens", "token")
+        self.registration_tokens = NormanStore(client, "clusterregistrationtokens", "registration token")
+        self.clusters = KubeStore(client, "provisioning.cattle.io/v1", "clusters", "cluster")
+        self.machine_configs = KubeStore(
+            client, "rke-machine-config.cattle.io/v1", "vmwarevsphereconfigs", "machine config"
+        )
+        self.secrets = KubeStore(client, "v1", "secrets", "secret")
+        self.control_planes = KubeStore(client, "rke.cattle.io/v1", "rkecontrolplanes", "control plane")
+        self.snapshots = KubeStore(client, "rke.cattle.io/v1", "etcdsnapshots", "etcd snapshot")
+        self.vms = KubeStore(client, "rke-machine.cattle.io/v1", "vmwarevspheremachines", "VM")
+
+    @cached_property
+    def machines(self) -> KubeStore:
+        try:
+            version = dig(self.client.get("/apis/cluster.x-k8s.io"), "preferredVersion", "groupVersion")
+        except (NotFound, Forbidden):
+            version = None
+        return KubeStore(self.client, version or "cluster.x-k8s.io/v1beta1", "machines", "machine")
+
+    def setting(self, name: str) -> str:
+        try:
+            setting = self.client.get(f"/v3/settings/{name}")
+        except NotFound:
+            return ""
+        return str(setting.get("value") or setting.get("default") or "")
+
+    @cached_property
+    def version(self) -> str:
+        return self.setting("server-version")
+
+    @cached_property
+    def url_for_nodes(self) -> str:
+        """Nodes dial the server-url setting, whatever address the controller uses."""
+        return self.setting("server-url").rstrip("/") or self.client.url
+
+    @cached_property
+    def has_rke1(self) -> bool:
+        """By version, because RKE1's types linger in servers that no longer act on them."""
+        numbers = re.match(r"v?(\d+)\.(\d+)", self.version)
+        if numbers:
+            return (int(numbers[1]), int(numbers[2])) < _FIRST_WITHOUT_RKE1
+        try:
+            self.client.get(self.node_templates.path(), {"limit": "1"})
+        except NotFound:
+            return False
+        return True
+
+    def kubernetes_versions(self, distribution: str) -> tuple[list[str], str]:
+        """The versions on offer, and the server's default."""
+        if distribution == RKE1:
+            return re.findall(r"[^,\s]+", self.setting("k8s-versions-current")), self.setting("k8s-version")
+        releases = self.client.get(f"/v1-{distribution}-release/releases").get("data") or []
+        default = self.setting(f"{distribution}-default-version")
+        return [release["version"] for release in releases], f"v{default.removeprefix('v')}"
+
+    def managed_cluster(self, name: str) -> Document | None:
+        """The /v3 cluster of that name. Every kind of cluster has one, and one that stays beats one that is leaving."""
+        return min(self.managed_clusters.find(name=name), key=self.managed_clusters.is_leaving, default=None)

@@ -1,0 +1,177 @@
+"""Collections of objects on Rancher's two APIs, behind one interface."""
+
+from __future__ import annotations
+
+import contextlib
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+from urllib.parse import parse_qsl, quote, urlsplit
+
+from .._core.documents import Document, dig
+from .._core.marks import Mark, read_mark
+from .client import Client
+from .errors import Forbidden, NotFound, RancherError
+
+_MAX_PAGES = 1000
+
+
+class Store(ABC):
+    label: str
+    hidden_fields: ClassVar[tuple[str, ...]] = ()  # accepted, but never returned
+    replaced_maps: ClassVar[tuple[str, ...] | None] = None  # see compare.converge
+
+    @abstractmethod
+    def metadata(self, document: Document) -> Document:
+        """The part of an object that holds its name, labels and annotations."""
+
+    @abstractmethod
+    def get(self, key: str) -> Document | None: ...
+
+    @abstractmethod
+    def create(self, document: Document) -> Document: ...
+
+    @abstractmethod
+    def update(self, document: Document) -> Document: ...
+
+    @abstractmethod
+    def delete(self, document: Document) -> None: ...
+
+    def name(self, document: Document) -> str:
+        return str(self.metadata(document).get("name") or "")
+
+    def mark(self, document: Document | None) -> Mark | None:
+        return read_mark(self.metadata(document).get("annotations"), self.name(document)) if document else None
+
+    def owned_by(self, owner: str, document: Document | None) -> bool:
+        mark = self.mark(document)
+        return mark is not None and mark.owner == owner
+
+    def is_leaving(self, document: Document) -> bool:
+        metadata = self.metadata(document)
+        return bool(metadata.get("deletionTimestamp") or metadata.get("removed") or metadata.get("state") == "removing")
+
+
+def _pages(client: Client, path: str, query: dict[str, str], key: str) -> Iterator[Document]:
+    for _page in range(_MAX_PAGES):
+        reply = client.get(path, query)
+        if key not in reply:
+            raise RancherError(f"The answer to GET {path} is not a list of objects.")
+        yield from reply[key] or ()
+        token, link = dig(reply, "metadata", "continue") or reply.get("continue"), dig(reply, "pagination", "next")
+        if not (token or link):
+            return
+        # Only the link's query is used: behind a load balancer it may name another host.
+        query = {**query, **({"continue": token} if token else dict(parse_qsl(urlsplit(link).query)))}
+    raise RancherError(f"GET {path} did not end after {_MAX_PAGES} pages.")
+
+
+@dataclass
+class NormanStore(Store):
+    """Objects under /v3. Their key is a generated id, and their names need not be unique."""
+
+    client: Client
+    plural: str
+    label: str
+    hidden_fields = ("password", "secretKey")
+    replaced_maps = (
+        *("labels", "annotations", "nodeLabels", "nodeAnnotations", "nodeSelector", "options", "extraArgs"),
+        *("engineEnv", "engineOpt", "engineLabel", "logOpt", "storageOpt", "virtualCenter"),
+    )
+
+    def metadata(self, document: Document) -> Document:
+        return document
+
+    def path(self, key: str = "") -> str:
+        return f"/v3/{self.plural}" + (f"/{quote(key, safe=':')}" if key else "")
+
+    def find(self, **filters: str) -> list[Document]:
+        """Oldest first. Filters are applied here too, because Rancher ignores one that it does not know."""
+        found = _pages(self.client, self.path(), filters, "data")
+        matches = (item for item in found if all(item.get(key) == value for key, value in filters.items()))
+        return sorted(matches, key=lambda item: (item.get("created") or "", item["id"]))
+
+    def get(self, key: str) -> Document | None:
+        try:
+            return self.client.get(self.path(key))
+        except (NotFound, Forbidden):
+            return None
+
+    def create(self, document: Document) -> Document:
+        return self.client.call("POST", self.path(), document)
+
+    def update(self, document: Document) -> Document:
+        # The whole object: a partial one resets fields that it leaves out.
+        body = {key: value for key, value in document.items() if key not in ("links", "actions")}
+        return self.client.call("PUT", self.path(document["id"]), body)
+
+    def delete(self, document: Document) -> None:
+        with contextlib.suppress(NotFound):
+            self.client.call("DELETE", self.path(document["id"]))
+
+
+@dataclass
+class KubeStore(Store):
+    """Objects on the Kubernetes API, in the namespace where Rancher provisions. Their key is their name."""
+
+    client: Client
+    api_version: str
+    plural: str
+    label: str
+    namespace: str = "fleet-default"
+
+    def metadata(self, document: Document) -> Document:
+        metadata: Document = document.setdefault("metadata", {})
+        return metadata
+
+    def path(self, key: str = "") -> str:
+        root = "apis" if "/" in self.api_version else "api"
+        collection = f"/{root}/{self.api_version}/namespaces/{self.namespace}/{self.plural}"
+        return collection + (f"/{quote(key, safe='')}" if key else "")
+
+    def find(self, label: str = "", value: str = "") -> list[Document]:
+        query = {"labelSelector": f"{label}={value}"} if label else {}
+        try:
+            found = list(_pages(self.client, self.path(), {**query, "limit": "500"}, "items"))
+        except Forbidden:
+            found = self._visible()
+        except NotFound:
+            found = []
+        return [item for item in found if not label or dig(item, "metadata", "labels", label) == value]
+
+    def _visible(self) -> list[Document]:
+        """A standard user may not list, but Rancher's own API shows them the objects that they may get."""
+        group = self.api_version.rpartition("/")[0]
+        path = f"/v1/{group}.{self.plural}" if group else f"/v1/{self.plural}"
+        try:
+            return list(_pages(self.client, f"{path}/{self.namespace}", {}, "data"))
+        except (Forbidden, NotFound):
+            return []
+
+    def get(self, key: str) -> Document | None:
+        try:
+            return self.client.get(self.path(key))
+        except (NotFound, Forbidden):  # a standard user gets 403 for an object that does not exist
+            return None
+
+    def is_hidden(self, key: str) -> bool:
+        """Whether this token may not even learn if the object exists."""
+        try:
+            self.client.get(self.path(key))
+        except (NotFound, Forbidden) as error:
+            return isinstance(error, Forbidden)
+        return False
+
+    def create(self, document: Document) -> Document:
+        return self.client.call("POST", self.path(), document, {"fieldValidation": "Strict"})
+
+    def update(self, document: Document) -> Document:
+        return self.client.call("PUT", self.path(self.name(document)), document, {"fieldValidation": "Strict"})
+
+    def delete(self, document: Document) -> None:
+        try:
+            self.client.call("DELETE", self.path(self.name(document)))
+        except (NotFound, Forbidden):
+            if self.get(self.name(document)) is not None:
+                raise

@@ -1,0 +1,54 @@
+"""The options of the modules that manage single objects, read as the cluster file's pools are."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, TypeVar
+
+from .._core.documents import overlay, plain
+from .._core.errors import Refused
+from .._core.text import unix_lines
+from . import values
+from .model import Pool
+from .reading import Mistakes, Record, read, setting
+
+
+@dataclass(frozen=True)
+class Machine(Pool):
+    """A node template or a machine config."""
+
+    name: str = setting(values.text, "")
+    cloud_config: str = setting(lambda value: unix_lines(str(value)), "", secret=True)
+    cloud_config_url: str = setting(values.url, "")
+
+
+@dataclass(frozen=True)
+class NodePool(Pool):
+    node_template: str = setting(values.text, "")
+    hostname_prefix: str = setting(
+        values.matching(r"[a-z0-9][a-z0-9-]{0,58}", "a prefix has lower-case letters, digits and dashes"), ""
+    )
+
+
+Entry = TypeVar("Entry", Machine, NodePool)
+
+
+def entries(model: type[Entry], params: Mapping[str, Any]) -> list[Entry]:
+    """One entry for each item of `each`, over the module's own options; or one of those options alone."""
+    shared = {field.name: params[field.name] for field in fields(model) if params.get(field.name) is not None}
+    mistakes = Mistakes()
+    found: list[Entry] = []
+    items: list[Any] = [{}] if params["each"] is None else params["each"]
+    for index, item in enumerate(items):
+        where = "" if params["each"] is None else f"each[{index}]"
+        merged = plain(overlay(shared, item))
+        entry, place = read(Record(model), merged, where, mistakes), f"{where}.name".lstrip(".")
+        if not entry.name and not mistakes.touch(place):
+            mistakes.add("missing-key", place, "There is no name.", "Give name, or a name in each entry.")
+        elif entry.name in [known.name for known in found]:
+            mistakes.add("duplicate", place, f"Two entries are named {entry.name}.", "Keep one.")
+        found.append(entry)
+    if mistakes:
+        raise Refused(mistakes)
+    return found

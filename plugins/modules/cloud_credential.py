@@ -1,0 +1,73 @@
+#!/usr/bin/python
+# Copyright (c) The drover.rancher maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: cloud_credential
+short_description: Manage a vSphere cloud credential in Rancher
+version_added: 1.0.0
+author:
+  - The drover.rancher maintainers (@drover)
+description:
+  - Stores a vCenter login in Rancher. Rancher does not check it.
+extends_documentation_fragment:
+  - drover.rancher._attributes
+  - drover.rancher._rancher
+  - drover.rancher._rancher.vcenter
+  - drover.rancher._rancher.object
+options:
+  name:
+    description: The credential's name.
+    type: str
+    required: true
+"""
+
+EXAMPLES = r"""
+- name: Store the login from VMWARE_HOST, VMWARE_USER and VMWARE_PASSWORD
+  drover.rancher.cloud_credential:
+    name: vcenter
+"""
+
+RETURN = r"""
+id:
+  description: The id of the first object, or a placeholder in check mode if it is still to be created.
+  returned: success
+  type: str
+ids:
+  description: The id of each object, by name.
+  returned: success
+  type: dict
+plan:
+  description: The changes, each with C(kind), C(name), C(action), C(effect), C(nodes) and C(fields).
+  returned: once a plan was made
+  type: list
+  elements: dict
+findings:
+  description: Errors, warnings and notes, worst first, each with C(id), C(severity), C(where), C(message) and C(fix).
+  returned: always, once the options were read
+  type: list
+  elements: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._core.runner import run
+from ..module_utils._flows.connection import RANCHER_OPTIONS, VCENTER_OPTIONS
+from ..module_utils._flows.objects import OBJECT_OPTIONS, manage, sync_credential
+
+
+def main() -> None:
+    options = {
+        **RANCHER_OPTIONS,
+        **VCENTER_OPTIONS,
+        **OBJECT_OPTIONS,
+        "name": {"type": "str", "required": True},
+    }
+    module = AnsibleModule(argument_spec=options, supports_check_mode=True)
+    run(module, lambda task: manage(task, sync_credential), verbatim=("id", "ids"))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,186 @@
+#!/usr/bin/python
+# Copyright (c) The drover.rancher maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: cluster
+short_description: Build, change or destroy a Rancher cluster on vSphere from a cluster file
+version_added: 1.0.0
+author:
+  - The drover.rancher maintainers (@drover)
+description:
+  - Makes the cloud credential, the machine configs or node templates with their cloud-config, and the cluster.
+  - Validates, lints and plans before its first write. A change that would replace or delete nodes needs consent.
+  - Pools roll one at a time, and etcd's quorum is checked on its live members before each step.
+extends_documentation_fragment:
+  - drover.rancher._attributes
+  - drover.rancher._rancher
+  - drover.rancher._rancher.vcenter
+  - drover.rancher._rancher.wait
+options:
+  cluster:
+    description: The cluster file, as in the variable C(rancher_cluster).
+    type: dict
+    required: true
+  site:
+    description: Settings in the same shape that lie beneath O(cluster). Mappings merge deeply; lists are replaced.
+    type: dict
+  state:
+    description: V(absent) deletes the cluster, its VMs and the parts that this module made, and waits for that.
+    type: str
+    choices: [present, absent]
+    default: present
+  wait:
+    description: Wait until the cluster is ready. The waits between two steps that cost nodes are made either way.
+    type: bool
+    default: true
+  replace:
+    description: The pools whose VMs may be replaced, as C(cluster/pool).
+    type: list
+    elements: str
+    default: []
+  delete:
+    description: The pools that may be removed, emptied, or shrunk from a count that someone else raised.
+    type: list
+    elements: str
+    default: []
+  in_place_only:
+    description: Apply what needs no further consent and report the rest in RV(stale_pools), where the task would stop.
+    type: bool
+    default: false
+  plan_digest:
+    description: Stop before any write unless the plan is still the one that returned this RV(plan_digest).
+    type: str
+  adopt:
+    description: Allow changing or destroying a cluster of this name that someone else made.
+    type: bool
+    default: false
+  confirm:
+    description: Must hold the cluster's name for O(state=absent), except in check mode.
+    type: list
+    elements: str
+    default: []
+  skip:
+    description: Ids or areas of findings to leave out. It lifts no C(spec) error and no refusal of the plan.
+    type: list
+    elements: str
+    default: []
+  cloud_config_url:
+    description: Where RancherOS fetches its cloud-config. The role C(drover.rancher.cluster) publishes it and sets this.
+    type: str
+  defer_hosted:
+    description:
+      - When O(cloud_config_url) is needed and not given, stop after the plan and return RV(hosting) instead of failing.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Build the cluster, with the logins from the environment
+  drover.rancher.cluster:
+    cluster:
+      name: prod
+      vsphere: {datacenter: DC0, datastore: LocalDS_0, network: VM Network, template: ubuntu-24.04}
+      pools:
+        - {name: cp, roles: [etcd, controlplane], count: 3}
+        - {name: work, roles: [worker], count: 5}
+
+- name: Destroy it
+  drover.rancher.cluster:
+    cluster: {name: prod}
+    state: absent
+    confirm: prod
+"""
+
+RETURN = r"""
+name:
+  description: The cluster's name.
+  returned: once a plan was made
+  type: str
+id:
+  description: Rancher's id of the cluster; empty until Rancher has given it one.
+  returned: once a plan for O(state=present) was made
+  type: str
+  sample: c-m-4k7x2p9q
+kubernetes_version:
+  description: The exact version.
+  returned: once a plan for O(state=present) was made
+  type: str
+server_url:
+  description: The address at which nodes reach Rancher.
+  returned: once a plan for O(state=present) was made
+  type: str
+vcenter:
+  description: The vCenter host that Rancher uses for this cluster.
+  returned: once a plan for O(state=present) was made
+  type: str
+plan_digest:
+  description: Names this plan, for O(plan_digest).
+  returned: once a plan for O(state=present) was made
+  type: str
+stale_pools:
+  description: The pools with a change that lacks consent.
+  returned: once a plan for O(state=present) was made
+  type: list
+  elements: str
+hosting:
+  description: The C(name), C(host), C(base_url) and C(allow) of a cloud-config that is to be published or withdrawn.
+  returned: for RancherOS, with O(defer_hosted) or O(state=absent)
+  type: dict
+progress:
+  description: The last progress lines.
+  returned: unless in check mode
+  type: list
+  elements: str
+plan:
+  description: The changes, each with C(kind), C(name), C(action), C(effect), C(nodes) and C(fields).
+  returned: once a plan was made
+  type: list
+  elements: dict
+findings:
+  description: Errors, warnings and notes, worst first, each with C(id), C(severity), C(where), C(message) and C(fix).
+  returned: always, once the options were read
+  type: list
+  elements: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._core.runner import run
+from ..module_utils._flows.connection import RANCHER_OPTIONS, VCENTER_OPTIONS, WAIT_OPTIONS
+from ..module_utils._flows.create import create
+from ..module_utils._flows.destroy import destroy
+
+
+def main() -> None:
+    options = {
+        **RANCHER_OPTIONS,
+        **VCENTER_OPTIONS,
+        **WAIT_OPTIONS,
+        "cluster": {"type": "dict", "required": True, "no_log": True},
+        "site": {"type": "dict", "no_log": True},
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "wait": {"type": "bool", "default": True},
+        "replace": {"type": "list", "elements": "str", "default": []},
+        "delete": {"type": "list", "elements": "str", "default": []},
+        "in_place_only": {"type": "bool", "default": False},
+        "plan_digest": {"type": "str"},
+        "adopt": {"type": "bool", "default": False},
+        "confirm": {"type": "list", "elements": "str", "default": []},
+        "skip": {"type": "list", "elements": "str", "default": []},
+        "cloud_config_url": {"type": "str", "no_log": True},
+        "defer_hosted": {"type": "bool", "default": False},
+    }
+    module = AnsibleModule(argument_spec=options, supports_check_mode=True)
+    action = create if module.params["state"] == "present" else destroy
+    run(
+        module,
+        action,
+        verbatim=("name", "id", "kubernetes_version", "server_url", "vcenter", "plan_digest", "stale_pools", "hosting"),
+    )
+
+
+if __name__ == "__main__":
+    main()

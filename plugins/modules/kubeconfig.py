@@ -1,0 +1,81 @@
+#!/usr/bin/python
+# Copyright (c) The drover.rancher maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: kubeconfig
+short_description: Write a cluster's kubeconfig, and revoke its predecessor
+version_added: 1.0.0
+author:
+  - The drover.rancher maintainers (@drover)
+description:
+  - Writes a kubeconfig with mode 0600, whose token is valid for this cluster alone. The token is never returned.
+  - While the file's token has more than a tenth of its life left, nothing changes. Otherwise a new token is made, and
+    every earlier one that this module made for this user and cluster is revoked.
+extends_documentation_fragment:
+  - drover.rancher._attributes
+  - drover.rancher._rancher
+  - drover.rancher._rancher.wait
+options:
+  name:
+    description: The cluster's name.
+    type: str
+    required: true
+  path:
+    description: The file to write.
+    type: path
+    required: true
+  state:
+    description: V(absent) deletes the file and revokes the tokens.
+    type: str
+    choices: [present, absent]
+    default: present
+  force:
+    description: Allow replacing a file that this module did not write for this cluster.
+    type: bool
+    default: false
+"""
+
+EXAMPLES = r"""
+- name: Fetch a kubeconfig
+  drover.rancher.kubeconfig:
+    name: prod
+    path: ~/.kube/prod.yaml
+"""
+
+RETURN = r"""
+path:
+  description: The file.
+  returned: success
+  type: str
+revoked:
+  description: The names of the revoked tokens.
+  returned: when the cluster exists
+  type: list
+  elements: str
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._core.runner import run
+from ..module_utils._flows.connection import RANCHER_OPTIONS, WAIT_OPTIONS
+from ..module_utils._flows.kubeconfig import ensure_kubeconfig
+
+
+def main() -> None:
+    options = {
+        **RANCHER_OPTIONS,
+        **WAIT_OPTIONS,
+        "name": {"type": "str", "required": True},
+        "path": {"type": "path", "required": True},
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "force": {"type": "bool", "default": False},
+    }
+    module = AnsibleModule(argument_spec=options, supports_check_mode=True)
+    run(module, ensure_kubeconfig, verbatim=("path",))
+
+
+if __name__ == "__main__":
+    main()

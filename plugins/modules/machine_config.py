@@ -1,0 +1,72 @@
+#!/usr/bin/python
+# Copyright (c) The drover.rancher maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: machine_config
+short_description: Manage vSphere machine configs for RKE2 and K3s
+version_added: 1.0.0
+author:
+  - The drover.rancher maintainers (@drover)
+description:
+  - A config that a cluster refers to is never changed or deleted, because saving it would replace every VM of the pool.
+  - Rancher deletes, once a day, configs older than an hour that no cluster uses.
+extends_documentation_fragment:
+  - drover.rancher._attributes
+  - drover.rancher._rancher
+  - drover.rancher._rancher.object
+  - drover.rancher._rancher.machine
+options: {}
+"""
+
+EXAMPLES = r"""
+- name: Make a machine config
+  drover.rancher.machine_config:
+    name: prod-work-2
+    cpus: 4
+    vsphere: {datacenter: DC0, datastore: LocalDS_0, network: VM Network, template: ubuntu-24.04}
+"""
+
+RETURN = r"""
+id:
+  description: The id of the first object, or a placeholder in check mode if it is still to be created.
+  returned: success
+  type: str
+ids:
+  description: The id of each object, by name.
+  returned: success
+  type: dict
+plan:
+  description: The changes, each with C(kind), C(name), C(action), C(effect), C(nodes) and C(fields).
+  returned: once a plan was made
+  type: list
+  elements: dict
+findings:
+  description: Errors, warnings and notes, worst first, each with C(id), C(severity), C(where), C(message) and C(fix).
+  returned: always, once the options were read
+  type: list
+  elements: dict
+"""
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils._core.runner import run
+from ..module_utils._flows.connection import RANCHER_OPTIONS
+from ..module_utils._flows.machine_objects import MACHINE_OPTIONS, sync_machine_configs
+from ..module_utils._flows.objects import OBJECT_OPTIONS, manage
+
+
+def main() -> None:
+    options = {
+        **RANCHER_OPTIONS,
+        **OBJECT_OPTIONS,
+        **MACHINE_OPTIONS,
+    }
+    module = AnsibleModule(argument_spec=options, supports_check_mode=True)
+    run(module, lambda task: manage(task, sync_machine_configs), verbatim=("id", "ids"))
+
+
+if __name__ == "__main__":
+    main()

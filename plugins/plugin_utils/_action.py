@@ -1,0 +1,102 @@
+"""What a module cannot do: read the controller's files, print while it runs, and print findings as a list."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import tempfile
+import threading
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from ansible import constants as C
+from ansible.plugins.action import ActionBase
+from ansible.utils.display import Display
+
+from ..module_utils._core.errors import DroverError
+from ..module_utils._core.progress import PROGRESS_VARIABLE
+from ..module_utils._flows.cluster_file import with_file_inlined
+from ._controller import search_folders
+
+_COLORS = {"error": "red", "warning": "bright purple", "info": "cyan"}
+_FOLLOW_SECONDS = 0.2
+display = Display()
+
+
+class ReportingAction(ActionBase):
+    module_name = ""
+
+    def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        self._supports_async = True
+        result: dict[str, Any] = super().run(tmp, task_vars)
+        variables = task_vars or {}
+        self._label = str(variables.get("inventory_hostname", ""))
+        try:
+            arguments = self._arguments(variables)
+        except DroverError as error:
+            result.update(error.result, failed=True, msg=str(error))
+        else:
+            detached = bool(self._task.async_val) and not self._connection.has_native_async
+            with self._following_progress():
+                result.update(
+                    self._execute_module(self.module_name, arguments, task_vars=variables, wrap_async=detached)
+                )
+            if not detached:
+                self._remove_tmp_path(self._connection._shell.tmpdir)
+        self._report(result)
+        return result
+
+    def _arguments(self, variables: Mapping[str, Any]) -> dict[str, Any]:
+        arguments = dict(self._task.args)
+        if arguments.get("state") != "absent":
+            folders = search_folders(variables.get)
+            arguments.update(
+                {key: with_file_inlined(arguments[key], folders) for key in ("cluster", "site") if key in arguments}
+            )
+        path = arguments.get("path")
+        # A local module runs in its playbook's folder, which for our playbooks is inside the collection.
+        if self.module_name.endswith(".kubeconfig") and self._connection.transport == "local" and isinstance(path, str):
+            arguments["path"] = os.path.abspath(os.path.expanduser(path))
+        return arguments
+
+    @contextlib.contextmanager
+    def _following_progress(self) -> Iterator[None]:
+        done = threading.Event()
+        with tempfile.NamedTemporaryFile("r", prefix="drover-progress-", encoding="utf-8", errors="replace") as file:
+
+            def follow() -> None:
+                last = False
+                while not last:
+                    last = done.wait(_FOLLOW_SECONDS)
+                    for line in file.readlines():
+                        self._print(f"{self._label} {line.rstrip()}")
+
+            environment = self._task.environment or []
+            listed = environment if isinstance(environment, list) else [environment]
+            self._task.environment = [*listed, {PROGRESS_VARIABLE: file.name}]
+            follower = threading.Thread(target=follow, daemon=True)
+            follower.start()
+            try:
+                yield
+            finally:
+                done.set()
+                follower.join()
+                self._task.environment = environment
+
+    def _report(self, result: Mapping[str, Any]) -> None:
+        lines = [
+            f"  {step['action']} {step['kind']} {step['name']}"
+            + (f" ({step['effect']})" if step["effect"] != "in place" else "")
+            for step in result.get("plan", ())
+        ]
+        if lines:
+            digest = f" (rancher_plan_digest: {result['plan_digest']})" if result.get("plan_digest") else ""
+            self._print("\n".join([f"Plan for {result['name']}{digest}:", *lines]))
+        for finding in result.get("findings", ()):
+            head = f"{finding['severity'].upper()} {finding['id']} at {finding['where']}"
+            self._print(f"{head}\n  {finding['message']}\n  Fix: {finding['fix']}", _COLORS[finding["severity"]])
+
+    def _print(self, text: str, color: str | None = None) -> None:
+        if not self._task.no_log:
+            # A callback that writes JSON owns standard output.
+            display.display(text, color=color, stderr=C.DEFAULT_STDOUT_CALLBACK.rpartition(".")[2] in ("json", "jsonl"))

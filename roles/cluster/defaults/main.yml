@@ -1,0 +1,27 @@
+---
+cluster_spec: "{{ rancher_cluster }}"
+# Not `default`: before ansible-core 2.19 it would drop the whole site for one undefined variable inside it.
+cluster_site: "{{ rancher_site if query('ansible.builtin.varnames', '^rancher_site$') else {} }}"
+cluster_state: present
+
+cluster_rancher_url: "{{ rancher_url | default('') }}"
+cluster_rancher_token: "{{ rancher_token | default('') }}"
+cluster_rancher_ca_path: "{{ rancher_ca_path | default('') }}"
+cluster_rancher_validate_certs: "{{ rancher_validate_certs | default('') }}"
+cluster_vcenter_host: "{{ vmware_host | default('') }}"
+cluster_vcenter_port: "{{ vmware_port | default('') }}"
+cluster_vcenter_username: "{{ vmware_user | default('') }}"
+cluster_vcenter_password: "{{ vmware_password | default('') }}"
+
+cluster_wait: "{{ rancher_wait | default(true) }}"
+cluster_timeout: "{{ rancher_timeout | default(3600) }}"
+cluster_poll_interval: "{{ rancher_poll_interval | default(5) }}"
+cluster_skip: "{{ rancher_skip | default([], true) }}"
+cluster_kubeconfig_path: "{{ rancher_kubeconfig_path | default('', true) }}"
+
+cluster_replace: "{{ rancher_replace | default([], true) }}"
+cluster_delete: "{{ rancher_delete | default([], true) }}"
+cluster_in_place_only: "{{ rancher_in_place_only | default(false, true) }}"
+cluster_plan_digest: "{{ rancher_plan_digest | default('', true) }}"
+cluster_adopt: "{{ rancher_adopt | default(false, true) }}"
+cluster_confirm: "{{ rancher_confirm | default([], true) }}"

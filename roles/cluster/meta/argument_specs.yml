@@ -1,0 +1,83 @@
+---
+argument_specs:
+  main:
+    short_description: Build, change or destroy a Rancher cluster from a cluster file
+    version_added: 1.0.0
+    author: The drover.rancher maintainers
+    description:
+      - Validates, lints and plans; publishes the cloud-config if the guest fetches it; applies; waits.
+      - Sets the fact C(cluster_result) to the result of M(drover.rancher.cluster).
+      - Values that hold secrets are checked by the module, because role validation can quote a value.
+    options:
+      cluster_spec:
+        description: The cluster file. By default C(rancher_cluster).
+        type: raw
+      cluster_site:
+        description: Settings beneath it. By default C(rancher_site).
+        type: raw
+      cluster_state:
+        description: Whether the cluster is to exist.
+        type: str
+        choices: [present, absent]
+        default: present
+      cluster_rancher_url:
+        description: Rancher's address. By default C(rancher_url), then E(RANCHER_URL).
+        type: str
+      cluster_rancher_token:
+        description: Its bearer token. By default C(rancher_token), then E(RANCHER_TOKEN).
+        type: raw
+      cluster_rancher_ca_path:
+        description: Its CA. By default C(rancher_ca_path), then E(RANCHER_CA_PATH).
+        type: str
+      cluster_rancher_validate_certs:
+        description: Whether to verify its certificate. By default C(rancher_validate_certs), then true.
+        type: raw
+      cluster_vcenter_host:
+        description: By default C(vmware_host), then E(VMWARE_HOST).
+        type: str
+      cluster_vcenter_port:
+        description: By default C(vmware_port), then E(VMWARE_PORT).
+        type: raw
+      cluster_vcenter_username:
+        description: By default C(vmware_user), then E(VMWARE_USER).
+        type: str
+      cluster_vcenter_password:
+        description: By default C(vmware_password), then E(VMWARE_PASSWORD).
+        type: raw
+      cluster_wait:
+        description: Wait until the cluster is ready. By default C(rancher_wait), then true.
+        type: bool
+      cluster_timeout:
+        description: Seconds after which a wait gives up. By default C(rancher_timeout), then 3600.
+        type: float
+      cluster_poll_interval:
+        description: The longest pause between two looks at Rancher. By default C(rancher_poll_interval), then 5.
+        type: float
+      cluster_skip:
+        description: Ids or areas of findings to leave out. By default C(rancher_skip).
+        type: list
+        elements: str
+      cluster_kubeconfig_path:
+        description: Where to write a kubeconfig, if anywhere. By default C(rancher_kubeconfig_path).
+        type: str
+      cluster_replace:
+        description: Pools whose VMs may be replaced, as C(cluster/pool). By default C(rancher_replace).
+        type: list
+        elements: str
+      cluster_delete:
+        description: Pools that may be removed or emptied. By default C(rancher_delete).
+        type: list
+        elements: str
+      cluster_in_place_only:
+        description: Apply only what needs no further consent. By default C(rancher_in_place_only).
+        type: bool
+      cluster_plan_digest:
+        description: The digest of the plan that was previewed. By default C(rancher_plan_digest).
+        type: str
+      cluster_adopt:
+        description: Allow changing a cluster that someone else made. By default C(rancher_adopt).
+        type: bool
+      cluster_confirm:
+        description: The cluster's name, to destroy it. By default C(rancher_confirm).
+        type: list
+        elements: str

@@ -1,0 +1,63 @@
+---
+- name: Bring the cluster to the wanted state
+  drover.rancher.cluster: &arguments
+    rancher_url: &url "{{ cluster_rancher_url or omit }}"
+    rancher_token: &token "{{ cluster_rancher_token or omit }}"
+    ca_path: &ca_path "{{ cluster_rancher_ca_path or omit }}"
+    validate_certs: &validate_certs "{{ omit if cluster_rancher_validate_certs == '' else cluster_rancher_validate_certs }}"
+    vcenter_host: "{{ cluster_vcenter_host or omit }}"
+    vcenter_port: "{{ cluster_vcenter_port or omit }}"
+    vcenter_username: "{{ cluster_vcenter_username or omit }}"
+    vcenter_password: "{{ cluster_vcenter_password or omit }}"
+    cluster: "{{ cluster_spec }}"
+    site: "{{ cluster_site or omit }}"
+    state: "{{ cluster_state }}"
+    wait: "{{ cluster_wait }}"
+    timeout: "{{ cluster_timeout }}"
+    poll_interval: "{{ cluster_poll_interval }}"
+    skip: "{{ cluster_skip }}"
+    replace: "{{ cluster_replace }}"
+    delete: "{{ cluster_delete }}"
+    in_place_only: "{{ cluster_in_place_only }}"
+    plan_digest: "{{ cluster_plan_digest or omit }}"
+    adopt: "{{ cluster_adopt }}"
+    confirm: "{{ cluster_confirm }}"
+    defer_hosted: true
+  register: __cluster_planned
+
+- name: Publish or withdraw the cloud-config that RancherOS fetches
+  when: __cluster_planned.hosting is defined
+  ansible.builtin.include_role:
+    name: drover.rancher.cloud_config_server
+  vars:
+    cloud_config_server_state: "{{ cluster_state }}"
+    cloud_config_server_host: "{{ __cluster_planned.hosting.host }}"
+    cloud_config_server_base_url: "{{ __cluster_planned.hosting.base_url }}"
+    cloud_config_server_allow: "{{ __cluster_planned.hosting.allow }}"
+    cloud_config_server_documents:
+      - name: "{{ __cluster_planned.name }}"
+        content: >-
+          {{ cluster_spec | drover.rancher.cloud_config(cluster_site, __cluster_planned.server_url, __cluster_planned.vcenter)
+             if cluster_state == 'present' else '' }}
+
+- name: Build the cluster on the published cloud-config
+  when: __cluster_planned.hosting is defined and cluster_state == 'present'
+  drover.rancher.cluster:
+    <<: *arguments
+    cloud_config_url: "{{ cloud_config_server_urls[__cluster_planned.name] }}"
+  register: __cluster_hosted
+
+- name: Write or remove the kubeconfig
+  when: cluster_kubeconfig_path | length > 0
+  drover.rancher.kubeconfig:
+    rancher_url: *url
+    rancher_token: *token
+    ca_path: *ca_path
+    validate_certs: *validate_certs
+    name: "{{ __cluster_planned.name }}"
+    path: "{{ cluster_kubeconfig_path }}"
+    state: "{{ cluster_state }}"
+
+- name: Remember the result
+  ansible.builtin.set_fact:
+    cluster_result: "{{ __cluster_planned if __cluster_hosted is skipped else __cluster_hosted }}"
