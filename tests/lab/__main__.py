@@ -4,6 +4,7 @@ import argparse
 import fcntl
 import json
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -79,9 +80,11 @@ def _launch(folder, missing):
 
 
 def stop(folder):
-    # The supervisor comes first and ends the others. They are listed in case it was killed.
-    for pid, started in (_state(folder) or {}).get("processes", []):
-        processes.end(pid, started)
+    if state := _state(folder):
+        # The supervisor comes first and ends the others. They are listed in case it was killed.
+        for pid, started in state["processes"]:
+            processes.end(pid, started)
+        shutil.rmtree(state["scratch"], ignore_errors=True)
     for name in (STATE, "env"):
         (folder / name).unlink(missing_ok=True)
 

@@ -6,6 +6,7 @@ import os
 import signal
 import socket
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -44,11 +45,14 @@ def _start_servers(stack, missing):
 def main(state_file, *missing):
     signal.signal(signal.SIGTERM, lambda number, frame: sys.exit(0))
     with contextlib.ExitStack() as stack:
+        # One folder holds every server's own, so that `stop` can tidy up after a supervisor that was killed.
+        tempfile.tempdir = stack.enter_context(tempfile.TemporaryDirectory(prefix="drover-lab-"))
+        os.chmod(tempfile.tempdir, 0o711)
         variables = _start_servers(stack, missing)
         own = [(pid, processes.start_time(pid)) for pid in (os.getpid(), *processes.CHILDREN)]
         draft = Path(f"{state_file}.new")
         draft.touch(0o600)
-        draft.write_text(json.dumps({"processes": own, "variables": variables}))
+        draft.write_text(json.dumps({"processes": own, "variables": variables, "scratch": tempfile.tempdir}))
         draft.replace(state_file)
         # Deleting the folder, as `git clean` does, would otherwise leave servers that nothing can find.
         while os.path.exists(state_file):

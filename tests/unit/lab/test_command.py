@@ -12,7 +12,7 @@ import pytest
 import requests
 
 from tests.lab import processes, tools
-from tests.lab.__main__ import provide_tools
+from tests.lab.__main__ import provide_tools, start
 from tests.support import needs
 from tests.support.checkout import ROOT
 
@@ -71,10 +71,23 @@ def test_stop_ends_orphans_but_not_a_process_that_took_over_an_id(lab):
     started = recorded(folder)
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as stranger:
         os.kill(started[0][0], signal.SIGKILL)
-        (folder / "state.json").write_text(json.dumps({"processes": [[stranger.pid, "long ago"], *started[1:]]}))
+        state = json.loads((folder / "state.json").read_text())
+        state["processes"][0] = [stranger.pid, "long ago"]
+        (folder / "state.json").write_text(json.dumps(state))
         lab("stop")
         assert stranger.poll() is None
+    assert not Path(state["scratch"]).exists()
     assert [pid for pid, since in started if processes.start_time(pid) == since] == []
+
+
+def test_the_lab_runs_without_any_of_its_programs(lab, tmp_path, monkeypatch):
+    monkeypatch.setattr(tools, "find", lambda name: None)
+    folder = tmp_path / "the lab"
+    folder.mkdir()
+    start(folder, "2.15")
+    env = sourced(folder)
+    assert (version(env), env["LAB_MISSING"], "LAB_PROXY_URL" in env) == ("v2.15.0", "vcsim nginx squid", False)
+    assert not processes.listening(int(env["VMWARE_PORT"]))
 
 
 def test_missing_programs_are_named(monkeypatch, capsys):

@@ -42,7 +42,6 @@ FILLED = ("v2.11 puts the cluster's id into the manifest's URL.", *MANIFEST)
 KUBECONFIG = ("v2.11 mints a token with a new name on every call.", "config")
 DESCRIPTION = ("v2.11 keeps a credential's description.", "description")
 DIFFERENT = {
-    "003-login": ("v2.11 says when a session expires.", "expiresAt"),
     "016-setting-rke-version": ("v2.11 has a newer RKE.", "default", "value"),
     "017-setting-engine-install-url": ("v2.11 has a newer Docker.", "default", "value"),
     "036-credential-create": DESCRIPTION,

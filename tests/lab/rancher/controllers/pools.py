@@ -90,7 +90,7 @@ def _objects(world, cluster):
 def _own_config(world, cluster, wanted):
     config = world.store.get(kinds.CONFIG, wanted["name"], namespace_of(cluster))
     if not config or wanted["kind"] != kinds.CONFIG.name:
-        raise _Unusable(f'{wanted["kind"]}.{kinds.CONFIG.group} "{wanted["name"]}" not found')
+        raise _Unusable(f'{wanted["kind"]}.{kinds.CONFIG.group} "{namespace_of(cluster)}/{wanted["name"]}" not found')
     owners = config["metadata"].get("ownerReferences", [])
     owner = next((owner["name"] for owner in owners if owner.get("kind") == "Cluster"), None)
     if owner is None:

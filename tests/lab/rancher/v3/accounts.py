@@ -59,7 +59,9 @@ class Tokens(Collection):
         return super().show(record) | {"current": record is self.call.token, "expired": auth.is_expired(record)}
 
     def show_new(self, record):
-        return self.show(record) | {"token": auth.bearer(record)}
+        # v2.11 works the expiry out only when the token is next read.
+        expiry = "" if self.world.release.has_rke1 else record["expiresAt"]
+        return self.show(record) | {"token": auth.bearer(record), "expiresAt": expiry}
 
     def create(self, data):
         ttl = auth.clamped(self.world, data["ttl"])
