@@ -32,6 +32,6 @@ def masked_line(line: str) -> str:
         return line
     plain = _PLAIN.fullmatch(text)
     if not plain:
-        return mark + _NAME.findall(text)[0] + MASK
+        return f"{mark}{_NAME.findall(text)[0]}{MASK}"
     start, end = plain.span("password")
     return mark + (text[:start] + MASK + text[end:] if plain["password"] else text)

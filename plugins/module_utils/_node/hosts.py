@@ -42,6 +42,11 @@ def ensure_hosts(task: Task) -> Result:
             entries = {} if listed is None else {name: earlier[name] for name in earlier if name not in listed}
         _want(hosts, entries)
         templates = _templates(task, tree, hosts, entries) if path == hosts_file.PATH else []
+        if entries and path != hosts_file.PATH and _GENERATED in hosts.original.text:
+            task.warnings.append(
+                f"cloud-init writes {path} anew at every boot (manage_etc_hosts), so the entries will be lost. "
+                "Give root instead of path, and its template gets them too."
+            )
         changes = changes_for(tree, [hosts, *templates], MARKERS)
         result = carry_out(task, changes)
     stale = path == hosts_file.PATH and any(change.file is hosts.file and settings_differ(change) for change in changes)

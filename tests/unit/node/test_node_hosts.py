@@ -159,6 +159,11 @@ def test_what_cannot_survive_a_boot_is_said(tmp_path, files, warning):
     assert warning in json.dumps(hosts("/etc/hosts", {"node1": "10.0.0.2"}, root=str(tmp_path))["warnings"])
 
 
+def test_a_generated_file_at_another_path_warns(path):
+    path.write_text("# Your system has configured 'manage_etc_hosts' as True.\n")
+    assert "Give root instead of path" in json.dumps(hosts(path, {"a": "10.0.0.2"})["warnings"])
+
+
 def test_dnsmasq_needs_a_restart(tmp_path):
     plant(tmp_path, {"/lib/systemd/system/dnsmasq.service": ""})
     runs = [hosts("/etc/hosts", {"a": "10.0.0.2"}, root=str(tmp_path))["restart_services"] for _ in range(2)]
