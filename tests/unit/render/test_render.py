@@ -177,7 +177,19 @@ def test_modes_are_quoted(flavor, typed, mode):
     assert ids(own(text, flavor=flavor)) == []
 
 
-@pytest.mark.parametrize("content", ["  indented\nfirst line\n", "\nblank first line\n", "\ta\nb", "=", "<<"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        "  indented\nfirst line\n",
+        "\nblank first line\n",
+        "\ta\nb",
+        "=",
+        "<<",
+        "2026-02-30",
+        "2026-01-01T10:00:00",
+        "0x" + "A" * 40,
+    ],
+)
 def test_content_that_ranchers_yaml_would_garble_is_encoded(content):
     file = files(settings_of(own({"write_files": [{"path": "/etc/a", "content": content}]})))["/etc/a"]
     assert (file["encoding"], base64.b64decode(file["content"]).decode()) == ("b64", content)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import datetime
 import re
 import shlex
 from collections.abc import Callable, Iterator
@@ -16,8 +17,7 @@ _LISTS = ("users", "groups", "bootcmd", "runcmd", "write_files")
 # lose it or break the file, and the words come out bare although PyYAML does not read them as text.
 _FRAGILE = re.compile(
     r"(?=[ \t\n\u2028\u2029\x85])[^\n]*\n.*|=|<<|[-+]?0[xb]_+|[-+]?0x[0-9a-fA-F_]{17,}"
-    r"|\d{4}-(?!(0[1-9]|1[0-2])-(0[1-9]|[12]\d|3[01]))\d\d-\d\d"
-    r"|\d{4}-\d\d?-\d\d?[ \t]+[\d:.]{7,}[ \t]*(Z|[-+][\d:]+)",
+    r"|\d{4}-\d\d?-\d\d?([ \t]+[\d:.]{7,}[ \t]*(Z|[-+][\d:]+)|[Tt][\d:.]{7,})",
     re.DOTALL,
 )
 # As a decimal number none of these is a mode that anyone means: the leading 0 was left out.
@@ -62,7 +62,15 @@ def quoted_mode(mode: Any) -> Any:
 
 
 def _is_fragile(value: Any) -> bool:
-    return isinstance(value, str) and bool(_FRAGILE.fullmatch(value))
+    return isinstance(value, str) and (bool(_FRAGILE.fullmatch(value)) or _is_impossible_date(value))
+
+
+def _is_impossible_date(text: str) -> bool:
+    try:
+        datetime.date.fromisoformat(text)
+    except ValueError:
+        return bool(re.fullmatch(r"\d{4}-\d\d-\d\d", text))
+    return False
 
 
 def _names(text: str) -> list[str]:
