@@ -293,6 +293,7 @@ SECRETS = [
     {"ubuntu_pro": {"token": "MARKER"}},
     {"rh_subscription": {"activation-key": "MARKER", "org": "1"}},
     {"write_files": [{"path": "/a", "permissions": 0o600, "content": "one\n\n  MARKER\n"}]},
+    {"write_files": [{"path": "/a", "permissions": "0400", "content": "a MARKER line\n" * 700}]},
     {"write_files": [{"path": "/a", "encoding": "b64", "content": "MARKERxx"}]},
     {"write_files": [{"path": "/a", "content": "user: a\napi_key: 'MARKER two'\n"}]},
     {"runcmd": ["DB_PASSWORD=MARKER1 join", ["join", "--token", "MARKER2"], "curl -u a:MARKER3 https://b:MARKER4@c"]},

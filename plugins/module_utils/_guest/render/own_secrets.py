@@ -10,7 +10,7 @@ from ..._core.errors import InputError
 from ..._core.masking import is_secret_key, secrets_in
 from ..._spec.model import Guest
 from ..proxy_files import MARKERS
-from .dump import spellings
+from .dump import dump, spellings
 from .normalise import normalised
 from .own_config import own_settings
 
@@ -23,6 +23,7 @@ _ASSIGNED = re.compile(
 )
 _LOGIN = re.compile(r"""(?:\s-[uU]|--(?:proxy-)?user)[ =]["']?[^\s:"']+:([^\s"']+)""")
 _PIPED_TO_CHPASSWD = re.compile(r"""[\w.-]:([^\n:]{1,256}?)["']?[ \t]*\|[ \t]*(?:sudo )?chpasswd""")
+_LARGE = 8192
 _NOT_SECRET = ("true", "false", "yes", "no", "null", "none", "all", "r", "random")
 
 
@@ -30,11 +31,15 @@ def own_secrets(guest: Guest) -> list[str]:
     try:
         settings = own_settings(guest)
     except InputError:
-        found = [*secrets_in(guest.cloud_config), *_in_text(str(guest.cloud_config))]
+        text = str(guest.cloud_config)
+        found = [*secrets_in(guest.cloud_config), *_in_text(text)]
     else:
+        text = dump(normalised(settings, guest.flavor))
         found = [*secrets_in(settings), *_in_data([settings, normalised(settings, guest.flavor)], "")]
     secrets = [secret for secret in found if secret.strip().lower() not in ("", *_NOT_SECRET)]
-    return list(dict.fromkeys(spelling for secret in secrets for spelling in spellings(secret)))
+    written = {spelling: None for secret in secrets for spelling in spellings(secret)}
+    # Masking is slow in the length of a secret, so a large file counts only as it is spelt in the text.
+    return [spelling for spelling in written if len(spelling) < _LARGE or spelling in text]
 
 
 def _in_data(value: Any, key: str) -> Iterator[str]:
