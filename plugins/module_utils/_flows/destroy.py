@@ -46,12 +46,16 @@ def destroy(task: Task) -> Result:
         }
 
     def remove_parts(again: bool) -> None:
-        for store, part in _parts(server, name):
+        while parts:
+            store, part = parts[0]
             if store is server.node_templates and not engine.preview:
                 waiter.until("the nodes to be deleted", partial(_orphans_gone, server, part["id"]))
             engine.discard(store, part)
+            del parts[0]
 
     try:
+        # Listed first: Rancher collects some of them along with the cluster, and the preview names them all.
+        parts = list(_parts(server, name))
         _remove_cluster(server, engine, waiter, task.params["adopt"])
         retrying(remove_parts)
     except DroverError as error:

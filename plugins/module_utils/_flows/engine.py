@@ -51,7 +51,8 @@ class Engine:
         visible = _without(wanted.document, store.hidden_fields)
         hidden = {**dict(_hidden_values(wanted.document, store.hidden_fields)), **wanted.unseen}
         self.masker.add(*secrets_in([live, wanted.document, wanted.follows]))
-        changed = differences(live or {}, target_of(store, live, visible))
+        seen = _without(live, store.hidden_fields)
+        changed = differences(seen or {}, target_of(store, seen, visible))
         target = {**wanted.inherited, **target_of(store, live, wanted.document)}
         if wanted.follows is not None:
             shown = {key: value for key, value in wanted.follows.items() if key in target}
@@ -71,7 +72,7 @@ class Engine:
         if self.preview:
             stored = {"id": UNKNOWN, **target}
         else:
-            stored = store.create(target) if live is None else store.update(target)
+            stored = store.create(target) if live is None else store.update(live, target)
             self._report_dropped(store, stored, visible)
         self.changes.append(Change(store.label, mark.name, action, effect, differences=changed))
         return stored

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .._core.documents import Document, dig
+from .._core.documents import Document, dig, overlay
 from .._core.errors import Refused
 from .._core.findings import ERROR, Finding
 from .._rancher.errors import NotFound
@@ -24,8 +24,8 @@ def snapshot_provisioned(server: Server, name: str, waiter: Waiter) -> None:
         if cluster is None:
             raise NotFound(f"The cluster {name} is gone.")
         generation = int(dig(cluster, "spec", "rkeConfig", "etcdSnapshotCreate", "generation", default=0)) + 1
-        cluster["spec"]["rkeConfig"]["etcdSnapshotCreate"] = {"generation": generation}
-        server.clusters.update(cluster)
+        request = {"spec": {"rkeConfig": {"etcdSnapshotCreate": {"generation": generation}}}}
+        server.clusters.update(cluster, overlay(cluster, request))
         return generation
 
     def poll() -> tuple[bool, str]:

@@ -12,9 +12,10 @@ from urllib.parse import parse_qsl, quote, urlsplit
 from .._core.documents import Document, dig
 from .._core.marks import Mark, read_mark
 from .client import Client
-from .errors import Forbidden, NotFound, RancherError
+from .errors import Conflict, Forbidden, NotFound, RancherError
 
 _MAX_PAGES = 1000
+_STATUS_RACES = 5
 
 
 class Store(ABC):
@@ -33,7 +34,7 @@ class Store(ABC):
     def create(self, document: Document) -> Document: ...
 
     @abstractmethod
-    def update(self, document: Document) -> Document: ...
+    def update(self, live: Document, document: Document) -> Document: ...
 
     @abstractmethod
     def delete(self, document: Document) -> None: ...
@@ -99,9 +100,15 @@ class NormanStore(Store):
             return None
 
     def create(self, document: Document) -> Document:
-        return self.client.call("POST", self.path(), document)
+        try:
+            return self.client.call("POST", self.path(), document)
+        except NotFound as error:
+            # Rancher makes a new cluster's namespace, where its pools live, a moment after the cluster.
+            if f'namespaces "{document.get("clusterId")}" not found' in str(error):
+                raise Conflict(str(error), error.status) from None
+            raise
 
-    def update(self, document: Document) -> Document:
+    def update(self, live: Document, document: Document) -> Document:
         # The whole object: a partial one resets fields that it leaves out.
         body = {key: value for key, value in document.items() if key not in ("links", "actions")}
         return self.client.call("PUT", self.path(document["id"]), body)
@@ -109,6 +116,13 @@ class NormanStore(Store):
     def delete(self, document: Document) -> None:
         with contextlib.suppress(NotFound):
             self.client.call("DELETE", self.path(document["id"]))
+
+
+def _intent(document: Document) -> Document:
+    """All of an object but its status and the bookkeeping that a change of status moves."""
+    moving = ("resourceVersion", "managedFields")
+    metadata = {key: value for key, value in document["metadata"].items() if key not in moving}
+    return {**document, "metadata": metadata, "status": None}
 
 
 @dataclass
@@ -166,8 +180,19 @@ class KubeStore(Store):
     def create(self, document: Document) -> Document:
         return self.client.call("POST", self.path(), document, {"fieldValidation": "Strict"})
 
-    def update(self, document: Document) -> Document:
-        return self.client.call("PUT", self.path(self.name(document)), document, {"fieldValidation": "Strict"})
+    def update(self, live: Document, document: Document) -> Document:
+        """A busy cluster's status changes all the time. A conflict with that alone is no reason to plan again."""
+        path, query = self.path(self.name(document)), {"fieldValidation": "Strict"}
+        for _attempt in range(_STATUS_RACES):
+            try:
+                return self.client.call("PUT", path, document, query)
+            except Conflict:
+                fresh = self.get(self.name(document))
+                if fresh is None or _intent(fresh) != _intent(live):
+                    raise
+                version = fresh["metadata"]["resourceVersion"]
+                document = {**document, "metadata": {**document["metadata"], "resourceVersion": version}}
+        return self.client.call("PUT", path, document, query)
 
     def delete(self, document: Document) -> None:
         try:
