@@ -40,7 +40,7 @@ def start(folder, version):
     state = _state(folder)
     if not state or any(processes.start_time(pid) != started for pid, started in state["processes"]):
         stop(folder)
-        state = _launch(folder, provide_tools())
+        state = launch(folder, provide_tools())
     variables = state["variables"]
     chosen = {f"RANCHER_{name}": variables[prefix(version) + name] for name in ("URL", "TOKEN", "CA_PATH")}
     exports = chosen | variables | {"ANSIBLE_COLLECTIONS_PATH": str(link_collection())}
@@ -55,7 +55,7 @@ def start(folder, version):
     print(f"To use it: . {shlex.quote(str(env))}")
 
 
-def _launch(folder, missing):
+def launch(folder, missing):
     log = folder / "log"
     with log.open("wb") as output:
         supervisor = subprocess.Popen(
