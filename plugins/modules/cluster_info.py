@@ -20,6 +20,17 @@ options:
     description: The cluster's name.
     type: str
     required: true
+  as_file:
+    description: Also return the cluster as a cluster file, with which it can be adopted without changing it.
+    type: bool
+    default: false
+  rke2_name:
+    description: With O(as_file) and an RKE1 cluster, return a first file for a new RKE2 cluster of this name instead.
+    type: str
+  reveal:
+    description: Leave secrets in the file unmasked. Set C(no_log) on such a task.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -27,6 +38,21 @@ EXAMPLES = r"""
   drover.rancher.cluster_info:
     name: prod
   register: prod
+
+- name: Describe a cluster that was built in the UI
+  drover.rancher.cluster_info:
+    name: prod
+    as_file: true
+    reveal: true
+  register: prod
+  no_log: true
+
+- name: Save its cluster file
+  ansible.builtin.copy:
+    content: "{{ prod.cluster_file_text }}"
+    dest: prod.yml
+    mode: "0600"
+  no_log: true
 """
 
 RETURN = r"""
@@ -41,11 +67,27 @@ cluster:
     - Its C(nodes), each with C(name), C(pool), C(address), C(healthy), C(current), C(message) and C(error).
   returned: when the cluster exists
   type: dict
+cluster_file:
+  description: The value for C(rancher_cluster).
+  returned: with O(as_file)
+  type: dict
+cluster_file_text:
+  description: The same as the text of a vars file.
+  returned: with O(as_file)
+  type: str
+notes:
+  description: What did not translate, is pinned, or must be filled in by hand.
+  returned: with O(as_file)
+  type: list
+  elements: str
+rke1_objects:
+  description: The C(kind), C(id) and C(name) of each object in the token's reach that stops Rancher 2.12 from starting.
+  returned: with O(rke2_name)
+  type: list
+  elements: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.cluster_info import cluster_info
 from ..module_utils._flows.connection import RANCHER_OPTIONS
 
@@ -54,9 +96,12 @@ def main() -> None:
     options = {
         **RANCHER_OPTIONS,
         "name": {"type": "str", "required": True},
+        "as_file": {"type": "bool", "default": False},
+        "rke2_name": {"type": "str"},
+        "reveal": {"type": "bool", "default": False},
     }
-    module = AnsibleModule(argument_spec=options, supports_check_mode=True)
-    run(module, cluster_info)
+    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
+    run(module, cluster_info, verbatim=("cluster_file", "cluster_file_text"))
 
 
 if __name__ == "__main__":

@@ -37,6 +37,19 @@ def passed(result):
     return result
 
 
+def effects(result):
+    return {(step["kind"], step["effect"]) for step in result["plan"]}
+
+
+def edit_pool(rancher, pool, **fields):
+    """As the UI does it."""
+    path = "/apis/provisioning.cattle.io/v1/namespaces/fleet-default/clusters/prod"
+    rancher.settle()
+    cluster = rancher.call("GET", path)[1]
+    next(item for item in cluster["spec"]["rkeConfig"]["machinePools"] if item["name"] == pool).update(fields)
+    assert rancher.call("PUT", path, cluster)[0] == 200
+
+
 @dataclass
 class Site:
     rancher: object

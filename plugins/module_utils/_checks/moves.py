@@ -124,6 +124,11 @@ def last_of_role(where: str, role: str) -> Finding:
     return Finding("etcd/last-member", ERROR, where, message, "Keep at least one, or use the destroy playbook.")
 
 
+def no_snapshot(cluster: str, pool: str, state: str) -> Finding:
+    message = f"No snapshot preceded the change to {pool}: the cluster was not ready, and the change may be its cure."
+    return Finding("etcd/no-snapshot", WARNING, f"{cluster}/{pool}", message, "Take one once it is ready.", state)
+
+
 def quorum_findings(cluster: str, move: Move, health: Health) -> Iterator[Finding]:
     """Judged on live members, for the worst case: that the next one to go is a healthy one."""
     members = [member for member in health.members if member.etcd and member.joined]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from .documents import Document, overlay, without_nulls
@@ -80,6 +80,18 @@ def differences(before: Document, after: Document) -> list[Difference]:
             yield path, old, new
 
     return list(walk((), _keyed(before), _keyed(after)))
+
+
+def restoring(changed: Iterable[Difference]) -> Document:
+    """The overrides that keep each differing field at its earlier value."""
+    overrides: Document = {}
+    for path, old, _new in changed:
+        parent = overrides
+        for index, key in enumerate(path[:-1]):
+            parent = parent.setdefault(key, {"name": key} if index and path[index - 1] in _NAMED_LISTS else {})
+        parent[path[-1]] = old
+    restored: Document = _unkeyed(overrides)
+    return restored
 
 
 def same(left: Any, right: Any) -> bool:

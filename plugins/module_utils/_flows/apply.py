@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from .._checks.moves import REPLACE, SHRINK, Consent, Move, find_moves, quorum_findings
+from .._checks.moves import REPLACE, SHRINK, Consent, Move, find_moves, no_snapshot, quorum_findings
 from .._core.errors import Refused, refuse_on_error
 from .._core.health import Health
 from .builder import Builder, Step
@@ -51,11 +51,11 @@ class Application:
         self._write(Step())
 
     def _in_order(self, moves: Sequence[Move]) -> list[Move]:
-        """A pool that never got a node goes first: the others could wait for it for ever."""
+        """Failing pools go first, above all those that never got a node: the others could wait for them for ever."""
         if not moves:
             return []
-        living = {member.pool for member in self.builder.health().members if member.joined}
-        return sorted(moves, key=lambda move: move.pool in living)
+        health = self.builder.health()
+        return sorted(moves, key=lambda move: (_has_nodes(health, move.pool), move.pool not in health.unsettled))
 
     def _make(self, move: Move, later: Sequence[Move]) -> None:
         count = self.builder.pools[move.pool].count
@@ -81,10 +81,14 @@ class Application:
         if not (move.etcd and _has_nodes(health, move.pool)):
             return
         refuse_on_error(quorum_findings(self.builder.spec.name, move, health))
-        if self.builder.spec.etcd.snapshots and not self._snapshot_taken and health.ready:
-            self.builder.snapshot(self.waiter)
-            self._snapshot_taken = True
-            self._await_turn(move, pending)
+        if self._snapshot_taken or not self.builder.spec.etcd.snapshots:
+            return
+        if not health.ready:
+            self.engine.findings.append(no_snapshot(self.builder.spec.name, move.pool, health.message))
+            return
+        self.builder.snapshot(self.waiter)
+        self._snapshot_taken = True
+        self._await_turn(move, pending)
 
     def _write(self, step: Step, *, planned: Move | None = None, observed: bool = False) -> None:
         def attempt(again: bool) -> None:

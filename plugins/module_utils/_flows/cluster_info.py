@@ -3,13 +3,20 @@
 from __future__ import annotations
 
 from .._core.documents import Document, dig
+from .._core.errors import InputError
 from .._core.health import Health
+from .._core.masking import MASK, secrets_in
 from .._core.runner import Result, Task
+from .._guest.render.own_secrets import own_secrets
 from .._payloads.rke1 import RKE_CONFIG
 from .._rancher.health import machine_pools, provisioned_health, rke1_health
 from .._rancher.server import Server
-from .._spec.model import RKE1
+from .._spec import values
+from .._spec.model import RKE1, Guest
 from .connection import connect
+from .convert import convert_to_rke2, rke1_objects
+from .export import export_provisioned, export_rke1
+from .file_text import file_text
 from .provisioned import config_ref, distribution_of
 from .rke1 import pool_name
 
@@ -37,7 +44,36 @@ def cluster_info(task: Task) -> Result:
         "pools": pools,
         "nodes": nodes,
     }
-    return {"changed": False, "exists": True, "cluster": cluster}
+    described = (
+        _as_file(task, server, managed, provisioned or {}) if task.params["as_file"] or task.params["rke2_name"] else {}
+    )
+    return {"changed": False, "exists": True, "cluster": cluster, **described}
+
+
+def _as_file(task: Task, server: Server, managed: Document | None, provisioned: Document) -> Result:
+    new_name, extra = task.params["rke2_name"], {}
+    is_rke1 = bool(dig(managed, RKE_CONFIG))
+    if new_name and not is_rke1:
+        raise InputError("rke2_name converts an RKE1 cluster, and this is none.")
+    if managed is None:
+        export = export_provisioned(server, provisioned, referenced_configs(server, provisioned))
+    elif not is_rke1:
+        raise InputError(f"The cluster {managed['name']} is imported or hosted, so no cluster file describes it.")
+    elif not new_name:
+        export = export_rke1(server, managed, node_pools_of(server, managed))
+    elif values.object_name(new_name) == managed["name"]:
+        raise InputError("rke2_name must differ from the RKE1 cluster's name: both run while workloads move.")
+    else:
+        export = convert_to_rke2(server, managed, node_pools_of(server, managed), values.object_name(new_name))
+        extra = {"rke1_objects": rke1_objects(server)}
+    texts = [dig(pool, "machine_overrides", "cloudConfig") for pool in export.file["pools"]]
+    for text in filter(None, [*texts, dig(export.file, "guest", "cloud_config")]):
+        task.masker.add(*own_secrets(Guest(cloud_config=text)))
+    task.masker.add(*secrets_in(export.file))
+    file = export.file if task.params["reveal"] else task.masker.document(export.file)
+    if file != export.file:
+        export.notes.insert(0, f"Secrets in the file are masked as {MASK}. Fill them in, or set reveal: true.")
+    return {"cluster_file": file, "cluster_file_text": file_text(file), "notes": export.notes, **extra}
 
 
 def referenced_configs(server: Server, cluster: Document) -> dict[str, Document]:

@@ -9,7 +9,7 @@ from .._checks.moves import Consent, Move, consent_findings, find_moves, pool_fi
 from .._checks.network import proxy_findings
 from .._checks.versions import version_findings
 from .._core.changes import Change
-from .._core.findings import ERROR, Finding
+from .._core.findings import ERROR, Finding, errors_among
 from .._core.marks import slow_hash
 from .._core.masking import Masker
 from .builder import Builder, Step
@@ -47,7 +47,7 @@ def make_plan(builder: Builder, consent: Consent, masker: Masker) -> Plan:
     refused = [move for move in moves if not consent.covers(spec.name, move)]
     allowed = [move for move in moves if move not in refused]
     findings = [*standing_findings(builder), *consent_findings(spec.name, refused, consent.in_place_only)]
-    if any(move.etcd for move in allowed):
+    if any(move.etcd for move in allowed) and not errors_among(findings):
         health = builder.health()
         # While a member is leaving the count is in flux; the step itself checks again once it has gone.
         if not any(map(health.is_losing, health.unsettled)):

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
+from .._checks.effects import provisioned_effect, registration_findings
 from .._checks.fixed_settings import fixed_setting_findings, name_clash, not_ours, other_distribution
 from .._checks.moves import REPLACE, LivePool
-from .._core.changes import IN_PLACE, RESTARTS
-from .._core.compare import Difference
+from .._core.compare import differences
 from .._core.documents import Document, dig
 from .._core.errors import Refused
 from .._core.findings import Finding
@@ -23,15 +23,6 @@ from .engine import Engine, Wanted, target_of
 from .pool_configs import PoolConfig, config_name, pool_config
 from .snapshots import snapshot_provisioned
 from .waiting import Waiter
-
-_RESTARTING = {
-    "kubernetesVersion",
-    "agentEnvVars",
-    "machineGlobalConfig",
-    "machineSelectorConfig",
-    "registries",
-    "etcd",
-}
 
 
 def distribution_of(cluster: Document) -> str:
@@ -155,9 +146,11 @@ class ProvisionedBuilder(Builder):
             provisioned_cluster.cluster(spec, references, pools),
             counts={pool: count for pool, count in counts.items() if count is not None},
             guests={pool: value for pool, value in guests.items() if value},
-            effect=_effect,
+            effect=provisioned_effect,
         )
         stored = engine.ensure(self.store, self.cluster, wanted)
+        if engine.preview and self.cluster is not None:
+            engine.findings += registration_findings(spec.name, differences(self.cluster, stored))
         if not engine.preview:
             self.cluster = stored
         if not step.later:
@@ -217,10 +210,3 @@ class ProvisionedBuilder(Builder):
 def _credentials_of(cluster: Document | None) -> set[str]:
     paths = (("cloudCredentialSecretName",), ("rkeConfig", "etcd", "s3", "cloudCredentialName"))
     return {dig(cluster, "spec", *path, default="") for path in paths}
-
-
-def _effect(changed: Sequence[Difference]) -> str:
-    fields = {
-        path[2] if path[1] == "rkeConfig" else path[1] for path, old, new in changed if path[0] == "spec" and path[1:]
-    }
-    return RESTARTS if fields & _RESTARTING else IN_PLACE

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
+from .._checks.effects import rke1_effect, rke1_new_nodes_only, rke1_pool_effect
 from .._checks.fixed_settings import fixed_setting_findings, name_clash, other_distribution
 from .._checks.moves import LivePool
 from .._checks.versions import rke1_is_gone
-from .._core.changes import IN_PLACE, NEW_NODES, RESTARTS
-from .._core.compare import Difference, Path, differences
+from .._core.changes import NEW_NODES
+from .._core.compare import Path, differences
 from .._core.documents import Document, dig
 from .._core.errors import Refused
-from .._core.findings import WARNING, Finding
+from .._core.findings import Finding
 from .._core.health import Health
 from .._payloads import rke1
 from .._payloads.machine import changed_fields
@@ -23,8 +24,6 @@ from .builder import Builder, Step
 from .engine import UNKNOWN, Engine, Wanted, target_of
 from .snapshots import snapshot_rke1
 from .waiting import Waiter
-
-_RESTARTING = {"kubernetesVersion", "services", "cloudProvider", "privateRegistries", "network"}
 
 
 def pool_name(store: NormanStore, cluster: str, pool: Document) -> str:
@@ -100,7 +99,7 @@ class Rke1Builder(Builder):
         in_use = {item.get("cloudCredentialId") or "" for item in ours}
         credential = self._vsphere_credential(engine, in_use)
         templates = {pool.name: self._template(engine, pool, credential, ours) for pool in spec.pools}
-        cluster = engine.ensure(self.store, self.cluster, Wanted(self._payload(), effect=_cluster_effect))
+        cluster = engine.ensure(self.store, self.cluster, Wanted(self._payload(), effect=rke1_effect))
         if not engine.preview:
             self.cluster = cluster
         for pool in spec.pools:
@@ -110,7 +109,12 @@ class Rke1Builder(Builder):
             document = rke1.node_pool(pool, cluster["id"], templates[pool.name], prefix, count)
             document["name"] = dig(live, "name", default=pool.name)
             counts = {} if applied is None else {pool.name: applied}
-            engine.ensure(server.node_pools, live, Wanted(document, pool.name, counts=counts))
+            engine.ensure(server.node_pools, live, Wanted(document, pool.name, counts=counts, effect=rke1_pool_effect))
+            names = (f"{spec.name}-{pool.name}", document["name"])
+            if dig(live, "quantity") and any(
+                item.effect == NEW_NODES and item.name in names for item in engine.changes
+            ):
+                engine.findings.append(rke1_new_nodes_only(f"{spec.name}/{pool.name}"))
         used = set(templates.values())
         for name, live in self._pools.items():
             if name not in templates and not self._retire(engine, step, name):
@@ -147,14 +151,6 @@ class Rke1Builder(Builder):
             return str(adopted["id"])
         unseen: dict[Path, str] = {("hosted cloud-config",): self._guest.text} if hosted else {}
         stored = engine.ensure(store, live, Wanted(document, pool.name, unseen, effect=lambda changed: NEW_NODES))
-        if live is not None and stored is not live and dig(self._pools.get(pool.name), "quantity"):
-            message = (
-                "RKE1 applies a changed node template only to new nodes; the pool's present nodes stay as they are."
-            )
-            fix = "To rebuild them, delete them in Rancher one at a time."
-            engine.findings.append(
-                Finding("rancher/new-nodes-only", WARNING, f"{self.spec.name}/{pool.name}", message, fix)
-            )
         return str(stored["id"])
 
     def _hosted_url(self, template: Document | None) -> str:
@@ -183,8 +179,3 @@ def _serves(store: NormanStore, template: Document, document: Document) -> bool:
     target = target_of(store, template, {**document, "name": template.get("name")})
     rest = [path for path, old, new in differences(template, target) if path[0] != DRIVER_CONFIG]
     return not rest and not changed_fields(template.get(DRIVER_CONFIG) or {}, target[DRIVER_CONFIG])
-
-
-def _cluster_effect(changed: Sequence[Difference]) -> str:
-    fields = {path[1] for path, old, new in changed if path[0] == RKE_CONFIG and path[1:]}
-    return RESTARTS if fields & _RESTARTING else IN_PLACE

@@ -5,11 +5,7 @@ cloud_config_server_base_url: "{{ __cloud_config_server_cluster.base_url | defau
 cloud_config_server_allow: "{{ __cloud_config_server_cluster.allow | default([], true) }}"
 cloud_config_server_documents: >-
   {{ [{'name': __cloud_config_server_cluster.name,
-       'content': rancher_cluster | drover.rancher.cloud_config(
-                    rancher_site | default({}),
-                    rancher_url=rancher_url | default(none),
-                    vcenter=vmware_host | default(none))
-                  if cloud_config_server_state == 'present' else ''}]
+       'content': rancher_cluster | drover.rancher.cloud_config if cloud_config_server_state == 'present' else ''}]
      if rancher_cluster is defined else [] }}
 
 cloud_config_server_controller_networks: []

@@ -1,0 +1,41 @@
+# Each target sets up what it needs inside this checkout. Python 3.11 or later must be there.
+PYTHON ?= python3
+VENV := .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.ready
+
+# A login in the caller's environment must never point the tests at a real site.
+unexport RANCHER_URL RANCHER_TOKEN RANCHER_USER_TOKEN RANCHER_CA_PATH RANCHER_VALIDATE_CERTS
+unexport VMWARE_HOST VMWARE_PORT VMWARE_USER VMWARE_PASSWORD VMWARE_VALIDATE_CERTS
+
+.PHONY: demo test lint lab lab-stop clean
+
+demo: $(READY)
+	@$(BIN)/python -m tests.demo
+
+test: lint
+	$(BIN)/python -m tests.lab tools
+	$(BIN)/python -m tests.support.ansible_216
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -m tests.sanity
+
+lab: $(READY)
+	@$(BIN)/python -m tests.lab start
+
+lab-stop: $(READY)
+	@$(BIN)/python -m tests.lab stop
+
+clean:
+	if [ -e .lab/state.json ]; then $(MAKE) lab-stop; fi
+	rm -rf $(VENV) .build .lab .ansible
+
+$(READY): requirements.txt requirements-dev.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "This needs Python 3.11 or later: make PYTHON=python3.12 ...")'
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install -q --disable-pip-version-check -r requirements-dev.txt
+	@touch $@
