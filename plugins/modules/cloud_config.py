@@ -97,14 +97,14 @@ dest:
   type: str
 """
 
-from ansible.module_utils.basic import AnsibleModule, env_fallback
+from ansible.module_utils.basic import env_fallback
 
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.cloud_config import VERBATIM, render_cloud_config
 
 
 def main() -> None:
-    module = AnsibleModule(
+    module = DiscreetModule(
         argument_spec={
             "cluster": {"type": "dict", "required": True, "no_log": True},
             "site": {"type": "dict", "no_log": True},

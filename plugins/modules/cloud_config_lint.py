@@ -103,14 +103,12 @@ findings:
       type: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.lint import lint_cloud_config
 
 
 def main() -> None:
-    module = AnsibleModule(
+    module = DiscreetModule(
         argument_spec={
             "content": {"type": "str", "no_log": True},
             "path": {"type": "path"},

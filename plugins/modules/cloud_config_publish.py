@@ -143,16 +143,14 @@ dir:
   sample: /var/lib/drover-cloud-config
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._node.hosting import publish
 from ..module_utils._node.hosting_options import ARGUMENT_SPEC
 from ..module_utils._node.hosting_system import Machine
 
 
 def main() -> None:
-    module = AnsibleModule(argument_spec=ARGUMENT_SPEC, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=ARGUMENT_SPEC, supports_check_mode=True)
     machine = Machine(module.run_command)
     run(module, lambda task: publish(task, machine), verbatim=("urls", "controller_addresses", "dir"))
 

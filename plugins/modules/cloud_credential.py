@@ -51,9 +51,7 @@ findings:
   elements: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.connection import RANCHER_OPTIONS, VCENTER_OPTIONS
 from ..module_utils._flows.objects import OBJECT_OPTIONS, manage, sync_credential
 
@@ -65,7 +63,7 @@ def main() -> None:
         **OBJECT_OPTIONS,
         "name": {"type": "str", "required": True},
     }
-    module = AnsibleModule(argument_spec=options, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
     run(module, lambda task: manage(task, sync_credential), verbatim=("id", "ids"))
 
 

@@ -146,9 +146,7 @@ findings:
   elements: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.connection import RANCHER_OPTIONS, VCENTER_OPTIONS, WAIT_OPTIONS
 from ..module_utils._flows.create import create
 from ..module_utils._flows.destroy import destroy
@@ -173,7 +171,7 @@ def main() -> None:
         "cloud_config_url": {"type": "str", "no_log": True},
         "defer_hosted": {"type": "bool", "default": False},
     }
-    module = AnsibleModule(argument_spec=options, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
     action = create if module.params["state"] == "present" else destroy
     run(
         module,

@@ -57,9 +57,7 @@ revoked:
   elements: str
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.connection import RANCHER_OPTIONS, WAIT_OPTIONS
 from ..module_utils._flows.kubeconfig import ensure_kubeconfig
 
@@ -73,7 +71,7 @@ def main() -> None:
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
         "force": {"type": "bool", "default": False},
     }
-    module = AnsibleModule(argument_spec=options, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
     run(module, ensure_kubeconfig, verbatim=("path",))
 
 

@@ -50,9 +50,7 @@ findings:
   elements: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.connection import RANCHER_OPTIONS
 from ..module_utils._flows.machine_objects import MACHINE_OPTIONS, sync_machine_configs
 from ..module_utils._flows.objects import OBJECT_OPTIONS, manage
@@ -64,7 +62,7 @@ def main() -> None:
         **OBJECT_OPTIONS,
         **MACHINE_OPTIONS,
     }
-    module = AnsibleModule(argument_spec=options, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
     run(module, lambda task: manage(task, sync_machine_configs), verbatim=("id", "ids"))
 
 

@@ -87,14 +87,12 @@ daemon_reload:
   type: bool
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._node.hosts import ensure_hosts
 
 
 def main() -> None:
-    module = AnsibleModule(
+    module = DiscreetModule(
         argument_spec={
             "entries": {"type": "dict"},
             "exclusive": {"type": "bool", "default": True},

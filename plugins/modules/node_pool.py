@@ -89,9 +89,7 @@ findings:
   elements: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.connection import RANCHER_OPTIONS
 from ..module_utils._flows.node_pools import sync_node_pools
 from ..module_utils._flows.objects import OBJECT_OPTIONS, manage
@@ -113,7 +111,7 @@ def main() -> None:
         "each": {"type": "list", "elements": "dict"},
         "allow_delete": {"type": "bool", "default": False},
     }
-    module = AnsibleModule(argument_spec=options, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
     run(module, lambda task: manage(task, sync_node_pools), verbatim=("id", "ids"))
 
 

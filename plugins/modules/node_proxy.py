@@ -131,15 +131,13 @@ overridden_by:
   sample: [/etc/systemd/system/rancher-system-agent.env]
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._guest.proxy_files import CONSUMERS
 from ..module_utils._node.proxy import VERBATIM, ensure_proxy
 
 
 def main() -> None:
-    module = AnsibleModule(
+    module = DiscreetModule(
         argument_spec={
             "http": {"type": "str", "no_log": True},
             "https": {"type": "str", "no_log": True},

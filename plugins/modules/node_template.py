@@ -58,9 +58,7 @@ findings:
   elements: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.connection import RANCHER_OPTIONS
 from ..module_utils._flows.machine_objects import MACHINE_OPTIONS, sync_node_templates
 from ..module_utils._flows.objects import OBJECT_OPTIONS, manage
@@ -74,7 +72,7 @@ def main() -> None:
         "cloud_credential": {"type": "str"},
         "cloud_config_url": {"type": "str", "no_log": True},
     }
-    module = AnsibleModule(
+    module = DiscreetModule(
         argument_spec=options, supports_check_mode=True, required_if=[("state", "present", ["cloud_credential"])]
     )
     run(module, lambda task: manage(task, sync_node_templates), verbatim=("id", "ids"))

@@ -55,9 +55,7 @@ registration:
   type: dict
 """
 
-from ansible.module_utils.basic import AnsibleModule
-
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.connection import RANCHER_OPTIONS, WAIT_OPTIONS
 from ..module_utils._flows.registration import registration_info
 
@@ -69,7 +67,7 @@ def main() -> None:
         "name": {"type": "str", "required": True},
         "reveal": {"type": "bool", "default": False},
     }
-    module = AnsibleModule(argument_spec=options, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
     run(module, registration_info, verbatim=("id", "server_url", "ca_checksum", "registration"))
 
 

@@ -210,11 +210,11 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.guestinfo import ensure
 from ..module_utils._guest.guestinfo_codec import AUTO, ENCODINGS
 from ..module_utils._guest.guestinfo_keys import CLOUD_INIT, FLAVORS
-from ..module_utils._vsphere.options import VcenterModule, vcenter_options
+from ..module_utils._vsphere.options import vcenter_options
 
 
 def main() -> None:
@@ -235,7 +235,7 @@ def main() -> None:
         # no_log on the whole list: on a suboption, it lets multi-line text through to the system log.
         "vms": {"type": "list", "elements": "dict", "required": True, "no_log": True, "options": entry},
     }
-    module = VcenterModule(argument_spec=vcenter_options() | options, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=vcenter_options() | options, supports_check_mode=True)
     run(module, ensure, verbatim=("vms", "changed_vms", "failed_vms", "unconfirmed_vms"))
 
 

@@ -107,9 +107,9 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import run
+from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.guestinfo import gather
-from ..module_utils._vsphere.options import VcenterModule, vcenter_options
+from ..module_utils._vsphere.options import vcenter_options
 
 
 def main() -> None:
@@ -118,7 +118,7 @@ def main() -> None:
         "patterns": {"type": "list", "elements": "str", "default": ["guestinfo.*"]},
         "reveal": {"type": "bool", "default": False},
     }
-    module = VcenterModule(argument_spec=vcenter_options() | options, supports_check_mode=True)
+    module = DiscreetModule(argument_spec=vcenter_options() | options, supports_check_mode=True)
     run(module, gather, verbatim=("vms",))
 
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import re
 import traceback
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule, missing_required_lib
+from ansible.module_utils.errors import NoLogError
 
 from .errors import DroverError, MissingLibrary
-from .masking import MASK, Masker, is_secret_key, secrets_in
+from .masking import DISTINCTIVE_LENGTH, MASK, Masker, is_secret_key, secrets_in
 
 Result = dict[str, Any]
 
@@ -23,6 +25,28 @@ class Task:
     check_mode: bool = False
     masker: Masker = field(default_factory=Masker)
     warnings: list[str] = field(default_factory=list)
+
+
+class DiscreetModule(AnsibleModule):
+    """Keeps the parameters out of a failed validation, which comes before `run` can hide them.
+
+    Ansible would print a misspelt password option, or a document that came as JSON text. And when a list item is
+    no mapping, it forgets every `no_log` and quotes the item.
+    """
+
+    def fail_json(self, msg: str, **result: Any) -> None:
+        errors = self.validation_result.errors.errors if hasattr(self, "validation_result") else ()
+        if any(isinstance(error, NoLogError) for error in errors):
+            # The last match: the item is quoted before it.
+            names = re.findall(r"sub parameter field '(\w+)' must", msg) or ["Each list of entries"]
+            msg = f"{names[-1]} must be a list of mappings, as in [{{name: web-1}}]."
+        if errors:
+            masker = Masker()
+            masker.add(*secrets_in(self.params))
+            # A pool named "f" must not turn "of type" into "o******** type".
+            self.no_log_values: set[str] = {value for value in self.no_log_values if len(value) >= DISTINCTIVE_LENGTH}
+            msg, result = masker.text(msg), {**result, "invocation": {}}
+        super().fail_json(msg, **result)
 
 
 def run(module: AnsibleModule, action: Callable[[Task], Result], verbatim: Collection[str] = ()) -> None:

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible.module_utils.basic import AnsibleModule, env_fallback
-from ansible.module_utils.errors import NoLogError
+from ansible.module_utils.basic import env_fallback
 
 
 def vcenter_options() -> dict[str, dict[str, Any]]:
@@ -26,13 +25,3 @@ def vcenter_options() -> dict[str, dict[str, Any]]:
         "datacenter": {"type": "str", "aliases": ["datacenter_name"]},
         "timeout": {"type": "int", "default": 600},
     }
-
-
-class VcenterModule(AnsibleModule):
-    """Keeps the parameters out of failures: when a list item is no mapping, Ansible forgets every `no_log`."""
-
-    def fail_json(self, msg: str, **result: Any) -> None:
-        errors = self.validation_result.errors.errors if hasattr(self, "validation_result") else ()
-        if any(isinstance(error, NoLogError) for error in errors):
-            msg = "vms must be a list of mappings, each with a name, as in [{name: web-1}]."
-        super().fail_json(msg, **{**result, "invocation": {}})
