@@ -7,8 +7,8 @@
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
   tasks:
-    - name: Refuse two hosts with one cluster name
-      ansible.builtin.import_tasks: tasks/unique_names.yml
+    - name: Check the variables
+      ansible.builtin.import_tasks: tasks/variables.yml
 
     - name: Destroy the cluster
       ansible.builtin.import_role:

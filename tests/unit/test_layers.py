@@ -1,4 +1,4 @@
-"""Imports in module_utils point down, and only the layers meant for it touch the network."""
+"""Imports in module_utils point down, and only the layers meant for it use network clients."""
 
 import ast
 
@@ -17,7 +17,7 @@ LAYERS = [
     {"_flows"},
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
-NETWORK = {"requests", "socket", "ssl", "http", "pyVmomi", "pyVim"}
+NETWORK = {"requests", "urllib3", "ssl", "http", "pyVmomi", "pyVim"}
 
 
 def wrong_imports(path, source):

@@ -58,6 +58,8 @@ class Application:
         return sorted(moves, key=lambda move: (_has_nodes(health, move.pool), move.pool not in health.unsettled))
 
     def _make(self, move: Move, later: Sequence[Move]) -> None:
+        if move.pool not in self.builder.pools:  # another run has removed it since the plan
+            return
         count = self.builder.pools[move.pool].count
         # etcd gives up one member at a time.
         stops = range(count - 1, move.to, -1) if move.etcd and move.action != REPLACE else range(0)
