@@ -1,0 +1,73 @@
+"""Runs rules on facts, and keeps account of those that could not run."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from .._core.findings import ERROR, INFO, Finding, worst_first
+from .facts import Facts
+from .rule import FILE, HOSTING, PROXY, RANCHER, VCENTER, NotChecked, Rule, Unknown
+
+AREA_OF_SOURCE = {FILE: "spec", RANCHER: "rancher", VCENTER: "vsphere", PROXY: "proxy", HOSTING: "cloud-config"}
+
+
+@dataclass(frozen=True)
+class Skip:
+    """Ids and areas to leave out. An error in the file's own form cannot be: nothing could be built from it."""
+
+    words: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, entries: Iterable[str]) -> Skip:
+        return cls(frozenset(word for entry in entries for word in re.findall(r"[^\s,]+", entry.lower())))
+
+    def covers(self, finding_id: str) -> bool:
+        return finding_id in self.words or finding_id.partition("/")[0] in self.words
+
+    def drops(self, finding: Finding) -> bool:
+        return self.covers(finding.id) and not (finding.severity == ERROR and finding.id.startswith("spec/"))
+
+    def apply(self, findings: Iterable[Finding]) -> list[Finding]:
+        return [finding for finding in findings if not self.drops(finding)]
+
+
+@dataclass
+class Verdict:
+    findings: list[Finding] = field(default_factory=list)
+    passed: list[str] = field(default_factory=list)
+    skipped: list[str] = field(default_factory=list)
+    not_run: dict[str, str] = field(default_factory=dict)  # the reason, by id
+
+
+def judge(rules: Sequence[Rule], facts: Facts, skip: Skip) -> Verdict:
+    verdict = Verdict()
+    missed: dict[Unknown, list[Rule]] = {}
+    for rule in rules:
+        found: list[Finding] = []
+        try:
+            for problem in rule.check(facts):
+                found.append(Finding(rule.id, **vars(problem)))
+        except NotChecked as stop:
+            if not skip.covers(rule.id):
+                missed.setdefault(stop.unknown, []).append(rule)
+                verdict.not_run[rule.id] = stop.unknown.reason
+        verdict.findings += skip.apply(found)
+        if skip.covers(rule.id):
+            verdict.skipped.append(rule.id)
+        elif rule.id not in verdict.not_run and all(finding.severity == INFO for finding in found):
+            verdict.passed.append(rule.id)
+    notes = (_not_checked(unknown, unrun) for unknown, unrun in missed.items() if unknown.severity)
+    verdict.findings = worst_first([*verdict.findings, *skip.apply(notes)])
+    return verdict
+
+
+def _not_checked(unknown: Unknown, rules: Sequence[Rule]) -> Finding:
+    count = "1 check" if len(rules) == 1 else f"{len(rules)} checks"
+    source, ids = rules[0].source, ", ".join(rule.id for rule in rules)
+    fix = unknown.fix or "Check this by hand."
+    severity = unknown.severity or INFO
+    return Finding(
+        f"{AREA_OF_SOURCE[source]}/not-checked", severity, source, f"{count} did not run. {unknown.reason}", fix, ids
+    )
