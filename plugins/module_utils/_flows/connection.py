@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from ansible.module_utils.basic import env_fallback
@@ -15,6 +16,7 @@ from .._rancher.server import Server
 from .._spec import values
 from .waiting import Waiter
 
+_DAY = 86400
 RANCHER_OPTIONS: dict[str, Any] = {
     "rancher_url": {"type": "str", "fallback": (env_fallback, ["RANCHER_URL"])},
     "rancher_token": {"type": "str", "no_log": True, "fallback": (env_fallback, ["RANCHER_TOKEN"])},
@@ -38,8 +40,10 @@ def connect(task: Task) -> Server:
     params = task.params
     task.masker.add((params["rancher_token"] or "").partition(":")[2])
     for name in ("request_timeout", "poll_interval"):
-        if params.get(name, 1) <= 0:
-            raise InputError(f"{name} must be more than 0 seconds.")
+        if not 0 < params.get(name, 1) <= _DAY:
+            raise InputError(f"{name} must be more than 0 seconds, and at most {_DAY}.")
+    if not math.isfinite(params.get("timeout", 0)):
+        raise InputError("timeout must be a number of seconds: every wait has a limit.")
     settings = (params[key] for key in ("rancher_url", "rancher_token", "ca_path", "validate_certs", "request_timeout"))
     return Server(Client(*settings))
 

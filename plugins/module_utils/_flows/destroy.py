@@ -9,8 +9,9 @@ from .._checks.fixed_settings import not_ours
 from .._core.changes import DELETES, Change, as_diff
 from .._core.documents import Document, dig
 from .._core.errors import DroverError, Refused
-from .._core.findings import ERROR, Finding
+from .._core.findings import ERROR, WARNING, Finding
 from .._core.marks import OWNER_LABEL
+from .._core.masking import secrets_in
 from .._core.runner import Result, Task
 from .._rancher.health import condition, machine_pools
 from .._rancher.server import Server
@@ -73,9 +74,11 @@ def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool)
         store, cluster = server.managed_clusters, server.managed_cluster(name)
     if cluster is None:
         return
+    engine.masker.add(*secrets_in(cluster))  # Rancher's messages may quote them
     leaving, key = store.is_leaving(cluster), name if store is server.clusters else cluster["id"]
     if not (leaving or adopt or store.owned_by(name, cluster)):
         raise Refused([not_ours("cluster", name, "rancher_adopt: true")])
+    engine.findings += _beyond_reach(server, name, cluster)
     if not leaving:
         pools = machine_pools(cluster).values() if store is server.clusters else server.node_pools.find(clusterId=key)
         if not engine.preview:
@@ -86,11 +89,23 @@ def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool)
 
     def poll() -> tuple[bool, str]:
         left = store.get(key)
+        if left is None and store is server.managed_clusters:  # RKE1's nodes outlive their cluster
+            left = next(iter(server.nodes.find(clusterId=key)), None)
         said = left and (condition(left, "Removed").get("message") or left.get("transitioningMessage"))
         return left is None, said or "Rancher is deleting its machines"
 
     if not engine.preview:
         waiter.until("the cluster to be deleted", poll)
+
+
+def _beyond_reach(server: Server, name: str, cluster: Document) -> Iterator[Finding]:
+    """A standard user may create a Secret beside a cluster, but neither read nor delete it."""
+    for registry in dig(cluster, "spec", "rkeConfig", "registries", "configs", default={}).values():
+        secret, store = dig(registry, "authConfigSecretName", default=""), server.secrets
+        if secret.startswith(f"{name}-registry-") and store.is_hidden(secret):
+            message = "This token may not delete the Secret that holds a registry login, so it stays."
+            fix = f"Have an administrator delete the Secrets in {store.namespace} labelled {OWNER_LABEL}={name}."
+            yield Finding("rancher/left-behind", WARNING, f"secret {secret}", message, fix)
 
 
 def _parts(server: Server, name: str) -> Iterator[tuple[Store, Document]]:

@@ -15,12 +15,13 @@ from .._core.documents import Document
 from .._core.findings import WARNING, Finding
 from .._core.marks import MARK_ANNOTATION, OWNER_LABEL, Mark, digest
 from .._core.masking import Masker, secrets_in
-from .._rancher.errors import Conflict, InUse, Unavailable
+from .._rancher.errors import AlreadyExists, Conflict, InUse, Unavailable
 from .._rancher.stores import Store
 
 UNKNOWN = "(known once created)"
 _CONFLICT_PAUSES = (0.1, 0.3, 0.5, 1, 1, 2, 3)
-_OUTAGE_PAUSES = (0.5, 2)
+_OUTAGE_PAUSES = (0.5, 2, 5)
+_TWIN_PAUSE = 1
 
 T = TypeVar("T")
 
@@ -72,14 +73,14 @@ class Engine:
         if self.preview:
             stored = {"id": UNKNOWN, **target}
         else:
-            stored = store.create(target) if live is None else store.update(live, target)
+            stored = _create_alone(store, target) if live is None else store.update(live, target)
             self._report_dropped(store, stored, visible)
         self.changes.append(Change(store.label, mark.name, action, effect, differences=changed))
         return stored
 
     def add(self, store: Store, wanted: Wanted) -> None:
         """Create an object whose name is a hash of its content: if the name is taken, the object is there."""
-        with contextlib.suppress(Conflict):
+        with contextlib.suppress(AlreadyExists):
             self.ensure(store, None, wanted)
 
     def remove(self, store: Store, live: Document) -> None:
@@ -103,6 +104,7 @@ class Engine:
             metadata["labels"] = {**(metadata.get("labels") or {}), OWNER_LABEL: self.owner}
 
     def _report_dropped(self, store: Store, stored: Document, visible: Document) -> None:
+        stored = _without(stored, store.hidden_fields)
         dropped = [".".join(path) for path, old, new in differences(stored, converge(stored, visible, {}))]
         if dropped:
             message = f"Rancher did not keep {', '.join(dropped[:5])} as it was sent, so each run will report a change."
@@ -110,6 +112,21 @@ class Engine:
             self.findings.append(
                 Finding("rancher/field-dropped", WARNING, where, message, "Check its spelling and type.")
             )
+
+
+def _create_alone(store: Store, document: Document) -> Document:
+    """Where names need not be unique, two runs at once can each make the object. One of them takes it back."""
+    stored = store.create(document)
+    twins = store.twins(stored)
+    if twins and all(stored["id"] < twin["id"] for twin in twins):
+        # If the runs have seen each other, only the other one gives way. If it has not looked since, we must.
+        time.sleep(_TWIN_PAUSE)
+        twins = store.twins(stored)
+    if twins:
+        with contextlib.suppress(InUse):
+            store.delete(stored)
+        raise Conflict(f"Another run is making the {store.label} {store.name(stored)} at the same time.")
+    return stored
 
 
 def target_of(store: Store, live: Document | None, document: Document) -> Document:
@@ -122,13 +139,13 @@ def target_of(store: Store, live: Document | None, document: Document) -> Docume
 
 def retrying(attempt: Callable[[bool], T]) -> T:
     """Run `attempt` until it passes. It is told when it is a retry, and must then read before it writes."""
-    pauses = {Conflict: iter(_CONFLICT_PAUSES), Unavailable: iter(_OUTAGE_PAUSES)}
+    conflicts, outages = iter(_CONFLICT_PAUSES), iter(_OUTAGE_PAUSES)
     again = False
     while True:
         try:
             return attempt(again)
         except (Conflict, Unavailable) as error:
-            pause = next(pauses[type(error)], None)
+            pause = next(conflicts if isinstance(error, Conflict) else outages, None)
             if pause is None:
                 raise
             time.sleep(pause)

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import json
 import os
+import queue
 import re
+import threading
 import time
 import warnings
 from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timezone
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -14,7 +20,7 @@ from .._core.documents import Document
 from .._core.errors import InputError, MissingLibrary
 from .._core.text import shorten
 from .._spec import values
-from .errors import Conflict, Forbidden, InUse, NotFound, RancherError, Unavailable
+from .errors import AlreadyExists, Conflict, Forbidden, InUse, NotFound, RancherError, Unavailable
 
 try:
     import requests
@@ -26,6 +32,20 @@ else:
 _PAUSES = (0.3, 1.0, 3.0)
 _LONGEST_PAUSE = 30.0
 _BUSY = (429, 502, 503, 504)
+_LARGEST_REPLY = 256 * 2**20
+_PROBE = "/v3/settings/server-version"
+
+
+@dataclass(frozen=True)
+class _Reply:
+    status: int
+    headers: Mapping[str, str]
+    content: bytes
+
+    @property
+    def is_bare_404(self) -> bool:
+        """How Rancher answers for an API that it lacks or hides, but also an ingress for a Rancher that is away."""
+        return self.status == 404 and self.content.strip() in (b"", b"404 page not found")
 
 
 def server_url(typed: str | None) -> str:
@@ -68,45 +88,80 @@ class Client:
         self, method: str, path: str, body: Document | None = None, query: Mapping[str, str] | None = None
     ) -> Document:
         """A write is sent again only if Rancher said that it did not land; its caller must read before it retries."""
+        reply = self._patiently(method, path, body, query)
+        if reply.is_bare_404 and path != _PROBE:
+            self.get(_PROBE)  # raises unless Rancher itself answers
+            reply = self._patiently(method, path, body, query)
+            if reply.is_bare_404:
+                raise NotFound(f"Rancher has no {method} {path}.", 404)
+        return _read(reply, method, path)
+
+    def _patiently(self, method: str, path: str, body: Document | None, query: Mapping[str, str] | None) -> _Reply:
         for pause in _PAUSES:
             try:
-                response = self._send(method, path, body, query)
+                reply = self._send(method, path, body, query)
             except Unavailable as error:
                 if method != "GET" or error.status == 408:
                     raise
             else:
-                if response.status_code not in (_BUSY if method == "GET" else (429,)):
-                    return _read(response, f"{method} {path}")
-                asked = response.headers.get("Retry-After", "")
-                pause = min(float(asked), _LONGEST_PAUSE) if asked.isdigit() else pause
+                if not _is_passing(reply.status, method) or (method != "GET" and reply.status != 429):
+                    return reply
+                pause = min(max(_seconds_asked(reply), pause), _LONGEST_PAUSE)
             time.sleep(pause)
-        return _read(self._send(method, path, body, query), f"{method} {path}")
+        return self._send(method, path, body, query)
 
     def _authorize(self, request: requests.PreparedRequest) -> requests.PreparedRequest:
         # Given as `auth`, or an entry in ~/.netrc would overwrite the header.
         request.headers["Authorization"] = f"Bearer {self._token}"
         return request
 
-    def _send(
-        self, method: str, path: str, body: Document | None, query: Mapping[str, str] | None
-    ) -> requests.Response:
+    def _send(self, method: str, path: str, body: Document | None, query: Mapping[str, str] | None) -> _Reply:
+        """In a thread, because the timeout of requests starts afresh with each byte, and does not cover DNS."""
+        outcomes: queue.SimpleQueue[_Reply | Exception] = queue.SimpleQueue()
+
+        def exchange() -> None:
+            try:
+                outcomes.put(self._exchange(method, path, body, query))
+            except Exception as error:  # raised again below, in the caller's thread
+                outcomes.put(error)
+
+        threading.Thread(target=exchange, daemon=True).start()
         try:
-            return self._session.request(
-                method,
-                self.url + path,
-                params=query,
-                json=body,
-                auth=self._authorize,
-                verify=self._verify,
-                timeout=self._timeout,
-                allow_redirects=False,
-            )
-        except requests.RequestException as error:
-            raise self._explain(error, f"{method} {path}") from None
+            outcome = outcomes.get(timeout=self._timeout)
+        except queue.Empty:
+            outcome = requests.Timeout()
+        if isinstance(outcome, requests.RequestException):
+            raise self._explain(outcome, f"{method} {path}")
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    def _exchange(self, method: str, path: str, body: Document | None, query: Mapping[str, str] | None) -> _Reply:
+        with self._session.request(
+            method,
+            self.url + path,
+            params=query,
+            json=body,
+            auth=self._authorize,
+            verify=self._verify,
+            timeout=self._timeout,
+            allow_redirects=False,
+            stream=True,
+        ) as response:
+            content = bytearray()
+            for chunk in response.iter_content(2**16):
+                content += chunk
+                if len(content) > _LARGEST_REPLY:
+                    raise RancherError(f"The answer to {method} {path} is larger than {_LARGEST_REPLY >> 20} MiB.")
+            return _Reply(response.status_code, response.headers, bytes(content))
 
     def _explain(self, error: requests.RequestException, call: str) -> RancherError:
         cause = _root_cause(error)
-        if isinstance(error, requests.exceptions.SSLError) and "EOF" not in cause:
+        if isinstance(error, requests.exceptions.SSLError) and re.search("NO_CERTIFICATE|PEM lib", cause):
+            return RancherError(f"The CA file {self._verify} for Rancher holds no PEM certificate that can be read.")
+        if isinstance(error, requests.exceptions.SSLError) and "WRONG_VERSION_NUMBER" in cause:
+            return RancherError(f"{self.url}, or the controller's proxy, does not speak TLS. Check scheme and port.")
+        if isinstance(error, requests.exceptions.SSLError) and not re.search("EOF|timed out", cause):
             fix = "Give the CA that signed it in RANCHER_CA_PATH, and use a name that the certificate holds."
             return RancherError(f"The TLS certificate of Rancher at {self.url} was not accepted: {cause}. {fix}")
         if isinstance(error, requests.exceptions.ProxyError):
@@ -123,38 +178,54 @@ def _root_cause(error: BaseException) -> str:
     return shorten(str(error) or type(error).__name__, 200)
 
 
-def _read(response: requests.Response, call: str) -> Document:
-    status = response.status_code
+def _is_passing(status: int, method: str) -> bool:
+    """Rancher also answers a read with 500 while its own etcd elects a leader."""
+    return status in _BUSY or (status, method) == (500, "GET")
+
+
+def _seconds_asked(reply: _Reply) -> float:
+    asked = reply.headers.get("Retry-After", "").strip()
+    try:
+        if asked.isdigit():
+            return float(asked)
+        return (parsedate_to_datetime(asked) - datetime.now(timezone.utc)).total_seconds()
+    except (TypeError, ValueError):
+        return 0
+
+
+def _read(reply: _Reply, method: str, path: str) -> Document:
+    status, call = reply.status, f"{method} {path}"
     if 300 <= status < 400:
-        target = response.headers.get("Location", "").partition("?")[0]
+        target = reply.headers.get("Location", "").partition("?")[0]
         fix = "The token is never sent on; set Rancher's address to the server itself."
         raise RancherError(f"{call} was redirected to {shorten(target)}. {fix}", status)
-    if status < 300 and not response.content:
+    if status < 300 and not reply.content and method != "GET":
         return {}
     try:
-        body = response.json()
-    except ValueError:
+        body = json.loads(reply.content)
+    except (ValueError, RecursionError):
         body = None
     if status < 300 and isinstance(body, dict):
         return body
-    raise _refusal(status, body, response.text, call)
+    if isinstance(body, dict) and (body.get("type") == "error" or body.get("kind") == "Status"):
+        raise _refusal(status, body, method, call)
+    # A proxy's 403 or 404 says nothing about the object, so it must not pass for "absent".
+    page = reply.content[:4000].decode(errors="replace")
+    words = shorten(" ".join(re.sub(r"<[^>]*>", " ", page).split()), 160) or "(empty)"
+    message = f"{call} got HTTP {status} with a page that is not Rancher's API, perhaps from a proxy: {words}"
+    raise (Unavailable if _is_passing(status, method) or reply.is_bare_404 else RancherError)(message, status)
 
 
-def _refusal(status: int, body: Any, text: str, call: str) -> RancherError:
-    if not isinstance(body, dict):
-        words = shorten(" ".join(re.sub(r"<[^>]*>", " ", text[:4000]).split()), 160)
-        if status == 404 and "<" not in text:
-            return NotFound(f"Rancher has no {call}.", status)
-        # A proxy's 403 or 404 page says nothing about the object, so it must not pass for "absent".
-        message = f"{call} got HTTP {status} with a page that is not Rancher's API, perhaps from a proxy: {words}"
-        return (Unavailable if status in _BUSY else RancherError)(message, status)
+def _refusal(status: int, body: dict[str, Any], method: str, call: str) -> RancherError:
     reason = str(body.get("reason") or body.get("code") or "")
     detail = shorten(" ".join(str(part) for part in (reason, body.get("fieldName"), body.get("message")) if part), 600)
     if status == 401 and "admission webhook" not in detail:
         fix = "It is wrong, expired, deleted or scoped to one cluster; make an API key with no scope."
         return RancherError(f"Rancher refused the token (HTTP 401). {fix}", status)
     kinds: dict[int, type[RancherError]] = {403: Forbidden, 404: NotFound, 409: Conflict}
-    kind = Unavailable if status in _BUSY else Conflict if reason == "NotUnique" else kinds.get(status, RancherError)
-    if call.startswith("DELETE") and status in (405, 422):
+    kind = AlreadyExists if reason in ("AlreadyExists", "NotUnique") else kinds.get(status, RancherError)
+    if _is_passing(status, method):
+        kind = Unavailable
+    if method == "DELETE" and status in (405, 422):
         kind = InUse
     return kind(f"Rancher refused {call} (HTTP {status}): {detail}", status)

@@ -23,6 +23,10 @@ class Conflict(RancherError):
     """The object changed, or came to exist, after it was read. Read it again."""
 
 
+class AlreadyExists(Conflict):
+    """The name is taken."""
+
+
 class InUse(RancherError):
     """Another object still refers to the one to be deleted."""
 

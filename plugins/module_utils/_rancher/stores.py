@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -38,6 +39,10 @@ class Store(ABC):
 
     @abstractmethod
     def delete(self, document: Document) -> None: ...
+
+    def twins(self, document: Document) -> list[Document]:
+        """Other objects of its name and owner, where the API allows that."""
+        return []
 
     def name(self, document: Document) -> str:
         return str(self.metadata(document).get("name") or "")
@@ -102,11 +107,19 @@ class NormanStore(Store):
     def create(self, document: Document) -> Document:
         try:
             return self.client.call("POST", self.path(), document)
-        except NotFound as error:
-            # Rancher makes a new cluster's namespace, where its pools live, a moment after the cluster.
-            if f'namespaces "{document.get("clusterId")}" not found' in str(error):
+        except (NotFound, Forbidden) as error:
+            # A new cluster's namespace, where its pools live, and its creator's rights there come a moment after it.
+            if re.search(f'namespaces? "{re.escape(str(document.get("clusterId")))}"', str(error)):
                 raise Conflict(str(error), error.status) from None
             raise
+
+    def twins(self, document: Document) -> list[Document]:
+        mark = self.mark(document)
+        if mark is None:
+            return []
+        namesakes = self.find(**{key: document[key] for key in ("name", "clusterId") if document.get(key)})
+        others = (item for item in namesakes if item["id"] != document["id"] and not self.is_leaving(item))
+        return [item for item in others if self.owned_by(mark.owner, item)]
 
     def update(self, live: Document, document: Document) -> Document:
         # The whole object: a partial one resets fields that it leaves out.
