@@ -5,6 +5,7 @@ import contextlib
 import pytest
 
 from tests.lab import nginx, squid
+from tests.lab import registry as image_registry
 from tests.lab import vcsim as simulator
 from tests.lab.rancher import standin
 from tests.lab.rancher.releases import RELEASES
@@ -36,6 +37,12 @@ def web():
 @pytest.fixture
 def proxy():
     with _or_skip(squid.start()) as started:
+        yield started
+
+
+@pytest.fixture
+def registry():
+    with image_registry.start() as started:
         yield started
 
 

@@ -7,11 +7,15 @@ from pathlib import Path
 from tests.lab import tools
 from tests.lab.processes import LOOPBACK, free_port, listening, running, unprivileged_folder
 
-# -n keeps a rule from resolving what it judges. The one name that is allowed comes from the hosts file.
+REGISTRY_NAME, RANCHER_NAME = "registry.lab.test", "rancher.lab.test"
+NAMES = f"localhost {REGISTRY_NAME} {RANCHER_NAME}"
+
+# -n keeps a rule from resolving what it judges. The names that are allowed come from the hosts file.
 CONFIG = """visible_hostname lab-proxy
 http_port {address}:{port}
 acl loopback dst -n 127.0.0.0/8
-acl loopback_name dstdomain -n localhost
+acl loopback_name dstdomain -n {names}
+{rules}
 http_access allow loopback
 http_access allow loopback_name
 http_access deny all
@@ -36,11 +40,13 @@ class Proxy:
 
 
 @contextlib.contextmanager
-def start():
+def start(rules="", files=None):
+    """`rules` come before those that allow. In them, {folder} is where `files`, a dict of texts, are put."""
     program, port = tools.packaged("squid"), free_port()
     with unprivileged_folder("squid") as (folder, account):
-        config = CONFIG.format(address=LOOPBACK, port=port, folder=folder)
-        for name, text in {"squid.conf": config, "hosts": f"{LOOPBACK} localhost\n"}.items():
+        own = rules.format(folder=folder)
+        config = CONFIG.format(address=LOOPBACK, port=port, folder=folder, names=NAMES, rules=own)
+        for name, text in {"squid.conf": config, "hosts": f"{LOOPBACK} {NAMES}\n", **(files or {})}.items():
             (folder / name).write_text(text)
             (folder / name).chmod(0o644)
         # The service name keeps its shared memory apart from any other Squid's.

@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.lab import nginx, processes, squid, vcsim
+from tests.lab import nginx, processes, registry, squid, vcsim
 from tests.lab.rancher import standin
 from tests.lab.rancher.releases import RELEASES
 
@@ -36,6 +36,7 @@ def _start_servers(stack, missing):
     if "squid" not in missing:
         proxy = stack.enter_context(squid.start())
         variables |= {"LAB_PROXY_URL": proxy.url, "LAB_PROXY_LOG": str(proxy.log)}
+    variables |= stack.enter_context(registry.start()).env
     for version in RELEASES:
         rancher = stack.enter_context(standin.start(version, "vcsim" not in missing, PACE))
         variables |= {name.replace("RANCHER_", prefix(version)): value for name, value in rancher.env.items()}

@@ -6,6 +6,7 @@ import socket
 import socketserver
 import ssl
 import threading
+import time
 from http.server import BaseHTTPRequestHandler
 
 import trustme
@@ -38,7 +39,8 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         self.send_response_only(reply.status)
-        for name, value in {"Date": self.date_time_string(), "Content-Length": len(reply.raw), **reply.headers}.items():
+        date = self.date_time_string(time.time() + self.server.clock_offset)
+        for name, value in {"Date": date, "Content-Length": len(reply.raw), **reply.headers}.items():
             self.send_header(name, str(value))
         self.end_headers()
         if self.command != "HEAD":
@@ -56,16 +58,17 @@ class Server(socketserver.ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 64
 
-    def __init__(self, answer):
+    def __init__(self, answer, tls=None):
         super().__init__((LOOPBACK, 0), _Handler)
-        self.answer = answer
+        self.answer, self.tls = answer, tls or _tls()
+        self.clock_offset = 0  # seconds, added to the Date of each reply
         self.accepted = 0
         self._open = set()
         threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     def finish_request(self, request, client_address):
         # The handshake happens here, in the connection's thread. A client may refuse it, or leave at any time.
-        with contextlib.suppress(OSError), _tls().wrap_socket(request, server_side=True) as connection:
+        with contextlib.suppress(OSError), self.tls.wrap_socket(request, server_side=True) as connection:
             self.accepted += 1
             self._open.add(connection)
             try:
