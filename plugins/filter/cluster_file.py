@@ -6,20 +6,40 @@ from __future__ import annotations
 
 import functools
 import os
+import re
 from collections.abc import Callable
 from typing import Any
 
-from ansible.errors import AnsibleFilterError
+from ansible.errors import AnsibleError, AnsibleFilterError
 from jinja2 import Undefined, pass_context
 from jinja2.runtime import Context
 
-from ..module_utils._core.errors import DroverError
+from ..module_utils._core.errors import DroverError, InputError
 from ..module_utils._core.masking import Masker
 from ..module_utils._flows.cluster_file import hosting, load_cluster
 from ..module_utils._guest.render.cloud_config import render, user_secrets
 from ..module_utils._spec.model import Endpoints, Spec
 from ..module_utils._spec.no_proxy import derive_no_proxy, proxy_environment
 from ..plugin_utils._controller import search_folders
+
+_UNDEFINED = re.compile(r"'\w+' is undefined|'[\w .]+' has no attribute '\w+'")
+
+
+def _resolved(value: Any, name: str) -> Any:
+    """Before 2.19, Ansible's own error for an undefined variable inside a mapping prints all of it, vault included."""
+    if isinstance(value, Undefined):
+        causes = _UNDEFINED.findall(value._undefined_message)
+        raise InputError(f"{name} cannot be used: {causes[-1] if causes else 'something in it is undefined'}.")
+    return value
+
+
+def _given_or_variable(given: Any, context: Context, name: str) -> Any:
+    if _resolved(given, name) not in (None, ""):
+        return given
+    try:
+        return _resolved(context.get(name), name)
+    except AnsibleError:  # this one prints the whole mapping as well
+        raise InputError(f"{name} cannot be used: a template, a lookup or a vault value in it fails.") from None
 
 
 def _of_cluster(derive: Callable[[Spec, Endpoints], Any]) -> Callable[..., Any]:
@@ -28,15 +48,13 @@ def _of_cluster(derive: Callable[[Spec, Endpoints], Any]) -> Callable[..., Any]:
     @pass_context
     @functools.wraps(derive)
     def apply(context: Context, cluster: Any, site: Any = None, rancher_url: Any = None, vcenter: Any = None) -> Any:
-        if isinstance(cluster, Undefined):
-            return cluster  # Ansible reports it, by its name
         masker = Masker()
         try:
-            site = context.get("rancher_site") if site is None else site
+            cluster, site = _resolved(cluster, "The cluster file"), _given_or_variable(site, context, "rancher_site")
             spec = load_cluster(cluster, site, masker, whole=False, folders=search_folders(context.get))
             masker.add(*user_secrets(spec))
-            rancher_url = rancher_url or context.get("rancher_url") or os.environ.get("RANCHER_URL")
-            vcenter = vcenter or context.get("vmware_host") or os.environ.get("VMWARE_HOST")
+            rancher_url = _given_or_variable(rancher_url, context, "rancher_url") or os.environ.get("RANCHER_URL")
+            vcenter = _given_or_variable(vcenter, context, "vmware_host") or os.environ.get("VMWARE_HOST")
             return derive(spec, Endpoints.from_urls(*(url and str(url) for url in (rancher_url, vcenter))))
         except DroverError as error:
             message = masker.text(str(error))

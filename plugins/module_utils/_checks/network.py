@@ -11,7 +11,9 @@ from .._payloads.cni import ENCRYPTING, PLUGINS
 from .._spec.bypass import bypasses
 from .._spec.model import RKE1, Endpoints, Spec
 from .._spec.no_proxy import derive_no_proxy
-from .._spec.values import authority
+from .._spec.values import authority, is_address
+
+_NODE_PREFIX = {4: 24, 6: 64}
 
 
 def cni_findings(spec: Spec) -> Iterator[Finding]:
@@ -39,6 +41,10 @@ def cni_findings(spec: Spec) -> Iterator[Finding]:
     if distribution == RKE1 and network.interface and network.cni not in ("canal", "flannel"):
         message = f"RKE1 cannot tell {network.cni} which interface to use."
         yield Finding("cni/ignored-setting", WARNING, "network.interface", message, "Use canal, or remove the key.")
+    if network.interface and network.cni == "cilium":
+        message = f"Cilium attaches to {network.interface}, but tunnels between the nodes' own addresses."
+        fix = "Make sure that those are on this interface, or use canal."
+        yield Finding("cni/ignored-setting", WARNING, "network.interface", message, fix)
     if distribution == RKE1 and network.mtu and network.cni == "flannel":
         message, fix = "RKE1's flannel takes its MTU from the node's interface.", "Set it there, or use canal."
         yield Finding("cni/ignored-setting", WARNING, "network.mtu", message, fix)
@@ -52,6 +58,34 @@ def range_findings(spec: Spec) -> Iterator[Finding]:
         if ipaddress.ip_network(cidr).overlaps(ipaddress.ip_network(other_cidr)):
             message = f"{cidr} overlaps {other_cidr} of {other}, so packets for one would go to the other."
             yield Finding("cidr/overlap", ERROR, where, message, f"Choose an unused range for {where}.")
+    servers = [(f"hosts.{name}", address) for name, address in spec.hosts.items()]
+    servers += [("the proxy", url.host) for url in spec.proxy.urls if is_address(url.host)]
+    for server, address in dict.fromkeys(servers):
+        if ipaddress.ip_address(address) in ipaddress.ip_network(network.pod_cidr):
+            message = f"{network.pod_cidr} holds {address} of {server}, which the cluster could then not reach."
+            yield Finding("cidr/overlap", ERROR, "network.pod_cidr", message, "Choose an unused range.")
+        elif ipaddress.ip_address(address) in ipaddress.ip_network(network.service_cidr):
+            message = f"{network.service_cidr} holds {address} of {server}; a service may take that address."
+            yield Finding("cidr/overlap", WARNING, "network.service_cidr", message, "Choose an unused range.")
+    yield from _range_kinds(spec)
+
+
+def _range_kinds(spec: Spec) -> Iterator[Finding]:
+    pods, services = map(ipaddress.ip_network, (spec.network.pod_cidr, spec.network.service_cidr))
+    if pods.version != services.version:
+        message = f"{pods} and {services} are of different IP versions, which Kubernetes refuses."
+        yield Finding("cidr/family", ERROR, "network.service_cidr", message, "Use one version for both.")
+    elif pods.version == 6 and spec.distribution == RKE1:
+        message, fix = "RKE1 has no IPv6-only clusters.", "Use IPv4 ranges, or rke2."
+        yield Finding("cidr/family", ERROR, "network.pod_cidr", message, fix)
+    share = _NODE_PREFIX[pods.version]
+    room = 2 ** (share - pods.prefixlen) if pods.prefixlen <= share else 0
+    nodes = sum(pool.count or 0 for pool in spec.pools)
+    if nodes > room:
+        # Calico hands out smaller blocks of its own.
+        severity = WARNING if room and spec.network.cni == "calico" else ERROR
+        message = f"Each node takes a /{share}, so {pods} has room for {room} nodes, not {nodes}."
+        yield Finding("cidr/too-small", severity, "network.pod_cidr", message, "Choose a larger range.")
 
 
 def proxy_findings(spec: Spec, endpoints: Endpoints) -> Iterator[Finding]:

@@ -37,10 +37,11 @@ def choose(asked: str, offered: Sequence[str], default: str, distribution: str) 
 
 def version_findings(spec: Spec, running: str, target: str) -> Iterator[Finding]:
     old, new = numbers(running), numbers(target)
-    if running and new < old:
+    known = len(old) >= 2
+    if known and new < old:
         message = f"The cluster runs {running}, and Kubernetes cannot be downgraded to {target}."
         yield Finding("rancher/downgrade", ERROR, _WHERE, message, f"Write v{old[0]}.{old[1]} or later.")
-    elif running and new[:2] > (old[0], old[1] + 1):
+    elif known and new[:2] > (old[0], old[1] + 1):
         message = f"The cluster runs {running}, and an upgrade to {target} would skip a minor version."
         yield Finding("rancher/skipped-minor", ERROR, _WHERE, message, f"Upgrade to v{old[0]}.{old[1] + 1} first.")
     if spec.distribution == RKE1 and new[:2] >= _RKE1_CUT:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -13,6 +14,7 @@ Document = dict[str, Any]
 MAX_DEPTH = 32
 MAX_VALUES = 50_000
 MAX_TEXT = 2 * 1024 * 1024
+_MAX_INTEGER_BITS = 1000
 
 
 def dig(document: Any, *path: str, default: Any = None) -> Any:
@@ -62,8 +64,12 @@ def plain(document: Any) -> Any:
             return [convert(item, depth + 1) for item in value]
         if value is None or isinstance(value, bool):
             return value
-        if isinstance(value, (int, float)):
-            return int(value) if isinstance(value, int) else float(value)
+        if isinstance(value, int):
+            if value.bit_length() > _MAX_INTEGER_BITS:
+                raise InputError("It holds a number of more than 300 digits.")
+            return int(value)
+        if isinstance(value, float):
+            return float(value) if math.isfinite(value) else str(value)  # JSON has no .inf and no .nan
         value = str(value)
         text += len(value)
         if text > MAX_TEXT:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from .._core.documents import MAX_TEXT, dig, without_nulls
+from .._core.documents import MAX_TEXT, dig, plain, without_nulls
 from .._core.errors import InputError, Refused
 from .._core.findings import ERROR, Finding
 from .._core.masking import Masker, password_in_url, secrets_in
 from .._core.text import decode, unix_lines
 from .._spec.model import Spec
 from .._spec.parse import parse
+from .._spec.values import is_blank, trimmed
 
 _SECRET_VARIABLES = ("DROVER_PROXY_PASSWORD", "DROVER_REGISTRY_PASSWORD")
 
@@ -21,9 +23,12 @@ _SECRET_VARIABLES = ("DROVER_PROXY_PASSWORD", "DROVER_REGISTRY_PASSWORD")
 def load_cluster(cluster: Any, site: Any, masker: Masker, *, whole: bool = True, folders: Sequence[str] = ()) -> Spec:
     """The Spec, with the text of `guest.cloud_config_file` as `guest.cloud_config`. Raises Refused."""
     masker.add(*(os.environ.get(name) for name in _SECRET_VARIABLES))
-    masker.add(*_typed_proxy_passwords(cluster), *_typed_proxy_passwords(site))
+    for layer in (cluster, site):
+        with contextlib.suppress(InputError):  # too large: the parser refuses it without quoting any of it
+            bounded = plain(layer)
+            masker.add(*secrets_in(bounded), *_typed_proxy_passwords(bounded))
     spec = parse(cluster, site, os.environ, whole=whole)
-    masker.add(*secrets_in([cluster, site]), *(url.password for url in spec.proxy.urls))
+    masker.add(*(url.password for url in spec.proxy.urls))
     if not spec.guest.cloud_config_file:
         return spec
     text = _read_cloud_config(_find_file(spec.guest.cloud_config_file, folders))
@@ -56,9 +61,9 @@ def hosting(spec: Spec) -> dict[str, Any]:
 def with_file_inlined(layer: Any, folders: Sequence[str]) -> Any:
     """The cluster file or site with its cloud_config_file read here, for a module that may run elsewhere."""
     name = dig(layer, "guest", "cloud_config_file")
-    if not isinstance(name, str) or not name.strip() or dig(layer, "guest", "cloud_config"):
-        return layer
-    text = _read_cloud_config(_find_file(name.strip(), folders))
+    if not isinstance(name, str) or is_blank(name) or "\0" in name or dig(layer, "guest", "cloud_config"):
+        return layer  # for the parser to judge
+    text = _read_cloud_config(_find_file(trimmed(name), folders))
     return {**layer, "guest": {**layer["guest"], "cloud_config": text, "cloud_config_file": None}}
 
 

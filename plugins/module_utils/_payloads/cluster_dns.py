@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
-from .._core.documents import Document
+from .._core.documents import Document, dig
 from .._spec.model import Spec
 
 
@@ -19,15 +20,14 @@ def _block(head: str, lines: list[str]) -> list[str]:
 def _config_map(name: str, key: str, lines: list[str], annotations: Document | None = None) -> str:
     metadata = {"name": name, "namespace": "kube-system", **({"annotations": annotations} if annotations else {})}
     data = {key: "\n".join(lines) + "\n"}
-    # JSON is YAML, and needs no library.
-    return json.dumps({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}, indent=2)
+    # JSON is YAML, and needs no library. Without the marker, kubectl would expect JSON of the documents that follow.
+    return "---\n" + json.dumps({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}, indent=2)
 
 
 def rke2_chart_values(spec: Spec) -> Document:
     """Helm replaces a list whole, so the chart's own plugins are named again beside ours."""
     if not spec.hosts:
         return {}
-    zones = f"{spec.network.cluster_domain} in-addr.arpa ip6.arpa"
     plugins = [
         {"name": "errors"},
         {"name": "health", "configBlock": "lameduck 10s"},
@@ -35,7 +35,7 @@ def rke2_chart_values(spec: Spec) -> Document:
         {"name": "hosts", "configBlock": "\n".join(_hosts_lines(spec))},
         {
             "name": "kubernetes",
-            "parameters": zones,
+            "parameters": "in-addr.arpa ip6.arpa",  # the chart adds the cluster's domain
             "configBlock": "pods insecure\nfallthrough in-addr.arpa ip6.arpa\nttl 30",
         },
         {"name": "prometheus", "parameters": "0.0.0.0:9153"},
@@ -56,15 +56,28 @@ def k3s_manifest(spec: Spec) -> str:
 
 
 def rke1_addon(spec: Spec, kubernetes_version: str) -> str:
-    """RKE1 has no hook for CoreDNS, so an add-on, which it applies after its own, replaces the Corefile."""
-    zones = f"kubernetes {spec.network.cluster_domain} in-addr.arpa ip6.arpa"
+    """RKE1 has no hook for CoreDNS, so an add-on, which it applies after its own, replaces the Corefile.
+
+    RKE's own DNS settings, which the user may give as overrides, are therefore written into it here.
+    """
+    dns = dig(spec.rancher_overrides, "rancherKubernetesEngineConfig", "dns")
+    zones = f"kubernetes {spec.network.cluster_domain} {_words(dig(dns, 'reversecidrs')) or 'in-addr.arpa ip6.arpa'}"
+    upstream = _words(dig(dns, "upstreamnameservers")) or "/etc/resolv.conf"
     plugins = [
         "errors",
         *_block("health", ["lameduck 5s"]),
         "ready",
         *(_block("hosts", _hosts_lines(spec)) if spec.hosts else []),
         *_block(zones, ["pods insecure", "fallthrough in-addr.arpa ip6.arpa"]),
-        *("prometheus :9153", "forward . /etc/resolv.conf", "cache 30", "loop", "reload", "loadbalance"),
+        *("prometheus :9153", f"forward . {upstream}", "cache 30", "loop", "reload", "loadbalance"),
     ]
-    # An upgrade restores RKE's Corefile; the version in here makes RKE apply the add-on again.
-    return _config_map("coredns", "Corefile", _block(".:53", plugins), {"drover.rancher/for": kubernetes_version})
+    lines = _block(".:53", plugins)
+    stubs = dig(dns, "stubdomains")
+    for domain, servers in sorted(stubs.items()) if isinstance(stubs, dict) else ():
+        lines += _block(f"{domain}:53", ["errors", "cache 30", f"forward . {_words(servers)}"])
+    # An upgrade restores RKE's Corefile, and older RKEs apply an add-on again only if its text has changed.
+    return _config_map("coredns", "Corefile", lines, {"drover.rancher/for": kubernetes_version})
+
+
+def _words(value: Any) -> str:
+    return " ".join(map(str, value)) if isinstance(value, list) else str(value or "")

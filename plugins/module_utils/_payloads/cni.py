@@ -29,19 +29,23 @@ def rke2_chart_values(network: Network) -> Document:
     encrypted, interface = network.encryption or None, network.interface or None
     values: Document
     if network.cni == "canal":
-        # The chart fixes the pods' MTU at 1450, which is too much under WireGuard.
+        # The chart fixes the pods' MTU at 1450, which is too much under WireGuard and IPv6.
         pod_mtu = _pod_mtu(network, _FLANNEL_WIREGUARD if encrypted else _VXLAN)
+        adjusted = encrypted or network.mtu or ":" in network.pod_cidr
         values = {
             "flannel": {"backend": encrypted and "wireguard", "iface": interface, "mtu": network.mtu},
-            "calico": {"vethuMTU": pod_mtu if encrypted or network.mtu else None},
+            "calico": {"vethuMTU": pod_mtu if adjusted else None},
         }
     elif network.cni == "calico":
+        ipv6 = ":" in network.pod_cidr
+        # Calico takes a pattern: bare, eth1 would match eth10 and eth1.100 as well.
+        pattern = interface and "^" + interface.replace(".", r"\.") + "$"
         calico_network = {
             "mtu": _pod_mtu(network, _CALICO_WIREGUARD if encrypted else _VXLAN) if encrypted or network.mtu else None,
-            "nodeAddressAutodetectionV4": {"interface": interface},
+            f"nodeAddressAutodetectionV{6 if ipv6 else 4}": {"interface": pattern},
         }
         values = {
-            "felixConfiguration": {"wireguardEnabled": encrypted},
+            "felixConfiguration": {"wireguardEnabledV6" if ipv6 else "wireguardEnabled": encrypted},
             "installation": {"calicoNetwork": calico_network},
         }
     elif network.cni == "cilium":
@@ -61,7 +65,9 @@ def k3s_config(network: Network) -> Document:
     if network.mtu not in (None, _ETHERNET_MTU):
         # K3s has no MTU option. Rancher writes this value to a file on each node and passes its path.
         backend = {"Type": "wireguard", "PersistentKeepaliveInterval": 25} if network.encryption else {"Type": "vxlan"}
-        config["flannel-conf"] = json.dumps({"Network": network.pod_cidr, "Backend": {**backend, "MTU": network.mtu}})
+        ipv6 = {"EnableIPv4": False, "EnableIPv6": True, "IPv6Network": network.pod_cidr}
+        ranges = ipv6 if ":" in network.pod_cidr else {"Network": network.pod_cidr}
+        config["flannel-conf"] = json.dumps({**ranges, "Backend": {**backend, "MTU": network.mtu}})
     return filled(config)
 
 

@@ -1,6 +1,7 @@
 """A pool's settings as the fields of Rancher's vSphere driver.
 
-One changed byte here replaces every VM of every user's pools. tests/data/stored pins the output.
+One changed byte here replaces every VM of every user's pools. tests/unit/payloads/test_machine_golden.py pins the
+output.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ from typing import Any
 from .._core.compare import same
 from .._core.documents import Document
 from .._core.errors import InputError
-from .._core.text import closest
+from .._core.text import closest, shorten
 from .._spec.model import Placement, Pool
 
 _TEXTS = (
@@ -80,7 +81,7 @@ def with_driver_overrides(fields: Document, overrides: Document) -> Document:
         if key not in DRIVER_DEFAULTS:
             meant = closest(key, DRIVER_DEFAULTS)
             hint = f"Did you mean {meant}?" if meant else "Use the names that Rancher's API shows."
-            raise InputError(f"The vSphere driver has no field {typed}, so Rancher would drop it. {hint}")
+            raise InputError(f"The vSphere driver has no field {shorten(typed)}, so Rancher would drop it. {hint}")
         if value is None:
             merged.pop(key, None)
         elif key in _LISTS:

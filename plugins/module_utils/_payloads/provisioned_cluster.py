@@ -10,11 +10,18 @@ from .._core.documents import Document, dig, filled
 from .._spec.model import K3S, Endpoints, Network, Pool, Spec
 from .._spec.no_proxy import proxy_environment
 from . import cluster_dns, cni
+from .durations import go_duration
 from .logins import Vcenter
 from .ranges import cluster_dns_address
 
 MACHINE_CONFIG_KIND = "VmwarevsphereConfig"
 ROLE_FIELDS = {"etcd": "etcdRole", "controlplane": "controlPlaneRole", "worker": "workerRole"}
+_SYSTEM_TAINTS = (
+    "node-role.kubernetes.io/control-plane",
+    "node-role.kubernetes.io/etcd",
+    "node.cloudprovider.kubernetes.io/uninitialized",
+    "node.kubernetes.io/not-ready",
+)
 
 
 @dataclass(frozen=True)
@@ -86,6 +93,8 @@ def _overridden(payload: Document, overrides: Document) -> Document:
     ours, config = payload["spec"]["rkeConfig"], merged["spec"]["rkeConfig"]
     names = {pool["name"] for pool in ours["machinePools"]}
     config["machinePools"] = [pool for pool in config["machinePools"] if pool["name"] in names]
+    for pool in config["machinePools"]:
+        pool.update({key: go_duration(value) for key, value in pool.items() if key.endswith("Timeout")})
     theirs = dig(overrides, "spec", "rkeConfig", "additionalManifest")
     if theirs and ours.get("additionalManifest"):
         config["additionalManifest"] = f"{ours['additionalManifest']}\n---\n{theirs}"
@@ -119,12 +128,25 @@ def _chart_values(spec: Spec, vcenter: Vcenter) -> Document:
             "username": provider.username,
             "password": provider.password,
         }
-        values["rancher-vsphere-cpi"] = {"vCenter": login}
+        # The charts tolerate only the taints of roles. Without the CPI no node starts, without CSI no volume.
+        tainted = [pool for pool in spec.pools if pool.taints]
+        controllers = {"tolerations": _tolerations([pool for pool in tainted if "controlplane" in pool.roles])}
+        # By default the CSI controller asks the nodes' name servers, which do not know `hosts`.
+        dns_policy = "ClusterFirst" if vcenter.host.lower() in spec.hosts else ""
+        values["rancher-vsphere-cpi"] = {"vCenter": login, "cloudControllerManager": controllers}
         values["rancher-vsphere-csi"] = {
             "vCenter": {**login, "insecureFlag": "0" if provider.validate_certs else "1"},
             "storageClass": {"storagePolicyName": provider.storage_policy, "datastoreURL": provider.datastore_url},
+            "csiController": {**controllers, "dnsPolicy": dns_policy},
+            "csiNode": {"tolerations": _tolerations(tainted)},
         }
     return values
+
+
+def _tolerations(pools: list[Pool]) -> list[Document]:
+    """A list replaces the chart's own, so those are named again. Without taints, the chart's list stands."""
+    keys = sorted({taint.key for pool in pools for taint in pool.taints})
+    return [{"key": key, "operator": "Exists"} for key in dict.fromkeys([*_SYSTEM_TAINTS, *keys])] if keys else []
 
 
 def _registries(spec: Spec, secret_names: Mapping[str, str]) -> Document:

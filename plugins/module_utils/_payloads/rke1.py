@@ -44,7 +44,10 @@ def docker_engine(spec: Spec, endpoints: Endpoints) -> Document:
 def node_template(name: str, pool: Pool, credential: str, cloud_config: str, engine: Document) -> Document:
     own, driver = split_overrides(pool.machine_overrides)
     fields = with_driver_overrides(driver_fields(pool, cloud_config), driver)
-    return with_overrides({"name": name, "cloudCredentialId": credential, DRIVER_CONFIG: fields, **engine}, own)
+    # A node gets the labels of its template. Rancher stores those of its pool and never applies them.
+    labels = {"labels": dict(pool.labels)} if pool.labels else {}
+    payload = {"name": name, "cloudCredentialId": credential, DRIVER_CONFIG: fields, **labels, **engine}
+    return with_overrides(payload, own)
 
 
 def hostname_prefix(cluster: str, pool: str) -> str:
@@ -61,14 +64,13 @@ def node_pool(pool: Pool, cluster_id: str, template_id: str, prefix: str, quanti
         "quantity": quantity,
         **{field: role in pool.roles for role, field in ROLE_FIELDS.items()},
         **filled({"drainBeforeDelete": pool.drain, "nodeTaints": taints(pool)}),
-        **({"nodeLabels": dict(pool.labels)} if pool.labels else {}),
     }
 
 
 def snapshot_interval_hours(schedule: str) -> int | None:
     """RKE1 knows only an interval; None for a schedule that is not one."""
     words = {"@hourly": 1, "@daily": 24, "@midnight": 24}
-    hours = re.fullmatch(r"\d+ +(?:\*/([1-9]\d*)|(\*)|\d+) +\* +\* +\*", schedule)
+    hours = re.fullmatch(r"\d+ +(?:\*/([1-9]\d?)|(\*)|\d+) +\* +\* +\*", schedule)
     return int(hours[1] or (1 if hours[2] else 24)) if hours else words.get(schedule)
 
 
@@ -118,7 +120,9 @@ def _registries(spec: Spec) -> list[Document]:
     registries = spec.registries
     logins = dict(registries.auth)
     default_login = logins.pop(registries.default, None) or logins.pop(registries.default.partition("/")[0], None)
-    entries = [(registries.default, default_login)] if registries.default else []
+    # Rancher pulls its agent from the first registry, whether or not that is marked as the default.
+    first = registries.default or ("docker.io" if logins else "")
+    entries = [(first, default_login or logins.pop(first, None))] if first else []
     return [
         filled(
             {
@@ -133,14 +137,15 @@ def _registries(spec: Spec) -> list[Document]:
 
 
 def _cloud_provider(spec: Spec, vcenter: Vcenter) -> Document:
-    provider, place = (
-        spec.vsphere.cloud_provider,
-        spec.pools[0].vsphere if not spec.vsphere.datacenter else spec.vsphere,
-    )
+    provider = spec.vsphere.cloud_provider
     if not provider.username:
         return {}
+    # By name, so that reordering the pools does not restart the cluster.
+    places = [spec.vsphere, *(pool.vsphere for pool in sorted(spec.pools, key=lambda pool: pool.name))]
+    placed = [place for place in places if place.datacenter] or places
+    place = next((place for place in placed if place.datastore), placed[0])
     datacenters = ",".join(sorted({pool.vsphere.datacenter for pool in spec.pools}))
-    login = {"user": provider.username, "password": provider.password, "port": str(vcenter.port)}
+    login = {"user": _ini(provider.username), "password": _ini(provider.password), "port": str(vcenter.port)}
     settings = {
         "global": {"insecure-flag": not provider.validate_certs},
         "virtualCenter": {vcenter.host: {**login, "datacenters": datacenters}},
@@ -153,3 +158,8 @@ def _cloud_provider(spec: Spec, vcenter: Vcenter) -> Document:
         },
     }
     return {"name": "vsphere", "vsphereCloudProvider": settings}
+
+
+def _ini(text: str) -> str:
+    """RKE pastes a login between double quotes as it is, where the kubelet would refuse DOMAIN\\user."""
+    return text.replace("\\", "\\\\").replace('"', '\\"')

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from urllib.parse import quote
 
 from .model import RANCHEROS, RKE1, S3, CloudProvider, Placement, Pool, Spec
 from .pool_values import ROLES
@@ -28,6 +29,10 @@ def problems(spec: Spec) -> Iterator[Problem]:
             yield "duplicate", f"pools[{index}].name", f"Two pools are named {pool.name}.", "Rename one."
         if not pool.name:
             yield _MISSING, f"pools[{index}].name", "The pool has no name.", "Add one, such as work."
+        effects = [(taint.key, taint.effect) for taint in pool.taints]
+        if len(set(effects)) < len(effects):
+            message = "Two taints have the same key and effect, so Kubernetes would refuse the node."
+            yield "duplicate", f"pools[{index}].taints", message, "Keep one."
         if not pool.roles:
             yield _MISSING, f"pools[{index}].roles", "The pool has no role.", f"List some of {', '.join(ROLES)}."
 
@@ -59,6 +64,10 @@ def _proxy(spec: Spec) -> Iterator[Problem]:
         yield _MISSING, "proxy.http", message, "Add the proxy's address."
     if any(url.password and not url.username for url in proxy.urls):
         yield _MISSING, "proxy.username", "The proxy has a password but no user name.", "Add proxy.username."
+    for key in ("username", "password"):
+        typed = quote(getattr(proxy, key), safe="")
+        if typed and all(getattr(url, key) != typed for url in proxy.urls) and proxy.urls:
+            yield _CONFLICT, f"proxy.{key}", f"The proxy's address holds another {key}.", "Keep one."
 
 
 def _logins(spec: Spec) -> Iterator[Problem]:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any
 
+from .._core.errors import InputError
 from .._core.text import unix_lines
 from . import pool_values, values
 from .no_proxy_entries import portable_entries
 from .pool_values import Taint
 from .proxy_url import ProxyUrl, parse_proxy_url
 from .reading import ListOf, MapOf, Record, mapping, section, setting
+from .schedule import cron
 
 RKE2, K3S, RKE1 = "rke2", "k3s", "rke1"
 CLOUD_INIT, RANCHEROS = "cloud-init", "rancheros"
@@ -18,9 +20,12 @@ MAX_POOLS = 200
 
 _node_count = values.integer(0, 5000)
 _addresses = ListOf(values.address, split=True)
-_cron = values.matching(
-    r"@\w+( \w+)?|[\w*/,?-]+( +[\w*/,?-]+){4}", "a schedule has five cron fields, as in '0 */5 * * *'"
-)
+
+
+def _server_entries(value: Any) -> tuple[str, ...]:
+    """Parted as Rancher does, at commas alone. They are not normalised: it is the server's own spelling that counts."""
+    line = values.text(" ".join(value.splitlines()) if isinstance(value, str) else value)
+    return tuple(filter(None, map(values.trimmed, line.split(","))))
 
 
 def _text_or_mapping(value: Any) -> str | dict[str, Any]:
@@ -35,7 +40,7 @@ class Proxy:
     https: ProxyUrl | None = setting(parse_proxy_url)
     username: str = setting(values.text, "")
     password: str = setting(values.password, "", secret=True)
-    no_proxy: tuple[str, ...] = setting(ListOf(portable_entries), ())
+    no_proxy: tuple[str, ...] = setting(ListOf(portable_entries, split=True), ())
 
     @property
     def urls(self) -> tuple[ProxyUrl, ...]:
@@ -45,8 +50,7 @@ class Proxy:
 @dataclass(frozen=True)
 class Rancher:
     via_proxy: bool = setting(values.boolean, False)
-    # As typed, not normalised: it is the server's own spelling that counts.
-    server_no_proxy: tuple[str, ...] | None = setting(ListOf(lambda value: values.text(str(value).replace("\n", " "))))
+    server_no_proxy: tuple[str, ...] | None = setting(ListOf(_server_entries))
     credential: str = setting(values.text, "")
 
 
@@ -54,13 +58,15 @@ class Rancher:
 class Network:
     node_cidrs: tuple[str, ...] = setting(ListOf(values.cidr, split=True), ())
     pod_cidr: str = setting(values.cidr, "10.42.0.0/16")
-    service_cidr: str = setting(values.cidr, "10.43.0.0/16")
+    service_cidr: str = setting(values.service_range, "10.43.0.0/16")
     cluster_domain: str = setting(values.host_name, "cluster.local")
     cni: str = setting(values.choice("canal", "calico", "cilium", "flannel", "weave"), "")
     encryption: bool = setting(values.boolean, False)
     weave_password: str = setting(values.password, "", secret=True)
     mtu: int | None = setting(values.integer(1000, 9216))
-    interface: str = setting(values.matching(r"[A-Za-z0-9][\w.-]{0,14}", "an interface is named like ens192"), "")
+    interface: str = setting(
+        values.matching(r"[A-Za-z0-9][A-Za-z0-9_.-]{0,14}", "an interface is named like ens192"), ""
+    )
     gateway: str = setting(values.address, "")
     dns: tuple[str, ...] = setting(_addresses, ())
 
@@ -119,7 +125,9 @@ def _mirror_endpoint(value: Any) -> str:
 @dataclass(frozen=True)
 class Registries:
     default: str = setting(values.registry, "")
-    mirrors: dict[str, tuple[str, ...]] = setting(MapOf(values.registry, ListOf(_mirror_endpoint, split=True)), dict)
+    mirrors: dict[str, tuple[str, ...]] = setting(
+        MapOf(values.mirrored_registry, ListOf(_mirror_endpoint, split=True)), dict
+    )
     auth: dict[str, Login] = setting(MapOf(values.registry, Record(Login)), dict)
 
 
@@ -138,7 +146,7 @@ class S3:
 @dataclass(frozen=True)
 class Etcd:
     snapshots: bool = setting(values.boolean, True)
-    schedule: str = setting(_cron, "0 */5 * * *", aliases=("snapshot_schedule",))
+    schedule: str = setting(cron, "0 */5 * * *", aliases=("snapshot_schedule",))
     retention: int = setting(values.integer(1, 10_000), 5, aliases=("snapshot_retention",))
     s3: S3 = section(S3)
 
@@ -161,7 +169,7 @@ class Pool:
     """After parsing, `vsphere` is the cluster's placement with the pool's own over it."""
 
     name: str = setting(values.object_name, "")
-    roles: tuple[str, ...] = setting(ListOf(pool_values.roles, split=True), ())
+    roles: tuple[str, ...] = setting(ListOf(pool_values.roles), ())
     count: int | None = setting(_node_count)
     vms: tuple[Vm, ...] | None = setting(ListOf(Record(Vm, "name")))
     group: str = setting(values.text, "")
@@ -170,7 +178,7 @@ class Pool:
     disk_gb: int = setting(values.integer(1, 62 * 1024), 40)
     labels: dict[str, str] = setting(MapOf(pool_values.label_key, pool_values.label_value, blank=""), dict)
     taints: tuple[Taint, ...] = setting(ListOf(pool_values.taint), ())
-    revision: str = setting(pool_values.revision, "")
+    revision: str = setting(values.text, "")
     drain: bool = setting(values.boolean, True)
     gateway: str = setting(values.address, "")
     dns: tuple[str, ...] = setting(_addresses, ())
@@ -205,4 +213,11 @@ class Endpoints:
 
     @classmethod
     def from_urls(cls, rancher: str | None, vcenter: str | None) -> Endpoints:
-        return cls(*(values.host_and_port(url)[0] if url and url.strip() else "" for url in (rancher, vcenter)))
+        return cls(_host_of("Rancher", rancher), _host_of("vCenter", vcenter))
+
+
+def _host_of(server: str, url: str | None) -> str:
+    try:
+        return "" if values.is_blank(url) else values.host_and_port(url)[0]
+    except InputError as error:
+        raise InputError(f"The address of {server} cannot be used. {error}") from None

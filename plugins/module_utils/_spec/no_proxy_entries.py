@@ -19,13 +19,17 @@ def portable_entries(value: Any) -> tuple[str, ...]:
     for item in texts:
         if item is not None:
             words += re.split(r"[\s,;|]+", item if isinstance(item, str) else values.text(item))
-    entries = (word.strip("\"'\u201c\u201d\u2018\u2019\ufeff") for word in words)
+    if len(words) > values.MAX_ENTRIES:
+        raise InputError(f"This has {len(words)} entries; the limit is {values.MAX_ENTRIES}.")
+    entries = (word.strip("\"'\u201c\u201d\u2018\u2019\ufeff\u200b") for word in words)
     return tuple(dict.fromkeys(_portable(entry) for entry in entries if entry))
 
 
 def _portable(entry: str) -> str:
-    if entry == "*":
-        raise InputError("A lone * means no proxy at all to some clients and nothing to others. List the domains.")
+    if entry in ("*", "0.0.0.0/0", "::/0"):
+        raise InputError(
+            f"The entry {entry} means everything to some clients and nothing to others. List the domains and ranges."
+        )
     partial = _PARTIAL_ADDRESS.fullmatch(entry)
     if partial:
         octets = partial[1].split(".")[:-1]

@@ -7,25 +7,47 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from .._core.documents import overlay, plain
+from .._core.documents import Document, dig, overlay, plain
 from .._core.errors import InputError, Refused
-from . import consistency
+from . import consistency, values
 from .model import K3S, Login, Placement, Proxy, Registries, Spec
 from .pool_values import ROLES
 from .reading import Mistakes, Record, mapping, read
 
+# A cluster that chooses one side of these drops what the site says of the other.
+_ALTERNATIVES = (
+    ("guest", ("cloud_config",), ("cloud_config_file",)),
+    ("vsphere", ("datastore",), ("datastore_cluster",)),
+    ("vsphere", ("template", "content_library"), ("iso_url",)),
+)
+_LOGIN_VARIABLES = {
+    "DROVER_PROXY_USERNAME": values.text,
+    "DROVER_PROXY_PASSWORD": values.password,
+    "DROVER_REGISTRY_USERNAME": values.text,
+    "DROVER_REGISTRY_PASSWORD": values.password,
+}
+# A rule about the first would judge by the default that stands in for a wrong second.
+_DEPENDS_ON = {"guest.flavor": "distribution", "vsphere.iso_url": "guest.flavor"}
+
 
 def parse(cluster: Any, site: Any = None, environ: Mapping[str, str] | None = None, *, whole: bool = True) -> Spec:
     """Raises Refused. Without `whole`, the name, the pools and their placement may be missing."""
-    mistakes = Mistakes()
+    mistakes = Mistakes(Spec)
     spec = read(Record(Spec), _merged(cluster, site), "", mistakes)
-    spec = _with_defaults(spec, environ or {})
+    logins = {
+        name: read(reader, (environ or {}).get(name), name, mistakes) or "" for name, reader in _LOGIN_VARIABLES.items()
+    }
+    spec = _with_defaults(spec, logins)
     found = [*consistency.problems(spec), *(consistency.problems_for_building(spec) if whole else ())]
-    for problem in [problem for problem in found if not mistakes.touch(problem[1])]:
+    for problem in [problem for problem in dict.fromkeys(found) if not _is_echo(problem[1], mistakes)]:
         mistakes.add(*problem)
     if mistakes:
         raise Refused(mistakes)
     return spec
+
+
+def _is_echo(where: str, mistakes: Mistakes) -> bool:
+    return mistakes.touch(where) or mistakes.touch(_DEPENDS_ON.get(where, where))
 
 
 def _merged(cluster: Any, site: Any) -> Any:
@@ -41,7 +63,18 @@ def _merged(cluster: Any, site: Any) -> Any:
                 mistakes.add("invalid-value", name, str(error), f"Indent its keys under '{name}:'.")
     if mistakes:
         raise Refused(mistakes)
-    return overlay(*layers)
+    beneath, above = map(_with_proxy_section, layers)
+    for section, first, second in _ALTERNATIVES:
+        for chosen, dropped in ((first, second), (second, first)):
+            if isinstance(beneath.get(section), dict) and any(dig(above, section, key) for key in chosen):
+                beneath[section].update(dict.fromkeys(dropped))
+    return overlay(beneath, above)
+
+
+def _with_proxy_section(layer: Document) -> Document:
+    """`proxy: URL` in full, so that it merges with the other layer's keys instead of replacing them."""
+    proxy = layer.get("proxy")
+    return {**layer, "proxy": {"http": proxy}} if isinstance(proxy, str) and not values.is_blank(proxy) else layer
 
 
 def _with_defaults(spec: Spec, environ: Mapping[str, str]) -> Spec:

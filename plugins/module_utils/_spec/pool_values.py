@@ -31,8 +31,9 @@ def label_value(value: Any) -> str:
 
 
 def roles(value: Any) -> tuple[str, ...]:
-    """One role, or several parted by spaces."""
-    words = re.sub(r"control\s+plane", "controlplane", values.text(value).lower()).split()
+    """One role, or several parted by spaces or commas."""
+    line = values.text(" ".join(re.split(r"[\s,;]+", value)) if isinstance(value, str) else value)
+    words = line.lower().replace("control plane", "controlplane").split()
     return tuple(map(values.choice(*ROLES), words))
 
 
@@ -41,12 +42,11 @@ def taint(value: Any) -> Taint:
     if isinstance(value, str):
         pair, effect = values.text(value).partition(":")[::2]
         value = dict(zip(("key", "value"), pair.partition("=")[::2]), effect=effect)
-    if not isinstance(value, dict) or set(value) - {"key", "value", "effect"} or not value.get("effect"):
+    if (
+        not isinstance(value, dict)
+        or set(value) - {"key", "value", "effect"}
+        or not (value.get("key") and value.get("effect"))
+    ):
         raise InputError("A taint has a key, an effect and perhaps a value. Write it as dedicated=db:NoSchedule.")
     given = value.get("value")
     return Taint(label_key(value.get("key")), "" if given is None else label_value(given), _effect(value["effect"]))
-
-
-def revision(value: Any) -> str:
-    """Only a change of it matters, so a number that YAML read will do."""
-    return values.text(str(value) if isinstance(value, float) else value)

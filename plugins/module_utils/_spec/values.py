@@ -10,8 +10,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .._core.errors import InputError
+from .._core.masking import MASK
 from .._core.text import closest, shorten, unix_lines
 
+MAX_LINE = 16_384
+MAX_ENTRIES = 1000
+
+_PADDING = " \t\r\n\f\v\xa0\u2003\u2009\u200b\u202f\u3000\ufeff"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]")
 _HOST_LABEL = re.compile(r"[a-z0-9_]([a-z0-9_-]{0,61}[a-z0-9_])?")
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----([^-]*)-----END CERTIFICATE-----")
@@ -30,7 +35,20 @@ def kind_of(value: Any) -> str:
 
 
 def quoted(value: Any) -> str:
-    return repr(shorten(str(value), 60))
+    """A value for a message. A mapping, a list or a login may hold a password, which once cut short defies masking."""
+    if isinstance(value, (Mapping, list)):
+        return kind_of(value)
+    login, location = str(value).rpartition("@")[::2]
+    return repr(shorten(f"{MASK}@{location}" if ":" in login else str(value), 60))
+
+
+def trimmed(typed: str) -> str:
+    """Without outer spaces, the invisible ones that come with pasted text included."""
+    return typed.strip().strip(_PADDING)
+
+
+def is_blank(value: Any) -> bool:
+    return value is None or (isinstance(value, str) and not trimmed(value))
 
 
 def _scalar(value: Any) -> str:
@@ -43,7 +61,9 @@ def _scalar(value: Any) -> str:
 
 def text(value: Any) -> str:
     """One line of text without outer spaces."""
-    line = _scalar(value).strip().strip("\ufeff\u200b")
+    line = trimmed(_scalar(value))
+    if len(line) > MAX_LINE:
+        raise InputError(f"This has {len(line)} characters; the limit is {MAX_LINE}.")
     if _CONTROL.search(line):
         raise InputError("This must be one line without control characters.")
     return line
@@ -52,13 +72,13 @@ def text(value: Any) -> str:
 def password(value: Any) -> str:
     """As typed, spaces included; only the line end that a vault file adds is dropped."""
     typed = _scalar(value).rstrip("\r\n")
-    if _CONTROL.search(typed):
-        raise InputError("A password must be one line without control characters.")
+    if _CONTROL.search(typed) or len(typed) > MAX_LINE:
+        raise InputError(f"A password must be one line of at most {MAX_LINE} characters, without control characters.")
     return typed
 
 
 def boolean(value: Any) -> bool:
-    word = str(value).strip().lower()
+    word = trimmed(str(value)).lower()
     if word not in _BOOLEANS:
         raise InputError(f"This must be true or false, not {quoted(value)}.")
     return _BOOLEANS[word]
@@ -66,7 +86,7 @@ def boolean(value: Any) -> bool:
 
 def integer(low: int, high: int) -> Callable[[Any], int]:
     def read(value: Any) -> int:
-        digits = re.fullmatch(r"([+-]?[0-9]{1,18})(\.0)?", str(value).strip())
+        digits = re.fullmatch(r"([+-]?[0-9]{1,18})(\.0)?", trimmed(str(value)))
         if not digits:
             raise InputError(f"This must be a whole number without a unit, not {quoted(value)}.")
         if not low <= int(digits[1]) <= high:
@@ -141,6 +161,13 @@ def cidr(value: Any) -> str:
     return str(_with_prefix(value, "172.16.0.0/21").network)
 
 
+def service_range(value: Any) -> str:
+    network = ipaddress.ip_network(cidr(value))
+    if network.num_addresses < 16:
+        raise InputError(f"{network} has no tenth address, which the cluster's DNS needs. Use a larger range.")
+    return str(network)
+
+
 def interface_address(value: Any) -> str:
     return str(_with_prefix(value, "172.16.2.11/21"))
 
@@ -148,7 +175,7 @@ def interface_address(value: Any) -> str:
 def host_name(value: Any) -> str:
     word = text(value)
     try:
-        name = word.removesuffix(".").encode("idna").decode().lower()
+        name = word.removesuffix(".").encode("idna").decode().lower() if len(word) <= 254 else ""
     except UnicodeError:
         name = ""
     labels = name.split(".")
@@ -190,11 +217,14 @@ def url(value: Any) -> str:
     return f"{scheme.lower()}://{rest.rstrip('/')}"
 
 
+def mirrored_registry(value: Any) -> str:
+    """A registry, or * for all."""
+    return "*" if text(value) == "*" else registry(value)
+
+
 def registry(value: Any) -> str:
     """A registry as an image name spells it: host, port and path, but no scheme."""
     word = re.sub(r"^https?://", "", text(value), flags=re.IGNORECASE).rstrip("/")
-    if word == "*":
-        return word
     location, slash, path = word.partition("/")
     if "@" in location or not re.fullmatch(r"[A-Za-z0-9._/-]*", path):
         raise InputError(
@@ -227,7 +257,7 @@ def ssh_keys(value: Any) -> tuple[str, ...]:
     lines = [" ".join(line.split()) for line in unix_lines(_scalar(value)).split("\n")]
     if any("PRIVATE KEY" in line or line.startswith("PuTTY-User-Key-File") for line in lines):
         raise InputError("This is a private key, which must not reach the nodes. Give the line of the .pub file.")
-    keys = tuple(text(line) for line in lines if line and not line.startswith("#"))
+    keys = tuple(text(line) for line in lines if trimmed(line) and not line.startswith("#"))
     if not all(re.search(r"(^| )(ssh-|ecdsa-|sk-)\S+ \S+", key) for key in keys):
         raise InputError("This is not an OpenSSH public key. Give one line such as 'ssh-ed25519 AAAA... name'.")
     return keys

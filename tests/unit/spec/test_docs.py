@@ -1,0 +1,44 @@
+import dataclasses
+import re
+
+import yaml
+
+from plugins.module_utils._checks.cluster_file import file_findings
+from plugins.module_utils._payloads.cni import ENCRYPTING, PLUGINS
+from plugins.module_utils._spec.model import Placement, Spec
+from plugins.module_utils._spec.parse import parse
+from plugins.module_utils._spec.reading import ListOf, MapOf, Record
+from tests.support.checkout import ROOT
+
+PAGE = (ROOT / "docs/cluster-file.md").read_text()
+ROWS = [[cell.strip() for cell in line.split("|")[1:-1]] for line in PAGE.splitlines() if line.startswith("| `")]
+
+
+def keys(model, above=""):
+    """The path and the default of each key."""
+    for field in dataclasses.fields(model):
+        reader = field.metadata["reader"]
+        step = {ListOf: "[].", MapOf: ".*."}.get(type(reader), ".")
+        inner = getattr(reader, "item", reader)
+        if isinstance(inner, Record) and inner.model is not Placement:
+            yield from keys(inner.model, above + field.name + step)
+        else:
+            yield from ((above + name, field.default_factory()) for name in (field.name, *field.metadata["aliases"]))
+
+
+def test_every_key_is_documented_with_its_default():
+    defaults = {key: row[1] for row in reversed(ROWS) for key in re.findall(r"`(.+?)`", row[0])}
+    for path, default in keys(Spec):
+        assert f"`{path}`" in PAGE
+        if isinstance(default, (str, int)) and default != "":
+            assert defaults[path] == f"`{str(default).lower()}`", path
+
+
+def test_the_cni_table_lists_what_is_supported():
+    listed = {(row[0].strip("`"), row[1].split("`")[1], row[3] != "refused") for row in ROWS if len(row) == 6}
+    assert listed == {(kind, cni, cni in ENCRYPTING[kind]) for kind in PLUGINS for cni in PLUGINS[kind]}
+
+
+def test_the_examples_are_accepted():
+    smallest, overrides = map(yaml.safe_load, re.findall(r"```yaml\n(rancher_.*?)```", PAGE, re.DOTALL))
+    assert file_findings(parse({**smallest["rancher_cluster"], **overrides})) == []
