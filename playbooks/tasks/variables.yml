@@ -3,7 +3,9 @@
 - name: Fill in the templates of the cluster file
   when: ansible_version.full is version('2.19', '<')
   ansible.builtin.debug:
-    msg: "{{ [rancher_cluster, rancher_site if query('ansible.builtin.varnames', '^rancher_site$') else {}] | length }}"
+    msg: >-
+      {{ rancher_cluster | string | length
+         + (rancher_site | string | length if query('ansible.builtin.varnames', '^rancher_site$') else 0) }}
   no_log: true
   ignore_errors: true
   register: __templated

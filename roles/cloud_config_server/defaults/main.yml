@@ -6,7 +6,7 @@ cloud_config_server_allow: "{{ __cloud_config_server_cluster.allow | default([],
 cloud_config_server_documents: >-
   {{ [{'name': __cloud_config_server_cluster.name,
        'content': rancher_cluster | drover.rancher.cloud_config if cloud_config_server_state == 'present' else ''}]
-     if rancher_cluster is defined else [] }}
+     if __cloud_config_server_cluster else [] }}
 
 cloud_config_server_controller_networks: []
 cloud_config_server_become: "{{ __cloud_config_server_connection not in __cloud_config_server_local_connections }}"

@@ -1,6 +1,6 @@
 ---
 __cloud_config_server_cluster: >-
-  {{ rancher_cluster | drover.rancher.hosting if rancher_cluster is defined else {} }}
+  {{ rancher_cluster | drover.rancher.hosting if query('ansible.builtin.varnames', '^rancher_cluster$') else {} }}
 
 # hostvars holds what the inventory says of a host, without the variables of the play.
 __cloud_config_server_local_connections: [local, ansible.builtin.local]

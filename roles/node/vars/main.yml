@@ -1,5 +1,7 @@
 ---
-__node_cluster: "{{ rancher_cluster | drover.rancher.node_settings if rancher_cluster is defined else {} }}"
+# Not `is defined`: before ansible-core 2.19 that is false for one undefined variable inside the file.
+__node_cluster: >-
+  {{ rancher_cluster | drover.rancher.node_settings if query('ansible.builtin.varnames', '^rancher_cluster$') else {} }}
 __node_proxy_wanted: "{{ node_state == 'present' and (node_proxy_http or node_proxy_https) is truthy }}"
 __node_stale_services: "{{ __node_proxy.restart_installed + __node_hosts.restart_services }}"
 # The services of this machine have nothing to do with a tree under another root.
