@@ -1,0 +1,101 @@
+"""The distribution and the Kubernetes version against what this Rancher offers and the cluster runs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from ..._core.errors import Refused
+from ..._core.findings import Finding
+from ..._spec.model import RKE1
+from .. import versions
+from ..facts import Facts
+from ..rule import RANCHER, NotChecked, Problem, Unknown, error, known, rule
+
+_FIRST_WITH_RKE2 = (2, 6)
+_NO_VERSION = Unknown("No Kubernetes version could be chosen.", severity=None)
+
+
+@rule("rancher/rke1-removed", RANCHER)
+def rke1_removed(facts: Facts) -> Iterator[Problem]:
+    """RKE1 needs Rancher 2.11 or older."""
+    if facts.spec.distribution == RKE1 and not _can_build(facts):
+        yield from _problems([versions.rke1_is_gone(known(known(facts.rancher).settings).version)])
+
+
+@rule("rancher/too-old", RANCHER)
+def too_old(facts: Facts) -> Iterator[Problem]:
+    """RKE2 and K3s need Rancher 2.6 or newer."""
+    distribution = facts.spec.distribution
+    if distribution != RKE1 and not _can_build(facts):
+        message = f"Rancher {known(known(facts.rancher).settings).version} cannot build {distribution} clusters."
+        yield error("distribution", message, "Upgrade Rancher, or use rke1.")
+
+
+@rule("rancher/version-not-offered", RANCHER)
+def version_not_offered(facts: Facts) -> Iterator[Problem]:
+    """Rancher must offer the Kubernetes version, unless the cluster already runs it. Rancher itself takes any text."""
+    try:
+        _target(facts)
+    except Refused as refusal:
+        yield from _problems(refusal.findings)
+
+
+@rule("rancher/downgrade", RANCHER)
+def downgrade(facts: Facts) -> Iterator[Problem]:
+    """A cluster cannot move to an older Kubernetes version."""
+    yield from _of_target(facts, "rancher/downgrade")
+
+
+@rule("rancher/skipped-minor", RANCHER)
+def skipped_minor(facts: Facts) -> Iterator[Problem]:
+    """An upgrade moves one minor version at a time."""
+    yield from _of_target(facts, "rancher/skipped-minor")
+
+
+@rule("cni/weave-not-offered", RANCHER)
+def weave_not_offered(facts: Facts) -> Iterator[Problem]:
+    """Weave needs Kubernetes below 1.30, also when the file leaves the version to Rancher."""
+    if facts.spec.network.cni == "weave" and facts.spec.distribution == RKE1 and not facts.spec.kubernetes_version:
+        yield from _of_target(facts, "cni/weave-removed")
+
+
+@rule("vsphere/cloud-provider-not-offered", RANCHER)
+def cloud_provider_not_offered(facts: Facts) -> Iterator[Problem]:
+    """RKE1's vSphere provider needs Kubernetes below 1.30, also when the file leaves the version to Rancher."""
+    spec = facts.spec
+    if spec.vsphere.cloud_provider.username and spec.distribution == RKE1 and not spec.kubernetes_version:
+        yield from _of_target(facts, "vsphere/no-cloud-provider")
+
+
+def _can_build(facts: Facts) -> bool:
+    settings = known(known(facts.rancher).settings)
+    if facts.spec.distribution == RKE1:
+        return settings.has_rke1
+    numbers = re.match(r"v?(\d+)\.(\d+)", settings.version)
+    return not numbers or (int(numbers[1]), int(numbers[2])) >= _FIRST_WITH_RKE2
+
+
+def _target(facts: Facts) -> str:
+    """The version that `create` would write. Raises Refused."""
+    rancher, spec = known(facts.rancher), facts.spec
+    if not _can_build(facts):
+        raise NotChecked(_NO_VERSION)
+    running = known(rancher.running_version)
+    if running and versions.satisfies(running, spec.kubernetes_version):
+        return running
+    offer = known(rancher.offer)
+    return versions.choose(spec.kubernetes_version, offer.versions, offer.default, spec.distribution)
+
+
+def _of_target(facts: Facts, finding_id: str) -> Iterator[Problem]:
+    try:
+        target = _target(facts)
+    except Refused:
+        raise NotChecked(_NO_VERSION) from None
+    found = versions.version_findings(facts.spec, known(known(facts.rancher).running_version), target)
+    return _problems(finding for finding in found if finding.id == finding_id)
+
+
+def _problems(findings: Iterable[Finding]) -> Iterator[Problem]:
+    return (Problem(finding.severity, finding.where, finding.message, finding.fix) for finding in findings)

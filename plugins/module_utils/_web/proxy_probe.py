@@ -1,0 +1,81 @@
+"""Asks a proxy for one server, as a node would."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass, replace
+
+from .._checks import facts_network as seen
+from .._checks.facts_network import CA_CERTS, CACERTS, PUBLIC, Passage, Target, Tls
+from .._core.text import shorten
+from .._spec.proxy_url import ProxyUrl
+from . import dial, trust
+from .dial import Answer, DialError, NotConnected, Route, Silence, TunnelRefused
+
+_SCHEME = re.compile(r"(?:^|,)\s*([A-Za-z][\w-]{0,19})(?=\s+[^\s=]|\s*,|\s*$)")
+
+
+@dataclass(frozen=True)
+class Errand:
+    """Clusters whose errands are equal share one."""
+
+    proxy: ProxyUrl
+    address: str  # of the proxy, if the file's `hosts` gives it
+    target: Target
+    ca_certs: tuple[str, ...]
+
+    def passage(self, fault: str = "", detail: str = "") -> Passage:
+        return Passage(self.proxy.without_login().url, self.target, fault, detail)
+
+
+def send(errand: Errand, timeout: float) -> Passage:
+    """The login is sent a second time only after the proxy has opened a tunnel for it."""
+    route = Route(errand.target.url, timeout, errand.address, errand.proxy)
+    try:
+        if errand.proxy.scheme == "https":
+            to_proxy = Route(errand.proxy.without_login().url, timeout, errand.address)
+            tls = trust.examine(to_proxy, (CA_CERTS, PUBLIC), ca_certs=errand.ca_certs)
+            if tls.fault:
+                return replace(errand.passage(seen.PROXY_UNTRUSTED), tls=tls)
+            route = replace(route, proxy_trust=trust.context_of(tls.trusted_by, ca_certs=errand.ca_certs))
+        if not route.is_secure:
+            return _answered(errand, dial.head_through_proxy(route, "/v2/"), tunnel=False)
+        dial.knock(route)
+    except TunnelRefused as refusal:
+        return _answered(errand, refusal.answer, tunnel=True)
+    except DialError as error:
+        fault = seen.UNREACHABLE if isinstance(error, NotConnected) else seen.SILENT
+        return errand.passage(fault, str(error))
+    return _look_inside(errand, route) if errand.target.is_proxied else errand.passage()
+
+
+def _look_inside(errand: Errand, route: Route) -> Passage:
+    try:
+        return replace(errand.passage(), tls=_examine(errand, route))
+    except Silence as error:
+        return errand.passage(seen.SILENT, f"{error}, inside the tunnel")
+    except DialError as error:
+        return errand.passage(seen.NO_ROUTE, f"a tunnel opened, but {error}")
+
+
+def _examine(errand: Errand, route: Route) -> Tls:
+    if not errand.target.is_rancher:
+        return trust.examine(route, (CA_CERTS, PUBLIC), ca_certs=errand.ca_certs)
+    # A node, too, fetches Rancher's CA unverified. Nothing secret is sent on its word.
+    cacerts = dial.get(route, "/cacerts", trust.unverified()).body.decode(errors="replace").strip()
+    return trust.examine(route, (CACERTS, PUBLIC, CA_CERTS), cacerts, errand.ca_certs)
+
+
+def _answered(errand: Errand, answer: Answer, tunnel: bool) -> Passage:
+    status, headers = answer.status, answer.headers
+    cause = headers.get("X-Squid-Error", "").partition(" ")[0]
+    detail = f"HTTP {status}" + (f" {shorten(cause, 40)}" if cause else "")
+    # Without a tunnel, the answer may be the registry's own, which asks for a login with 401 as tinyproxy does.
+    is_the_proxys = tunnel or headers.get("Server", "").lower().startswith("tinyproxy")
+    if status == 407 or (status == 401 and is_the_proxys):
+        offers = ",".join(headers.get_all("Proxy-Authenticate") or headers.get_all("WWW-Authenticate") or ())
+        schemes = tuple(dict.fromkeys(_SCHEME.findall(re.sub(r'"[^"]*"', "x", offers[:2000]))))
+        return replace(errand.passage(seen.LOGIN_REFUSED, detail), schemes=schemes)
+    if status >= 500:
+        return errand.passage(seen.NO_ROUTE, detail)
+    return errand.passage(seen.DENIED, detail) if tunnel or status == 403 else errand.passage()

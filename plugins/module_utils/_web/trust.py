@@ -1,0 +1,90 @@
+"""Which CAs accept a server's certificate, judged as the Go programs on a node judge it."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import ssl
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+from .._checks.facts_network import CA_CERTS, CACERTS, OUT_OF_DATE, PUBLIC, UNKNOWN_CA, WRONG_NAME, Tls
+from .._core.errors import MissingLibrary
+from .certificate import read_certificate
+from .dial import DialError, NotVerified, Route, certificate_of
+
+try:
+    import certifi
+except ImportError:
+    HAS_CERTIFI = False
+else:
+    HAS_CERTIFI = True
+
+_PEM = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----", re.ASCII)
+_PARTIAL_CHAIN = 0x80000  # ssl.VERIFY_X509_PARTIAL_CHAIN, from Python 3.10
+_FAULTS = {9: OUT_OF_DATE, 10: OUT_OF_DATE, 62: WRONG_NAME, 64: WRONG_NAME}  # by OpenSSL's code
+
+
+def _strict() -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    # Go reads no name from the subject, and ends a chain at any certificate that it was given.
+    context.hostname_checks_common_name = False
+    context.verify_flags |= _PARTIAL_CHAIN
+    return context
+
+
+@cache
+def trusting(pem: str) -> ssl.SSLContext:
+    context = _strict()
+    for certificate in _PEM.findall(pem):
+        with contextlib.suppress(ssl.SSLError):  # Go, too, passes over one that it cannot read
+            context.load_verify_locations(cadata=certificate)
+    return context
+
+
+@cache
+def public() -> ssl.SSLContext:
+    """Mozilla's list. This machine's own store may hold a company's CA, which a new node does not have."""
+    if not HAS_CERTIFI:
+        raise MissingLibrary("requests")
+    context = _strict()
+    context.load_verify_locations(certifi.where())
+    return context
+
+
+@cache
+def unverified() -> ssl.SSLContext:
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context.check_hostname = False
+    context.verify_mode = ssl.CERT_NONE
+    return context
+
+
+def context_of(name: str, cacerts: str = "", ca_certs: Sequence[str] = ()) -> ssl.SSLContext:
+    return public() if name == PUBLIC else trusting({CACERTS: cacerts, CA_CERTS: "".join(ca_certs)}[name])
+
+
+def examine(route: Route, order: Iterable[str], cacerts: str = "", ca_certs: Sequence[str] = ()) -> Tls:
+    """One handshake for each named set of CAs, until one knows the issuer. `order` includes PUBLIC."""
+    refusals = []
+    for name in order:
+        if not {CACERTS: cacerts, CA_CERTS: ca_certs, PUBLIC: True}[name]:
+            continue
+        try:
+            shown = certificate_of(route, context_of(name, cacerts, ca_certs))
+        except NotVerified as refusal:
+            refusals.append(refusal)
+            if refusal.code in _FAULTS:
+                break
+        else:
+            return Tls(route.host, read_certificate(shown), trusted_by=name)
+    return refused(route, refusals[-1])
+
+
+def refused(route: Route, refusal: NotVerified) -> Tls:
+    """A failed handshake does not show the certificate, so this makes one more, in which nothing is sent."""
+    try:
+        certificate = read_certificate(certificate_of(route, unverified()))
+    except DialError:
+        certificate = None
+    return Tls(route.host, certificate, fault=_FAULTS.get(refusal.code, UNKNOWN_CA), detail=str(refusal))
