@@ -105,4 +105,8 @@ def _furnish(simulator):
         folder.CreateFolder(FOLDER)
         source = find("/DC0/vm/DC0_C0_RP0_VM0")
         place = vim.vm.RelocateSpec(pool=source.resourcePool)
-        finish(source.Clone(folder, TEMPLATE, vim.vm.CloneSpec(location=place))).MarkAsTemplate()
+        template = finish(source.Clone(folder, TEMPLATE, vim.vm.CloneSpec(location=place)))
+        # What vCenter knows of an Ubuntu that has booted with open-vm-tools.
+        tools_seen = vim.vm.ToolsConfigInfo(toolsVersion=12421)
+        finish(template.Reconfigure(vim.vm.ConfigSpec(guestId="ubuntu64Guest", tools=tools_seen)))
+        template.MarkAsTemplate()

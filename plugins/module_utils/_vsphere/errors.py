@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .._core.errors import DroverError
 
 
 class VsphereError(DroverError):
-    """vCenter did not do what was asked."""
+    """vCenter did not do what was asked. `cause` is what a connection failed with, without our advice."""
+
+    def __init__(self, message: str, cause: str = "", **result: Any) -> None:
+        super().__init__(message, **result)
+        self.cause = cause or message
 
 
 class Unreachable(VsphereError):
@@ -14,7 +20,11 @@ class Unreachable(VsphereError):
 
 
 class TlsError(VsphereError):
-    """The handshake failed, or the certificate is not trusted."""
+    """The handshake failed."""
+
+
+class UntrustedCertificate(TlsError):
+    """The certificate could not be verified, so nothing was sent."""
 
 
 class LoginRefused(VsphereError):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from .session import Session
@@ -18,6 +18,17 @@ _OBJECTS_PER_REQUEST = 100
 
 def below(session: Session, root: Any, kinds: Sequence[str], paths: Sequence[str]) -> list[Row]:
     """Every object of these kinds, such as "VirtualMachine", under `root`. Meant for small properties."""
+    return _listed(session, root, kinds, dict.fromkeys(kinds, paths), strict=True)
+
+
+def everything(session: Session, paths: Mapping[str, Sequence[str]]) -> list[Row]:
+    """Every object of the inventory, with the properties named for its kinds, as far as they may be read."""
+    return _listed(session, session.content.rootFolder, (), paths, strict=False)
+
+
+def _listed(
+    session: Session, root: Any, kinds: Sequence[str], paths: Mapping[str, Sequence[str]], strict: bool
+) -> list[Row]:
     collector = vmodl.query.PropertyCollector
     types = [getattr(vim, kind) for kind in kinds]
     with session.doing("list the inventory"):
@@ -26,9 +37,9 @@ def below(session: Session, root: Any, kinds: Sequence[str], paths: Sequence[str
         members = collector.TraversalSpec(type=vim.view.ContainerView, path="view", skip=False)
         spec = collector.FilterSpec(
             objectSet=[collector.ObjectSpec(obj=view, skip=True, selectSet=[members])],
-            propSet=[collector.PropertySpec(type=kind, pathSet=list(paths)) for kind in types],
+            propSet=[collector.PropertySpec(type=getattr(vim, kind), pathSet=list(paths[kind])) for kind in paths],
         )
-        return list(_pages(session, spec, _NAMES_PER_PAGE))
+        return list(_pages(session, spec, _NAMES_PER_PAGE, strict))
 
 
 def of(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> Iterator[Row]:
@@ -56,14 +67,14 @@ def _batch(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> li
     return []
 
 
-def _pages(session: Session, spec: Any, size: int) -> Iterator[Row]:
+def _pages(session: Session, spec: Any, size: int, strict: bool = True) -> Iterator[Row]:
     collector = session.content.propertyCollector
     page = collector.RetrievePropertiesEx([spec], vmodl.query.PropertyCollector.RetrieveOptions(maxObjects=size))
     while page:
         for item in page.objects:
             for missing in item.missingSet:
                 # A property that may not be read would otherwise look like an empty one.
-                if isinstance(missing.fault, vmodl.fault.SecurityError):
+                if strict and isinstance(missing.fault, vmodl.fault.SecurityError):
                     raise missing.fault
             yield item.obj, {found.name: found.val for found in item.propSet}
         page = collector.ContinueRetrievePropertiesEx(page.token) if page.token else None

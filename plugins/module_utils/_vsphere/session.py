@@ -3,16 +3,27 @@
 from __future__ import annotations
 
 import contextlib
+import socket
 import ssl
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from http.client import HTTPException
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from xml.parsers.expat import ExpatError
 
 from .._core.errors import InputError, MissingLibrary
-from .errors import LoginRefused, MissingPrivilege, NotFound, StaleVersion, TlsError, Unreachable, VsphereError
+from .._core.parallel import gather
+from .errors import (
+    LoginRefused,
+    MissingPrivilege,
+    NotFound,
+    StaleVersion,
+    TlsError,
+    Unreachable,
+    UntrustedCertificate,
+    VsphereError,
+)
 
 try:
     from pyVmomi import SoapStubAdapter, vim, vmodl
@@ -26,6 +37,8 @@ _REQUEST_SECONDS = 60
 # vSphere 6.5, which later releases also speak. pyvmomi's own negotiation has no time limit.
 _API_VERSION = "vim.version.version11"
 _REQUIRED = {"hostname": "VMWARE_HOST", "username": "VMWARE_USER", "password": "VMWARE_PASSWORD"}
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -75,6 +88,24 @@ def _endpoint(option: str, typed: str, port: int) -> tuple[str, int]:
     return host, port
 
 
+class Patience:
+    """Limits each request as a whole, name lookup included, and sends no more after one went unanswered."""
+
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self._spent = False
+
+    def call(self, request: Callable[[], T]) -> T:
+        if not self._spent:
+            (outcome,) = gather([request], self.seconds)
+            if not isinstance(outcome, Exception):
+                return outcome
+            if not isinstance(outcome, (TimeoutError, socket.timeout)):
+                raise outcome
+            self._spent = True
+        raise TimeoutError(f"no answer within {self.seconds:g} s")
+
+
 @dataclass(frozen=True)
 class Session:
     """May be shared by up to CONNECTIONS threads."""
@@ -82,6 +113,7 @@ class Session:
     login: Login
     stub: Any
     content: Any
+    key: str = field(default="", repr=False)
 
     def vm(self, moid: str) -> Any:
         return vim.VirtualMachine(moid, self.stub)
@@ -92,7 +124,7 @@ class Session:
 
 
 @contextlib.contextmanager
-def connect(login: Login) -> Iterator[Session]:
+def connect(login: Login, patience: Patience | None = None) -> Iterator[Session]:
     if not HAS_PYVMOMI:
         raise MissingLibrary("pyvmomi")
     proxy_host, proxy_port = login.proxy or (None, None)
@@ -100,21 +132,24 @@ def connect(login: Login) -> Iterator[Session]:
         host=login.host,
         port=login.port,
         version=_API_VERSION,
-        sslContext=_tls_context(login),
+        sslContext=tls_context(login),
         httpProxyHost=proxy_host,
         httpProxyPort=proxy_port,
         poolSize=CONNECTIONS,
-        httpConnectionTimeout=min(login.timeout, _REQUEST_SECONDS),
+        httpConnectionTimeout=patience.seconds if patience else min(login.timeout, _REQUEST_SECONDS),
     )
+    if patience:
+        invoke = stub.InvokeMethod
+        stub.InvokeMethod = lambda *arguments: patience.call(lambda: invoke(*arguments))
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(stub.DropConnections)
         with _doing(login, "log in"):
             content: Any = vim.ServiceInstance("ServiceInstance", stub).RetrieveContent()
             if content is None:
                 raise HTTPException("a web page")
-            content.sessionManager.Login(login.username, login.password)
+            key = content.sessionManager.Login(login.username, login.password).key
         cleanup.callback(_log_out, login, content)
-        yield Session(login, stub, content)
+        yield Session(login, stub, content, key)
 
 
 def _log_out(login: Login, content: Any) -> None:
@@ -123,7 +158,7 @@ def _log_out(login: Login, content: Any) -> None:
         content.sessionManager.Logout()
 
 
-def _tls_context(login: Login) -> ssl.SSLContext:
+def tls_context(login: Login) -> ssl.SSLContext:
     if not login.validate_certs:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         context.check_hostname = False
@@ -142,23 +177,27 @@ def _doing(login: Login, action: str) -> Iterator[None]:
     except vmodl.MethodFault as fault:
         raise explain(fault, login, action) from None
     except ssl.SSLCertVerificationError as error:
-        raise TlsError(
+        raise UntrustedCertificate(
             f"Cannot {action}: the TLS certificate of vCenter at {login.place} is not trusted: {error.verify_message}. "
-            "Use the name that is in the certificate and give its CA in ca_path, or set validate_certs to false."
+            "Use the name that is in the certificate and give its CA in ca_path, or set validate_certs to false.",
+            error.verify_message,
         ) from None
     except ssl.SSLError as error:
         # In mid-session it is a broken connection, after which the request's fate is unknown.
         kind = TlsError if action == "log in" else Unreachable
-        raise kind(f"Cannot {action}: TLS with {login.place} failed ({error}). Is that vCenter's HTTPS port?") from None
+        message = f"Cannot {action}: TLS with {login.place} failed ({error}). Is that vCenter's HTTPS port?"
+        raise kind(message, f"TLS failed: {error}") from None
     except OSError as error:
         raise Unreachable(
             f"Cannot {action}: vCenter at {login.place} is unreachable ({error}). "
-            "Check hostname, port, proxy_host and the firewall."
+            "Check hostname, port, proxy_host and the firewall.",
+            str(error),
         ) from None
     except (HTTPException, ExpatError) as error:
         raise Unreachable(
             f"Cannot {action}: the answer of {login.place} is not from the vSphere API ({str(error)[:100]}). "
-            "Check hostname and port, and that vCenter's services are running."
+            "Check hostname and port, and that vCenter's services are running.",
+            f"the answer is not from the vSphere API: {str(error)[:100]}",
         ) from None
 
 

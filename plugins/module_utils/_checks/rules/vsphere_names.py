@@ -1,0 +1,75 @@
+"""Whether each name leads Rancher's driver to exactly one object."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._core.text import shorten
+from ..facts import Facts
+from ..facts_vcenter import Lookup, PoolFacts
+from ..rule import VCENTER, Problem, error, rule
+from ..vsphere_orders import DATASTORE, DATASTORE_CLUSTER, FOLDER, LIBRARY_ITEM, NETWORK
+from ..vsphere_pools import for_each_pool, listed, require
+
+_INSTEAD = {
+    DATASTORE: "Name it under datastore_cluster instead.",
+    DATASTORE_CLUSTER: "Name it under datastore instead.",
+    NETWORK: "Name one of its port groups.",
+    LIBRARY_ITEM: "The driver deploys only OVF items. Name one, or drop content_library for a plain template.",
+}
+
+
+@rule("vsphere/not-found", VCENTER)
+@for_each_pool
+def not_found(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
+    """Rancher's driver would not find a datacenter, resource pool, host, datastore, folder, network, template or
+    library item. Running nodes are unharmed, but Rancher can neither add nor replace one."""
+    for lookup in pool.lookups:
+        if isinstance(lookup, Lookup) and not lookup.matches:
+            yield error(lookup.name.where, _absence(lookup), _remedy(lookup))
+    require(pool.lookups)
+
+
+def _absence(lookup: Lookup) -> str:
+    kind, text = lookup.name.kind, shorten(lookup.name.text, 120)
+    inside = f" in {shorten(lookup.scope, 60)}" if lookup.scope else ""
+    if lookup.instead:
+        return f"'{text}'{inside} is no {kind} that Rancher can use: its type is {shorten(lookup.instead, 40)}."
+    if text:
+        return f"Rancher would not find the {kind} '{text}'{inside}."
+    default = ", 'VM Network'," if kind == NETWORK else ""
+    return f"No {kind} is named, and Rancher would not find its default{default}{inside}."
+
+
+def _remedy(lookup: Lookup) -> str:
+    kind = lookup.name.kind
+    if lookup.instead:
+        return _INSTEAD[kind]
+    if lookup.near:
+        return f"Did you mean {_choices(lookup.near, 'or')}?"
+    create = ", or create the folder: Rancher does not" if kind == FOLDER else ""
+    fix = f"Check the name and that the account can see it{create}."
+    return f"{fix} It sees, for example, {_choices(lookup.others[:3], 'and', 150)}." if lookup.others else fix
+
+
+@rule("vsphere/ambiguous", VCENTER)
+@for_each_pool
+def ambiguous(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
+    """A name fits several objects, or none is given and there are several to choose from. The driver refuses both."""
+    for lookup in pool.lookups:
+        if isinstance(lookup, Lookup) and len(lookup.matches) > 1:
+            name, count = lookup.name, len(lookup.matches)
+            message = f"The {name.kind} '{shorten(name.text, 120)}' fits {count} objects, and Rancher needs one."
+            if not name.text:
+                message = (
+                    f"No {name.kind} is named, and Rancher does not choose among the {count} that fit its default."
+                )
+            fix = f"Write one of {_choices(lookup.matches, 'or')}."
+            if name.kind == LIBRARY_ITEM or len(set(lookup.matches)) == 1:
+                fix = "Rename one of them in vCenter."
+            yield error(name.where, message, fix, shorten(", ".join(lookup.matches), 1000))
+    require(pool.lookups)
+
+
+def _choices(names: tuple[str, ...], word: str, room: int = 240) -> str:
+    return listed([f"'{name}'" for name in names], word, room)
