@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from . import properties
+from .errors import VsphereError
 from .session import Session
 
 _FOLDERS = ("vmFolder", "hostFolder", "datastoreFolder", "networkFolder")
@@ -47,6 +48,8 @@ class Tree:
         self._links: dict[tuple[str, str], dict[Node, list[Node]]] = {}
         top = session.content.rootFolder
         rows = [(ref, found) for ref, found in properties.everything(session, _PATHS) if "name" in found and ref != top]
+        if not rows:
+            raise VsphereError("It lists no object at all to this account.")
         self.root = Node(top, "Folder", "")
         self._nodes = {ref._moId: Node(ref, ref._wsdlName, found["name"]) for ref, found in rows}
         self._nodes[top._moId] = self.root
@@ -59,8 +62,8 @@ class Tree:
         # A VM in a vApp has no parent.
         for app in self.of_kind("VirtualApp"):
             for vm in self.linked(app, "vm"):
-                if vm.parent is not app:
-                    vm.parent = vm.parent or app
+                if not vm.parent:
+                    vm.parent = app
                     app.children.append(vm)
 
     def nodes(self, refs: Sequence[Any]) -> list[Node]:
