@@ -189,3 +189,25 @@ def test_an_rke1_cluster_becomes_a_file_for_a_new_rke2_cluster(site_211):
 
 def test_a_missing_cluster_is_no_error(site):
     assert passed(site.call("cluster_info", name="prod"))["exists"] is False
+
+
+def test_an_adopted_rke1_pool_keeps_its_docker_settings_in_our_own_template(site_211):
+    build_rke1_in_the_ui(site_211.rancher)
+    file = passed(site_211.call("cluster_info", name="prod", as_file=True, reveal=True))["cluster_file"]
+    next(pool for pool in file["pools"] if pool["name"] == "work")["cpus"] = 8
+    site_211.create(file, adopt=True)
+    assert [item["engineOpt"] for item in site_211.rancher.objects("v3/nodetemplates")] == [
+        {"bip": "192.168.9.1/24"}
+    ] * 2
+
+
+def test_removing_a_pin_from_an_adopted_pool_is_a_change(site):
+    build_rke2_in_the_ui(site.rancher)
+    site.rancher.edit("vmwarevsphereconfigs", "nc-prod-work-x7k2p", {"tag": ["urn:old"]})
+    site.rancher.settle()
+    file = passed(site.call("cluster_info", name="prod", as_file=True, reveal=True))["cluster_file"]
+    site.create(file, adopt=True)
+    del file["pools"][1]["machine_overrides"]["tag"]
+    assert site.refused(file) == ["rancher/replace-needs-consent"]
+    site.create(file, replace=["prod/work"])
+    site.assert_unchanged(file)

@@ -257,3 +257,48 @@ def test_rke1_keeps_its_corefile_when_the_last_hosts_entry_goes(site_211):
     addons = cluster["rancherKubernetesEngineConfig"]["addons"]
     assert "Corefile" in addons
     assert "172.16.1.245" not in addons
+
+
+def test_a_minor_cannot_be_skipped_over_an_upgrade_that_has_not_ended(site):
+    site.create(cluster_file(kubernetes_version="v1.33"))
+    site.rancher.settle()
+    site.rancher.hold()
+    site.create(cluster_file(kubernetes_version="v1.34"), wait=False)
+    assert site.refused(cluster_file(kubernetes_version="v1.35")) == ["rancher/skipped-minor"]
+
+
+def test_false_counts_where_rancher_passes_it_on(site):
+    def file(**config):
+        selectors = [{"config": {"kubelet-arg": ["max-pods=200"], **config}}]
+        return cluster_file(rancher_overrides={"spec": {"rkeConfig": {"machineSelectorConfig": selectors}}})
+
+    site.create(file())
+    assert effects(site.create(file(selinux=False))) == {("cluster", "restarts nodes")}
+    site.assert_unchanged(file(selinux=False))
+
+
+def test_snapshots_that_someone_turned_off_are_turned_on_again(site):
+    site.create(cluster_file())
+    site.rancher.edit("clusters", "prod", {"spec": {"rkeConfig": {"etcd": {"disableSnapshots": True}}}})
+    site.create(cluster_file())
+    assert not site.rancher.get("clusters", "prod")["spec"]["rkeConfig"]["etcd"].get("disableSnapshots")
+
+
+def test_pointing_a_cluster_at_another_vcenter_is_said(site):
+    site.create(cluster_file())
+    result = site.create(cluster_file(), vcenter_host="vcenter-test.example.com", check=True)
+    assert ids(result, "warning") == ["vsphere/other-vcenter"]
+
+
+def test_a_template_that_another_cluster_took_up_stays_without_a_change_on_every_run(site_211):
+    site, file = site_211, cluster_file(distribution="rke1")
+    file["pools"].append({"name": "gpu", "roles": ["worker"], "count": 1})
+    site.create(file)
+    other = site.create(cluster_file(name="other", distribution="rke1"))["id"]
+    template = next(item for item in site.rancher.objects("v3/nodetemplates") if item["name"] == "prod-gpu")
+    pool = {"clusterId": other, "nodeTemplateId": template["id"], "hostnamePrefix": "theirs-", "worker": True}
+    assert site.rancher.call("POST", "/v3/nodepools", pool)[0] == 201
+
+    del file["pools"][2]
+    assert ids(site.create(file, delete=["prod/gpu"]), "warning") == ["rancher/still-in-use"]
+    site.assert_unchanged(file)

@@ -225,3 +225,64 @@ def test_an_edit_of_our_config_in_the_ui_is_undone_only_with_consent_and_their_f
         "0",
         "30",
     ]
+
+
+@pytest.mark.parametrize(("count", "raised", "consent"), [(0, None, []), (2, 5, ["prod/work"])])
+def test_a_replacement_waits_with_the_shrinking_that_it_was_counted_from(site, count, raised, consent):
+    file = cluster_file()
+    site.create(file)
+    if raised:
+        edit_pool(site.rancher, "work", quantity=raised)
+        site.rancher.settle()
+    before = site.vms()
+    file["pools"][1].update(count=count, cpus=8)
+    assert site.create(file, in_place_only=True, replace=consent)["stale_pools"] == ["work"]
+    assert site.vms() == before
+
+
+def test_a_roll_whose_new_node_joined_but_is_sick_can_be_mended(site):
+    rancher, file = site.rancher, cluster_file()
+    site.create(file)
+    before = {machine["metadata"]["name"] for machine in rancher.objects("machines")}
+    rancher.stall_machines("waiting for probes: calico", "work", None)
+    file["pools"][1]["revision"] = "bad"
+    site.create(file, replace=["prod/work"], wait=False)
+    (new,) = rancher.step_until(lambda: {item["metadata"]["name"] for item in rancher.objects("machines")} - before)
+    rancher.hold()
+    sick = {"phase": "Running", "nodeRef": {"name": new}, "conditions": [{"type": "NodeHealthy", "status": "False"}]}
+    rancher.edit("machines", new, {"status": sick})
+
+    file["pools"][1]["revision"] = "good"
+    site.create(file, replace=["prod/work"], wait=False, timeout=5)
+    assert "revision=good" in str(rancher.objects("vmwarevsphereconfigs"))
+
+
+def test_machines_that_cannot_be_listed_are_not_taken_for_none(site):
+    site.create(zonal())
+    refusal = {"kind": "Status", "reason": "Forbidden", "code": 403, "message": "forbidden"}
+    site.rancher.faults.answer(403, refusal, method="GET", path=r"x-k8s\.io.*machines", times=None)
+    result = site.attempt(zonal(revision="2"), replace=[f"prod/cp-{zone}" for zone in ZONES], wait=False, timeout=1)
+    assert ids(result) == ["rancher/timeout"]
+    assert "revision" not in str(site.rancher.objects("vmwarevsphereconfigs"))
+
+
+def test_a_growth_of_etcd_that_never_joined_can_be_taken_back(site):
+    file = cluster_file()
+    site.create(file)
+    before = site.vms()
+    site.rancher.stall_machines("waiting for an IP address", "cp", None)
+    file["pools"][0]["count"] = 3
+    site.create(file, wait=False)
+    site.rancher.step_until(lambda: len(site.vms()) == 5)
+    site.create(cluster_file())
+    assert site.vms() == before
+
+
+def test_an_rke1_pool_is_emptied_before_it_is_removed_so_that_its_nodes_are_drained(site_211):
+    file = cluster_file(distribution="rke1")
+    file["pools"].append({"name": "old", "roles": ["worker"], "count": 2})
+    site_211.create(file)
+    left = []
+    site_211.rancher.faults.before(lambda request: left.append(len(site_211.vms())), method="DELETE", path="nodepools")
+    site_211.create(cluster_file(distribution="rke1"), delete=["prod/old"])
+    assert left == [3]

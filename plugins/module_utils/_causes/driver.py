@@ -24,7 +24,7 @@ _CAUSES = (
         r"'[^']{1,300}' resolves to multiple [a-z ]{1,30}|default [a-z ]{1,30} resolves to multiple instances",
         "vsphere/ambiguous",
         "Rancher cannot make the VM: {match}.",
-        "Give that object's full path under vsphere, and run again.",
+        "Give that object's full path under vsphere, change the pool's revision, and run again.",
     ),
     (
         r"Permission to perform this operation was denied",

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from .._core.documents import Document, dig
-from .._core.findings import ERROR, Finding
+from .._core.findings import ERROR, WARNING, Finding
 from .._payloads.rke1 import RKE_CONFIG
 from .._spec.model import K3S, RKE1, Network
 
@@ -57,6 +57,12 @@ def fixed_setting_findings(live: Document, target: Document, distribution: str) 
 def other_distribution(name: str, running: str, asked: str) -> Finding:
     message = f"The cluster {name} is {running}, and Rancher cannot change a cluster's distribution to {asked}."
     return Finding("rancher/cannot-change", ERROR, "distribution", message, _NEW_CLUSTER)
+
+
+def other_vcenter(name: str, old: str, new: str) -> Finding:
+    message = f"The cluster's VMs were made through {old}; from now on Rancher will make and delete them through {new}."
+    fix = "Unless that is the same vCenter, set VMWARE_HOST back and run again."
+    return Finding("vsphere/other-vcenter", WARNING, name, message, fix)
 
 
 def not_ours(kind: str, name: str, how_to_adopt: str) -> Finding:

@@ -133,7 +133,7 @@ def quorum_findings(cluster: str, move: Move, health: Health) -> Iterator[Findin
     """Judged on live members, for the worst case: that the next one to go is a healthy one."""
     members = [member for member in health.members if member.etcd and member.joined]
     in_pool = [member for member in members if member.pool == move.pool]
-    if not in_pool:
+    if not in_pool or (move.action == SHRINK and health.unjoined_go_first and len(in_pool) <= move.to):
         return
     healthy = sum(member.healthy for member in members)
     # A replacement joins before its predecessor goes, so a whole etcd, even of one member, keeps its majority.

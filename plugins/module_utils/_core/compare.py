@@ -13,6 +13,10 @@ Difference = tuple[Path, Any, Any]
 
 # Lists whose items are told apart by name, so that their order means nothing.
 _NAMED_LISTS = ("machinePools", "agentEnvVars")
+# Blocks that turn a feature on by being there, however empty.
+_SWITCHES = ("s3BackupConfig", "vsphereCloudProvider")
+# Rancher passes these on as they are, so false and 0 in them are not the same as unset.
+_FREE_FORM = {"machineGlobalConfig", "machineSelectorConfig", "chartValues"}
 
 
 class _ByName(dict[str, Any]):
@@ -41,30 +45,32 @@ def converge(live: Document, wanted: Document, owned: Document, maps: Collection
     whole; everywhere else a released field is set to its empty value.
     """
 
-    def step(name: str, current: Any, target: Mapping[str, Any], ours: Mapping[str, Any]) -> Document:
+    def step(path: Path, current: Any, target: Mapping[str, Any], ours: Mapping[str, Any]) -> Document:
         result = dict(current) if isinstance(current, Mapping) else {}
         for key in [key for key in ours if key in result and key not in target]:
             if isinstance(current, _ByName):
                 del result[key]
+            elif maps is not None and key in _SWITCHES:
+                result[key] = None
             elif isinstance(result[key], Mapping) and ours[key]:
-                result[key] = step(key, result[key], {}, ours[key])
+                result[key] = step((*path, key), result[key], {}, ours[key])
                 if maps is None and not result[key]:
                     del result[key]
-            elif maps is None or name in maps:
+            elif maps is None or (path and path[-1] in maps):
                 del result[key]
             elif result[key] is not None:
                 result[key] = type(result[key])()
         for key, value in target.items():
             if isinstance(value, Mapping):
                 if value or key not in ours:
-                    result[key] = step(key, result.get(key), value, ours.get(key, {}))
+                    result[key] = step((*path, key), result.get(key), value, ours.get(key, {}))
                 elif isinstance(result.get(key), Mapping):
-                    result[key] = step(key, result[key], {}, ours[key])
-            elif not same(result.get(key), value) or (key not in result and key not in ours):
+                    result[key] = step((*path, key), result[key], {}, ours[key])
+            elif not _same_at((*path, key), result.get(key), value) or (key not in result and key not in ours):
                 result[key] = value
         return result
 
-    converged: Document = _unkeyed(step("", _keyed(live), _keyed(wanted), owned))
+    converged: Document = _unkeyed(step((), _keyed(live), _keyed(wanted), owned))
     return copy.deepcopy(converged)
 
 
@@ -76,7 +82,7 @@ def differences(before: Document, after: Document) -> list[Difference]:
         if sides and all(isinstance(side, Mapping) for side in sides):
             for key in sorted({*(old or ()), *(new or ())}):
                 yield from walk((*path, key), (old or {}).get(key), (new or {}).get(key))
-        elif not same(old, new):
+        elif not _same_at(path, old, new):
             yield path, old, new
 
     return list(walk((), _keyed(before), _keyed(after)))
@@ -96,18 +102,23 @@ def restoring(changed: Iterable[Difference]) -> Document:
 
 def same(left: Any, right: Any) -> bool:
     """Equal as Rancher stores them: it trims text, omits empty values and labels nested objects with a type."""
-    return bool(_essence(left) == _essence(right))
+    return _same_at((), left, right)
 
 
-def _essence(value: Any) -> Any:
+def _same_at(path: Path, left: Any, right: Any) -> bool:
+    zeros_count = not _FREE_FORM.isdisjoint(path)
+    return bool(_essence(left, zeros_count) == _essence(right, zeros_count))
+
+
+def _essence(value: Any, zeros_count: bool) -> Any:
     if isinstance(value, Mapping):
-        value = {key: _essence(item) for key, item in value.items() if not _is_type_label(key, item)}
+        value = {key: _essence(item, zeros_count) for key, item in value.items() if not _is_type_label(key, item)}
         value = {key: item for key, item in value.items() if item is not None}
     elif isinstance(value, (list, tuple)):
-        value = [_essence(item) for item in value]
+        value = [_essence(item, zeros_count) for item in value]
     elif isinstance(value, str):
         value = value.strip()
-    return value or None
+    return value if zeros_count and isinstance(value, (int, float)) else value or None
 
 
 def _is_type_label(key: str, value: Any) -> bool:

@@ -25,6 +25,7 @@ class Health:
     message: str = ""
     members: tuple[Member, ...] = ()
     counts: dict[str, int] = field(default_factory=dict)
+    unjoined_go_first: bool = False  # when a pool shrinks
 
     def of(self, pool: str) -> list[Member]:
         return [member for member in self.members if member.pool == pool]

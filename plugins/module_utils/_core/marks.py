@@ -28,6 +28,7 @@ class Mark:
     secrets: str = ""  # a digest of what Rancher never returns
     counts: dict[str, int] = field(default_factory=dict)  # for each pool, the last count that we applied
     guests: dict[str, str] = field(default_factory=dict)  # for each pool, a digest of its cloud-config and inputs
+    adopted: dict[str, list[str]] = field(default_factory=dict)  # for each pool on an unmarked config, our fields
 
     def dumps(self) -> str:
         filled = {key: value for key, value in asdict(self).items() if value or key == "owner"}
@@ -46,7 +47,7 @@ def read_mark(annotations: Mapping[str, str] | None, name: str) -> Mark | None:
         mark = Mark(**{key.name: stored[key.name] for key in fields(Mark) if key.name in stored})
     except (ValueError, TypeError, KeyError):
         return None
-    shaped = all(isinstance(part, dict) for part in (mark.fields, mark.counts, mark.guests))
+    shaped = all(isinstance(part, dict) for part in (mark.fields, mark.counts, mark.guests, mark.adopted))
     return mark if shaped and mark.name == name else None
 
 

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from .._checks.moves import REPLACE, SHRINK, Consent, Move, find_moves, no_snapshot, quorum_findings
+from .._checks.moves import REMOVE, REPLACE, SHRINK, Consent, Move, find_moves, no_snapshot, quorum_findings
 from .._core.errors import Refused, refuse_on_error
-from .._core.health import Health
+from .._core.health import Health, Member
+from .._spec.model import RKE1
 from .builder import Builder, Step
 from .engine import Engine, retrying
 from .plan import Plan, plan_changed, standing_findings
@@ -62,7 +63,9 @@ class Application:
             return
         count = self.builder.pools[move.pool].count
         # etcd gives up one member at a time.
-        stops = range(count - 1, move.to, -1) if move.etcd and move.action != REPLACE else range(0)
+        stops = list(range(count - 1, move.to, -1)) if move.etcd and move.action != REPLACE else []
+        if move.action == REMOVE and count and self.builder.spec.distribution == RKE1:
+            stops.append(0)  # RKE1 drains a node only while its pool exists
         for step in [*(replace(move, action=SHRINK, to=stop) for stop in stops), move]:
             self._await_turn(step, {move.pool, *(other.pool for other in later)})
             self.waiter.progress.say(
@@ -127,14 +130,27 @@ class Application:
 
 def _has_nodes(health: Health, pool: str) -> bool:
     # With no answer about the pool, assume the worst.
-    return pool not in health.counts or any(member.joined for member in health.of(pool))
+    unknown = pool not in health.counts or (health.ready and not health.members)
+    return unknown or any(member.joined for member in health.of(pool))
 
 
 def _at_rest(health: Health, pool: str, pending: set[str]) -> bool:
     """Nothing else is moving. A pending pool may be failing, since its own move may be the cure."""
     for name in health.unsettled:
         members = health.of(name)
-        rolling = name != pool and not all(member.current for member in members)
-        if name not in pending or health.is_losing(name) or (rolling and not any(member.error for member in members)):
+        if name not in pending or (health.is_losing(name) and not (name == pool and _is_stuck_rolling(members))):
+            return False
+        if (
+            name != pool
+            and not all(member.current for member in members)
+            and not any(member.error for member in members)
+        ):
             return False
     return health.ready or bool(health.unsettled)
+
+
+def _is_stuck_rolling(members: Sequence[Member]) -> bool:
+    """The old nodes are well, and the new one joined but is not. In etcd that member would count towards quorum."""
+    old = [member for member in members if not member.current]
+    sick = any(member.current and not member.healthy for member in members)
+    return bool(old) and sick and all(member.healthy and not member.etcd for member in old)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._checks import versions
-from .._checks.fixed_settings import not_ours
+from .._checks.fixed_settings import not_ours, other_vcenter
 from .._checks.moves import REMOVE, REPLACE, SHRINK, LivePool, Move
 from .._core.documents import Document, dig
 from .._core.errors import Refused
@@ -92,6 +92,10 @@ class Builder(ABC):
     @abstractmethod
     def running_version(self) -> str: ...
 
+    @abstractmethod
+    def applied_version(self) -> str:
+        """What the nodes last finished installing, or "" if that is unknown."""
+
     @property
     def mark(self) -> Mark:
         return self.store.mark(self.cluster) or Mark("", "")
@@ -122,6 +126,14 @@ class Builder(ABC):
     @cached_property
     def _guest(self) -> Guest:
         return Guest(self.spec, self.endpoints)
+
+    def vcenter_findings(self) -> Iterator[Finding]:
+        for credential in (
+            self._own_credentials("vsphere", ())[:1] if self.cluster and not self.spec.rancher.credential else ()
+        ):
+            old = dig(credential, logins.VSPHERE_CONFIG, "vcenter")
+            if old != self.vcenter.host:
+                yield other_vcenter(self.spec.name, old, self.vcenter.host)
 
     def _accept(self, cluster: Document | None) -> None:
         name = self.spec.name

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
-
-from .._checks.cluster_file import file_findings
+from .._checks.catalogue import FILE_RULES
+from .._checks.facts import Facts
+from .._checks.judge import Skip, judge
 from .._checks.moves import Consent
 from .._core.changes import as_diff
 from .._core.errors import DroverError, InputError, Refused, refuse_on_error
@@ -26,13 +26,18 @@ def create(task: Task) -> Result:
     params = task.params
     spec = load_cluster(params["cluster"], params["site"], task.masker)
     task.masker.add(*user_secrets(spec))
-    findings = refuse_on_error(_unskipped([*file_findings(spec), *guest_findings(spec)], params["skip"]))
+    skip = Skip.of(params["skip"])
+    linted = skip.apply(guest_findings(spec))
+    refuse_on_error([*_unsupported_pools(spec), *judge(FILE_RULES, Facts(spec), skip).findings, *linted])
 
     builder = _builder(task, spec)
     builder.observe()
     consent = Consent(params["replace"], params["delete"], params["in_place_only"])
     plan = make_plan(builder, consent, task.masker)
-    findings += _unskipped(plan.findings, params["skip"], errors_too=False)
+    # Once more, now that the addresses of Rancher and vCenter are known.
+    findings = [*judge(FILE_RULES, Facts(spec, builder.endpoints), skip).findings, *linted]
+    # `skip` cannot stand in for consent, so the plan's errors stay.
+    findings += (finding for finding in plan.findings if finding.severity == ERROR or not skip.drops(finding))
     if params["plan_digest"] and plan.changes and params["plan_digest"].strip() != plan.digest:
         findings.append(plan_changed(spec.name, f"its digest is now {plan.digest}"))
     refuse_on_error(findings, **_report(builder, plan))
@@ -54,8 +59,8 @@ def create(task: Task) -> Result:
         error.result.update(_report(builder, plan), changed=bool(engine.changes), progress=waiter.progress.lines)
         error.result["findings"] = _listed([*stopped, *findings, *engine.findings])
         raise
-    outcome = {"changed": bool(plan.changes or engine.changes), "progress": waiter.progress.lines}
-    late = _unskipped(engine.findings, params["skip"])
+    outcome = {"changed": bool(engine.changes), "progress": waiter.progress.lines}
+    late = skip.apply(engine.findings)
     return {**_report(builder, plan), **outcome, "findings": _listed([*findings, *late])}
 
 
@@ -84,15 +89,18 @@ def _report(builder: Builder, plan: Plan) -> Result:
     }
 
 
-def _unskipped(findings: list[Finding], skip: list[str], *, errors_too: bool = True) -> list[Finding]:
-    """`skip` takes ids and areas. It cannot stand in for consent, so the plan's errors stay."""
-    words = {word for entry in skip for word in re.split(r"[\s,]+", entry.lower())}
-
-    def skipped(finding: Finding) -> bool:
-        firm = finding.severity == ERROR and (not errors_too or finding.id.startswith("spec/"))
-        return not firm and bool(words & {finding.id, finding.id.partition("/")[0]})
-
-    return [finding for finding in findings if not skipped(finding)]
+def _unsupported_pools(spec: Spec) -> list[Finding]:
+    return [
+        Finding(
+            "spec/unsupported-pool",
+            ERROR,
+            f"pools[{index}]",
+            f"This release builds only pools with a count, and {pool.name} has vms or a group.",
+            "Give the pool a count.",
+        )
+        for index, pool in enumerate(spec.pools)
+        if pool.count is None
+    ]
 
 
 def _listed(findings: list[Finding]) -> list[dict[str, str]]:

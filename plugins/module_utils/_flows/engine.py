@@ -35,6 +35,7 @@ class Wanted:
     follows: Document | None = None  # the object that a new one stands in for, and is shown against
     counts: dict[str, int] = field(default_factory=dict)
     guests: dict[str, str] = field(default_factory=dict)
+    adopted: dict[str, list[str]] = field(default_factory=dict)
     effect: Callable[[Sequence[Difference]], str] = lambda changed: IN_PLACE
 
 
@@ -63,7 +64,8 @@ class Engine:
         if secrets != old_secrets:
             changed += [(path, None, value) for path, value in hidden.items()]
         fields = field_tree(wanted.document)
-        mark = Mark(self.owner, store.name(target), wanted.part, fields, secrets, wanted.counts, wanted.guests)
+        by_pool = (wanted.counts, wanted.guests, wanted.adopted)
+        mark = Mark(self.owner, store.name(target), wanted.part, fields, secrets, *by_pool)
         if live is not None and not changed and mark == old_mark:
             return live
 
@@ -93,10 +95,13 @@ class Engine:
         try:
             self.remove(store, live)
         except InUse as error:
-            where, fix = f"{store.label} {store.name(live)}", "Run again once nothing uses it."
-            self.findings.append(
-                Finding("rancher/still-in-use", WARNING, where, "It is in use, so it stays.", fix, str(error))
-            )
+            self.keep(store, live, str(error))
+
+    def keep(self, store: Store, live: Document, evidence: str) -> None:
+        where, fix = f"{store.label} {store.name(live)}", "Run again once nothing uses it."
+        self.findings.append(
+            Finding("rancher/still-in-use", WARNING, where, "It is in use, so it stays.", fix, evidence)
+        )
 
     def _stamp(self, metadata: Document, mark: Mark) -> None:
         metadata["annotations"] = {**(metadata.get("annotations") or {}), MARK_ANNOTATION: mark.dumps()}

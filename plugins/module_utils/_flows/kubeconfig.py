@@ -46,11 +46,13 @@ def ensure_kubeconfig(task: Task) -> Result:
         raise MissingLibrary("PyYAML")
     server, name = connect(task), task.params["name"].strip()
     file = Tree("/").read(os.path.abspath(task.params["path"]))
-    if file.text and file.text.strip() and not task.params["force"] and _heading(name) not in file.text:
+    tokens = own_tokens(server, name)
+    # kubectl drops comments when it saves the file.
+    ours = _heading(name) in (file.text or "") or _holds_only(file, tokens)
+    if file.text and file.text.strip() and not task.params["force"] and not ours:
         raise InputError(
             f"{file.path} holds something other than our kubeconfig for {name}. Choose another path, or set force."
         )
-    tokens = own_tokens(server, name)
     if task.params["state"] == "absent":
         return _finish(task, server, files.Change(file, None, _MODE), tokens)
     if task.check_mode and server.managed_cluster(name) is None:
@@ -71,7 +73,9 @@ def ensure_kubeconfig(task: Task) -> Result:
         tokens = own_tokens(server, name)
     task.masker.add(bearer, bearer.partition(":")[2])
     outdated = [token for token in tokens if token["id"] != bearer.partition(":")[0]]
-    return _finish(task, server, files.Change(file, _text(server, name, cluster_id, bearer), _MODE), outdated)
+    text = _text(server, name, cluster_id, bearer)
+    kept = file.text if _gives_same_access(file.text or "", text) else text
+    return _finish(task, server, files.Change(file, kept, _MODE), outdated)
 
 
 def _finish(task: Task, server: Server, change: files.Change, revoked: list[Document]) -> Result:
@@ -92,6 +96,22 @@ def _finish(task: Task, server: Server, change: files.Change, revoked: list[Docu
 def _revoke(server: Server, tokens: list[Document]) -> None:
     for token in tokens:
         server.tokens.delete(token)
+
+
+def _holds_only(file: File, tokens: list[Document]) -> bool:
+    try:
+        (user,) = yaml.safe_load(file.text or "")["users"]
+        return user["user"]["token"].partition(":")[0] in {token["id"] for token in tokens}
+    except (yaml.YAMLError, AttributeError, KeyError, TypeError, ValueError):
+        return False
+
+
+def _gives_same_access(held: str, wanted: str) -> bool:
+    """Contexts are left to the user, who may have chosen a namespace."""
+    try:
+        return all(yaml.safe_load(held)[key] == yaml.safe_load(wanted)[key] for key in ("clusters", "users"))
+    except (yaml.YAMLError, KeyError, TypeError):
+        return False
 
 
 def _usable_bearer(file: File, tokens: list[Document], cluster_id: str) -> str:

@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from .._checks.moves import Consent, Move, consent_findings, find_moves, pool_findings, quorum_findings
-from .._checks.network import proxy_findings
-from .._checks.versions import version_findings
+from .._checks.moves import SHRINK, Consent, Move, consent_findings, find_moves, pool_findings, quorum_findings
+from .._checks.versions import numbers, version_findings
 from .._core.changes import Change
 from .._core.findings import ERROR, Finding, errors_among
 from .._core.marks import slow_hash
@@ -45,7 +44,9 @@ def make_plan(builder: Builder, consent: Consent, masker: Masker) -> Plan:
     spec = builder.spec
     moves = find_moves(spec.pools, builder.pools)
     refused = [move for move in moves if not consent.covers(spec.name, move)]
-    allowed = [move for move in moves if move not in refused]
+    # A replacement is counted from the shrunken pool, so it cannot go ahead of a shrink that was refused.
+    unshrunk = {move.pool for move in refused if move.action == SHRINK and consent.in_place_only}
+    allowed = [move for move in moves if move not in refused and move.pool not in unshrunk]
     findings = [*standing_findings(builder), *consent_findings(spec.name, refused, consent.in_place_only)]
     if any(move.etcd for move in allowed) and not errors_among(findings):
         health = builder.health()
@@ -64,11 +65,14 @@ def make_plan(builder: Builder, consent: Consent, masker: Masker) -> Plan:
 def standing_findings(builder: Builder) -> list[Finding]:
     """What the live cluster forbids, whatever the user agrees to."""
     spec = builder.spec
+    running = builder.running_version
+    if running and numbers(builder.version) > numbers(running):
+        running = builder.applied_version() or running  # the last upgrade may not have ended
     return [
         *builder.refusals(),
-        *version_findings(spec, builder.running_version, builder.version),
+        *builder.vcenter_findings(),
+        *version_findings(spec, running, builder.version),
         *pool_findings(spec.name, spec.pools, builder.pools),
-        *proxy_findings(spec, builder.endpoints),
     ]
 
 

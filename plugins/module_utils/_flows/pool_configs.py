@@ -7,10 +7,12 @@ from functools import cached_property
 
 from .._core.compare import converge
 from .._core.documents import Document
-from .._core.marks import digest, read_mark, slow_hash
+from .._core.marks import Mark, digest, read_mark, slow_hash
 from .._guest.render.cloud_config import first_boot_needs_login, guest_inputs, render
 from .._payloads.machine import DRIVER_DEFAULTS, changed_fields, driver_fields, with_driver_overrides
 from .._spec.model import Endpoints, Pool, Spec
+
+_ALTERNATIVES = ("datastore", "datastoreCluster", "contentLibrary")
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,7 @@ class Guest:
         return digest([self._inputs, text.strip()], previous)
 
 
-def pool_config(pool: Pool, live: Document | None, guest: Guest, guest_digest: str) -> PoolConfig:
+def pool_config(pool: Pool, live: Document | None, guest: Guest, cluster_mark: Mark) -> PoolConfig:
     def fields_with(text: str) -> Document:
         return with_driver_overrides(driver_fields(pool, text), pool.machine_overrides)
 
@@ -49,11 +51,11 @@ def pool_config(pool: Pool, live: Document | None, guest: Guest, guest_digest: s
     mark = read_mark(live["metadata"].get("annotations"), live["metadata"]["name"])
     current = {key: live[key] for key in DRIVER_DEFAULTS if live.get(key)}
     # With the same inputs, the text stays as an earlier release rendered it.
-    stored_text = current.get("cloudConfig", "")
+    stored_text, guest_digest = current.get("cloudConfig", ""), cluster_mark.guests.get(pool.name, "")
     same_inputs = bool(guest_digest) and guest.digest(stored_text, guest_digest) == guest_digest
     fields = fields_with(stored_text if same_inputs else guest.text)
     # Without a mark, alternatives to what the file sets must still go, or they would win over it.
-    owned = mark.fields if mark else {key: {} for key in ("datastore", "datastoreCluster", "contentLibrary")}
+    owned = mark.fields if mark else {key: {} for key in (*_ALTERNATIVES, *cluster_mark.adopted.get(pool.name, ()))}
     target = converge(current, fields, owned)
     stale = changed_fields(current, target)
     kept = {key: value for key, value in target.items() if key not in fields and value != DRIVER_DEFAULTS[key]}

@@ -61,7 +61,7 @@ class ProvisionedBuilder(Builder):
                 pool,
                 self._configs.get(config_ref(live_pools.get(pool.name))),
                 self._guest,
-                mark.guests.get(pool.name, ""),
+                mark,
             )
             for pool in self.spec.pools
         }
@@ -102,6 +102,10 @@ class ProvisionedBuilder(Builder):
     @property
     def running_version(self) -> str:
         return str(dig(self.cluster, "spec", "kubernetesVersion", default=""))
+
+    def applied_version(self) -> str:
+        plane = self.server.control_planes.get(self.spec.name)
+        return str(dig(plane, "status", "appliedSpec", "kubernetesVersion", default=""))
 
     def refusals(self) -> Iterator[Finding]:
         if self.cluster is not None:
@@ -146,6 +150,7 @@ class ProvisionedBuilder(Builder):
             provisioned_cluster.cluster(spec, references, pools),
             counts={pool: count for pool, count in counts.items() if count is not None},
             guests={pool: value for pool, value in guests.items() if value},
+            adopted={pool["name"]: fields for pool in pools if (fields := self._adopted_fields(pool))},
             effect=provisioned_effect,
         )
         stored = engine.ensure(self.store, self.cluster, wanted)
@@ -175,6 +180,16 @@ class ProvisionedBuilder(Builder):
         return name, self._guest.digest(
             config.fields["cloudConfig"], old_digest or next(iter(self.mark.guests.values()), "")
         )
+
+    def _adopted_fields(self, pool: Document) -> list[str]:
+        """Someone else's config is never edited, so the cluster's mark says which of its fields the file sets."""
+        name, live = pool["name"], machine_pools(self.cluster).get(pool["name"])
+        if config_ref(pool) != config_ref(live) or self.server.machine_configs.mark(
+            self._configs.get(config_ref(pool))
+        ):
+            return []
+        wanted = self._wanted.get(name)
+        return sorted(wanted.fields) if wanted and not wanted.stale_fields else self.mark.adopted.get(name, [])
 
     def _registry_secret(self, engine: Engine, registry: str) -> str:
         """Named by content, so that a new password changes the Cluster and reaches the nodes."""

@@ -80,6 +80,9 @@ class Rke1Builder(Builder):
     def running_version(self) -> str:
         return str(dig(self.cluster, RKE_CONFIG, "kubernetesVersion", default=""))
 
+    def applied_version(self) -> str:
+        return str(dig(self.cluster, "appliedSpec", RKE_CONFIG, "kubernetesVersion", default=""))
+
     def _payload(self) -> Document:
         has_corefile = "drover.rancher/for" in dig(self.cluster, RKE_CONFIG, "addons", default="")
         return rke1.cluster(self.spec, self.version, self.endpoints, self.vcenter, has_corefile)
@@ -150,7 +153,11 @@ class Rke1Builder(Builder):
         if live is None and adopted is not None and _serves(store, adopted, document):
             return str(adopted["id"])
         unseen: dict[Path, str] = {("hosted cloud-config",): self._guest.text} if hosted else {}
-        stored = engine.ensure(store, live, Wanted(document, pool.name, unseen, effect=lambda changed: NEW_NODES))
+        inherited = {key: adopted[key] for key in rke1.TEMPLATE_FIELDS if adopted.get(key)} if adopted else {}
+        wanted = Wanted(
+            document, pool.name, unseen, inherited if live is None else {}, effect=lambda changed: NEW_NODES
+        )
+        stored = engine.ensure(store, live, wanted)
         return str(stored["id"])
 
     def _hosted_url(self, template: Document | None) -> str:
@@ -160,8 +167,11 @@ class Rke1Builder(Builder):
 
     def _prune(self, engine: Engine, templates: list[Document]) -> None:
         for template in templates:
+            users = self.server.node_pools.find(nodeTemplateId=template["id"])
+            if any(pool["clusterId"] != self.cluster_id for pool in users):
+                engine.keep(self.server.node_templates, template, f"the node pool {users[-1]['id']} uses it")
             # A removed pool's nodes hold on to its template until their VMs are gone.
-            if engine.preview or not self.server.nodes.find(nodeTemplateId=template["id"]):
+            elif engine.preview or not self.server.nodes.find(nodeTemplateId=template["id"]):
                 engine.discard(self.server.node_templates, template)
 
     def health(self) -> Health:

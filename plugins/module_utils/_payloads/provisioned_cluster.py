@@ -49,11 +49,10 @@ def machine_pool(pool: Pool, config_name: str, quantity: int) -> Document:
     settings = {
         **{field: role in pool.roles for role, field in ROLE_FIELDS.items()},
         "machineConfigRef": {"kind": MACHINE_CONFIG_KIND, "name": config_name},
-        "drainBeforeDelete": pool.drain,
         "taints": taints(pool),
     }
     labels = {"labels": dict(pool.labels)} if pool.labels else {}
-    return {"name": pool.name, "quantity": quantity, **filled(settings), **labels}
+    return {"name": pool.name, "quantity": quantity, "drainBeforeDelete": pool.drain, **filled(settings), **labels}
 
 
 def agent_variables(spec: Spec, endpoints: Endpoints) -> list[Document]:
@@ -84,6 +83,8 @@ def cluster(spec: Spec, references: References, pools: list[Document]) -> Docume
         # Set apart from the rest, because here false is not the chart's default.
         insecure = not spec.vsphere.cloud_provider.validate_certs
         dig(payload, "spec", "rkeConfig", "chartValues", "rancher-vsphere-cpi", "vCenter")["insecureFlag"] = insecure
+    # Named even when false, so that snapshots which someone has turned off are turned on again.
+    dig(payload, "spec", "rkeConfig", "etcd")["disableSnapshots"] = not spec.etcd.snapshots
     return _overridden(payload, spec.rancher_overrides)
 
 

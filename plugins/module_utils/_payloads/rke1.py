@@ -63,7 +63,8 @@ def node_pool(pool: Pool, cluster_id: str, template_id: str, prefix: str, quanti
         "hostnamePrefix": prefix,
         "quantity": quantity,
         **{field: role in pool.roles for role, field in ROLE_FIELDS.items()},
-        **filled({"drainBeforeDelete": pool.drain, "nodeTaints": taints(pool)}),
+        "drainBeforeDelete": pool.drain,
+        **filled({"nodeTaints": taints(pool)}),
     }
 
 

@@ -186,7 +186,7 @@ def test_overrides_merge_last():
         (3, None),
         (2, True),
     ]
-    assert spec["rkeConfig"]["etcd"] == {"snapshotScheduleCron": "0 */5 * * *"}
+    assert spec["rkeConfig"]["etcd"] == {"snapshotScheduleCron": "0 */5 * * *", "disableSnapshots": False}
 
 
 def test_registries_and_snapshots():
