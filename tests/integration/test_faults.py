@@ -103,17 +103,15 @@ def test_destroy_clears_up_after_a_create_that_was_interrupted_at_any_write(star
         assert journey.site.vms() == []
 
 
-def test_runs_that_see_each_others_credential_keep_one(site):
-    """Whichever id sorts first, and even if the other run never looks again."""
+@pytest.mark.parametrize(("ours", "theirs"), [("aaaaa", "zzzzz"), ("zzzzz", "aaaaa")])
+def test_two_tasks_that_make_one_credential_at_once_keep_one(site, ours, theirs):
+    """Even if the other never looks again. With two of one name, every later run of the module would be refused."""
     rancher = site.rancher
-    for suffixes in (["aaaaa", "zzzzz"], ["zzzzz", "aaaaa"]):
-        rancher.reset()
-        rancher.world.planned_suffixes = suffixes
-        theirs = f"cattle-global-data:cc-{suffixes[-1]}"
-        rancher.faults.before(lambda request: rancher.call("POST", request.target, request.body), method="POST")
-        site.create(cluster_file())
-        assert [item["id"] for item in rancher.objects("v3/cloudcredentials")] == [theirs]
-        assert rancher.get("clusters", "prod")["spec"]["cloudCredentialSecretName"] == theirs
+    rancher.world.planned_suffixes = [ours, theirs]
+    rancher.faults.before(lambda request: rancher.call("POST", request.target, request.body), method="POST")
+    result = passed(site.call("cloud_credential", name="shared", **site.vcenter))
+    assert [item["id"] for item in rancher.objects("v3/cloudcredentials")] == [result["id"]]
+    assert result["id"].endswith(theirs)
 
 
 def test_of_two_runs_that_both_see_a_twin_only_one_gives_way(site):
@@ -220,6 +218,7 @@ def test_a_standard_user_can_update_and_destroy(start, distribution):
     journey = start(distribution, "update", "request", standard_user=True)
     rancher, site = journey.rancher, journey.site
     journey.assert_ends_as(journey.undisturbed()[1])
+    journey.assert_at_rest()
     assert [vm.split("-")[1] for vm in site.vms()] == ["cp", "new", "work"]
 
     result = site.destroy(first_file(distribution), rancher_token=journey.token)

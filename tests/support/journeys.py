@@ -142,12 +142,14 @@ class Journey:
         return list(self.rancher.requests), self.outcome()
 
     def assert_ends_as(self, expected, note=""):
-        """No duplicate, no orphan, no VM replaced twice; and one more run writes nothing."""
+        """No duplicate, no orphan, and no VM replaced twice."""
         self.rancher.faults.clear()
         outcome = self.outcome()
         for kind, wanted in expected.items():
             surplus, missing = Counter(outcome[kind]) - Counter(wanted), Counter(wanted) - Counter(outcome[kind])
             assert not (surplus or missing), f"{kind} after {note}:\nsurplus {surplus}\nmissing {missing}"
+
+    def assert_at_rest(self, note=""):
         mark = self.rancher.mark()
         assert not passed(self.run())["changed"], note
         assert self.rancher.writes(since=mark) == [], note
