@@ -2,7 +2,7 @@
 
 import re
 
-from tests.lab.rancher import auth
+from tests.lab.rancher import auth, installation
 from tests.lab.rancher.kube import native, steve
 from tests.lab.rancher.messages import ApiError, Reply
 from tests.lab.rancher.v3 import api as v3
@@ -30,7 +30,8 @@ def route(world, request):
         return ApiError(401, "Unauthorized", "must authenticate").as_filter()
     serve, word = APIS[parts[0]]
     try:
-        return serve(Call(world, request, world.users[token["userId"]], token), parts)
+        call = Call(world, request, world.users[token["userId"]], token)
+        return installation.serve(call, parts) or serve(call, parts)
     except ApiError as error:
         return word(error)
 

@@ -145,6 +145,15 @@ class Rancher:
         return self.world.settings
 
     @property
+    def installation(self):
+        """The node driver and Rancher's own Deployment; change it in place."""
+        return self.world.installation
+
+    def skew_clock(self, seconds):
+        """Moves the Date of replies, and nothing else."""
+        self._server.clock_offset = seconds
+
+    @property
     def guests(self):
         """By VM name, what each living guest received."""
         with self._lock:
@@ -157,11 +166,13 @@ class Rancher:
 
     # Users
 
-    def add_user(self, name="standard", password="Lab-User-8816"):
-        """Add a user with the global role `user`, and give a token of theirs."""
+    def add_user(self, name="standard", password="Lab-User-8816", role="user"):
+        """Add a user with the global role `user` or `user-base`, and give a token of theirs."""
         with self._lock:
             user = User("u-" + random_name(), name, password)
             self.world.users[user.id] = user
+            if role == "user-base":
+                self.installation.base_users.add(user.id)
             return auth.bearer(auth.mint(self.world, user, ttl=0))
 
     def expire_token(self, token=None):

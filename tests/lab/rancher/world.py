@@ -7,6 +7,7 @@ import uuid
 from dataclasses import dataclass
 
 from tests.lab.rancher.documents import clone, random_name, timestamp
+from tests.lab.rancher.installation import Installation
 from tests.lab.rancher.kube.store import Store
 from tests.lab.rancher.releases import RKE1_VERSIONS
 
@@ -40,6 +41,7 @@ class World:
         self.settings = {"server-url": url, "server-version": release.version, "cacerts": ca.strip()}
         if release.has_rke1:
             self.settings |= {"k8s-version": RKE1_VERSIONS[-1], "k8s-versions-current": ",".join(RKE1_VERSIONS)}
+        self.installation = Installation()
         self.store = Store()
         # /v3 objects by type and id, as the API shows them, plus passwords and keys with a leading underscore.
         self.records = collections.defaultdict(dict)
