@@ -2,9 +2,49 @@
 
 from __future__ import annotations
 
-from .rule import Rule
-from .rules import vsphere_access, vsphere_names, vsphere_placement, vsphere_template
+from .rule import FILE, Rule
+from .rules import (
+    addresses,
+    cni,
+    guest,
+    hosting,
+    node_proxy,
+    overrides,
+    pools,
+    proxy_site,
+    rancher_server,
+    rancher_versions,
+    ranges,
+    server_no_proxy,
+    services,
+    tls,
+    vsphere_access,
+    vsphere_names,
+    vsphere_placement,
+    vsphere_template,
+)
 
-_AREAS = (vsphere_access, vsphere_names, vsphere_placement, vsphere_template)
+# Among findings of one severity, this is the order.
+_AREAS = (
+    rancher_server,
+    tls,
+    rancher_versions,
+    proxy_site,
+    hosting,
+    server_no_proxy,
+    node_proxy,
+    cni,
+    ranges,
+    addresses,
+    pools,
+    overrides,
+    guest,
+    services,
+    vsphere_access,
+    vsphere_names,
+    vsphere_placement,
+    vsphere_template,
+)
 
 RULES = tuple(value for area in _AREAS for value in vars(area).values() if isinstance(value, Rule))
+FILE_RULES = tuple(rule for rule in RULES if rule.source == FILE)

@@ -50,13 +50,13 @@ def login_refused(facts: Facts) -> Iterator[Problem]:
 
 @rule("proxy/login-scheme", PROXY)
 def login_scheme(facts: Facts) -> Iterator[Problem]:
-    """A proxy that wants a login must offer Basic. Docker, containerd and Rancher's agents speak no NTLM or Kerberos."""
+    """A proxy that wants a login must offer Basic. The programs on a node speak neither NTLM nor Kerberos."""
     passages = _passages(facts)
     for passage in _one_for_each_proxy(passages, seen.LOGIN_REFUSED):
         if not _takes_basic(passage):
             offered = shorten(", ".join(passage.schemes))
             message = f"The proxy {passage.proxy} offers only {offered}, and nodes can log in only with Basic."
-            fix = "Have it allow Basic, or let the node networks pass without a login, or put a relay such as cntlm first."
+            fix = "Have it allow Basic or let the node networks pass without a login, or use a relay such as cntlm."
             yield error("proxy", message, fix)
     _require_no(passages, *_NO_ANSWER)
 
