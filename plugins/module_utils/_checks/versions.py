@@ -7,7 +7,9 @@ from collections.abc import Iterator, Sequence
 
 from .._core.errors import Refused
 from .._core.findings import ERROR, Finding
+from .._core.text import shorten
 from .._spec.model import RKE1, Spec
+from .rule import Problem, error
 
 _WHERE = "kubernetes_version"
 _RKE1_CUT = (1, 30)
@@ -44,17 +46,25 @@ def version_findings(spec: Spec, running: str, target: str) -> Iterator[Finding]
     elif known and new[:2] > (old[0], old[1] + 1):
         message = f"The cluster runs {running}, and an upgrade to {target} would skip a minor version."
         yield Finding("rancher/skipped-minor", ERROR, _WHERE, message, f"Upgrade to v{old[0]}.{old[1] + 1} first.")
-    if spec.distribution == RKE1 and new[:2] >= _RKE1_CUT:
-        if spec.network.cni == "weave":
-            message = f"RKE refuses Weave from Kubernetes 1.30, and this cluster would run {target}."
-            fix = "Use canal on rke2, which encrypts with WireGuard, or a Kubernetes version below 1.30."
-            yield Finding("cni/weave-removed", ERROR, "network.cni", message, fix)
-        if spec.vsphere.cloud_provider.username:
-            message = (
-                f"Kubernetes 1.30 removed the vSphere provider that RKE1 sets up, and this cluster would run {target}."
-            )
-            fix = "Use rke2, or remove cloud_provider and install the CPI and CSI charts yourself."
-            yield Finding("vsphere/no-cloud-provider", ERROR, "vsphere.cloud_provider", message, fix)
+    if spec.distribution == RKE1 and spec.network.cni == "weave":
+        yield from (Finding("cni/weave-removed", **vars(problem)) for problem in weave_removed_in(target))
+    if spec.distribution == RKE1 and spec.vsphere.cloud_provider.username:
+        yield from (Finding("vsphere/no-cloud-provider", **vars(problem)) for problem in provider_removed_in(target))
+
+
+def weave_removed_in(version: str) -> Iterator[Problem]:
+    if numbers(version)[:2] >= _RKE1_CUT:
+        message = f"RKE refuses Weave from Kubernetes 1.30, and this cluster would run {shorten(version)}."
+        fix = "Use canal on rke2, which encrypts with WireGuard, or a Kubernetes version below 1.30."
+        yield error("network.cni", message, fix)
+
+
+def provider_removed_in(version: str) -> Iterator[Problem]:
+    if numbers(version)[:2] >= _RKE1_CUT:
+        message = "Kubernetes 1.30 removed the vSphere provider that RKE1 sets up, "
+        message += f"and this cluster would run {shorten(version)}."
+        fix = "Use rke2, or remove cloud_provider and install the CPI and CSI charts yourself."
+        yield error("vsphere.cloud_provider", message, fix)
 
 
 def rke1_is_gone(server_version: str) -> Finding:

@@ -8,7 +8,7 @@ from typing import Any
 from .._core.errors import InputError
 from .._core.text import unix_lines
 from . import pool_values, values
-from .no_proxy_entries import portable_entries
+from .no_proxy_entries import NoProxy, NoProxyReader
 from .pool_values import Taint
 from .proxy_url import ProxyUrl, parse_proxy_url
 from .reading import ListOf, MapOf, Record, mapping, section, setting
@@ -40,7 +40,7 @@ class Proxy:
     https: ProxyUrl | None = setting(parse_proxy_url)
     username: str = setting(values.text, "")
     password: str = setting(values.password, "", secret=True)
-    no_proxy: tuple[str, ...] = setting(ListOf(portable_entries, split=True), ())
+    no_proxy: NoProxy = setting(NoProxyReader(), NoProxy)
 
     @property
     def urls(self) -> tuple[ProxyUrl, ...]:

@@ -8,8 +8,22 @@ from typing import Any
 
 from .._core.errors import InputError
 from . import values
+from .reading import ListOf, Mistakes, Shape
 
 _PARTIAL_ADDRESS = re.compile(r"((?:[0-9]{1,3}\.){1,3})(?:\*(?:\.\*){0,2})?")
+
+
+class NoProxy(tuple[str, ...]):
+    """The portable entries. `typed` is for findings alone: it takes no part in comparisons, digests or payloads."""
+
+    typed: tuple[str, ...] = ()
+
+
+class NoProxyReader(Shape):
+    def read(self, value: Any, where: str, mistakes: Mistakes) -> NoProxy:
+        entries = NoProxy(ListOf(portable_entries, split=True).read(value, where, mistakes))
+        entries.typed = tuple(item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
+        return entries
 
 
 def portable_entries(value: Any) -> tuple[str, ...]:

@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from plugins.module_utils._checks.catalogue import FILE_RULES
+from plugins.module_utils._checks.facts import Facts
+from plugins.module_utils._checks.judge import Skip, judge
 from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._payloads import provisioned_cluster, rke1
 from plugins.module_utils._payloads.logins import Vcenter
@@ -82,6 +85,10 @@ def file_with(*changes):
 
 def spec_with(*changes):
     return parse(file_with(*changes))
+
+
+def file_findings(spec, *endpoints, **facts):
+    return judge(FILE_RULES, Facts(spec, *endpoints, **facts), Skip()).findings
 
 
 def mistakes_in(cluster, site=None, environ=None):

@@ -3,12 +3,12 @@ import re
 
 import yaml
 
-from plugins.module_utils._checks.cluster_file import file_findings
 from plugins.module_utils._payloads.cni import ENCRYPTING, PLUGINS
 from plugins.module_utils._spec.model import Placement, Spec
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._spec.reading import ListOf, MapOf, Record
 from tests.support.checkout import ROOT
+from tests.unit.spec.files import file_findings
 
 PAGE = (ROOT / "docs/cluster-file.md").read_text()
 ROWS = [[cell.strip() for cell in line.split("|")[1:-1]] for line in PAGE.splitlines() if line.startswith("| `")]

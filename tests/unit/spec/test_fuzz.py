@@ -7,14 +7,12 @@ import json
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from plugins.module_utils._checks.cluster_file import file_findings
-from plugins.module_utils._checks.network import proxy_findings
 from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._core.findings import errors_among
 from plugins.module_utils._spec.model import Spec
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._spec.reading import ListOf, Record
-from tests.unit.spec.files import ENDPOINTS, EXTRAS, SECRET, cluster_payload, file_with, machine_payload
+from tests.unit.spec.files import ENDPOINTS, EXTRAS, SECRET, cluster_payload, file_findings, file_with, machine_payload
 
 
 def _paths(model, above=()):
@@ -31,7 +29,8 @@ RKE, CONFIG = "rancherKubernetesEngineConfig", ("spec", "rkeConfig")
 OVERRIDES = [
     *(("rancher_overrides", *path) for path in (("metadata",), ("spec",), CONFIG, ("spec", "agentEnvVars"), (RKE,))),
     *(("rancher_overrides", *CONFIG, key) for key in ("machinePools", "additionalManifest", "machineGlobalConfig")),
-    *(("rancher_overrides", RKE, key) for key in ("addons", "dns")),
+    *(("rancher_overrides", *CONFIG, key) for key in ("machineSelectorConfig", "registries", "upgradeStrategy")),
+    *(("rancher_overrides", RKE, key) for key in ("addons", "dns", "network", "services")),
     *(("rancher_overrides", RKE, "dns", key) for key in ("stubdomains", "upstreamnameservers", "provider")),
     *(
         ("pools", 0, "machine_overrides", key)
@@ -73,7 +72,7 @@ def _judge(cluster, site=None):
         spec = parse(cluster, site)
     except Refused as refusal:
         return refusal.findings
-    findings = [*file_findings(spec), *proxy_findings(spec, ENDPOINTS)]
+    findings = file_findings(spec, ENDPOINTS)
     # Every other error can be skipped, and then the payloads are built all the same.
     if not any(finding.id.startswith("spec/") for finding in errors_among(findings)):
         json.dumps([cluster_payload(spec), *(machine_payload(spec, pool) for pool in spec.pools)], allow_nan=False)

@@ -5,11 +5,10 @@ import re
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._checks.network import proxy_findings
 from plugins.module_utils._spec.bypass import CLIENTS, bypasses
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._spec.no_proxy import derive_no_proxy, proxy_environment
-from tests.unit.spec.files import ENDPOINTS, HERE, PROXIED, spec_with
+from tests.unit.spec.files import ENDPOINTS, HERE, PROXIED, file_findings, spec_with
 
 RANGE_CLIENTS = ("go", "curl", "requests")
 names = st.lists(st.sampled_from(["a", "db", "x-1", "9z", "corp"]), min_size=1, max_size=3).map(
@@ -86,12 +85,12 @@ def test_via_proxy_leaves_out_rancher_and_nothing_else(site):
     no_proxy = derive_no_proxy(spec, ENDPOINTS)
     assert set(derived(site).split(",")) ^ set(no_proxy.split(",")) == {ENDPOINTS.rancher}
     assert not any(bypasses(f"https://{ENDPOINTS.rancher}", no_proxy, client) for client in CLIENTS)
-    assert list(proxy_findings(spec, ENDPOINTS)) == []
+    assert "proxy/rancher-bypassed" not in [finding.id for finding in file_findings(spec, ENDPOINTS)]
 
 
 def test_an_extra_that_defeats_via_proxy_is_pointed_out():
     spec = spec_with(PROXIED, {"rancher.via_proxy": True, "proxy.no_proxy": "example.com", "proxy.username": "me"})
-    assert [finding.id for finding in proxy_findings(spec, ENDPOINTS)] == [
+    assert [finding.id for finding in file_findings(spec, ENDPOINTS)] == [
         "proxy/no-password",
         "proxy/rancher-bypassed",
     ]

@@ -2,13 +2,24 @@
 
 import json
 
+import jinja2
 import pytest
 import yaml
 
-from plugins.module_utils._checks.cluster_file import file_findings
 from plugins.module_utils._spec.parse import parse
 from tests.support.checkout import ROOT
-from tests.unit.spec.files import CA, EXTRAS, HERE, KEY, MINIMAL, PROXIED, file_with, mistakes_in, spec_with
+from tests.unit.spec.files import (
+    CA,
+    EXTRAS,
+    HERE,
+    KEY,
+    MINIMAL,
+    PROXIED,
+    file_findings,
+    file_with,
+    mistakes_in,
+    spec_with,
+)
 
 PROXY = "http://proxy.example.com:8080"
 SPELLINGS = [
@@ -127,14 +138,16 @@ def test_defaults():
 
 def test_the_full_example_parses_as_it_stands():
     spec = parse(yaml.safe_load((HERE / "full_example.yml").read_text())["rancher_cluster"])
-    assert file_findings(spec) == []
+    # Its server_no_proxy lacks .svc, and its proxy login a password.
+    assert [finding.id for finding in file_findings(spec)] == ["proxy/server-misses-services", "proxy/no-password"]
     assert (spec.kubernetes_version, spec.pools[1].revision, spec.network.mtu) == ("v1.33", "2026-12", 1500)
     assert spec.proxy.https.url == "http://svc-k8s@proxy.example.com:8080"
 
 
-def test_the_encrypted_example_has_no_finding():
-    example = yaml.safe_load((ROOT / "examples/rke2-encrypted.yml").read_text())
-    assert file_findings(parse(example["rancher_cluster"])) == []
+@pytest.mark.parametrize("path", sorted((ROOT / "examples").glob("*.yml")), ids=lambda path: path.name)
+def test_an_example_has_no_error_or_warning(path):
+    example = yaml.safe_load(jinja2.Template(path.read_text()).render())
+    assert [found for found in file_findings(parse(example["rancher_cluster"])) if found.severity != "info"] == []
 
 
 def test_a_password_stays_as_typed_and_is_escaped_once():
