@@ -8,7 +8,7 @@ READY := $(VENV)/.ready
 unexport RANCHER_URL RANCHER_TOKEN RANCHER_USER_TOKEN RANCHER_CA_PATH RANCHER_VALIDATE_CERTS
 unexport VMWARE_HOST VMWARE_PORT VMWARE_USER VMWARE_PASSWORD VMWARE_VALIDATE_CERTS
 
-.PHONY: demo test lint lab lab-stop clean
+.PHONY: demo test bench docs lint lab lab-stop clean
 
 demo: $(READY)
 	@$(BIN)/python -m tests.demo
@@ -23,6 +23,12 @@ lint: $(READY)
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/python -m tests.sanity
+
+bench: $(READY)
+	@$(BIN)/python -m tests.bench
+
+docs: $(READY)
+	$(BIN)/python -m tests.generated_docs
 
 lab: $(READY)
 	@$(BIN)/python -m tests.lab start

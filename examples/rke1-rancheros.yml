@@ -5,7 +5,7 @@ rancher_cluster:
   name: legacy
   distribution: rke1
   proxy:
-    http: http://proxy.example.com:8080
+    http: "{{ proxy_url | default('http://proxy.example.com:8080') }}"
     no_proxy: .example.com
   hosts:
     rancher.example.com: 172.16.1.245

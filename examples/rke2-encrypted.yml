@@ -3,7 +3,8 @@
 rancher_cluster:
   name: prod
   proxy:
-    http: http://proxy.example.com:8080 # a login comes from DROVER_PROXY_USERNAME and DROVER_PROXY_PASSWORD
+    # A login comes from DROVER_PROXY_USERNAME and DROVER_PROXY_PASSWORD.
+    http: "{{ proxy_url | default('http://proxy.example.com:8080') }}"
     no_proxy: [example.com] # only your own extras; the rest is derived
   network:
     node_cidrs: [172.16.0.0/21]

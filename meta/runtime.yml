@@ -9,6 +9,7 @@ action_groups:
     - machine_config
     - node_pool
     - node_template
+    - preflight
     - registration_info
   vsphere:
     - vsphere_guestinfo

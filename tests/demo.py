@@ -12,6 +12,7 @@ from tests.lab import __main__ as lab
 from tests.lab.processes import free_port
 from tests.lab.supervisor import prefix
 from tests.support.checkout import ROOT, ansible_environment
+from tests.support.examples import lab_endpoints
 
 EXAMPLES = (
     ("RKE2 with WireGuard, behind a proxy", "examples/rke2-encrypted.yml", "prod", "2.15"),
@@ -25,6 +26,7 @@ EXAMPLES = (
 LEFT_OUT = {
     "vcsim": "vCenter, so no VM was made. Install Go, or put vcsim on PATH.",
     "nginx": "the RancherOS example, which hosts its cloud-config. Install nginx.",
+    "squid": "the preflight's check of the proxy. Install squid.",
 }
 
 
@@ -57,6 +59,8 @@ def show(example, folder, exported):
         "cloud_config_server_dir": str(folder / "hosting"),
         "cloud_config_server_service": "process",
         "rancher_timeout": 300,
+        # The examples' proxy and Docker Hub are not to be probed, so the lab's own stand in for them.
+        **(lab_endpoints(exported) if "LAB_PROXY_URL" in exported else {"rancher_skip": ["proxy"]}),
     }
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(play, "destroy", file, variables | {"rancher_confirm": name}, environment)
@@ -82,7 +86,7 @@ def main():
             lab.stop(folder)
     say("Done, and cleaned up")
     print(*outcomes, *(f"Left out: {LEFT_OUT[name]}" for name in missing if name in LEFT_OUT), sep="\n")
-    print("Rancher and vCenter were simulated and no guest booted. The playbooks and nginx were the real ones.")
+    print("Rancher and vCenter were simulated and no guest booted. The playbooks were the real ones.")
 
 
 if __name__ == "__main__":

@@ -20,12 +20,16 @@ options:
     description: Whether to verify Rancher's certificate. Defaults to E(RANCHER_VALIDATE_CERTS), then to V(true).
     type: bool
     default: true
+requirements:
+  - requests
+"""
+
+    REQUEST = r"""
+options:
   request_timeout:
     description: Seconds to wait for Rancher to answer one request.
     type: float
     default: 30
-requirements:
-  - requests
 """
 
     VCENTER = r"""

@@ -15,6 +15,7 @@ description:
 extends_documentation_fragment:
   - drover.rancher._attributes.read_only
   - drover.rancher._rancher
+  - drover.rancher._rancher.request
 options:
   name:
     description: The cluster's name.

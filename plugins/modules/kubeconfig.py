@@ -17,6 +17,7 @@ description:
 extends_documentation_fragment:
   - drover.rancher._attributes
   - drover.rancher._rancher
+  - drover.rancher._rancher.request
   - drover.rancher._rancher.wait
 options:
   name:

@@ -6,13 +6,14 @@ import contextlib
 import os
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from ansible import constants as C
 from ansible.plugins.action import ActionBase
 from ansible.utils.display import Display
 
+from ..module_utils._core.documents import dig
 from ..module_utils._core.errors import DroverError
 from ..module_utils._core.progress import PROGRESS_VARIABLE
 from ..module_utils._flows.cluster_file import with_file_inlined
@@ -43,21 +44,23 @@ class ReportingAction(ActionBase):
                 )
             if not detached:
                 self._remove_tmp_path(self._connection._shell.tmpdir)
-        self._report(result)
+        self._report(result, variables)
         return result
 
     def _arguments(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         arguments = dict(self._task.args)
         if arguments.get("state") != "absent":
-            folders = search_folders(variables.get)
-            arguments.update(
-                {key: with_file_inlined(arguments[key], folders) for key in ("cluster", "site") if key in arguments}
-            )
+            arguments = self._with_files(arguments, variables)
         path = arguments.get("path")
         # A local module runs in its playbook's folder, which for our playbooks is inside the collection.
         if self.module_name.endswith(".kubeconfig") and self._connection.transport == "local" and isinstance(path, str):
             arguments["path"] = os.path.abspath(os.path.expanduser(path))
         return arguments
+
+    def _with_files(self, options: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
+        folders = search_folders(variables.get)
+        layers = {key: with_file_inlined(options[key], folders) for key in ("cluster", "site") if key in options}
+        return {**options, **layers}
 
     @contextlib.contextmanager
     def _following_progress(self) -> Iterator[None]:
@@ -83,7 +86,7 @@ class ReportingAction(ActionBase):
                 follower.join()
                 self._task.environment = environment
 
-    def _report(self, result: Mapping[str, Any]) -> None:
+    def _report(self, result: Mapping[str, Any], variables: Mapping[str, Any]) -> None:
         lines = [
             f"  {step['action']} {step['kind']} {step['name']}"
             + (f" ({step['effect']})" if step["effect"] != "in place" else "")
@@ -92,7 +95,11 @@ class ReportingAction(ActionBase):
         if lines:
             digest = f" (rancher_plan_digest: {result['plan_digest']})" if result.get("plan_digest") else ""
             self._print("\n".join([f"Plan for {result['name']}{digest}:", *lines]))
-        for finding in result.get("findings", ()):
+        printed = dig(variables.get("preflight_result"), "findings", default=[])
+        self._print_findings([finding for finding in result.get("findings", ()) if finding not in printed])
+
+    def _print_findings(self, findings: Iterable[Mapping[str, str]]) -> None:
+        for finding in findings:
             head = f"{finding['severity'].upper()} {finding['id']} at {finding['where']}"
             self._print(f"{head}\n  {finding['message']}\n  Fix: {finding['fix']}", _COLORS[finding["severity"]])
 

@@ -75,7 +75,12 @@ def test_rancheros_from_preview_to_destroy(rancher_211, vcsim, server):
 
 def test_progress_is_printed_while_the_task_still_runs(rancher):
     rancher.hold("machines")
-    command = ["ansible-playbook", CREATE, *RKE2_EXAMPLE, *variables(rancher_poll_interval=0.1, rancher_timeout=120)]
+    command = [
+        "ansible-playbook",
+        CREATE,
+        *RKE2_EXAMPLE,
+        *variables(rancher_offline=True, rancher_poll_interval=0.1, rancher_timeout=120),
+    ]
     environment = ansible_environment() | rancher.env | VCENTER
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     with subprocess.Popen(command, env=environment, text=True, **pipes) as process:

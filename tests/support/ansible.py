@@ -32,9 +32,11 @@ class Run:
         return self.count("changed")
 
 
-def playbook(name, *args, env=None, cwd=None, program="ansible-playbook"):
+def playbook(name, *args, env=None, cwd=None, program="ansible-playbook", probes=False):
+    """Preflight stays offline unless `probes` says that every address in the file is the lab's."""
+    offline = () if probes else ("-e", "rancher_offline=true")
     done = subprocess.run(
-        [program, str(name), *map(str, args)],
+        [program, str(name), *offline, *map(str, args)],
         env=ansible_environment() | (env or {}),
         cwd=cwd,
         stdin=subprocess.DEVNULL,

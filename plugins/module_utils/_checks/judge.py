@@ -10,7 +10,7 @@ from .._core.findings import ERROR, INFO, Finding, worst_first
 from .facts import Facts
 from .rule import FILE, HOSTING, PROXY, RANCHER, VCENTER, NotChecked, Rule, Unknown
 
-AREA_OF_SOURCE = {FILE: "spec", RANCHER: "rancher", VCENTER: "vsphere", PROXY: "proxy", HOSTING: "cloud-config"}
+AREA_OF_SOURCE = {RANCHER: "rancher", VCENTER: "vsphere", PROXY: "proxy", HOSTING: "cloud-config"}
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,8 @@ def judge(rules: Sequence[Rule], facts: Facts, skip: Skip) -> Verdict:
 
 def _not_checked(unknown: Unknown, rules: Sequence[Rule]) -> Finding:
     count = "1 check" if len(rules) == 1 else f"{len(rules)} checks"
-    source, ids = rules[0].source, ", ".join(rule.id for rule in rules)
+    source = next((rule.source for rule in rules if rule.source != FILE), RANCHER)
+    ids = ", ".join(rule.id for rule in rules)
     fix = unknown.fix or "Check this by hand."
     severity = unknown.severity or INFO
     return Finding(
