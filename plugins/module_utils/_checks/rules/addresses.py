@@ -16,7 +16,8 @@ from ..wording import listed
 def duplicate_address(facts: Facts) -> Iterator[Problem]:
     """A static address is given twice, or is that of the gateway, Rancher or vCenter."""
     spec, statics = facts.spec, static_addresses(facts.spec)
-    owners = {owner.gateway: "the gateway" for owner in (spec.network, *spec.pools, *statics)}
+    gateways = [spec.network.gateway, *(pool.gateway for pool in spec.pools), *(nic.gateway for nic in statics)]
+    owners = dict.fromkeys(gateways, "the gateway")
     for host, name in ((facts.endpoints.rancher, "Rancher"), (facts.endpoints.vcenter, "vCenter")):
         owners[host if is_address(host) else spec.hosts.get(host, "")] = name
     for static in statics:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import itertools
 from collections.abc import Iterator
 from typing import Any
 
@@ -24,7 +25,9 @@ _GUARDED = (("metadata", "name"), ("metadata", "namespace"), ("spec", "kubernete
 _GUARDED_RKE1 = (("name",), (rke1.RKE_CONFIG, "kubernetesVersion"))
 _GUARDED_IN_POOLS = ("quantity", "machineConfigRef", "dynamicSchemaSpec", *ROLE_FIELDS.values())
 _BEHIND_THE_PLAN = "It would change the cluster without the plan's checks.", "Use the cluster file's own key."
+_DELIVERY = ("cloudConfig", "cloudinit", "creationType")
 _ALMOST_THE_SAME = 0.9
+_MOST_REPORTED = 200
 
 
 def _at(*path: str) -> str:
@@ -49,9 +52,11 @@ def bad_override(facts: Facts) -> Iterator[Problem]:
 
 def _driver_problems(pool: Pool, overrides: Document) -> Iterator[tuple[str, str]]:
     """Each override on its own, then together: the kind of VM decides which field can carry the cloud-config."""
-    delivery = {key: overrides[key] for key in ("cloudConfig", "cloudinit", "creationType") if key in overrides}
-    trials = [(key, {key: value}) for key, value in overrides.items() if key not in delivery]
-    for key, trial in [*trials, *([(next(iter(delivery)), delivery)] if delivery else [])]:
+    delivery: Document = {key: overrides[key] for key in _DELIVERY if key in overrides}
+    trials = {key: {key: value} for key, value in overrides.items() if key not in delivery}
+    if delivery:
+        trials[next(iter(delivery))] = delivery
+    for key, trial in trials.items():
         try:
             with_driver_overrides(driver_fields(pool, "#cloud-config"), trial)
         except InputError as problem:
@@ -117,7 +122,10 @@ def field_dropped(facts: Facts) -> Iterator[Problem]:
 
     A misspelt or misplaced one is an error; one that a later Rancher might know is a warning.
     """
-    overrides, distribution = facts.spec.rancher_overrides, facts.spec.distribution
+    yield from itertools.islice(_dropped_fields(facts.spec.rancher_overrides, facts.spec.distribution), _MOST_REPORTED)
+
+
+def _dropped_fields(overrides: Document, distribution: str) -> Iterator[Problem]:
     if distribution == RKE1:
         for where, key, fields in _strangers(overrides, RKE1_CLUSTER, _ROOT):
             # RKE1 gets no new fields. Its clusters have many at the top that only Rancher writes.

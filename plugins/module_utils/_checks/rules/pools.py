@@ -107,18 +107,20 @@ def too_small(facts: Facts) -> Iterator[Problem]:
         memory = _size(pool, "memorySize", pool.memory_mb)
         least, enough = (_SERVER_MEMORY if server else _WORKER_MEMORY)[distribution]
         if memory < enough:
-            message = f"{memory} MB of memory is too little for the {kind}s of {pool.name}."
+            message = f"{memory} MB of memory is too little for the {kind}s of the pool {pool.name}."
             found = error if memory < least else warning
             yield found(f"{where}.memory_mb", message, f"Give them {enough} at least; {2 * enough} is usual.")
         disk = _size(pool, "diskSize", pool.disk_gb * 1024) / 1024
         least, enough = _DISK_GB
         if round(disk) < enough:
-            message = f"A disk of {disk:.3g} GB is soon filled by the images and logs of {pool.name}."
+            message = f"A disk of {disk:.3g} GB is soon filled by the images and logs of the pool {pool.name}."
             message += "" if pool.vsphere.iso_url else " A clone has more only if its template has."
             found = error if disk < least and pool.vsphere.iso_url else warning
             yield found(f"{where}.disk_gb", message, f"Give it {enough} at least; {2 * enough} is usual.")
         if distribution == RKE2 and "controlplane" in pool.roles and _size(pool, "cpuCount", pool.cpus) < 2:
-            message = f"RKE2's own pods ask for more than the one CPU of {pool.name}, so some may stay pending."
+            message = (
+                f"RKE2's own pods ask for more than the one CPU of the pool {pool.name}, so some may stay pending."
+            )
             yield warning(f"{where}.cpus", message, "Give it 2 at least.")
 
 

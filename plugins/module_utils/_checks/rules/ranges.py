@@ -10,7 +10,7 @@ from ipaddress import ip_address, ip_network
 from ..._core.documents import dig
 from ..._core.text import shorten
 from ..._payloads.rke1 import RKE_CONFIG
-from ..._spec.model import RANCHEROS, RKE1, Spec
+from ..._spec.model import RANCHEROS, RKE1, Network, Pool, Spec
 from ..._spec.values import host_and_port, is_address
 from ..facts import Facts
 from ..members import size_of, static_addresses
@@ -33,11 +33,12 @@ def _servers(facts: Facts) -> dict[str, str]:
     """What the nodes must reach and is known by address: its name for a message, by address."""
     spec = facts.spec
     places = [spec.guest.base_url, spec.registries.default, *itertools.chain(*spec.registries.mirrors.values())]
+    owners: list[Network | Pool] = [spec.network, *spec.pools]
     servers = [
         *((address, f"hosts.{shorten(name)}") for name, address in spec.hosts.items()),
         *((url.host, "the proxy") for url in spec.proxy.urls),
-        *((address, "a DNS server") for owner in (spec.network, *spec.pools) for address in owner.dns),
-        *((owner.gateway, "the gateway") for owner in (spec.network, *spec.pools)),
+        *((address, "a DNS server") for owner in owners for address in owner.dns),
+        *((owner.gateway, "the gateway") for owner in owners),
         *((host, "an NTP server") for host in spec.guest.ntp),
         *((host_and_port(place)[0], "a registry or web server") for place in places if place),
         (facts.endpoints.rancher, "Rancher"),
@@ -82,14 +83,19 @@ def overlap(facts: Facts) -> Iterator[Problem]:
 
 def _bridges(spec: Spec) -> Iterator[tuple[str, str, str]]:
     """The range, its name and how to move it. A bridge that the user's cloud-config moves is not judged."""
-    own = str(spec.guest.cloud_config)
-    if re.search(r"\bbip\b|default-address-pool", own):
+    if re.search(r"\bbip\b|default-address-pool", str(spec.guest.cloud_config)):
         return
+    rancheros = spec.guest.flavor == RANCHEROS
+    setting = "rancher.docker.bip in guest.cloud_config" if rancheros else "machine_overrides.engineOpt.bip"
     for pool in spec.pools:
         moved = as_network(str(dig(pool.machine_overrides, "engineOpt", "bip")))
-        yield str(moved or _DOCKER_BRIDGE), "Docker's bridge", "machine_overrides.engineOpt.bip"
-    if spec.guest.flavor == RANCHEROS:
-        yield _RANCHEROS_BRIDGE, "the bridge of RancherOS's system-docker", "rancher.system_docker.bip"
+        yield str(moved or _DOCKER_BRIDGE), "Docker's bridge", setting
+    if rancheros:
+        yield (
+            _RANCHEROS_BRIDGE,
+            "the bridge of RancherOS's system-docker",
+            "rancher.system_docker.bip in guest.cloud_config",
+        )
 
 
 @rule("cidr/docker-bridge")

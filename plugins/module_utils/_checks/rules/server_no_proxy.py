@@ -91,7 +91,7 @@ def misses_nodes(facts: Facts) -> Iterator[Problem]:
     shares = {cidr: server.share_of(cidr) for cidr in spec.network.node_cidrs or fixed}
     if missed := [cidr for cidr, share in shares.items() if not share]:
         message = f"Rancher would reach the nodes in {listed(missed)} through its proxy."
-        message += " It dials them by address, which no name or domain covers."
+        message += " It dials them by address, which no name or domain covers." if rke1 else ""
         found = error if rke1 or spec.rancher.server_no_proxy is not None else warning
         yield found(_WHERE, message, _add(listed(missed, separator=",")), server.evidence)
     if partly := [cidr for cidr, share in shares.items() if 0 < share < 1]:
