@@ -15,7 +15,7 @@ from .._core.errors import InputError, Refused
 from .._core.marks import OWNER_LABEL
 from .._payloads import provisioned_cluster, reverse, rke1
 from .._payloads.logins import VSPHERE_CONFIG, Vcenter
-from .._payloads.machine import DRIVER_DEFAULTS, changed_fields, driver_fields
+from .._payloads.machine import changed_fields, driver_fields
 from .._payloads.provisioned_cluster import MACHINE_CONFIG_KIND, References
 from .._payloads.rke1 import DRIVER_CONFIG, RKE_CONFIG
 from .._rancher.health import machine_pools
@@ -62,8 +62,8 @@ def export_provisioned(server: Server, cluster: Document, configs: dict[str, Doc
         {"etcd": {"snapshots": False}} if etcd.get("disableSnapshots") else {},
         pools,
     )
-    for entry, pool, driver in zip(export.file["pools"], spec.pools, drivers):
-        entry["machine_overrides"] = _driver_overrides(pool, driver)
+    for entry, parsed, driver in zip(export.file["pools"], spec.pools, drivers):
+        entry["machine_overrides"] = _driver_overrides(parsed, driver)
     references = References(live["kubernetesVersion"], *_endpoints(server, credential), credential, "", {})
     ours = [
         provisioned_cluster.machine_pool(pool, config_ref(machine_pools(cluster)[pool.name]), pool.count or 0)
@@ -149,12 +149,13 @@ def _endpoints(server: Server, credential: str) -> tuple[Endpoints, Vcenter]:
 def _driver_overrides(pool: Pool, live: Document) -> Document:
     """The cloud-config is always pinned, also when there is none: a rendered one would replace every VM."""
     ours = driver_fields(pool, "rendered")
-    overrides = {key: live.get(key) or None for key in changed_fields(live, ours)}
+    overrides: Document = {key: live.get(key) or None for key in changed_fields(live, ours)}
     if overrides.get("cfgparam"):
         taken = {item.partition("=")[0] for item in overrides["cfgparam"]}
-        overrides["cfgparam"] += sorted({item.partition("=")[0] for item in ours["cfgparam"]} - taken)
+        unwanted = sorted({item.partition("=")[0] for item in ours["cfgparam"]} - taken)
+        overrides["cfgparam"] = [*overrides["cfgparam"], *unwanted]
     ignored = "cloudConfig" if "cloudinit" in ours else "cloudinit"
-    return {key: value for key, value in overrides.items() if key != ignored and key in DRIVER_DEFAULTS}
+    return {key: value for key, value in overrides.items() if key != ignored}
 
 
 def _pinned(export: Export, overrides: Document) -> Export:

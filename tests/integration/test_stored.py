@@ -1,0 +1,49 @@
+"""What a release stored in Rancher opens whole and replaces no node. The files in tests/data/stored never change."""
+
+import json
+
+import pytest
+
+from tests.support.checkout import ROOT
+from tests.support.site import effects
+
+STORED = sorted(ROOT.glob("tests/data/stored/*.json"))
+
+
+def restore(rancher, writes):
+    """Sends the release's writes again, with the ids that this server gives."""
+    ids = {}
+    for write in writes:
+        text = json.dumps(write["body"])
+        for old, new in ids.items():
+            text = text.replace(old, new)
+        status, reply = rancher.call("POST", write["path"], json.loads(text))
+        assert status == 201, reply
+        ids |= {write["id"]: reply["id"]} if "id" in write else {}
+        rancher.settle()
+
+
+@pytest.fixture(params=STORED, ids=lambda path: path.stem)
+def stored(request, site_211):
+    stored = json.loads(request.param.read_text())
+    site_211.rancher.settings["server-url"] = stored["server_url"]
+    restore(site_211.rancher, stored["writes"])
+    return stored["file"]
+
+
+def test_a_stored_cluster_is_still_ours_and_loses_no_node(site_211, stored):
+    before = site_211.vms()
+    result = site_211.create(stored)
+    assert [step for step in result["plan"] if step["action"] != "update" or step["nodes"]] == []
+    assert "cloud credential" not in dict(effects(result))
+    site_211.assert_unchanged(stored)
+    assert site_211.vms() == before != []
+
+
+def test_a_mark_of_a_later_format_is_refused(site_211, stored):
+    credential = site_211.rancher.objects("v3/cloudcredentials")[0]
+    later = {
+        "drover.rancher/mark": credential["annotations"]["drover.rancher/mark"].replace('"format":1', '"format":99')
+    }
+    site_211.rancher.call("PUT", f"/v3/cloudcredentials/{credential['id']}", {**credential, "annotations": later})
+    assert "newer release" in site_211.attempt(stored)["msg"]
