@@ -40,9 +40,8 @@ http {{
 """
 UPGRADE = 'proxy_set_header Upgrade $http_upgrade; proxy_set_header Connection "upgrade";'
 LOGIN_RULES = "acl known proxy_auth REQUIRED\nhttp_access deny !known\n"
-# The password helper: it logs each attempt that Squid passes on, and compares it with the file `login`.
+# The password helper: it compares each attempt that Squid passes on with the file `login`.
 CHECKER = """while read -r attempt; do
-    echo "$attempt" >> attempts
     if [ "$attempt" = "$(cat login)" ]; then echo OK; else echo ERR; fi
 done
 """
@@ -75,8 +74,10 @@ def balancer(upstream, certificate, *, websockets=True, whole_chain=True):
 
 
 def squid_with_password(escaped_login, first=""):
-    """`escaped_login` is the name and the password, percent-escaped, with a space between. `first` are earlier rules."""
-    rules = f"{first}\nauth_param basic program /bin/sh {{folder}}/check\nauth_param basic realm lab\n{LOGIN_RULES}"
+    """`escaped_login` is name and password, percent-escaped, with a space between. `first` rules go first."""
+    rules = (
+        f"{first}\nauth_param basic program /bin/sh {{folder}}/check\nauth_param basic casesensitive on\n{LOGIN_RULES}"
+    )
     return squid.start(rules, {"check": CHECKER, "login": escaped_login})
 
 

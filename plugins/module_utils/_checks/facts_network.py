@@ -12,6 +12,7 @@ UNKNOWN_CA, WRONG_NAME, OUT_OF_DATE = "unknown CA", "wrong name", "out of date"
 # How a request to the proxy ended, if it did not get through.
 UNREACHABLE, SILENT, LOGIN_REFUSED, PROXY_UNTRUSTED = "unreachable", "silent", "login refused", "proxy untrusted"
 DENIED, NO_ROUTE, NOT_TRIED = "denied", "no route", "not tried"
+STALLED = "stalled"  # silent about a server that nodes would not ask it for
 
 
 @dataclass(frozen=True)

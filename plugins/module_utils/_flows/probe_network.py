@@ -59,7 +59,7 @@ def _run_errands(errands: Sequence[Errand], timeout: float) -> dict[Errand, Pass
     while waiting:
         first = waiting.pop(0)
         passage = done[first] = send(first, timeout)
-        if passage.fault in (seen.UNREACHABLE, seen.SILENT, seen.LOGIN_REFUSED):
+        if passage.fault in (seen.UNREACHABLE, seen.SILENT, seen.STALLED, seen.LOGIN_REFUSED):
             alike = [errand for errand in waiting if (errand.proxy, errand.address) == (first.proxy, first.address)]
             done.update({errand: _likewise(errand, passage) for errand in alike})
             waiting = [errand for errand in waiting if errand not in done]

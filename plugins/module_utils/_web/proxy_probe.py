@@ -31,18 +31,24 @@ class Errand:
 def send(errand: Errand, timeout: float) -> Passage:
     """The login is sent a second time only after the proxy has opened a tunnel for it."""
     route = Route(errand.target.url, timeout, errand.address, errand.proxy)
+    to_proxy = Route(errand.proxy.without_login().url, timeout, errand.address)
+    silence = seen.SILENT
     try:
         if errand.proxy.scheme == "https":
-            to_proxy = Route(errand.proxy.without_login().url, timeout, errand.address)
             tls = trust.examine(to_proxy, (CA_CERTS, PUBLIC), ca_certs=errand.ca_certs)
             if tls.fault:
                 return replace(errand.passage(seen.PROXY_UNTRUSTED), tls=tls)
             route = replace(route, proxy_trust=trust.context_of(tls.trusted_by, ca_certs=errand.ca_certs))
+        if not errand.target.is_proxied:
+            dial.knock(to_proxy)
+            silence = seen.STALLED
         if not route.is_secure:
             return _answered(errand, dial.head_through_proxy(route, "/v2/"), tunnel=False)
         dial.knock(route)
     except TunnelRefused as refusal:
         return _answered(errand, refusal.answer, tunnel=True)
+    except Silence as error:
+        return errand.passage(silence, str(error))
     except DialError as error:
         fault = seen.UNREACHABLE if isinstance(error, NotConnected) else seen.SILENT
         return errand.passage(fault, str(error))

@@ -45,7 +45,7 @@ def login_refused(facts: Facts) -> Iterator[Problem]:
             message = f"The proxy {passage.proxy} asks {facts.origin} for a login ({passage.detail}), and none is set."
             fix = "Add proxy.username and proxy.password, or set DROVER_PROXY_USERNAME and DROVER_PROXY_PASSWORD."
             yield error("proxy.username", message, fix)
-    _require_no(passages, *_NO_ANSWER)
+    _require_word_on_login(passages)
 
 
 @rule("proxy/login-scheme", PROXY)
@@ -58,7 +58,7 @@ def login_scheme(facts: Facts) -> Iterator[Problem]:
             message = f"The proxy {passage.proxy} offers only {offered}, and nodes can log in only with Basic."
             fix = "Have it allow Basic or let the node networks pass without a login, or use a relay such as cntlm."
             yield error("proxy", message, fix)
-    _require_no(passages, *_NO_ANSWER)
+    _require_word_on_login(passages)
 
 
 @rule("proxy/denied", PROXY)
@@ -170,6 +170,19 @@ def _is_vital(passage: Passage, passages: Sequence[Passage]) -> bool:
 def _require_no(passages: Sequence[Passage], *faults: str) -> None:
     if any(passage.fault in faults for passage in passages):
         raise NotChecked(_STOPPED)
+
+
+def _require_word_on_login(passages: Sequence[Passage]) -> None:
+    """A proxy may turn a server down before it looks at the login."""
+    _require_no(passages, *_NO_ANSWER)
+    told = {passage.proxy for passage in passages if passage.fault not in (seen.DENIED, seen.STALLED)}
+    for passage in passages:
+        if passage.proxy not in told:
+            reason = (
+                f"The proxy {passage.proxy}, asked for {_name(passage)}, said nothing of a login: {passage.detail}."
+            )
+            fix = "Nodes need no registry through this proxy. If they need it for anything else, try it with curl."
+            raise NotChecked(Unknown(reason, fix, None if passage.target.is_proxied else INFO))
 
 
 def _require_all_answered(facts: Facts, passages: Sequence[Passage], *more_faults: str) -> None:

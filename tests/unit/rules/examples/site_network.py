@@ -29,7 +29,7 @@ def hosted(url, hosts=None, **hosting):
     return {
         "distribution": "rke1",
         "guest": {"flavor": "rancheros", "server": "files1", "base_url": url},
-        "vsphere": {"datacenter": "DC0", "iso_url": f"http://{FILES}/rancheros.iso"},
+        "vsphere": {"datacenter": "DC0", "datastore": "LocalDS_0", "iso_url": f"http://{FILES}/rancheros.iso"},
         "hosts": hosts or {},
         "facts": {"hosting": HostingFacts(**hosting), "origin": "awx-1", "endpoints": Endpoints("", "vc.example.com")},
     }
