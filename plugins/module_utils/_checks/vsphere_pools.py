@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import wraps
 
-from .._core.findings import ERROR, WARNING
+from .._core.findings import ERROR, INFO, WARNING
 from .._core.text import shorten
 from .facts import Facts
 from .facts_vcenter import PoolFacts
@@ -18,20 +18,22 @@ def for_each_pool(check: Callable[[Facts, PoolFacts], Iterable[Problem]]) -> Che
 
     @wraps(check)
     def for_all(facts: Facts) -> Iterator[Problem]:
-        shared: dict[Problem, list[PoolFacts]] = {}
+        shared: dict[Problem, dict[str, str]] = {}
         unknowns: list[Unknown] = []
         for pool in pools_of(facts):
             try:
                 for problem in check(facts, known(pool)):
-                    shared.setdefault(problem, []).append(known(pool))
+                    order = known(pool).order
+                    # Nothing fails in a pool of no VMs.
+                    severity = WARNING if problem.severity == ERROR and not order.count else problem.severity
+                    shared.setdefault(replace(problem, severity=""), {})[order.pool] = severity
             except NotChecked as stop:
                 unknowns.append(stop.unknown)
-        for problem, pools in shared.items():
-            # Nothing fails in a pool of no VMs.
-            idle = problem.severity == ERROR and not any(pool.order.count for pool in pools)
-            names = ", ".join(dict.fromkeys(pool.order.pool for pool in pools))
+        for problem, severities in shared.items():
+            worst = next(severity for severity in (ERROR, WARNING, INFO) if severity in severities.values())
+            names = ", ".join(severities)
             evidence = "; ".join(filter(None, (problem.evidence, f"pools: {shorten(names, 300)}")))
-            yield replace(problem, severity=WARNING if idle else problem.severity, evidence=evidence)
+            yield replace(problem, severity=worst, evidence=evidence)
         require(unknowns)
 
     return for_all

@@ -109,7 +109,7 @@ class Finder:
         for child in [*node.children, *linked]:
             if globs.matches(parts[0], child.name.rpartition("/")[2]):
                 yield from self._walk(search, child, parts[1:])
-            elif f"{here}/{child.name}".endswith(rest):  # a name with a slash or a bracket, as it is
+            elif f"{here}/{child.name}".endswith(rest):  # meant for names with a slash; it also forgives brackets
                 yield child
 
 

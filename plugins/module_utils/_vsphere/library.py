@@ -35,7 +35,7 @@ def look_up(login: Login, patience: Patience, orders: Sequence[Order]) -> dict[O
     try:
         with _connect(login, patience) as api:
             return {order: _look_up(api, order.name(LIBRARY), order.name(LIBRARY_ITEM)) for order in orders}
-    except (OSError, HTTPException, ValueError, LookupError, TypeError) as error:
+    except (OSError, HTTPException, ValueError, LookupError, TypeError, AttributeError) as error:
         reason = f"The content library could not be read: {shorten(str(error), 200)}."
         return dict.fromkeys(orders, (Unknown(reason, "Check its name and its item in vCenter."),))
 

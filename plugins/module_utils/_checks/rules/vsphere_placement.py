@@ -16,11 +16,16 @@ from ..vsphere_pools import for_each_pool, gigabytes, listed, pools_of, require
 _THINNING = ("nfs", "nfs41", "vsan", "vsand", "vvol")
 
 
+def _outage(pool: PoolFacts, where: str, message: str, fix: str) -> Problem:
+    """Maintenance passes, so it must not stop a run for a pool that has all its VMs."""
+    return (error if pool.order.count > pool.existing else warning)(where, message, fix)
+
+
 @rule("vsphere/host-unusable", VCENTER)
 @for_each_pool
 def host_unusable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The named host does not belong to the resource pool, or every host that could run the VMs is disconnected or in
-    maintenance."""
+    maintenance. The latter is a warning for a pool that has all its VMs."""
     compute, where = known(pool.compute), pool.order.name(HOST, RESOURCE_POOL).where
     hosts, owner = listed([host.name for host in compute.hosts]), shorten(compute.path, 120)
     if not compute.owns_host:
@@ -28,7 +33,7 @@ def host_unusable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
         yield error(where, message, "Name a host of that cluster, or a resource pool of this host.")
     elif not any(host.usable for host in compute.hosts):
         message = f"No host can take a new VM in {owner}. Disconnected or in maintenance: {hosts}."
-        yield error(where, message, "Bring a host back, or choose another host or resource pool.")
+        yield _outage(pool, where, message, "Bring a host back, or choose another host or resource pool.")
 
 
 @rule("vsphere/drs-off", VCENTER)
@@ -78,12 +83,13 @@ def not_attached(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
 @rule("vsphere/datastore-unavailable", VCENTER)
 @for_each_pool
 def datastore_unavailable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
-    """The datastore is inaccessible or in maintenance, or a datastore cluster has no member that is neither."""
+    """The datastore is inaccessible or in maintenance, or a datastore cluster has no member that is neither. It is a
+    warning for a pool that has all its VMs."""
     storage, name = known(pool.storage), pool.order.name(DATASTORE, DATASTORE_CLUSTER)
     if not any(datastore.usable for datastore in storage.datastores):
         state = "is inaccessible or in maintenance" if storage.datastores else "has no member that the account can see"
         message = f"The {name.kind} {shorten(storage.path, 120)} {state}."
-        yield error(name.where, message, "Mend that in vCenter, or choose another.")
+        yield _outage(pool, name.where, message, "Mend that in vCenter, or choose another.")
 
 
 @rule("vsphere/low-space", VCENTER)
