@@ -57,7 +57,7 @@ def _rancher(request, version):
 
 @pytest.fixture
 def rancher(request):
-    yield from _rancher(request, "2.15")
+    yield from _rancher(request, getattr(request, "param", "2.15"))
 
 
 @pytest.fixture

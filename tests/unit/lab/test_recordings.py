@@ -39,6 +39,7 @@ POLICY = ("v2.11 refuses enableNetworkPolicy only for imported RKE2 and K3s clus
 MANIFEST = ("command", "insecureCommand", "manifestUrl")
 UNFILLED = ("v2.11 fills the commands in later, and only once server-url is set.", *MANIFEST, "nodeCommand")
 FILLED = ("v2.11 puts the cluster's id into the manifest's URL.", *MANIFEST)
+DEFAULT_TOKEN = "v2.11 makes a registration token for every cluster."
 KUBECONFIG = ("v2.11 mints a token with a new name on every call.", "config")
 DESCRIPTION = ("v2.11 keeps a credential's description.", "description")
 DIFFERENT = {
@@ -62,9 +63,10 @@ DIFFERENT = {
     "130-regtoken-read-server-url-unset": UNFILLED,
     "132-regtoken-create": UNFILLED,
     "133-regtoken-read": FILLED,
+    "128-regtoken-list-before-create": (DEFAULT_TOKEN, "data", "pagination.total"),
     "134-regtoken-create-named": UNFILLED,
     "138-regtoken-put": FILLED,
-    "139-regtoken-list": FILLED,
+    "139-regtoken-list": (DEFAULT_TOKEN, "data", "pagination.total"),
     "142-kubeconfig-generate": KUBECONFIG,
     "143-kubeconfig-generate-again": KUBECONFIG,
     "197-wrong-password-nodes-replaced": (
@@ -89,6 +91,7 @@ ADDED = [
     "*Config.gracefulShutdownTimeout",
     "*Config.os",
     "drainBeforeDelete",
+    "fleetWorkspaceName",
     "insecureNodeCommand",
 ]
 

@@ -115,6 +115,7 @@ def test_pace_request_moves_one_step_at_a_time_unless_held(rancher, http):
     assert status(rancher, "Ready")["status"] == "True"
 
 
+@pytest.mark.parametrize("rancher", ["2.11"], indirect=True)  # later, /v1 ignores `limit`
 def test_five_thousand_objects_come_in_pages(rancher, http):
     rancher.seed("v3/cloudcredentials", 5000)
     rancher.seed("vmwarevsphereconfigs", 5000)

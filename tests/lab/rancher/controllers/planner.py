@@ -4,7 +4,7 @@ import time
 
 from tests.lab.rancher.controllers.machines import is_running, phase, report
 from tests.lab.rancher.controllers.pools import ROLE_LABELS
-from tests.lab.rancher.documents import condition, digest, random_name, set_condition, timestamp
+from tests.lab.rancher.documents import clone, condition, digest, merge_patch, random_name, set_condition, timestamp
 from tests.lab.rancher.kube import kinds
 from tests.lab.rancher.kube.store import is_deleting, label, name_of, namespace_of, uid_of
 
@@ -25,7 +25,13 @@ def reconcile(world):
                 set_condition(status, "Ready", "Unknown", waiting, "Waiting")
             else:
                 set_condition(status, "Ready", "True")
-                status.update(ready=True, initialized=True, agentConnected=True, appliedSpec=dict(plane["spec"]))
+                status.update(ready=True, initialized=True, agentConnected=True, appliedSpec=_applied(plane["spec"]))
+
+
+def _applied(spec):
+    """The planner adds the cluster's id to the very values that it then reports."""
+    identity = {"global": {"cattle": {"clusterId": spec["managementClusterName"]}}}
+    return merge_patch(clone(spec), {"chartValues": dict.fromkeys(spec.get("chartValues") or {}, identity)})
 
 
 def _advance(world, plane):

@@ -1,6 +1,7 @@
 """Clusters made through /v3: RKE's runs, etcd backups and removal."""
 
 from tests.lab.rancher.documents import condition, dig, digest, set_condition
+from tests.lab.rancher.v3 import registration
 from tests.lab.rancher.v3.clusters import RKE, minor
 from tests.lab.rancher.v3.collection import ACTIVE
 
@@ -22,6 +23,8 @@ def reconcile(world):
         with world.editing(cluster):
             _adopt(cluster)
             cluster["_has_namespace"] = world.waited(cluster["uuid"], "namespace", 1)
+            if cluster["_has_namespace"] and not world.live("clusterRegistrationToken", clusterId=cluster["id"]):
+                registration.add_default(world, cluster["id"])
             if RKE in cluster:
                 _advance(world, cluster)
     for backup in world.live("etcdBackup", state="activating"):
@@ -35,6 +38,7 @@ def reconcile(world):
 def _adopt(cluster):
     for name, empty in {"description": "", "localClusterAuthEndpoint": {}, "enableNetworkPolicy": None}.items():
         cluster.setdefault(name, empty)
+    cluster.setdefault("fleetWorkspaceName", "fleet-default")
     if "driver" not in cluster:
         cluster["driver"] = "rancherKubernetesEngine" if RKE in cluster else ""
         cluster["annotations"]["lifecycle.cattle.io/create.cluster-scoped-gc"] = "true"

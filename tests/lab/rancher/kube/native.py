@@ -40,7 +40,8 @@ def serve(call, parts):
     namespace, rest = (rest[1], rest[2:]) if rest[0] == "namespaces" and len(rest) > 2 else ("", rest)
     if rest[0] not in members or len(rest) > 2:
         raise _unknown()
-    verbs = Verbs(call, members[rest[0]], namespace, dry_run="dryRun" in call.request.query)
+    query = call.request.query
+    verbs = Verbs(call, members[rest[0]], namespace, "dryRun" in query, query.get("fieldValidation") == "Strict")
     return _one(verbs, call.request, rest[1]) if len(rest) == 2 else _many(verbs, call.request)
 
 

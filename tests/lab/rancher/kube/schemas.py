@@ -79,6 +79,20 @@ def prune(value, kind, path, problems):
     return kept
 
 
+def unknown(value, kind, path=""):
+    """The paths of the fields that `prune` would drop."""
+    if kind.startswith("[") and isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from unknown(item, kind[1:-1], f"{path}[{index}]")
+    elif isinstance(value, dict) and (kind in SCHEMAS or kind.startswith("{")):
+        for key in sorted(value):
+            place = f"{path}.{key}".lstrip(".")
+            if kind.startswith("{") or key in SCHEMAS[kind]:
+                yield from unknown(value[key], kind[1:-1] if kind.startswith("{") else SCHEMAS[kind][key].type, place)
+            else:
+                yield place
+
+
 def rewritten(value, kind):
     """After a trip through Go: zero values vanish, bare structs appear and durations are spelt out."""
     if kind == "duration":

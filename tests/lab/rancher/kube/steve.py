@@ -91,7 +91,9 @@ def _list(verbs, request):
         chosen = select(chosen, query.get("labelSelector", ""), query.get("fieldSelector", ""))
     if "filter" in query:
         chosen = [obj for obj in chosen if any(_matches(verbs, obj, term) for term in query["filter"].split(","))]
-    items, token = page(chosen, query.get("limit", DEFAULT_LIMIT), query.get("continue"))
+    # The cache also ignores `limit`.
+    limit = query.get("limit", DEFAULT_LIMIT) if verbs.world.release.has_rke1 else DEFAULT_LIMIT
+    items, token = page(chosen, limit, query.get("continue"))
     body = {"type": "collection", "resourceType": _type(verbs.kind), "revision": str(verbs.store.revision)}
     if size := int(query.get("pagesize", 0)):
         body["pages"] = -(-len(items) // size)

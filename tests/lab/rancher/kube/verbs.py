@@ -31,9 +31,9 @@ def page(objects, limit, token):
 
 
 class Verbs:
-    def __init__(self, call, kind, namespace, dry_run=False):
+    def __init__(self, call, kind, namespace, dry_run=False, strict=False):
         self.world, self.user, self.store = call.world, call.user, call.world.store
-        self.kind, self.namespace, self.dry_run = kind, namespace, dry_run
+        self.kind, self.namespace, self.dry_run, self.strict = kind, namespace, dry_run, strict
 
     def show(self, obj):
         return {"apiVersion": self.kind.api_version(self.world.release), "kind": self.kind.name, **obj}
@@ -120,6 +120,7 @@ class Verbs:
         problems = []
         if self.kind.name in schemas.SCHEMAS:
             new = schemas.prune(body, self.kind.name, "", problems)
+            self._check_strictly(body)
         else:
             new = {"spec": body.get("spec", {})}
         new["metadata"] = {key: sent[key] for key in WRITABLE_METADATA if sent.get(key)} | {"namespace": self.namespace}
@@ -132,6 +133,13 @@ class Verbs:
         if self.kind == CLUSTER:
             webhook.validate(self.world, self.user, new, old)
         return new
+
+    def _check_strictly(self, body):
+        fields = {key: value for key, value in body.items() if key not in ("apiVersion", "kind", "metadata", "status")}
+        if self.strict and (unknown := list(schemas.unknown(fields, self.kind.name))):
+            listed = ", ".join(f'unknown field "{path}"' for path in unknown)
+            head = f'{self.kind.name} in version "v1" cannot be handled as a {self.kind.name}'
+            raise ApiError(400, "BadRequest", f"{head}: strict decoding error: {listed}")
 
     def _check_identity(self, body):
         wanted = self.show({})

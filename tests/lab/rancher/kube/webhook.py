@@ -13,7 +13,7 @@ VAR_DIR = "CATTLE_AGENT_VAR_DIR"
 def denied(status, message):
     reason = {400: "BadRequest", 401: "Unauthorized", 422: "Invalid"}[status]
     hook = 'admission webhook "rancher.cattle.io.clusters.provisioning.cattle.io" denied the request'
-    return ApiError(status, reason, f"{hook}: {message}" if message else f"{hook} without explanation")
+    return ApiError(status, reason, f"{hook}: {message}" if message else hook)
 
 
 def pools(cluster):
@@ -41,7 +41,7 @@ def validate(world, user, new, old):
     if old:
         _check_update(new, old)
     else:
-        _check_creation(user, new)
+        _check_creation(world, user, new)
     endpoint = dig(new, "spec", "localClusterAuthEndpoint", default={})
     if endpoint.get("enabled") and endpoint.get("caCerts") and not endpoint.get("fqdn"):
         raise denied(422, "CACerts defined but FQDN is not defined")
@@ -49,7 +49,7 @@ def validate(world, user, new, old):
     if (reference := _changed(new, old, "cloudCredentialSecretName")) and not user.admin:
         secret = credential(world, namespace_of(new), reference)
         if not secret or not world.may_use(user, uid_of(secret)):
-            raise denied(401, "")
+            raise denied(401, "" if world.release.has_rke1 else "Unauthorized")
     if world.release.has_rke1:
         return
     if " " in _variable(new, "NO_PROXY") and " " not in _variable(old, "NO_PROXY"):
@@ -59,12 +59,13 @@ def validate(world, user, new, old):
         raise denied(400, f"etcd s3 cloud credential secret {reference.replace(':', '/')} is not found")
 
 
-def _check_creation(user, new):
+def _check_creation(world, user, new):
     name = name_of(new)
+    length = "63 characters or fewer" if world.release.has_rke1 else "between 2 and 63 characters"
     if name == "local" or re.fullmatch(r"c-[a-z0-9]{5}", name) or not re.fullmatch(r"[a-z0-9][-a-z0-9]{1,62}", name):
         raise denied(
             422,
-            'cluster name must be between 2 and 63 characters, must not begin with a hyphen, cannot be "local" nor of '
+            f'cluster name must be {length}, must not begin with a hyphen, cannot be "local" nor of '
             "the form \"c-xxxxx\", and can only contain lowercase alphanumeric characters or ' - '",
         )
     if any(len(pool["name"]) > 63 for pool in pools(new)):

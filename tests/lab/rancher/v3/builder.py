@@ -84,7 +84,7 @@ def merge(stored, data, kind):
         inner = SCHEMAS[kind][name].type if name in SCHEMAS[kind] else None
         if name in ("labels", "annotations"):
             stored[name] = _merge_marks(stored.get(name) or {}, value)
-        elif inner in SCHEMAS and isinstance(stored.get(name), dict):
+        elif inner in SCHEMAS and isinstance(stored.get(name), dict) and value is not None:
             merge(stored[name], value, inner)
         else:
             stored[name] = value
@@ -115,7 +115,8 @@ def show(value, kind, nested=False):
         elif name in shown:
             shown[name] = show(shown[name], field.type, True)
         elif "+" in field.marks:
-            shown[name] = show({}, field.type, True) if field.type in SCHEMAS else None
+            # A pointer in Go, where the others are structs.
+            shown[name] = None if field.type == "s3BackupConfig" else show({}, field.type, True)
         elif field.default is not None:
             shown[name] = field.default
     return shown | ({"type": f"/v3/schemas/{kind}"} if nested and kind not in DYNAMIC else {})

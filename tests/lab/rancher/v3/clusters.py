@@ -81,6 +81,8 @@ class Clusters(Collection):
     def update(self, record, data):
         if data["name"] != record["name"]:
             self._check_name(data["name"])
+        if "agentEnvVars" in data:
+            data["agentEnvVars"] = data["agentEnvVars"] or []
         if RKE in data:
             config = data[RKE]
             if config.get("kubernetesVersion"):
@@ -88,6 +90,11 @@ class Clusters(Collection):
             # The request passes through a Go struct, which resets these two if they were left out.
             config.setdefault("sshAgentAuth", False)
             config.setdefault("ignoreDockerVersion", None)
+            if dig(config, "services", "etcd", "backupConfig") is not None:
+                config["services"]["etcd"]["backupConfig"].setdefault("s3BackupConfig", None)
+            # And it omits an empty list, so only _replace removes the last registry.
+            if not config.get("privateRegistries"):
+                config.pop("privateRegistries", None)
             self._complete(config, record.get(RKE, {}))
             if self.replacing:
                 config.setdefault("services", {}).setdefault("etcd", {}).setdefault("extraArgs", dict(ETCD_ARGUMENTS))
@@ -116,7 +123,7 @@ class Clusters(Collection):
 
     @staticmethod
     def _complete(config, old):
-        if minor(config.get("kubernetesVersion")) >= 24:
+        if minor(config.get("kubernetesVersion") or old.get("kubernetesVersion")) >= 24:
             config["enableCriDockerd"] = True
         if "upgradeStrategy" in config:
             config["upgradeStrategy"].setdefault("nodeDrainInput", {})

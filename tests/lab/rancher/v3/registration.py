@@ -2,7 +2,7 @@
 
 import hashlib
 
-from tests.lab.rancher.documents import random_name
+from tests.lab.rancher.documents import dig, random_name
 from tests.lab.rancher.v3.collection import ACTIVE, Collection
 
 DOCKER = (
@@ -42,8 +42,10 @@ class RegistrationTokens(Collection):
             tail = f"--server {url} --label 'cattle.io/os=linux' --token {token}{checksum}"
             node = f"{env} curl -fL {url}/system-agent-install.sh | sudo {env} sh -s - {tail}"
         else:
-            env = "".join(f" -e {variable}" for variable in variables)
-            agent = f"rancher/rancher-agent:{world.setting('server-version')}"
+            env = "".join(' -e "' + variable.replace('="', "=", 1) for variable in variables)
+            registries = dig(cluster, "rancherKubernetesEngineConfig", "privateRegistries", default=[])
+            source = f"{registries[0]['url']}/" if registries else ""
+            agent = f"{source}rancher/rancher-agent:{world.setting('server-version')}"
             node = f"{DOCKER}{env} {agent} --server {url} --token {token}{checksum}"
         return {
             "manifestUrl": manifest,

@@ -72,7 +72,8 @@ SCHEMAS = fields.parse(
     etcdService=f"""{_SERVICE} backupConfig:backupConfig creation=12h retention=72h snapshot:bool=false uid:int=0
         gid:int=0""",
     backupConfig="""enabled:bool=true intervalHours:int=12 retention:int=6 safeTimestamp:bool=false timeout:int=300
-        +s3BackupConfig:any""",
+        +s3BackupConfig:s3BackupConfig""",
+    s3BackupConfig="accessKey secretKey:password bucketName customCa endpoint folder region",
     kubeAPIService=f"""{_SERVICE} alwaysPullImages:bool=false serviceNodePortRange=30000-32767 serviceClusterIpRange
         auditLog:any eventRateLimit:any secretsEncryptionConfig:any admissionConfiguration:any""",
     kubeControllerService=f"{_SERVICE} clusterCidr serviceClusterIpRange",
