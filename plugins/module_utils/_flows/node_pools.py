@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from .._checks.effects import rke1_pool_effect
 from .._checks.moves import Move, find_moves, last_of_role, quorum_findings, roles_are_fixed
 from .._core.documents import Document, dig
 from .._core.errors import InputError, refuse_on_error
@@ -55,7 +56,7 @@ def sync_node_pools(task: Task, server: Server, engine: Engine) -> dict[str, str
         default_prefix = dig(named, pool.name, "hostnamePrefix") or rke1.hostname_prefix(cluster["name"], pool.name)
         template_id, count = dig(template, "id", default=UNKNOWN), pool.count or 0
         document = rke1.node_pool(pool, cluster["id"], template_id, pool.hostname_prefix or default_prefix, count)
-        wanted = Wanted(document, pool.name, counts={pool.name: count})
+        wanted = Wanted(document, pool.name, counts={pool.name: count}, effect=rke1_pool_effect)
         ids[pool.name] = engine.ensure(store, named.get(pool.name), wanted)["id"]
     return ids
 

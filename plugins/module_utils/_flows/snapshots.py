@@ -17,7 +17,9 @@ _GOAL = "the etcd snapshot"
 
 def snapshot_provisioned(server: Server, name: str, waiter: Waiter) -> None:
     def listed() -> set[str]:
-        return {server.snapshots.name(item) for item in server.snapshots.find("rke.cattle.io/cluster-name", name)}
+        found = server.snapshots.find("rke.cattle.io/cluster-name", name)
+        # Rancher lists failed snapshots too.
+        return {server.snapshots.name(item) for item in found if dig(item, "snapshotFile", "status") != "failed"}
 
     def ask(again: bool) -> int:
         cluster = server.clusters.get(name)
@@ -48,15 +50,13 @@ def snapshot_rke1(server: Server, name: str, cluster_id: str, waiter: Waiter) ->
     backups = NormanStore(server.client, "etcdbackups", "etcd snapshot")
 
     def poll() -> tuple[bool, str]:
-        new = [item for item in backups.find(clusterId=cluster_id) if item["id"] not in earlier]
-        completed = condition(new[-1], "Completed") if new else {}
+        completed = condition(backups.get(f"{cluster_id}:{dig(started, 'metadata', 'name')}") or {}, "Completed")
         if completed.get("status") == "False":
             raise _failed(name, completed)
         return completed.get("status") == "True", completed.get("message") or "Rancher is taking it"
 
-    earlier = {item["id"] for item in backups.find(clusterId=cluster_id)}
     path = server.managed_clusters.path(cluster_id)
-    retrying(lambda again: server.client.call("POST", path, {}, {"action": "backupEtcd"}))
+    started = retrying(lambda again: server.client.call("POST", path, {}, {"action": "backupEtcd"}))
     waiter.until(_GOAL, poll)
 
 

@@ -2,14 +2,23 @@
 
 from __future__ import annotations
 
+import json
+from dataclasses import replace
+
 from .._core.compare import same
-from .._core.documents import Document, dig
+from .._core.documents import Document, dig, overlay
 from .._core.health import Health, Member
 from .._payloads.machine import DRIVER_DEFAULTS
+from .._payloads.rke1 import RKE_CONFIG
 from .server import Server
 
 _CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
 _POOL_LABEL = "rke.cattle.io/rke-machine-pool-name"
+# What Rancher copies from a cluster to its control plane, and from there to the nodes.
+_PLANNED = (
+    *("kubernetesVersion", "agentEnvVars", "machineGlobalConfig", "machineSelectorConfig"),
+    *("additionalManifest", "registries", "etcd"),
+)
 
 
 def condition(document: Document, kind: str) -> Document:
@@ -26,18 +35,25 @@ def provisioned_health(server: Server, cluster: Document, configs: dict[str, Doc
     name, pools = server.clusters.name(cluster), machine_pools(cluster)
     machines = server.machines.find(_CLUSTER_LABEL, name)
     vms = {server.vms.name(vm): vm for vm in server.vms.find(_CLUSTER_LABEL, name)} if machines else {}
+    # While this fails Rancher applies nothing, and the other conditions keep their last values.
+    applying = condition(cluster, "RKECluster")
+    stuck = applying.get("status") == "False"
     members = []
     for machine in machines:
         pool = dig(machine, "metadata", "labels", _POOL_LABEL, default="")
         vm = vms.get(dig(machine, "spec", "infrastructureRef", "name"), {})
-        members.append(_machine(machine, pool, vm, configs.get(dig(pools.get(pool), "machineConfigRef", "name"))))
+        config = dig(pools.get(pool), "machineConfigRef", "name", default="")
+        member = _machine(machine, pool, vm, _is_current(vm, configs.get(config), pools.get(pool)))
+        if stuck and f'{config}" not found' in applying.get("message", "") and config:
+            member = replace(member, current=False, error=member.error or applying["message"])
+        members.append(member)
     # status.ready never goes back to false, so it cannot show that an update has ended.
     verdicts = [condition(cluster, kind) for kind in ("Updated", "Provisioned", "Ready")]
-    ready = all(verdict.get("status") == "True" for verdict in verdicts) and _is_fresh(server, cluster)
+    ready = not stuck and all(verdict.get("status") == "True" for verdict in verdicts) and _is_fresh(server, cluster)
     troubles = [item for item in dig(cluster, "status", "conditions", default=[]) if item.get("reason") == "Error"]
     message = next((item["message"] for item in (*troubles, *verdicts) if item.get("message")), "")
     counts = {pool: settings.get("quantity", 1) for pool, settings in pools.items()}
-    return Health(ready, "" if ready else message, tuple(members), counts)
+    return Health(ready, "" if ready else message, tuple(members), counts, unjoined_go_first=True)
 
 
 def _is_fresh(server: Server, cluster: Document) -> bool:
@@ -45,11 +61,22 @@ def _is_fresh(server: Server, cluster: Document) -> bool:
     if not _has_observed(cluster):
         return False
     plane = server.control_planes.get(server.clusters.name(cluster))
-    return plane is None or (
+    if plane is None:
+        return True
+    # Other controllers set observedGeneration too. Only the planner sets appliedSpec, once every node has followed.
+    wanted = {**cluster["spec"], **dig(cluster, "spec", "rkeConfig", default={})}
+    applied = dig(plane, "status", "appliedSpec") or plane["spec"]
+    return (
         _has_observed(plane)
         and condition(plane, "Ready").get("status") == "True"
-        and dig(plane, "spec", "kubernetesVersion") == dig(cluster, "spec", "kubernetesVersion")
+        and same(_planned(applied), _planned(wanted))
     )
+
+
+def _planned(spec: Document) -> Document:
+    # The planner writes the cluster's id under `global` in each chart's values.
+    charts = {name: overlay(values, {"global": None}) for name, values in dig(spec, "chartValues", default={}).items()}
+    return {**{key: spec.get(key) for key in _PLANNED}, "chartValues": charts}
 
 
 def _has_observed(document: Document) -> bool:
@@ -57,13 +84,12 @@ def _has_observed(document: Document) -> bool:
     return bool(dig(document, "status", "observedGeneration", default=generation) >= generation)
 
 
-def _machine(machine: Document, pool: str, vm: Document, config: Document | None) -> Member:
+def _machine(machine: Document, pool: str, vm: Document, current: bool) -> Member:
     phase = dig(machine, "status", "phase", default="Pending")
     leaving = bool(dig(machine, "metadata", "deletionTimestamp"))
     sick = any(condition(machine, kind).get("status") in ("False", "Unknown") for kind in ("NodeHealthy", "NodeReady"))
     notes = (condition(vm, "Ready"), condition(machine, "Reconciled"), condition(machine, "NodeHealthy"))
     addresses = dig(machine, "status", "addresses", default=[])
-    built_from = vm.get("spec") or {}
     return Member(
         id=machine["metadata"]["name"],
         name=dig(machine, "status", "nodeRef", "name") or machine["metadata"]["name"],
@@ -71,7 +97,7 @@ def _machine(machine: Document, pool: str, vm: Document, config: Document | None
         etcd=dig(machine, "metadata", "labels", "rke.cattle.io/etcd-role") == "true",
         joined=bool(dig(machine, "status", "nodeRef")),
         healthy=phase == "Running" and not leaving and not sick,
-        current=not (config and built_from) or all(_field_matches(built_from, config, key) for key in DRIVER_DEFAULTS),
+        current=current,
         address=next((item["address"] for item in addresses if item.get("type") == "InternalIP"), ""),
         message=next(
             (note["message"] for note in notes if note.get("message") and note.get("status") != "True"), phase
@@ -80,9 +106,16 @@ def _machine(machine: Document, pool: str, vm: Document, config: Document | None
     )
 
 
-def _field_matches(built_from: Document, config: Document | None, key: str) -> bool:
-    default = DRIVER_DEFAULTS[key]
-    return same(built_from.get(key) or default, dig(config, key) or default)
+def _is_current(vm: Document, config: Document | None, pool: Document | None) -> bool:
+    """A VM holds a copy of its machine config, less the fields that the driver lacked when the pool was made."""
+    if not (config and vm.get("spec")):
+        return True
+    try:
+        known = json.loads(dig(pool, "dynamicSchemaSpec"))["resourceFields"]
+    except (TypeError, ValueError, KeyError):
+        known = DRIVER_DEFAULTS
+    fields = ((key, default) for key, default in DRIVER_DEFAULTS.items() if key in known)
+    return all(same(vm["spec"].get(key) or default, config.get(key) or default) for key, default in fields)
 
 
 def rke1_health(cluster: Document, pools: dict[str, Document], nodes: list[Document]) -> Health:
@@ -102,6 +135,9 @@ def rke1_health(cluster: Document, pools: dict[str, Document], nodes: list[Docum
         )
         for node in nodes
     )
-    ready = cluster.get("state") == "active" and cluster.get("transitioning") not in ("yes", "error")
+    # A cluster stays active for a while after a write.
+    applied, wanted = (dig(spec, RKE_CONFIG, "kubernetesVersion") for spec in (cluster.get("appliedSpec"), cluster))
+    at_rest = cluster.get("state") == "active" and cluster.get("transitioning") not in ("yes", "error")
+    ready = at_rest and applied in (None, wanted)
     message = "" if ready else cluster.get("transitioningMessage") or cluster.get("state") or ""
     return Health(ready, message, members, {name: pool.get("quantity") or 0 for name, pool in pools.items()})

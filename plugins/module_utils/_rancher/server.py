@@ -2,16 +2,48 @@
 
 from __future__ import annotations
 
+import copy
 import re
+import time
 from functools import cached_property
 
+from .._core.compare import differences
 from .._core.documents import Document, dig
+from .._payloads.rke1 import RKE_CONFIG
 from .._spec.model import RKE1
 from .client import Client
-from .errors import Forbidden, NotFound
+from .errors import Forbidden, NotFound, RancherError
 from .stores import KubeStore, NormanStore
 
 _FIRST_WITHOUT_RKE1 = (2, 12)
+_RIGHTS_PAUSES = (0.1, 0.4, 0.5, 1, 1, 2, *[5] * 23)
+
+
+class ManagedClusters(NormanStore):
+    """The /v3 clusters, which is where RKE1's are written."""
+
+    def create(self, document: Document) -> Document:
+        """Returns once the cluster is listed. Until a standard user may see it, Rancher would let them make another."""
+        created = super().create(document)
+        for pause in _RIGHTS_PAUSES:
+            if any(item["id"] == created["id"] for item in self.find(name=document["name"])):
+                return created
+            time.sleep(pause)
+        raise RancherError(
+            f"Rancher made the cluster {document['name']} ({created['id']}), but does not show it to this token yet. "
+            "Run again once it does; an earlier run would make a second one."
+        )
+
+    def update(self, live: Document, document: Document) -> Document:
+        """RKE1's settings do not go away by being emptied."""
+        body = {key: copy.deepcopy(value) for key, value in document.items() if key not in ("links", "actions")}
+        backups = dig(body, RKE_CONFIG, "services", "etcd", "backupConfig", default={})
+        if backups and not dig(backups, "s3BackupConfig", "bucketName"):
+            backups["s3BackupConfig"] = None  # RKE would refuse the cluster for a blank one
+        # A merge takes an empty value in RKE's config for none sent.
+        changed = differences(live.get(RKE_CONFIG) or {}, body.get(RKE_CONFIG) or {})
+        emptied = any(not new for path, old, new in changed)
+        return self.client.call("PUT", self.path(document["id"]), body, {"_replace": "true"} if emptied else None)
 
 
 class Server:
@@ -21,7 +53,7 @@ class Server:
         self.node_templates = NormanStore(client, "nodetemplates", "node template")
         self.node_pools = NormanStore(client, "nodepools", "node pool")
         self.nodes = NormanStore(client, "nodes", "node")
-        self.managed_clusters = NormanStore(client, "clusters", "cluster")
+        self.managed_clusters = ManagedClusters(client, "clusters", "cluster")
         self.tokens = NormanStore(client, "tokens", "token")
         self.registration_tokens = NormanStore(client, "clusterregistrationtokens", "registration token")
         self.clusters = KubeStore(client, "provisioning.cattle.io/v1", "clusters", "cluster")
