@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from plugins.module_utils._core import marks
 from tests.contract import recording
 from tests.contract.api import Api
 from tests.contract.target import Cluster, Target
@@ -82,7 +83,7 @@ def targets():
 
         def start(server):
             if server not in started:
-                rancher = None if server == REAL else stack.enter_context(standin.start(server, pace=0.005))
+                rancher = None if server == REAL else stack.enter_context(standin.start(server, pace="settled"))
                 started[server] = _simulated(rancher) if rancher else _real()
                 stack.callback(started[server].sweep)
             return started[server]
@@ -98,6 +99,8 @@ def target(targets, server, request, monkeypatch):
     if server != REAL:
         for name in ("no_proxy", "NO_PROXY"):
             monkeypatch.setenv(name, "127.0.0.1,localhost")
+        # Slow digests would be half of the run's time.
+        monkeypatch.setattr(marks, "_pbkdf2", lambda text, salt, rounds, slow=marks._pbkdf2: slow(text, salt, 1))
     marker = request.node.get_closest_marker("only")
     kinds = (request.node.callspec.params.get("distribution"),), marker and marker.args
     if not found.has_rke1 and ("rke1",) in kinds:

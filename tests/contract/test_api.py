@@ -116,7 +116,7 @@ def test_rke1_merges_updates_and_hides_passwords(target):
     registry = {"url": "registry.example.com", "user": "pull", "password": "not-a-secret"}
     # Without keys, Rancher does not look for the bucket.
     backups = {"s3BackupConfig": {"bucketName": "snapshots", "endpoint": "127.0.0.1:8989"}}
-    settings = {"privateRegistries": [registry], "services": {"etcd": {"backupConfig": backups}}}
+    settings = {"addons": "# none", "privateRegistries": [registry], "services": {"etcd": {"backupConfig": backups}}}
     variables = [{"name": "NO_PROXY", "value": "localhost"}]
     created = api.ok("POST", "/v3/clusters", {"name": name, "agentEnvVars": variables, RKE: settings})
     assert "password" not in created[RKE]["privateRegistries"][0]
@@ -129,13 +129,14 @@ def test_rke1_merges_updates_and_hides_passwords(target):
     kept = api.ok("PUT", path, {"name": name, RKE: {"network": {"mtu": 1400}}})
     assert (len(kept["agentEnvVars"]), len(kept[RKE]["privateRegistries"])) == (1, 1)
     assert kept[RKE]["services"]["etcd"]["backupConfig"]["s3BackupConfig"]["bucketName"] == "snapshots"
-    released = {"privateRegistries": [], "services": {"etcd": {"backupConfig": {"s3BackupConfig": None}}}}
+    released = {"addons": "", "privateRegistries": [], "services": {"etcd": {"backupConfig": {"s3BackupConfig": None}}}}
     emptied = api.ok("PUT", path, {"name": name, "agentEnvVars": [], RKE: released})
     assert not emptied.get("agentEnvVars")
     assert emptied[RKE]["services"]["etcd"]["backupConfig"]["s3BackupConfig"] is None
-    assert len(emptied[RKE]["privateRegistries"]) == 1
+    assert (len(emptied[RKE]["privateRegistries"]), emptied[RKE]["addons"]) == (1, "# none")
     whole = {"name": name, "fleetWorkspaceName": emptied["fleetWorkspaceName"], RKE: released}
-    assert not api.ok("PUT", f"{path}?_replace=true", whole)[RKE].get("privateRegistries")
+    replaced = api.ok("PUT", f"{path}?_replace=true", whole)[RKE]
+    assert not (replaced.get("privateRegistries") or replaced.get("addons"))
 
 
 @pytest.mark.only("rke1")

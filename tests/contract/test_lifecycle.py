@@ -87,8 +87,8 @@ def test_a_standard_user_creates_changes_and_destroys(target, user, distribution
     assert (view["pools"]["work"]["quantity"], view["machines"]["work"]["memorySize"]) == (2, "6144")
     assert target.run("cluster_info", api=user, name=cluster.name)["cluster"]["ours"]
 
-    cluster.destroy()
-    target.api.until(lambda: not target.objects("/v3/clusters", cluster.name))
+    # Their rights end with the cluster, so they cannot wait for the RKE1 nodes that still hold its templates.
+    target.api.until(lambda: "rancher/still-in-use" not in ids(cluster.destroy(), "warning"))
     # They may create a Secret in the workspace, but never read or delete it.
     target.api.until(lambda: {path for path, name in target.leftovers(cluster.name)} <= {SECRETS})
 

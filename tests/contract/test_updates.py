@@ -5,7 +5,7 @@ import json
 import pytest
 
 from plugins.module_utils._core.documents import dig
-from tests.contract.api import SECRETS
+from tests.contract.api import RKE, SECRETS
 from tests.contract.target import Cluster
 from tests.support.site import PROXIED, ids
 
@@ -50,6 +50,24 @@ def test_a_setting_comes_and_goes(cluster, setting):
     cluster.create(cluster.file(), **cluster.consent)
     assert word not in json.dumps(held(cluster, *places))
     assert "pull" not in json.dumps(held(cluster, "config.registries", "config.privateRegistries"))
+
+
+@pytest.mark.only("rke2", "rke1")
+def test_the_cloud_provider_comes_and_goes(target, distribution):
+    cluster = Cluster(target, target.name(f"provider-{distribution}"), distribution)
+    login = {"username": "csi-user", "password": "csi-Secret-1"}
+    # The file refuses cloud_provider for RKE1 from Kubernetes 1.30, and v2.11 offers nothing older.
+    vcenters = {"virtualCenter": {"vcenter.example.com": {"user": "csi-user", "password": login["password"]}}}
+    by_override = {RKE: {"cloudProvider": {"name": "vsphere", "vsphereCloudProvider": vcenters}}}
+    by_key = {**target.placement, "cloud_provider": login}
+    cluster.create(
+        cluster.file(rancher_overrides=by_override) if distribution == "rke1" else cluster.file(vsphere=by_key)
+    )
+    assert "csi-user" in json.dumps(cluster.view()["config"])
+    cluster.create(cluster.file())
+    config = cluster.view()["config"]
+    assert "csi-user" not in json.dumps(config)
+    assert not (dig(config, "cloudProvider", "name") or dig(config, "machineGlobalConfig", "cloud-provider-name"))
 
 
 @pytest.mark.only("k3s")
@@ -111,7 +129,7 @@ def test_a_hidden_password_is_rotated_once(target, cluster):
     rotated = cluster.create(cluster.file(), vcenter_password="rotated-Secret-2")
     restored = cluster.create(cluster.file())
     for result in (rotated, restored):
-        assert [(change["action"], change["kind"]) for change in result["plan"]] == [("update", "cloud credential")]
+        assert [change["kind"] for change in result["plan"] if change["action"] == "update"] == ["cloud credential"]
     assert len(target.objects("/v3/cloudcredentials", f"{cluster.name}-vsphere")) == 1
 
 

@@ -92,9 +92,14 @@ class Clusters(Collection):
             config.setdefault("ignoreDockerVersion", None)
             if dig(config, "services", "etcd", "backupConfig") is not None:
                 config["services"]["etcd"]["backupConfig"].setdefault("s3BackupConfig", None)
-            # And it omits an empty list, so only _replace removes the last registry.
-            if not config.get("privateRegistries"):
-                config.pop("privateRegistries", None)
+            # And it omits what is empty, so only _replace removes the last registry, the add-ons or the provider.
+            for holder, key in (
+                (config, "privateRegistries"),
+                (config, "addons"),
+                (config.get("cloudProvider"), "name"),
+            ):
+                if holder and not holder.get(key):
+                    holder.pop(key, None)
             self._complete(config, record.get(RKE, {}))
             if self.replacing:
                 config.setdefault("services", {}).setdefault("etcd", {}).setdefault("extraArgs", dict(ETCD_ARGUMENTS))
