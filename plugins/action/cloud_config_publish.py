@@ -7,10 +7,10 @@ from __future__ import annotations
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-from ansible.module_utils.common.parameters import remove_values
 from ansible.plugins.action import ActionBase
 
 from ..module_utils._core.errors import DroverError
+from ..module_utils._core.runner import without_document_no_log
 from ..module_utils._node.hosting_fetch import FetchBack
 from ..module_utils._node.hosting_options import ARGUMENT_SPEC
 
@@ -22,9 +22,9 @@ class ActionModule(ActionBase):
         args = {name: value for name, value in self._task.args.items() if value is not None and value != ""}
         if not isinstance(args.get("documents"), list):
             return result | {"failed": True, "msg": "documents must be a list of mappings with name and content."}
-        checked = ArgumentSpecValidator(ARGUMENT_SPEC).validate(args)
+        checked = ArgumentSpecValidator(without_document_no_log(ARGUMENT_SPEC)).validate(args)
         if checked.error_messages:
-            return result | {"failed": True, "msg": remove_values(checked.errors.msg, checked._no_log_values)}
+            return result | {"failed": True, "msg": checked.errors.msg}
 
         def publish(controller_address: str | None) -> dict[str, Any]:
             found = {"controller_address": controller_address} if controller_address else {}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import traceback
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -27,12 +27,40 @@ class Task:
     warnings: list[str] = field(default_factory=list)
 
 
+def without_document_no_log(options: Mapping[str, Any]) -> dict[str, Any]:
+    """The options as Ansible is to see them.
+
+    It takes each value inside a `no_log` mapping or list for a secret, and from 2.22 on blanks them in all output of
+    the run: the cluster's name, each count, "localhost". We hide those options ourselves.
+    """
+    shown = {name: dict(option) for name, option in options.items()}
+    for option in shown.values():
+        if option.get("no_log") and option.get("type") in ("dict", "list", "raw"):
+            option["no_log"] = False
+        if "options" in option:
+            option["options"] = without_document_no_log(option["options"])
+    return shown
+
+
 class DiscreetModule(AnsibleModule):
-    """Keeps the parameters out of a failed validation, which comes before `run` can hide them.
+    """Keeps the parameters out of the system log and of a failed validation, which come before `run` can hide them.
 
     Ansible would print a misspelt password option, or a document that came as JSON text. And when a list item is
     no mapping, it forgets every `no_log` and quotes the item.
     """
+
+    params: dict[str, Any]
+
+    def __init__(self, argument_spec: Mapping[str, Any], **settings: Any) -> None:
+        self.declared_options = argument_spec
+        super().__init__(argument_spec=without_document_no_log(argument_spec), **settings)
+
+    def _log_invocation(self) -> None:
+        given, self.params = self.params, _hide_no_log(self.params, self.declared_options, Masker())
+        try:
+            super()._log_invocation()
+        finally:
+            self.params = given
 
     def fail_json(self, msg: str, **result: Any) -> None:
         errors = self.validation_result.errors.errors if hasattr(self, "validation_result") else ()
@@ -42,22 +70,22 @@ class DiscreetModule(AnsibleModule):
             msg = f"{names[-1]} must be a list of mappings, as in [{{name: web-1}}]."
         if errors:
             masker = Masker()
-            masker.add(*secrets_in(self.params))
+            hidden = [self.params.get(name) for name, option in self.declared_options.items() if option.get("no_log")]
+            masker.add(*secrets_in(self.params), *(text for text in _texts(hidden) if len(text) >= DISTINCTIVE_LENGTH))
             # A pool named "f" must not turn "of type" into "o******** type".
             self.no_log_values: set[str] = {value for value in self.no_log_values if len(value) >= DISTINCTIVE_LENGTH}
             msg, result = masker.text(msg), {**result, "invocation": {}}
         super().fail_json(msg, **result)
 
 
-def run(module: AnsibleModule, action: Callable[[Task], Result], verbatim: Collection[str] = ()) -> None:
+def run(module: DiscreetModule, action: Callable[[Task], Result], verbatim: Collection[str] = ()) -> None:
     """Call `action` and exit with its result.
 
-    Ansible would mask every word of a `no_log` cluster file or cloud-config in our findings, so the runner hides
-    those parameters whole and masks only real secrets. `verbatim` names return values that later tasks depend on
-    and that hold no secret, so that a password which equals a name cannot garble them.
+    The runner hides `no_log` parameters whole and masks only real secrets. `verbatim` names return values that later
+    tasks depend on and that hold no secret, so that a password which equals a name cannot garble them.
     """
     task = Task(dict(module.params), module.check_mode)
-    module.params = _hide_no_log(task.params, module.argument_spec, task.masker)
+    module.params = _hide_no_log(task.params, module.declared_options, task.masker)
     module.no_log_values.clear()
     try:
         result, finish = action(task), module.exit_json
@@ -74,6 +102,16 @@ def run(module: AnsibleModule, action: Callable[[Task], Result], verbatim: Colle
         result.pop("diff", None)
     module.params = task.masker.document(module.params)
     finish(**_masked(result, task.masker, verbatim))
+
+
+def _texts(document: Any) -> Iterator[str]:
+    pending = [document]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, (Mapping, list)):
+            pending.extend(value.values() if isinstance(value, Mapping) else value)
 
 
 def _masked(result: Result, masker: Masker, verbatim: Collection[str]) -> Result:

@@ -14,7 +14,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from .._checks.judge import Skip
 from .._core.errors import InputError, Refused
 from .._core.findings import Finding
-from .._core.runner import Task
+from .._core.runner import Task, without_document_no_log
 from .._guest.render.cloud_config import guest_findings, user_secrets
 from .._spec.model import Spec
 from .cluster_file import load_cluster
@@ -70,7 +70,7 @@ def _options(shared: Mapping[str, Any], key: str, entry: Any) -> dict[str, Any]:
         raise InputError(f"clusters.{key} must be a mapping of this module's options.")
     given = {name: shared[name] for name in CLUSTER_OPTIONS if shared[name] is not None}
     given.update({name: value for name, value in entry.items() if value not in (None, "")})
-    result = ArgumentSpecValidator(CLUSTER_OPTIONS).validate(given)
+    result = ArgumentSpecValidator(without_document_no_log(CLUSTER_OPTIONS)).validate(given)
     if result.error_messages:
         raise InputError(f"clusters.{key}: {result.error_messages[0]}")
     return dict(result.validated_parameters)
