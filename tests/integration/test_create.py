@@ -162,6 +162,14 @@ def test_a_timeout_names_what_was_awaited_and_errors_of_machines_that_are_gone(s
     assert any("cp 0/1" in line for line in result["progress"])
 
 
+def test_destroy_removes_pools_that_rancher_forgot(site_211):
+    file = cluster_file(distribution="rke1")
+    site_211.create(file)
+    site_211.rancher.hold("garbage")
+    site_211.destroy(file, timeout=20)
+    assert site_211.vms() == []
+
+
 def test_destroy_wants_the_name(site):
     file = cluster_file()
     site.create(file)

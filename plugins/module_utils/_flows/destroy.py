@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 from collections.abc import Iterator
 from functools import partial
 
@@ -13,6 +14,8 @@ from .._core.findings import ERROR, WARNING, Finding
 from .._core.marks import OWNER_LABEL
 from .._core.masking import secrets_in
 from .._core.runner import Result, Task
+from .._payloads.rke1 import RKE_CONFIG
+from .._rancher.errors import Forbidden
 from .._rancher.health import condition, machine_pools
 from .._rancher.server import Server
 from .._rancher.stores import Store
@@ -50,7 +53,7 @@ def destroy(task: Task) -> Result:
         while parts:
             store, part = parts[0]
             if store is server.node_templates and not engine.preview:
-                waiter.until("the nodes to be deleted", partial(_orphans_gone, server, part["id"]))
+                waiter.until("the nodes to be deleted", partial(_orphans_gone, server, name, nodeTemplateId=part["id"]))
             engine.discard(store, part)
             del parts[0]
 
@@ -89,8 +92,8 @@ def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool)
 
     def poll() -> tuple[bool, str]:
         left = store.get(key)
-        if left is None and store is server.managed_clusters:  # RKE1's nodes outlive their cluster
-            left = next(iter(server.nodes.find(clusterId=key)), None)
+        if left is None and cluster.get(RKE_CONFIG):
+            return _orphans_gone(server, name, clusterId=key)
         said = left and (condition(left, "Removed").get("message") or left.get("transitioningMessage"))
         return left is None, said or "Rancher is deleting its machines"
 
@@ -116,9 +119,15 @@ def _parts(server: Server, name: str) -> Iterator[tuple[Store, Document]]:
     yield from ((server.tokens, token) for token in own_tokens(server, name))
 
 
-def _orphans_gone(server: Server, template_id: str) -> tuple[bool, str]:
+def _orphans_gone(server: Server, owner: str, **filters: str) -> tuple[bool, str]:
     """An RKE1 cluster's pools and nodes outlive it. Those of a living cluster are not worth waiting for."""
-    users = [*server.node_pools.find(nodeTemplateId=template_id), *server.nodes.find(nodeTemplateId=template_id)]
+    pools = server.node_pools.find(**filters)
+    users = [*pools, *server.nodes.find(**filters)]
     living = {key for key in {dig(user, "clusterId") for user in users} if server.managed_clusters.get(key)}
     orphans = [user for user in users if user.get("clusterId") not in living]
+    for pool in pools:
+        # Rancher can forget the pools of a young cluster, and they would go on making VMs.
+        if pool in orphans and server.node_pools.owned_by(owner, pool) and not server.node_pools.is_leaving(pool):
+            with contextlib.suppress(Forbidden):
+                server.node_pools.delete(pool)
     return not orphans, f"{len(orphans)} pools and nodes are left"

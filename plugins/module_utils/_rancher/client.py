@@ -224,6 +224,8 @@ def _refusal(status: int, body: dict[str, Any], method: str, call: str) -> Ranch
         return RancherError(f"Rancher refused the token (HTTP 401). {fix}", status)
     kinds: dict[int, type[RancherError]] = {403: Forbidden, 404: NotFound, 409: Conflict}
     kind = AlreadyExists if reason in ("AlreadyExists", "NotUnique") else kinds.get(status, RancherError)
+    if status == 401:  # the webhook's answer until a standard user's rights on a new credential have arrived
+        kind, detail = Conflict, f"{detail} (this user may not use the cloud credential)"
     if _is_passing(status, method):
         kind = Unavailable
     if method == "DELETE" and status in (405, 422):

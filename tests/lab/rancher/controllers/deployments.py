@@ -64,7 +64,9 @@ def _scale(world, deployment, current):
     # A machine that is being deleted still counts, so its replacement comes only when it has gone.
     for _ in range(min(wanted - len(own), room)):
         add_machine(world, current)
-    leaving = new[: max(len(new) - wanted, 0)]  # oldest first
+    # Cluster API's policy "Oldest" takes machines without a node before any other.
+    by_priority = sorted(new, key=lambda machine: bool(dig(machine, "status", "nodeRef")))
+    leaving = by_priority[: max(len(new) - wanted, 0)]
     floor = wanted - _amount(rolling["maxUnavailable"], wanted, math.floor)
     spare = sum(is_running(machine) for machine in staying if machine not in leaving) - floor
     leaving += [machine for machine in old if not is_running(machine)]
