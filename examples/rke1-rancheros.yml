@@ -6,7 +6,7 @@ rancher_cluster:
   distribution: rke1
   proxy:
     http: "{{ proxy_url | default('http://proxy.example.com:8080') }}"
-    no_proxy: .example.com
+    no_proxy: example.com
   hosts:
     rancher.example.com: 172.16.1.245
   network:

@@ -69,7 +69,7 @@ options:
     elements: str
     default: []
   cloud_config_url:
-    description: Where RancherOS fetches its cloud-config. The role C(drover.rancher.cluster) publishes it and sets this.
+    description: Where RancherOS fetches its cloud-config. The role C(drover.rancher.cluster) sets this.
     type: str
   defer_hosted:
     description:

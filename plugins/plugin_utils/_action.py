@@ -24,6 +24,11 @@ _FOLLOW_SECONDS = 0.2
 display = Display()
 
 
+def finding_text(finding: Mapping[str, str]) -> str:
+    head = f"{finding['severity'].upper()} {finding['id']} at {finding['where']}"
+    return f"{head}\n  {finding['message']}\n  Fix: {finding['fix']}"
+
+
 class ReportingAction(ActionBase):
     module_name = ""
 
@@ -100,8 +105,7 @@ class ReportingAction(ActionBase):
 
     def _print_findings(self, findings: Iterable[Mapping[str, str]]) -> None:
         for finding in findings:
-            head = f"{finding['severity'].upper()} {finding['id']} at {finding['where']}"
-            self._print(f"{head}\n  {finding['message']}\n  Fix: {finding['fix']}", _COLORS[finding["severity"]])
+            self._print(finding_text(finding), _COLORS[finding["severity"]])
 
     def _print(self, text: str, color: str | None = None) -> None:
         if not self._task.no_log:

@@ -180,7 +180,7 @@ def test_a_version_that_is_not_offered_is_fine_only_for_a_cluster_that_runs_it(s
 
 def test_weave_against_the_servers_default(rancher_211):
     weave = {"distribution": "rke1", "network": {"cni": "weave"}}
-    assert rancher_211.settings["k8s-version"] in only(check(rancher_211, weave), "cni/weave-not-offered")
+    assert rancher_211.settings["k8s-version"] in only(check(rancher_211, weave), "cni/weave-removed")
 
 
 def test_a_named_credential(rancher):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import datetime
+
+from .._core.x509 import Certificate
 
 # Sets of CAs: Rancher's setting, those that operating systems come with, and the cluster file's.
 CACERTS, PUBLIC, CA_CERTS = "cacerts", "public", "ca_certs"
@@ -13,14 +14,6 @@ UNKNOWN_CA, WRONG_NAME, OUT_OF_DATE = "unknown CA", "wrong name", "out of date"
 UNREACHABLE, SILENT, LOGIN_REFUSED, PROXY_UNTRUSTED = "unreachable", "silent", "login refused", "proxy untrusted"
 DENIED, NO_ROUTE, NOT_TRIED = "denied", "no route", "not tried"
 STALLED = "stalled"  # silent about a server that nodes would not ask it for
-
-
-@dataclass(frozen=True)
-class Certificate:
-    issuer: str
-    names: tuple[str, ...]
-    not_before: datetime
-    not_after: datetime
 
 
 @dataclass(frozen=True)

@@ -65,7 +65,8 @@ def judge(rules: Sequence[Rule], facts: Facts, skip: Skip) -> Verdict:
 
 def _not_checked(unknown: Unknown, rules: Sequence[Rule]) -> Finding:
     count = "1 check" if len(rules) == 1 else f"{len(rules)} checks"
-    source = next((rule.source for rule in rules if rule.source != FILE), RANCHER)
+    # A rule about the file can lack only what Rancher would have told.
+    source = RANCHER if any(rule.source == FILE for rule in rules) else rules[0].source
     ids = ", ".join(rule.id for rule in rules)
     fix = unknown.fix or "Check this by hand."
     severity = unknown.severity or INFO

@@ -10,7 +10,7 @@ from functools import cache
 
 from .._checks.facts_network import CA_CERTS, CACERTS, OUT_OF_DATE, PUBLIC, UNKNOWN_CA, WRONG_NAME, Tls
 from .._core.errors import MissingLibrary
-from .certificate import read_certificate
+from .._core.x509 import read_certificate
 from .dial import DialError, NotVerified, Route, certificate_of
 
 try:

@@ -6,7 +6,7 @@ import requests
 import yaml
 from cryptography import x509
 
-from plugins.module_utils._checks.certificate_dates import dates_of
+from plugins.module_utils._core.x509 import read_pem
 from plugins.module_utils._guest.render.cloud_config import guest_findings, render
 from tests.unit.rules.authorities import MALFORMED, NOW, authority
 from tests.unit.spec.files import ENDPOINTS, KEY, S3, file_findings, spec_with
@@ -48,10 +48,10 @@ def test_the_public_authorities_are_read_as_cryptography_reads_them():
     bundle = re.findall(r"-----BEGIN.*?END CERTIFICATE-----", Path(requests.certs.where()).read_text(), re.DOTALL)
     assert len(bundle) > 50
     for pem in bundle:
-        ours, theirs = dates_of(pem), x509.load_pem_x509_certificate(pem.encode())
+        ours, theirs = read_pem(pem), x509.load_pem_x509_certificate(pem.encode())
         names = [name.value for name in theirs.subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)]
-        assert (ours.start, ours.end) == (theirs.not_valid_before_utc, theirs.not_valid_after_utc)
-        assert ours.name == next(iter(names), "")
+        assert (ours.not_before, ours.not_after) == (theirs.not_valid_before_utc, theirs.not_valid_after_utc)
+        assert ours.subject == next(iter(names), "")
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,10 @@ from ..._spec.model import RKE1, RKE2, Spec
 from ..._spec.values import quoted
 from ..facts import Facts
 from ..rancher_fields import folded
-from ..rule import Problem, Unknown, error, known, rule, warning
+from ..rule import Problem, error, rule, warning
 from ..versions import weave_removed_in
 from ..wording import key_name
+from .rancher_versions import version_to_run
 
 _RKE1_NETWORK = (RKE_CONFIG, "network")
 _OVERRIDE = {RKE1: (*_RKE1_NETWORK, "plugin"), RKE2: ("spec", "rkeConfig", "machineGlobalConfig", "cni")}
@@ -60,10 +61,10 @@ def no_encryption(facts: Facts) -> Iterator[Problem]:
 
 @rule("cni/weave-removed")
 def weave_removed(facts: Facts) -> Iterator[Problem]:
-    """RKE refuses Weave from Kubernetes 1.30. Without `kubernetes_version`, `create` judges the server's default."""
+    """RKE refuses Weave from Kubernetes 1.30. Without `kubernetes_version`, the server's default counts."""
     spec = facts.spec
     if spec.distribution == RKE1 and "weave" in (_overridden_plugins(spec) or [spec.network.cni]):
-        yield from weave_removed_in(known(spec.kubernetes_version or Unknown("No version is set.", severity=None)))
+        yield from weave_removed_in(version_to_run(facts))
 
 
 def _weave_settings(value: Any, path: tuple[str, ...]) -> Iterator[tuple[str, ...]]:

@@ -9,10 +9,10 @@ from datetime import timedelta
 
 from ..._core.findings import ERROR
 from ..._core.text import shorten
+from ..._core.x509 import Certificate, read_pem
 from ..._guest.lint.run import lint
 from ..._guest.render.dump import dump
 from ..._spec.model import CLOUD_INIT, RANCHEROS
-from ..certificate_dates import Dates, dates_of
 from ..facts import Facts
 from ..rule import Problem, error, info, rule, warning
 
@@ -44,16 +44,16 @@ def key_damaged(facts: Facts) -> Iterator[Problem]:
 class _Authority:
     where: str
     label: str
-    dates: Dates | None
+    dates: Certificate | None
     no_other: bool  # no certificate of its list can be used
 
 
 def _authorities(facts: Facts) -> Iterator[_Authority]:
     for where, texts in (("ca_certs", facts.spec.ca_certs), ("etcd.s3.ca_certs", facts.spec.etcd.s3.ca_certs)):
-        read = list(map(dates_of, texts))
-        no_other = not any(dates and dates.end >= facts.now for dates in read)
+        read = list(map(read_pem, texts))
+        no_other = not any(dates and dates.not_after >= facts.now for dates in read)
         for index, dates in enumerate(read):
-            name = f" ({shorten(dates.name)})" if dates and dates.name else ""
+            name = f" ({shorten(dates.subject)})" if dates and dates.subject else ""
             yield _Authority(where, f"Certificate {index + 1} of {len(read)}{name}", dates, no_other)
 
 
@@ -71,7 +71,7 @@ def bad_certificate(facts: Facts) -> Iterator[Problem]:
 def ca_expired(facts: Facts) -> Iterator[Problem]:
     """An authority of `ca_certs` has expired, or will within 30 days. It is an error if the list has no usable one."""
     for authority in _authorities(facts):
-        end = authority.dates.end if authority.dates else None
+        end = authority.dates.not_after if authority.dates else None
         if end and end < facts.now:
             message = f"{authority.label} expired on {end.date()}, so what it signed is no longer trusted."
             fix = "Replace it with the authority's current certificate."
@@ -84,8 +84,8 @@ def ca_expired(facts: Facts) -> Iterator[Problem]:
 def ca_not_yet_valid(facts: Facts) -> Iterator[Problem]:
     """An authority of `ca_certs` is valid only from a later date."""
     for authority in _authorities(facts):
-        if authority.dates and authority.dates.start > facts.now:
-            message = f"{authority.label} is not valid before {authority.dates.start:%Y-%m-%d %H:%M} UTC."
+        if authority.dates and authority.dates.not_before > facts.now:
+            message = f"{authority.label} is not valid before {authority.dates.not_before:%Y-%m-%d %H:%M} UTC."
             yield warning(authority.where, message, "Add the certificate in use today, or correct this clock.")
 
 

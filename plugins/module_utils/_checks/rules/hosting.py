@@ -26,6 +26,15 @@ def url_needs_hosts(facts: Facts) -> Iterator[Problem]:
         yield error(_WHERE, message, f"Write {address} in base_url. If DNS knows the name too, remove it from hosts.")
 
 
+@rule("cloud-config/no-node-networks")
+def no_node_networks(facts: Facts) -> Iterator[Problem]:
+    """Hosted cloud-config is served only to the node networks, so they must be known."""
+    if _host(facts) and not facts.spec.network.node_cidrs:
+        server = shorten(facts.spec.guest.server)
+        message = f"No node network is named, so {server} could let no node fetch its cloud-config."
+        yield warning("network.node_cidrs", message, "List them, as in node_cidrs: [172.16.0.0/21].")
+
+
 @rule("cloud-config/url-loopback", HOSTING)
 def url_loopback(facts: Facts) -> Iterator[Problem]:
     """`guest.base_url` cannot be a loopback address, unless vCenter is one too."""

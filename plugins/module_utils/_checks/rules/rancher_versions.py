@@ -53,19 +53,9 @@ def skipped_minor(facts: Facts) -> Iterator[Problem]:
     yield from _of_target(facts, "rancher/skipped-minor")
 
 
-@rule("cni/weave-not-offered", RANCHER)
-def weave_not_offered(facts: Facts) -> Iterator[Problem]:
-    """Weave needs Kubernetes below 1.30, also when the file leaves the version to Rancher."""
-    if facts.spec.network.cni == "weave" and facts.spec.distribution == RKE1 and not facts.spec.kubernetes_version:
-        yield from _of_target(facts, "cni/weave-removed")
-
-
-@rule("vsphere/cloud-provider-not-offered", RANCHER)
-def cloud_provider_not_offered(facts: Facts) -> Iterator[Problem]:
-    """RKE1's vSphere provider needs Kubernetes below 1.30, also when the file leaves the version to Rancher."""
-    spec = facts.spec
-    if spec.vsphere.cloud_provider.username and spec.distribution == RKE1 and not spec.kubernetes_version:
-        yield from _of_target(facts, "vsphere/no-cloud-provider")
+def version_to_run(facts: Facts) -> str:
+    """The file's own version, or else the one that Rancher would choose."""
+    return facts.spec.kubernetes_version or _chosen(facts)
 
 
 def _can_build(facts: Facts) -> bool:
@@ -88,11 +78,15 @@ def _target(facts: Facts) -> str:
     return versions.choose(spec.kubernetes_version, offer.versions, offer.default, spec.distribution)
 
 
-def _of_target(facts: Facts, finding_id: str) -> Iterator[Problem]:
+def _chosen(facts: Facts) -> str:
     try:
-        target = _target(facts)
+        return _target(facts)
     except Refused:
         raise NotChecked(_NO_VERSION) from None
+
+
+def _of_target(facts: Facts, finding_id: str) -> Iterator[Problem]:
+    target = _chosen(facts)
     found = versions.version_findings(facts.spec, known(known(facts.rancher).running_version), target)
     return _problems(finding for finding in found if finding.id == finding_id)
 

@@ -9,8 +9,9 @@ from ..._core.text import shorten
 from ..._payloads import rke1
 from ..._spec.model import K3S, RKE1, RKE2
 from ..facts import Facts
-from ..rule import Problem, Unknown, error, info, known, rule, warning
+from ..rule import Problem, error, info, rule, warning
 from ..versions import provider_removed_in
+from .rancher_versions import version_to_run
 
 _PROVIDER = "vsphere.cloud_provider"
 _RELEASE_MARKS = {"+rke2": RKE2, "+k3s": K3S, "-rancher": RKE1}
@@ -38,7 +39,7 @@ def no_cloud_provider(facts: Facts) -> Iterator[Problem]:
         message = "Rancher installs the vSphere CPI and CSI only on RKE2."
         yield error(_PROVIDER, message, "Use rke2, or remove cloud_provider.")
     elif spec.vsphere.cloud_provider.username and spec.distribution == RKE1:
-        yield from provider_removed_in(known(spec.kubernetes_version or Unknown("No version is set.", severity=None)))
+        yield from provider_removed_in(version_to_run(facts))
 
 
 @rule("tls/cloud-provider-certificate")

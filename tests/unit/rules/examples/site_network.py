@@ -1,7 +1,8 @@
 from datetime import UTC, datetime
 
 from plugins.module_utils._checks import facts_network as seen
-from plugins.module_utils._checks.facts_network import Certificate, HostingFacts, Passage, ProxyFacts, Target, Tls
+from plugins.module_utils._checks.facts_network import HostingFacts, Passage, ProxyFacts, Target, Tls
+from plugins.module_utils._core.x509 import Certificate
 from plugins.module_utils._spec.model import Endpoints
 from tests.support.site import PROXIED
 from tests.unit.rules.example import Example
@@ -45,6 +46,9 @@ EXAMPLES = {
     "tls/proxy-certificate": through(TLS_PROXY, fault=seen.PROXY_UNTRUSTED, tls=private("proxy.example.com")),
     "cloud-config/url-needs-hosts": Example(
         hosted(f"http://{FILES}", {FILES: "172.16.1.9"}), hosted("http://172.16.1.9", {FILES: "172.16.1.9"})
+    ),
+    "cloud-config/no-node-networks": Example(
+        hosted(f"http://{FILES}"), {**hosted(f"http://{FILES}"), "network": {"node_cidrs": ["172.16.0.0/21"]}}
     ),
     "cloud-config/url-loopback": Example(hosted("http://127.0.0.1:8080"), hosted(f"http://{FILES}:8080")),
     "cloud-config/url-unreachable": Example(

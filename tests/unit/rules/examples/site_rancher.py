@@ -1,10 +1,10 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from plugins.module_utils._checks.facts_network import CACERTS, UNKNOWN_CA, WRONG_NAME, Certificate, Tls
+from plugins.module_utils._checks.facts_network import CACERTS, UNKNOWN_CA, WRONG_NAME, Tls
 from plugins.module_utils._checks.facts_rancher import Contact, NodeView, Offer, RancherFacts, Settings, Upgrade
+from plugins.module_utils._core.x509 import Certificate
 from plugins.module_utils._spec.model import Endpoints
-from tests.support.site import PLACEMENT
 from tests.unit.rules.example import Example
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
@@ -26,14 +26,6 @@ HEALTHY = RancherFacts(
     upgrade=Upgrade(URL, 101),
 )
 RKE1 = {"distribution": "rke1"}
-OLD_RKE1, NEW_RKE1 = (
-    {"offer": Offer((version,), version)} for version in ("v1.28.15-rancher1-1", "v1.32.6-rancher1-1")
-)
-WEAVE = {**RKE1, "network": {"cni": "weave"}}
-PROVIDER = {
-    **RKE1,
-    "vsphere": {**PLACEMENT, "cloud_provider": {"username": "csi@vsphere.local", "password": "Csi-pw-1"}},
-}
 
 
 def side(file=None, **seen):
@@ -67,8 +59,6 @@ EXAMPLES = {
     "rancher/version-not-offered": Example(asking("v1.29"), asking("v1.29", running="v1.29.3+rke2r1")),
     "rancher/downgrade": Example(asking("v1.31", "v1.32.10+rke2r1"), asking("v1.32", "v1.32.10+rke2r1")),
     "rancher/skipped-minor": Example(asking("v1.32", "v1.30.14+rke2r1"), asking("v1.31", "v1.30.14+rke2r1")),
-    "cni/weave-not-offered": Example(side(WEAVE, **NEW_RKE1), side(WEAVE, **OLD_RKE1)),
-    "vsphere/cloud-provider-not-offered": Example(side(PROVIDER, **NEW_RKE1), side(PROVIDER, **OLD_RKE1)),
     "tls/rancher-certificate": fault(contact=Contact(certificate=Tls("172.16.1.245", CERTIFICATE, fault=WRONG_NAME))),
     "tls/no-cacerts": Example(
         side(settings=Settings("v2.15.0", strict=True, has_cacerts=False)),

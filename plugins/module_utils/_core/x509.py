@@ -1,26 +1,45 @@
-"""What a server's certificate says of itself. Python shows that only for one that it has verified."""
+"""What a certificate says of itself. Python shows that only for a live one that it has verified."""
 
 from __future__ import annotations
 
+import base64
 import ipaddress
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
-from .._checks.facts_network import Certificate
-from .._core.text import shorten
+from .text import shorten
 
 _VERSION, _EXTENSIONS, _UTC_TIME, _BMP_STRING, _DNS_NAME, _IP_ADDRESS = 0xA0, 0xA3, 0x17, 0x1E, 0x82, 0x87
 _COMMON_NAME, _ORGANIZATION, _ALTERNATIVE_NAMES = b"\x55\x04\x03", b"\x55\x04\x0a", b"\x55\x1d\x11"
 _MOST_NAMES = 100
 
 
+@dataclass(frozen=True)
+class Certificate:
+    issuer: str
+    names: tuple[str, ...]
+    not_before: datetime
+    not_after: datetime
+    subject: str = field(default="", compare=False)
+
+
+def read_pem(pem: str) -> Certificate | None:
+    try:
+        return read_certificate(base64.b64decode(pem.split("-----")[2]))
+    except (IndexError, ValueError):
+        return None
+
+
 def read_certificate(der: bytes) -> Certificate | None:
     """None if it is malformed. The result only words findings; OpenSSL alone decides what is trusted."""
     try:
-        fields = [field for field in _parts(_inside(_inside(der))) if field[0] != _VERSION]
+        signed, _algorithm, _signature = _parts(_inside(der))
+        fields = [part for part in _parts(signed[1]) if part[0] != _VERSION]
         not_before, not_after = (_time(*part) for part in _parts(fields[3][1]))
         extensions = b"".join(_inside(body) for tag, body in fields[6:] if tag == _EXTENSIONS)
-        return Certificate(_name(fields[2][1]), tuple(_hosts(extensions))[:_MOST_NAMES], not_before, not_after)
+        issuer, names = _name(fields[2][1]) or "a CA without a name", tuple(_hosts(extensions))[:_MOST_NAMES]
+        return Certificate(issuer, names, not_before, not_after, _name(fields[4][1]))
     except (IndexError, ValueError):
         return None
 
@@ -46,7 +65,8 @@ def _inside(data: bytes) -> bytes:
 
 def _time(tag: int, text: bytes) -> datetime:
     century = (b"19" if text >= b"50" else b"20") if tag == _UTC_TIME else b""
-    return datetime.strptime((century + text).decode(), "%Y%m%d%H%M%SZ").replace(tzinfo=timezone.utc)
+    digits = (century + text).decode().rstrip("Z").ljust(14, "0")[:14]  # old certificates leave out the seconds
+    return datetime.strptime(digits, "%Y%m%d%H%M%S").replace(tzinfo=timezone.utc)
 
 
 def _printable(text: str) -> str:
@@ -56,9 +76,10 @@ def _printable(text: str) -> str:
 def _name(data: bytes) -> str:
     found = {}
     for _tag, group in _parts(data):
-        (_oid, kind), (tag, value) = _parts(_inside(group))
-        found[kind] = _printable(value.decode("utf-16-be" if tag == _BMP_STRING else "utf-8", "replace"))
-    return found.get(_COMMON_NAME) or found.get(_ORGANIZATION) or "a CA without a name"
+        for _sequence, attribute in _parts(group):
+            (_oid, kind), (tag, value) = _parts(attribute)
+            found[kind] = _printable(value.decode("utf-16-be" if tag == _BMP_STRING else "utf-8", "replace"))
+    return found.get(_COMMON_NAME) or found.get(_ORGANIZATION) or ""
 
 
 def _hosts(extensions: bytes) -> Iterator[str]:
