@@ -1,0 +1,59 @@
+"""`make docs`: writes the pages that come from the code. A test fails when one is out of date."""
+
+import inspect
+import itertools
+import re
+
+import yaml
+
+from plugins.module_utils._checks.catalogue import RULES
+from plugins.module_utils._checks.judge import Skip, judge
+from plugins.plugin_utils._action import finding_text
+from tests.support.ansible import module
+from tests.support.checkout import ROOT
+from tests.unit.rules.example import all_examples, facts_of
+
+NOTICE = "<!-- Written by `make docs`. -->"
+FOUNDING_INTRODUCTION = """\
+Each of these forum reports ended in one opaque line. Here its mistake is written as a cluster file, less the placement
+and the pools, with the errors of the offline preflight.
+The cause of the first is the likely one; its thread never confirmed it."""
+SOURCES = {"file": "the file", "rancher": "Rancher", "vcenter": "vCenter", "proxy": "the proxy", "hosting": "DNS"}
+
+
+def cell(text):
+    return " ".join(text.split()).replace("|", "\\|").replace("<", "&lt;").replace("*", "\\*")
+
+
+def rules_page():
+    examples = all_examples()
+    lines = [NOTICE, "# Preflight rules", "", "The rules that look at the file also run [offline](preflight.md)."]
+    ordered = sorted(RULES, key=lambda rule: rule.id)
+    for area, rules in itertools.groupby(ordered, key=lambda rule: rule.id.partition("/")[0]):
+        lines += ["", f"## {area}", "", "| Id | Looks at | Finds | Example |", "|---|---|---|---|"]
+        for rule in rules:
+            found = judge([rule], facts_of(examples[rule.id].failing), Skip()).findings[0]
+            example = cell(f"{found.severity.capitalize()}: {found.message} {found.fix}")
+            lines.append(f"| `{rule.id}` | {SOURCES[rule.source]} | {cell(inspect.getdoc(rule.check))} | {example} |")
+    return "\n".join(lines) + "\n"
+
+
+def founding_page():
+    lines = [NOTICE, "# Four real failures", "", FOUNDING_INTRODUCTION]
+    for path in sorted(ROOT.glob("tests/data/founding/*.yml")):
+        text = path.read_text()
+        title, cause = re.search(r'# "(.+?)": (.+)', text).groups()
+        mistake = text[text.index("rancher_cluster:") : text.index("  vsphere:")]
+        result = module("preflight", cluster=yaml.safe_load(text)["rancher_cluster"], offline=True)
+        errors = [finding_text(finding) for finding in result["findings"] if finding["severity"] == "error"]
+        lines += ["", f"## {title}: {path.stem.partition('-')[2].replace('-', ' ')}", "", cause[0].upper() + cause[1:]]
+        lines += ["", f"```yaml\n{mistake}```", ""]
+        lines += ["```text", *errors, "```"] if errors else ["There is nothing to refuse: the mistake cannot happen."]
+    return "\n".join(lines) + "\n"
+
+
+PAGES = {"docs/preflight-rules.md": rules_page, "docs/founding-reports.md": founding_page}
+
+if __name__ == "__main__":
+    for name, page in PAGES.items():
+        (ROOT / name).write_text(page())

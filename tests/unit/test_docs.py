@@ -1,0 +1,35 @@
+import re
+
+import pytest
+
+from tests.generated_docs import PAGES
+from tests.support.checkout import ROOT
+
+DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("roles/*/README.md"))]
+FINDING_ID = r"(?:spec|proxy|cloud-config|ssh|vsphere|dns|tls|cni|cidr|runtime|etcd|time|node|rancher)/[a-z0-9-]+"
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_generated_page_is_current(name):
+    assert (ROOT / name).read_text() == PAGES[name](), "run `make docs`"
+
+
+def test_every_finding_id_in_the_code_is_in_the_manual():
+    code = "".join(path.read_text() for path in ROOT.glob("plugins/module_utils/**/*.py"))
+    used = set(re.findall(rf'"({FINDING_ID})"', code))
+    documented = set(re.findall(rf"`({FINDING_ID})`", "".join(path.read_text() for path in DOCS)))
+    assert "rancher/timeout" in used
+    assert used - documented == set()
+
+
+def anchors(path):
+    headings = re.findall(r"^#+ (.+)$", path.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", DOCS, ids=lambda path: str(path.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        assert not anchor or anchor in anchors(path), f"{target}#{anchor}"
