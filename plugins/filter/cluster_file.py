@@ -7,7 +7,7 @@ from __future__ import annotations
 import functools
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from ansible.errors import AnsibleError, AnsibleFilterError
@@ -18,9 +18,11 @@ from ..module_utils._core.errors import DroverError, InputError
 from ..module_utils._core.masking import Masker
 from ..module_utils._flows.cluster_file import hosting, load_cluster
 from ..module_utils._guest.render.cloud_config import render, user_secrets
+from ..module_utils._payloads.node_needs import needs
 from ..module_utils._spec.model import Endpoints, Spec
 from ..module_utils._spec.no_proxy import derive_no_proxy, proxy_environment
 from ..plugin_utils._controller import search_folders
+from ..plugin_utils._node_peers import Variable, own_pool, peers
 
 _UNDEFINED = re.compile(r"'\w+' is undefined|'[\w .]+' has no attribute '\w+'")
 
@@ -42,20 +44,25 @@ def _given_or_variable(given: Any, context: Context, name: str) -> Any:
         raise InputError(f"{name} cannot be used: a template, a lookup or a vault value in it fails.") from None
 
 
-def _of_cluster(derive: Callable[[Spec, Endpoints], Any]) -> Callable[..., Any]:
-    """What is not passed comes from the variables and the environment, as it does for `create`."""
+def _of_cluster(derive: Callable[..., Any], *, per_host: bool = False) -> Callable[..., Any]:
+    """What is not passed comes from the variables and the environment, as it does for `create`.
+
+    A derivation that is `per_host` gets the host's variables in place of the endpoints.
+    """
 
     @pass_context
     @functools.wraps(derive)
-    def apply(context: Context, cluster: Any, site: Any = None, rancher_url: Any = None, vcenter: Any = None) -> Any:
+    def apply(context: Context, cluster: Any, site: Any = None, rancher_url: Any = None, vcenter: Any = None, **more: Any) -> Any:
         masker = Masker()
         try:
             cluster, site = _resolved(cluster, "The cluster file"), _given_or_variable(site, context, "rancher_site")
             spec = load_cluster(cluster, site, masker, whole=False, folders=search_folders(context.get))
             masker.add(*user_secrets(spec))
+            if per_host:
+                return derive(spec, context.get, **more)
             rancher_url = _given_or_variable(rancher_url, context, "rancher_url") or os.environ.get("RANCHER_URL")
             vcenter = _given_or_variable(vcenter, context, "vmware_host") or os.environ.get("VMWARE_HOST")
-            return derive(spec, Endpoints.from_urls(*(url and str(url) for url in (rancher_url, vcenter))))
+            return derive(spec, Endpoints.from_urls(*(url and str(url) for url in (rancher_url, vcenter))), **more)
         except DroverError as error:
             message = masker.text(str(error))
         # Raised out here, so that Ansible cannot print the unmasked error as its cause.
@@ -70,6 +77,14 @@ def node_settings(spec: Spec, endpoints: Endpoints) -> dict[str, Any]:
     return {**proxy, "no_proxy": variables.get("NO_PROXY", ""), "hosts": spec.hosts}
 
 
+def node_needs(spec: Spec, variable: Variable, pool: str = "") -> dict[str, Any]:
+    return needs(spec, own_pool(spec, variable, pool))
+
+
+def node_peers(spec: Spec, variable: Variable, hosts: Iterable[str] = ()) -> list[dict[str, Any]]:
+    return peers(spec, variable, hosts)
+
+
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
         derivations = {
@@ -78,4 +93,8 @@ class FilterModule:
             "node_settings": node_settings,
             "hosting": lambda spec, endpoints: hosting(spec),
         }
-        return {name: _of_cluster(derive) for name, derive in derivations.items()}
+        return {
+            **{name: _of_cluster(derive) for name, derive in derivations.items()},
+            "node_needs": _of_cluster(node_needs, per_host=True),
+            "node_peers": _of_cluster(node_peers, per_host=True),
+        }

@@ -119,6 +119,11 @@ restart_installed:
   type: list
   elements: str
   sample: [docker]
+restart_owed:
+  description: The services whose restart is noted on the node for M(drover.rancher.node_services), also by earlier runs.
+  returned: success
+  type: list
+  elements: str
 daemon_reload:
   description: Whether systemd must reload its units before a restart.
   returned: success

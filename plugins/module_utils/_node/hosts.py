@@ -16,6 +16,7 @@ from .._guest.proxy_files import DEBIAN, RHEL, SUSE
 from .._spec import values
 from . import system
 from .edits import Edit, carry_out, changes_for, open_edit, settings_differ
+from .owed import Owed
 from .tree import Tree
 
 MAX_ENTRIES = 10_000
@@ -48,12 +49,14 @@ def ensure_hosts(task: Task) -> Result:
                 "Give root instead of path, and its template gets them too."
             )
         changes = changes_for(tree, [hosts, *templates], MARKERS)
+        stale = path == hosts_file.PATH and any(each.file is hosts.file and settings_differ(each) for each in changes)
+        restart = [name for name in _READ_AT_START if stale and system.has_service(tree, name)]
+        Owed(tree, task.check_mode).add(restart)
         result = carry_out(task, changes)
-    stale = path == hosts_file.PATH and any(change.file is hosts.file and settings_differ(change) for change in changes)
     return {
         **result,
         "removed": [name for name in earlier if name not in entries],
-        "restart_services": [name for name in _READ_AT_START if stale and system.has_service(tree, name)],
+        "restart_services": restart,
         "daemon_reload": False,
     }
 

@@ -16,11 +16,12 @@ from .._spec.bypass import bypasses
 from .._spec.values import host_and_port
 from . import system
 from .edits import Edit, carry_out, changes_for, open_edit, settings_differ
+from .owed import Owed
 from .proxy_options import ProxySettings, read_settings
 from .proxy_rivals import overrides, rivals
 from .tree import Tree
 
-VERBATIM = ("files", "consumers", "no_proxy", "restart_services", "restart_installed", "overridden_by")
+VERBATIM = ("files", "consumers", "no_proxy", "restart_services", "restart_installed", "restart_owed", "overridden_by")
 _YUM_CONF = "/etc/yum.conf"
 _UNIT_FOLDER = "/etc/systemd/"
 # Cloud-config leaves this on RKE1 nodes, so that sudo keeps what /etc/environment sets. We only ever remove it.
@@ -42,9 +43,13 @@ def ensure_proxy(task: Task) -> Result:
         wanted = [file for file in considered if file.consumer in consumers and _applies(tree, file)]
         edits, services = _edits(task, tree, considered, wanted)
         changes = changes_for(tree, list(edits.values()), MARKERS)
+        effective = [change.file for change in changes if settings_differ(change)]
+        restart = list(dict.fromkeys(service for file in effective for service in services[file.real]))
+        installed = [name for name in restart if system.has_service(tree, name)]
+        daemon_reload = any(change.file.path.startswith(_UNIT_FOLDER) for change in changes)
+        owed = Owed(tree, task.check_mode)
+        owed.add(installed, daemon_reload)
         result = carry_out(task, changes, masked_line)
-    effective = [change.file for change in changes if settings_differ(change)]
-    restart = list(dict.fromkeys(service for file in effective for service in services[file.real]))
     overridden = overrides(tree, wanted)
     task.warnings.extend(overridden.values())
     if any(len(line) >= _OLD_PAM_LINE for file in wanted if file.consumer == "environment" for line in file.lines):
@@ -57,8 +62,9 @@ def ensure_proxy(task: Task) -> Result:
         "consumers": [name for name in CONSUMERS if name in consumers],
         "no_proxy": settings.no_proxy,
         "restart_services": restart,
-        "restart_installed": [name for name in restart if system.has_service(tree, name)],
-        "daemon_reload": any(change.file.path.startswith(_UNIT_FOLDER) for change in changes),
+        "restart_installed": installed,
+        "restart_owed": owed.pending,
+        "daemon_reload": daemon_reload,
         "overridden_by": list(overridden),
     }
 

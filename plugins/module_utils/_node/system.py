@@ -33,5 +33,9 @@ def families(tree: Tree) -> list[str]:
     return [family for family, signs in _SIGNS.items() if any(map(tree.exists, signs))]
 
 
+def unit_file(tree: Tree, unit: str) -> str | None:
+    return next(filter(tree.is_file, (f"{folder}/systemd/system/{unit}" for folder in _UNIT_FOLDERS)), None)
+
+
 def has_service(tree: Tree, name: str) -> bool:
-    return any(tree.is_file(f"{folder}/systemd/system/{name}.service") for folder in _UNIT_FOLDERS)
+    return unit_file(tree, f"{name}.service") is not None

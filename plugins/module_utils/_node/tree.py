@@ -47,6 +47,11 @@ class Tree:
             raise InputError(f"root: {root!r} is not a folder.")
         self.root = Path(root).resolve()
 
+    @property
+    def is_live(self) -> bool:
+        """The kernel and the services of this machine have nothing to do with a tree under another root."""
+        return self.root == Path("/")
+
     def resolve(self, path: str) -> Path:
         """Follow links as the node would, so that neither an absolute target nor .. leaves the root."""
         pending = path.split("/")[::-1]

@@ -1,7 +1,7 @@
 ---
 galaxy_info:
   author: The drover.rancher maintainers
-  description: Give an existing host the proxy and the hosts entries that a cluster node needs.
+  description: Prepare an existing host to be a cluster node.
   license: GPL-3.0-or-later
   min_ansible_version: "2.16"
   platforms:

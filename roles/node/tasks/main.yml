@@ -20,8 +20,54 @@
     root: "{{ node_root }}"
   register: __node_proxy
 
+- name: Prepare the operating system
+  drover.rancher.node_system:
+    parts: "{{ __node_parts | select('in', __node_system_parts) | list }}"
+    ca_certs: "{{ [node_ca_certs] if node_ca_certs is string else node_ca_certs }}"
+    ntp_servers: "{{ node_ntp_servers }}"
+    kernel_modules: "{{ [__node_needs.kernel_modules | default([]), node_kernel_modules] | flatten }}"
+    sysctls: "{{ __node_needs.sysctls | default({}) | combine(node_sysctls or {}) }}"
+    programs: "{{ __node_needs.programs | default([]) }}"
+    state: "{{ node_state }}"
+    root: "{{ node_root }}"
+  register: __node_system
+  when: __node_parts | length > 0
+
+- name: Tell the other nodes this one's roles and addresses
+  ansible.builtin.set_fact:
+    __node_report:
+      cluster: "{{ __node_needs.name }}"
+      roles: "{{ __node_needs.roles }}"
+      addresses: "{{ __node_system.addresses | default([]) }}"
+  when: __node_has_cluster
+
+- name: Open the firewall
+  drover.rancher.node_firewall:
+    rules: "{{ __node_needs.rules | default([]) + node_firewall_rules }}"
+    peers: >-
+      {{ ((node_spec or rancher_cluster) | drover.rancher.node_peers(node_site, hosts=node_hosts) if __node_has_cluster else [])
+         + ([{'addresses': node_peers}] if node_peers else []) }}
+    peers_absent: "{{ node_peers_absent }}"
+    cluster_cidrs: "{{ __node_needs.cluster_cidrs | default([]) }}"
+    public_sources: "{{ node_firewall_public_sources }}"
+    firewall: "{{ node_firewall }}"
+    ssh_ports: "{{ [ansible_port] if ansible_port | default(none) else [] }}"
+    state: "{{ node_state }}"
+    root: "{{ node_root }}"
+  when: "'firewall' in __node_parts"
+
+- name: Provide Docker
+  drover.rancher.node_docker:
+    kubernetes_version: "{{ __node_needs.kubernetes_version | default('') }}"
+    version: "{{ node_docker_version }}"
+    install_url: "{{ node_docker_install_url }}"
+    users: ["{{ node_docker_user }}"]
+    state: "{{ node_state }}"
+    root: "{{ node_root }}"
+  when: "'docker' in __node_parts"
+
 - name: Bring the new settings to the services
   ansible.builtin.include_tasks: services.yml
   when:
     - __node_is_live
-    - __node_stale_services | length > 0
+    - __node_owed | length > 0

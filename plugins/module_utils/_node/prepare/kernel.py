@@ -1,0 +1,99 @@
+"""Kernel modules and sysctls, now and after a boot."""
+
+from __future__ import annotations
+
+import errno
+import re
+from collections.abc import Mapping, Sequence
+from posixpath import basename
+from typing import Any
+
+from ..._core.errors import DroverError, InputError
+from ..._guest.markers import Markers
+from ..._spec import values
+from .host import Host
+
+MARKERS = Markers("kernel")
+_MODULES_PATH = "/etc/modules-load.d/drover.conf"
+# Named to be read last: hardening guides and YaST switch forwarding off in numbered files.
+_SYSCTL_PATH = "/etc/sysctl.d/zz-drover.conf"
+_MODULES = ("overlay", "br_netfilter")
+_SYSCTLS = {
+    "net.ipv4.ip_forward": "1",
+    "net.ipv4.conf.all.forwarding": "1",  # Wicked goes by this name
+    "net.bridge.bridge-nf-call-iptables": "1",
+    "net.bridge.bridge-nf-call-ip6tables": "1",
+}
+_SETTING = re.compile(r"\s*-?([\w./-]+)\s*=(.*)")
+_key = values.matching(r"[a-z]\w*(\.[\w-]+(/[\w-]+)*)+", "a sysctl is named like vm.max_map_count")
+module_name = values.matching(r"\w[\w-]{0,63}", "a kernel module is named like ip_vs")
+
+
+def read_sysctls(given: Mapping[Any, Any]) -> dict[str, str]:
+    sysctls = dict(_SYSCTLS)
+    for key, value in given.items():
+        try:
+            if values.is_blank(value):
+                sysctls.pop(_key(key), None)
+            else:
+                sysctls[_key(key)] = " ".join(values.text(int(value) if isinstance(value, bool) else value).split())
+        except InputError as error:
+            raise InputError(f"sysctls[{values.quoted(key)}]: {error}") from None
+    return sysctls
+
+
+def ensure_kernel(host: Host, more_modules: Sequence[str], sysctls: Mapping[str, str]) -> None:
+    modules = list(dict.fromkeys((*_MODULES, *more_modules)))
+    lines = {_MODULES_PATH: modules, _SYSCTL_PATH: [f"{key} = {value}" for key, value in sysctls.items()]}
+    later = [path for path in host.tree.files_in("/etc/sysctl.d") if basename(path) > basename(_SYSCTL_PATH)]
+    rivals = host.edits(["/etc/sysctl.conf", "/etc/ufw/sysctl.conf", *(p for p in later if p.endswith(".conf"))], MARKERS)
+    for edit in rivals if host.present else ():
+        edit.remainders = {index: "" for index, line in enumerate(edit.original.lines) if _contradicts(line, sysctls)}
+    ours = host.whole_files({path: MARKERS.block(each) if host.present else None for path, each in lines.items()})
+    host.write([*ours, *host.edited(rivals, MARKERS)])
+    # Pods may still depend on them, so `absent` leaves the running kernel as it is.
+    if host.live and host.present:
+        loaded = [name for name in modules if _load(host, name)]
+        _set(host, sysctls, more_to_come=bool(loaded) and host.task.check_mode)
+
+
+def _contradicts(line: str, sysctls: Mapping[str, str]) -> bool:
+    found = _SETTING.match(line)
+    wanted = found and sysctls.get(found[1].replace("/", "."))
+    return bool(found and wanted and found[2].split() != wanted.split())
+
+
+def _load(host: Host, name: str) -> bool:
+    if host.in_container or host.tree.exists(f"/sys/module/{name.replace('-', '_')}"):
+        return False
+    # It prints nothing for a module that is built in.
+    available, steps = host.machine.attempt("modprobe", "-nv", name) if host.has("modprobe") else (False, "")
+    if not available:
+        host.warn(
+            f"The running kernel has no module {name} to load. Unless it is built in, install kernel-modules-extra "
+            "(RHEL), linux-modules-extra (Ubuntu) or kernel-default (SUSE), or reboot into the installed kernel."
+        )
+    elif re.search(rf"^insmod .*/{re.sub('[-_]', '[-_]', name)}\.ko", steps, re.MULTILINE):
+        host.run("modprobe", name)
+        return True
+    elif "install " in steps:
+        host.warn(f"A line 'install {name}' in /etc/modprobe.d keeps that module from loading. The cluster needs it.")
+    return False
+
+
+def _set(host: Host, sysctls: Mapping[str, str], more_to_come: bool) -> None:
+    """Key by key: `sysctl --system` would also reset what a running CNI has set."""
+    for key, value in sysctls.items():
+        path = "/proc/sys/" + key.translate(str.maketrans("./", "/."))
+        if host.tree.peek(path).split() == value.split():
+            continue
+        if not host.tree.exists(path) and not more_to_come:
+            host.warn(f"The running kernel has no sysctl {key}. Check its name, and that its module is loaded.")
+        elif host.in_container and not key.startswith("net."):
+            host.warn(f"This is a container, so set {key} to {value} on its host.")
+        elif host.does(f"sysctl {key}={value}"):
+            try:
+                host.tree.resolve(path).write_text(f"{value}\n")
+            except OSError as error:
+                hint = " Correct the value." if error.errno == errno.EINVAL else ""
+                raise DroverError(f"Cannot set {key} to {value}: {error.strerror}.{hint}") from None

@@ -1,0 +1,127 @@
+"""Makes the restarts that a node owes, and waits until each service is back."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Iterator
+
+from ..._core.errors import DroverError, InputError
+from ..._core.runner import Result, Task
+from ..._guest.proxy_files import DROP_IN_CONSUMERS, SERVICES
+from . import units
+from .host import Host, RunCommand, opened
+
+# Each stands on the ones before it.
+CLUSTER_SERVICES = ("containerd", "docker", *SERVICES["rke2"], *SERVICES["k3s"], "rancher-system-agent")
+_RKE1_CONTAINERS = {"etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler", "kubelet", "kube-proxy"}
+_POLL_SECONDS = 0.25
+
+
+def ensure_restarts(task: Task, run_command: RunCommand) -> Result:
+    wanted, timeout, settle = (task.params[name] for name in ("restart", "timeout", "settle"))
+    if timeout < 1 or not 0 <= settle < timeout:
+        raise InputError("timeout must be at least 1 second, and settle must lie between 0 and timeout.")
+    restarted = []
+    with opened(task, run_command) as host:
+        if task.check_mode:
+            host.owed.add(task.params["predicted"])
+        reload_units(host)
+        for name in due(host):
+            if wanted == "owed" or (wanted == "down" and name in host.owed.begun):
+                restart(host, name, timeout, settle)
+                restarted.append(name)
+        return host.result(restarted=restarted, down=host.owed.begun)
+
+
+def reload_units(host: Host) -> None:
+    if host.owed.daemon_reload and not host.task.check_mode:
+        host.machine.run("systemctl", "daemon-reload")
+        host.owed.daemon_reload = False
+        # A start before this moment still got the old drop-in.
+        host.owed.add(name for name in DROP_IN_CONSUMERS if name in host.owed.services)
+
+
+def due(host: Host) -> Iterator[str]:
+    """What still runs on old settings, or is down through us. Other notes are dropped.
+
+    A stopped service stays so: starting rke2-agent on a server would stop rke2-server.
+    """
+    others = [name for name in host.owed.pending if name not in CLUSTER_SERVICES]
+    for name in [*others, *(name for name in CLUSTER_SERVICES if name in host.owed.services)]:
+        if is_due(host, name):
+            yield name
+        else:
+            host.owed.settle(name)
+
+
+def is_due(host: Host, name: str) -> bool:
+    if name not in host.owed.services:
+        return False
+    now = units.status(host, f"{name}.service")
+    stale = now.started <= host.owed.services[name]
+    if name in host.owed.begun:
+        return (stale or now.state != "active") and (now.on or now.state == "failed")
+    return now.running and stale
+
+
+def is_member(host: Host) -> bool:
+    """Whether Kubernetes runs here, so that a restart must wait its turn."""
+    if any(units.status(host, f"{name}.service").running for name in (*SERVICES["rke2"], *SERVICES["k3s"])):
+        return True
+    return bool(_RKE1_CONTAINERS & containers(host))
+
+
+def containers(host: Host) -> set[str]:
+    # Asking a stopped Docker would start it through its socket.
+    if not units.status(host, "docker.service").running:
+        return set()
+    listing = ("docker", "--host", "unix:///run/docker.sock", "ps", "--filter", "status=running", "--format", "{{.Names}}")
+    return set(host.ask("timeout", "30", *listing).split())
+
+
+def restart_unless_member(host: Host, name: str) -> None:
+    if is_due(host, name):
+        if not is_member(host):
+            restart(host, name)
+    elif name in host.owed.services:
+        host.owed.settle(name)
+
+
+def restart(host: Host, name: str, timeout: int = 120, settle: int = 1) -> None:
+    unit = f"{name}.service"
+    if host.does(f"restart {unit}"):
+        expected = _RKE1_CONTAINERS & containers(host) if name in DROP_IN_CONSUMERS else set()
+        host.owed.begun = sorted({*host.owed.begun, name})
+        host.owed.save()
+        deadline = time.monotonic() + timeout
+        # RKE2 and K3s tell systemd to wait for them for ever.
+        if not host.machine.attempt("timeout", str(timeout), "systemctl", "restart", unit)[0]:
+            fault = "failed to start" if time.monotonic() < deadline else f"was still starting after {timeout} seconds"
+        else:
+            fault = _await(host, unit, lambda: expected - containers(host) if expected else set(), deadline, settle)
+        if fault:
+            raise DroverError(
+                f"These did not restart: {unit}. It {fault}; `journalctl -u {unit}` on the node has the cause. "
+                "The next run tries it again before any other node.",
+                down=host.owed.begun,
+            )
+    host.owed.settle(name)
+
+
+def _await(host: Host, unit: str, missing: Callable[[], set[str]], deadline: float, settle: int) -> str:
+    """Empty once one invocation has been whole for `settle` seconds; else what is wrong."""
+    invocation, since = None, 0.0
+    while True:
+        now = units.status(host, unit)
+        if now.state in ("failed", "inactive"):
+            return "stopped again after its start"
+        lacking = missing()
+        if now.state != "active" or lacking:
+            invocation = None
+        elif now.invocation != invocation:
+            invocation, since = now.invocation, time.monotonic()
+        if invocation is not None and time.monotonic() - since >= settle:
+            return ""
+        if time.monotonic() > deadline:
+            return f"did not bring back {', '.join(sorted(lacking))}" if lacking else "did not stay up"
+        time.sleep(_POLL_SECONDS)

@@ -1,0 +1,52 @@
+"""The site's CAs in the system's trust store, under the names that cloud-config gives them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+
+from ..._core.errors import DroverError
+from ..._guest.node_files import TRUST_STORES
+from ..._guest.proxy_files import DEBIAN, RHEL, SUSE
+from .. import system
+from .host import Host
+from .restarts import CLUSTER_SERVICES
+
+_BUNDLES = {
+    DEBIAN: "/etc/ssl/certs/ca-certificates.crt",
+    RHEL: "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
+    SUSE: "/var/lib/ca-certificates/ca-bundle.pem",
+}
+_UNBUILT = "ca_bundle_outdated"
+
+
+def ensure_trust(host: Host, certificates: Iterable[str]) -> None:
+    wanted = sorted(set(certificates)) if host.present else []
+    family = next(iter(system.families(host.tree)), None)
+    if family is None:
+        if wanted:
+            raise DroverError("ca_certs: This system is not of the Debian, RHEL or SUSE family. Skip the part ca_certs.")
+        return
+    folder, update = TRUST_STORES[family]
+    old = {path: host.tree.peek(path) for path in host.tree.files_in(folder) if re.search(r"/drover-ca-\d+\.crt$", path)}
+    new = {f"{folder}/drover-ca-{number}.crt": pem for number, pem in enumerate(wanted, 1)}
+    changes = host.whole_files({**dict.fromkeys(old), **new})
+    if not host.live:
+        host.write(changes)
+        if changes:
+            host.warn(f"The CA bundle under {host.tree.root} is not rebuilt. Run {update} in it, or this after it boots.")
+        return
+    bundle = "".join(host.tree.peek(_BUNDLES[family]).split())
+    # p11-kit leaves a certificate that is no CA out of the bundle, so one that was tried is not tried again.
+    untried = new and not host.state.get("ca_bundle_built") and any("".join(pem.split()) not in bundle for pem in wanted)
+    if not (changes or untried or host.state.get(_UNBUILT)):
+        return
+    host.state.put(_UNBUILT, True)
+    host.write(changes)
+    if not host.has(update):
+        host.install("ca-certificates")
+    # Debian's keeps the links of files that are gone, unless it starts afresh.
+    host.run(update, *(["--fresh"] if family == DEBIAN and old.keys() - new.keys() else []))
+    host.owe(CLUSTER_SERVICES)  # Go reads the bundle once
+    host.state.put("ca_bundle_built", bool(new))
+    host.state.put(_UNBUILT, False)
