@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 from tests.lab import processes, tools
+from tests.lab.nodes import site
 from tests.lab.processes import LOOPBACK, LabError
 from tests.lab.rancher.releases import RELEASES
 from tests.lab.supervisor import prefix
@@ -30,6 +31,13 @@ def provide_tools():
             print(f"Left out: {name}. The lab {problem}.")
             missing.append(name)
     return missing
+
+
+def provide_nodes():
+    try:
+        site.provide()
+    except tools.MissingTool as problem:
+        print(f"Left out: nodes. The lab {problem}.")
 
 
 def _state(folder):
@@ -97,6 +105,7 @@ def main():
     options = parser.parse_args()
     if options.command == "tools":
         provide_tools()
+        provide_nodes()
     elif options.command == "start" or options.dir.is_dir():
         options.dir.mkdir(parents=True, exist_ok=True)
         with (options.dir / "lock").open("w") as lock:

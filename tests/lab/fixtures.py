@@ -7,6 +7,8 @@ import pytest
 from tests.lab import nginx, squid
 from tests.lab import registry as image_registry
 from tests.lab import vcsim as simulator
+from tests.lab.nodes import hypervisor as guests
+from tests.lab.nodes import site as sites
 from tests.lab.rancher import standin
 from tests.lab.rancher.releases import RELEASES
 from tests.lab.tools import MissingTool
@@ -43,6 +45,18 @@ def proxy():
 @pytest.fixture
 def registry():
     with image_registry.start() as started:
+        yield started
+
+
+@pytest.fixture
+def node_site():
+    with _or_skip(sites.start()) as started:
+        yield started
+
+
+@pytest.fixture
+def hypervisor(node_site, vcsim):
+    with guests.start(node_site, vcsim) as started:
         yield started
 
 

@@ -37,25 +37,26 @@ def vcsim():
     with (BIN / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not find("vcsim"):
-            _run("vcsim", [go, "install", VCSIM_PACKAGE], GOBIN=str(BIN), CGO_ENABLED="0")
+            run("vcsim", [go, "install", VCSIM_PACKAGE], GOBIN=str(BIN), CGO_ENABLED="0")
     return find("vcsim")
 
 
-def packaged(name):
-    """A program that the distribution's package of the same name provides."""
+def packaged(name, package=None):
+    """A program from the distribution's package, by default that of the same name."""
+    package = package or name
     if found := find(name):
         return found
     manager = next(filter(find, INSTALLERS), None)
     if os.geteuid() != 0 or not manager:
-        raise MissingTool(f"needs {name}: install the package {name}")
+        raise MissingTool(f"needs {name}: install the package {package}")
     refresh, install = INSTALLERS[manager]
     if refresh:
-        _run(name, [manager, *refresh])
-    _run(name, [manager, *install, name], DEBIAN_FRONTEND="noninteractive")
+        run(name, [manager, *refresh])
+    run(name, [manager, *install, package], DEBIAN_FRONTEND="noninteractive")
     return find(name)
 
 
-def _run(name, command, **env):
+def run(name, command, **env):
     done = subprocess.run(command, env=os.environ | env, capture_output=True, text=True, check=False)
     if done.returncode:
         raise MissingTool(f"needs {name}: `{' '.join(command)}` failed:\n{done.stderr[-1000:]}")
