@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils._core.errors import DroverError
-from ..module_utils._flows.preflight_requests import CA_OPTIONS, CLUSTER_OPTIONS
 from ..plugin_utils._action import ReportingAction
 
 _OWN_VARIABLES = ("DROVER_PROXY_", "DROVER_REGISTRY_")
@@ -43,6 +42,9 @@ class ActionModule(ReportingAction):
 
 def _bring_logins(arguments: dict[str, Any], entries: Mapping[str, Any]) -> None:
     """The logins and CA files are on the controller, where AWX puts them, and not on a delegate."""
+    # Imported late: it brings in the whole client, which a run on the controller would load twice.
+    from ..module_utils._flows.preflight_requests import CA_OPTIONS, CLUSTER_OPTIONS
+
     for name, option in CLUSTER_OPTIONS.items():
         variable = option["fallback"][1][0] if "fallback" in option else ""
         if arguments.get(name) is None and os.environ.get(variable):
