@@ -8,6 +8,7 @@ import sys
 from tests.support.checkout import ROOT
 
 HOME = ROOT / ".build" / "ansible-2.16"
+CORE = "ansible-core>=2.16,<2.17"
 PYTHONS = ((3, 12), (3, 11), (3, 10))
 
 
@@ -28,8 +29,8 @@ def _python():
 
 def prepare():
     """The path of its ansible-playbook. The environment is made on first use, and when the requirements change."""
-    wanted = ["ansible-core>=2.16,<2.17", "-r", str(ROOT / "requirements.txt")]
-    recipe, stamp = f"{wanted}\n{(ROOT / 'requirements.txt').read_text()}", HOME / "installed"
+    wanted = [CORE, "-r", str(ROOT / "requirements.txt")]
+    recipe, stamp = f"{CORE}\n{(ROOT / 'requirements.txt').read_text()}", HOME / "installed"
     HOME.parent.mkdir(exist_ok=True)
     with open(f"{HOME}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
