@@ -55,8 +55,10 @@ case "$*" in *-c*) exit 1 ;; *) echo vmware ;; esac
 END
 chmod +x /usr/local/bin/*
 # netplan matches a card by its permanent address, and a veth has only a current one.
+# Waiting for an IPv6 router, which the site lacks, would add 12 s to a boot.
 mkdir systemd-networkd.service.d
 cat > systemd-networkd.service.d/lab.conf <<'END'
 [Service]
 ExecStartPre=-+/bin/sh -c 'sed -i s/^PermanentMAC/MAC/ /run/systemd/network/*.network'
+ExecStartPre=-+/bin/sh -c 'sed -i "/^.Network.$/a IPv6AcceptRA=no" /run/systemd/network/*.network'
 END

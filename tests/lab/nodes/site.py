@@ -114,10 +114,11 @@ class Site:
             launcher.chmod(0o755)
         return ansible.playbook(name, *args, env=self.env | (env or {}), program=str(launcher), **options)
 
-    def inventory(self, **groups):
+    def inventory(self, variables=None, /, **groups):
         """Writes an inventory of these groups of nodes, or of all nodes as the group `nodes`. Gives its path."""
         groups = groups or {"nodes": self.nodes.values()}
         content = {name: {"hosts": {node.name: node.variables for node in nodes}} for name, nodes in groups.items()}
+        content.setdefault("all", {})["vars"] = variables or {}
         path = self.folder / f"inventory-{uuid.uuid4().hex[:8]}.json"
         path.write_text(json.dumps(content))
         return path
