@@ -52,7 +52,9 @@ def _of_cluster(derive: Callable[..., Any], *, per_host: bool = False) -> Callab
 
     @pass_context
     @functools.wraps(derive)
-    def apply(context: Context, cluster: Any, site: Any = None, rancher_url: Any = None, vcenter: Any = None, **more: Any) -> Any:
+    def apply(
+        context: Context, cluster: Any, site: Any = None, rancher_url: Any = None, vcenter: Any = None, **more: Any
+    ) -> Any:
         masker = Masker()
         try:
             cluster, site = _resolved(cluster, "The cluster file"), _given_or_variable(site, context, "rancher_site")

@@ -65,7 +65,7 @@ actions:
   type: list
   elements: str
 restart_owed:
-  description: The services whose restart is noted on the node for M(drover.rancher.node_services), also by earlier runs.
+  description: The restarts that are noted on the node for M(drover.rancher.node_services), also by earlier runs.
   returned: success
   type: list
   elements: str

@@ -63,7 +63,9 @@ options:
         choices: [etcd, controlplane, worker]
         default: [etcd, controlplane, worker]
   peers_absent:
-    description: Addresses, ranges or names of peers to forget, exactly as they are remembered. This wins over O(peers).
+    description:
+      - Addresses, ranges or names of peers to forget.
+      - A name wins over O(peers). An address that one of O(peers) has again stays, since it was given to a new node.
     type: list
     elements: str
     default: []
@@ -80,7 +82,7 @@ options:
   firewall:
     description:
       - V(auto) configures whichever is on.
-      - V(firewalld) and V(ufw) also install that one and switch it on, with SSH open. They are refused if the other is on.
+      - V(firewalld) and V(ufw) also install that one and switch it on, with SSH open, unless the other is on.
     type: str
     choices: [auto, firewalld, ufw]
     default: auto
@@ -127,7 +129,7 @@ actions:
   type: list
   elements: str
 restart_owed:
-  description: The services whose restart is noted on the node for M(drover.rancher.node_services), also by earlier runs.
+  description: The restarts that are noted on the node for M(drover.rancher.node_services), also by earlier runs.
   returned: success
   type: list
   elements: str

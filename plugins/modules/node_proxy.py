@@ -120,7 +120,7 @@ restart_installed:
   elements: str
   sample: [docker]
 restart_owed:
-  description: The services whose restart is noted on the node for M(drover.rancher.node_services), also by earlier runs.
+  description: The restarts that are noted on the node for M(drover.rancher.node_services), also by earlier runs.
   returned: success
   type: list
   elements: str

@@ -31,7 +31,7 @@ options:
     default: []
   ntp_servers:
     description:
-      - The servers for chrony, ntpd or systemd-timesyncd, whichever the host has. With none of them, chrony is installed.
+      - The servers for chrony, ntpd or systemd-timesyncd, whichever the host has. If none, chrony is installed.
       - Without servers, the daemon keeps its own and is only switched on.
     type: list
     elements: str
@@ -52,7 +52,7 @@ options:
     default: []
   state:
     description:
-      - V(absent) puts files and services back. Packages stay, and so do modules, sysctls and offloads until the next boot.
+      - V(absent) puts files and services back. Packages stay, and until a boot so does the running kernel's state.
     type: str
     choices: [present, absent]
     default: present
@@ -87,12 +87,12 @@ actions:
   type: list
   elements: str
 restart_owed:
-  description: The services whose restart is noted on the node for M(drover.rancher.node_services), also by earlier runs.
+  description: The restarts that are noted on the node for M(drover.rancher.node_services), also by earlier runs.
   returned: success
   type: list
   elements: str
 addresses:
-  description: The host's addresses, each with C(address), C(interface) and C(default), which is true on a default route.
+  description: Each C(address) of the host, with its C(interface) and whether that has a C(default) route.
   returned: success
   type: list
   elements: dict

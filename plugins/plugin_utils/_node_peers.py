@@ -16,7 +16,9 @@ _REPORT = "__node_report"
 
 
 def own_pool(spec: Spec, variable: Variable, named: str) -> Pool | None:
-    return node_needs.pool_of(spec, str(variable("inventory_hostname")), ["all", *(variable("group_names") or ())], named)
+    return node_needs.pool_of(
+        spec, str(variable("inventory_hostname")), ["all", *(variable("group_names") or ())], named
+    )
 
 
 def peers(spec: Spec, variable: Variable, listed: Iterable[str]) -> list[dict[str, Any]]:
@@ -28,7 +30,7 @@ def peers(spec: Spec, variable: Variable, listed: Iterable[str]) -> list[dict[st
     vms = {peer["name"] for peer in found}
     me = str(variable("inventory_hostname"))
     for name in dict.fromkeys([*listed, *pooled]):
-        theirs = hostvars[name] if name in hostvars else {}
+        theirs = hostvars.get(name) if name in hostvars else {}
         dialled = str(_get(theirs, "ansible_host") or name)
         if report := _get(theirs, _REPORT):
             if report["cluster"] == spec.name:

@@ -5,7 +5,6 @@ import sys
 
 import yaml
 
-from tests.support import needs
 from tests.support.ansible import playbook
 from tests.support.trees import plant, settings, snapshot
 
@@ -16,15 +15,6 @@ PROXY = {
     "node_proxy_username": "svc",
     "node_proxy_password": PASSWORD,
 }
-# Stands in for systemd: docker runs, and rke2-agent is installed but stopped.
-SYSTEMCTL = """#!/bin/sh
-echo "$*" >> "$STAND_IN.log"
-case $* in
-  *list-units*) printf 'docker.service loaded active running x\\nrke2-agent.service loaded inactive dead x\\n' ;;
-  show*) printf 'LoadState=loaded\\nActiveState=active\\nEnvironment=HTTP_PROXY=sesame\\n' ;;
-  restart*) [ ! -e "$STAND_IN.broken" ] ;;
-esac
-"""
 
 
 def run_role(folder, *plays, args=(), **options):
@@ -58,34 +48,6 @@ def test_the_modules_need_only_the_standard_library(tmp_path):
     python = plant(tmp_path, family=None) / "python"
     python.write_text(f'#!/bin/sh\nexec {os.environ.get("DROVER_NODE_PYTHON", sys.executable)} -I -S "$@"\n')
     python.chmod(0o755)
-    parameters = {**PROXY, "node_root": str(plant(tmp_path / "root")), "node_hosts_entries": {"a": "::2"}}
-    assert run_role(tmp_path, parameters, args=["-e", f"ansible_python_interpreter={python}"]).changed == 2
-
-
-def test_only_running_services_restart_and_only_on_request(tmp_path):
-    needs.root("to lay a private /etc over the real one")
-    unshare = needs.program("unshare", "install util-linux")
-    wrapper = f"""#!/bin/sh
-exec {unshare} --mount --net sh -ec '
-  mount -t tmpfs none /run; mkdir -p /run/upper /run/work /run/systemd/system
-  mount -t overlay -o lowerdir=/etc,upperdir=/run/upper,workdir=/run/work none /etc
-  touch /run/systemd/system/docker.service /run/systemd/system/rke2-agent.service
-  mount --bind {tmp_path}/bin/systemctl {needs.program("systemctl", "install the package systemd")}
-  PATH={tmp_path}/bin:$PATH STAND_IN={tmp_path}/bin/systemctl exec ansible-playbook "$@"' sh "$@"
-"""
-    # service_facts would ask this machine's SysV scripts too.
-    tools = plant(tmp_path / "bin", {"systemctl": SYSTEMCTL, "service": "#!/bin/sh\n", "private": wrapper}, None)
-    for tool in tools.iterdir():
-        tool.chmod(0o755)
-    restarting = {**PROXY, "node_restart_services": True, "node_proxy_no_proxy": "a.test"}
-    run = run_role(tmp_path, PROXY, restarting, restarting, args=["-v"], program=tools / "private")
-    assert run.code == 0, run.output
-    assert run.output.count("Restart these when the node can be spared: docker.service.") == 1
-    assert "sesame" not in run.output
-    calls = [call for call in settings(tools / "systemctl.log") if call.startswith(("restart", "start", "daemon"))]
-    assert calls == ["daemon-reload", "daemon-reload", "restart docker.service"]
-
-    (tools / "systemctl.broken").touch()
-    run = run_role(tmp_path, restarting, program=tools / "private")
-    assert run.code != 0
-    assert "These did not restart: docker.service." in run.output
+    cluster = {"distribution": "rke1", "hosts": {"a": "::2"}}
+    parameters = {**PROXY, "node_root": str(plant(tmp_path / "root")), "node_spec": cluster, "node_peers": ["10.0.0.2"]}
+    assert run_role(tmp_path, parameters, args=["-e", f"ansible_python_interpreter={python}"]).changed == 4

@@ -19,7 +19,9 @@ def pool_of(spec: Spec, host: str, groups: Collection[str], named: str = "") -> 
         found = [pool for pool in spec.pools if pool.name == named]
         if not found:
             names = ", ".join(pool.name for pool in spec.pools) or "none"
-            raise InputError(f"The pool {values.quoted(named)} of {host} is not in the cluster file, which has: {names}.")
+            raise InputError(
+                f"The pool {values.quoted(named)} of {host} is not in the cluster file, which has: {names}."
+            )
     else:
         found = [pool for pool in spec.pools if any(vm.name == host for vm in pool.vms or ())]
         found = found or [pool for pool in spec.pools if pool.group and pool.group in groups]

@@ -27,7 +27,10 @@ class Daemon:
     folders: tuple[str, ...] = ()
 
 
-_CHRONY = (("/etc/chrony/chrony.conf", "/etc/chrony.conf"), ("/etc/chrony/conf.d", "/etc/chrony/sources.d", "/etc/chrony.d"))
+_CHRONY = (
+    ("/etc/chrony/chrony.conf", "/etc/chrony.conf"),
+    ("/etc/chrony/conf.d", "/etc/chrony/sources.d", "/etc/chrony.d"),
+)
 _NTPD = ("/etc/ntpsec/ntp.conf", "/etc/ntp.conf")
 # Debian's chronyd.service and ntpd.service are aliases, so the real names come first.
 _DAEMONS = (
@@ -45,7 +48,9 @@ def ensure_clock(host: Host, given: Sequence[str]) -> None:
         daemon = _choose(host)
     if daemon is None:
         if host.present and not (servers and host.live):
-            host.warn("Neither chrony, ntpd nor systemd-timesyncd is there to keep the time. Name NTP servers or install one.")
+            host.warn(
+                "Neither chrony, ntpd nor systemd-timesyncd is there to keep the time. Name NTP servers or install one."
+            )
         return
     changes = _timesyncd(host, servers) if daemon.service == _TIMESYNCD else _sources(host, daemon, servers)
     if any(map(settings_differ, changes)):
@@ -72,23 +77,33 @@ def _sources(host: Host, daemon: Daemon, servers: Sequence[str]) -> list[Change]
         if servers:
             host.warn(f"{daemon.service} has no {' or '.join(daemon.configs)}, so it did not get the NTP servers.")
         return []
-    parts = [path for folder in daemon.folders for path in host.tree.files_in(folder) if path.endswith((".conf", ".sources"))]
+    parts = [
+        path for folder in daemon.folders for path in host.tree.files_in(folder) if path.endswith((".conf", ".sources"))
+    ]
     edits = host.edits([main, *parts], MARKERS, _SOURCE.match)
     named = set()
     for edit in edits if servers else ():
-        sources = {index: found[1].lower() for index, line in enumerate(edit.original.lines) if (found := _SOURCE.match(line))}
+        sources = {
+            index: found[1].lower() for index, line in enumerate(edit.original.lines) if (found := _SOURCE.match(line))
+        }
         # ntpd names its reference clocks as 127.127.t.u.
-        edit.remainders = {index: "" for index, name in sources.items() if name not in servers and not name.startswith("127.127.")}
+        edit.remainders = {
+            index: "" for index, name in sources.items() if name not in servers and not name.startswith("127.127.")
+        }
         named |= set(sources.values())
     edits[0].block = [f"server {server} iburst" for server in servers if server not in named]
     return host.edited(edits, MARKERS)
 
 
 def _timesyncd(host: Host, servers: Sequence[str]) -> list[Change]:
-    others = [path for path in host.tree.files_in(_DROP_IN.rpartition("/")[0]) if path.endswith(".conf") and path != _DROP_IN]
+    others = [
+        path for path in host.tree.files_in(_DROP_IN.rpartition("/")[0]) if path.endswith(".conf") and path != _DROP_IN
+    ]
     configured: set[str] = set()
     for path in ("/etc/systemd/timesyncd.conf", *others):
         for value in re.findall(r"^[ \t]*NTP[ \t]*=(.*)", host.tree.peek(path), re.MULTILINE):
             configured = configured | set(value.split()) if value.strip() else set()
     needed = servers and configured != set(servers)
-    return host.whole_files({_DROP_IN: MARKERS.block(["[Time]", "NTP=", f"NTP={' '.join(servers)}"]) if needed else None})
+    return host.whole_files(
+        {_DROP_IN: MARKERS.block(["[Time]", "NTP=", f"NTP={' '.join(servers)}"]) if needed else None}
+    )

@@ -47,7 +47,11 @@ def ensure_docker(task: Task, run_command: RunCommand) -> Result:
         raise InputError("version: YAML read this as a number, which cannot tell 20.10 from 20.1. Put it in quotes.")
     kubernetes, chosen, url = (
         "" if values.is_blank(params[name]) else read_each(name, [params[name]], reader)[0]
-        for name, reader in (("kubernetes_version", values.kubernetes_version), ("version", _release), ("install_url", values.url))
+        for name, reader in (
+            ("kubernetes_version", values.kubernetes_version),
+            ("version", _release),
+            ("install_url", values.url),
+        )
     )
     releases = [chosen] if chosen else supported(kubernetes)
     if not releases:
@@ -128,7 +132,9 @@ def _offers(host: Host, family: str) -> Iterator[tuple[str, str]]:
         host.machine.attempt("apt-get", "-q", "update")
         listing, row = host.ask("apt-cache", "madison", *_PACKAGES), rf"^ *({names}) \| *(\S+) \|.* Packages$"
     elif family == SUSE:
-        listing = host.ask("zypper", "--non-interactive", "search", "--details", "--match-exact", "-t", "package", *_PACKAGES)
+        listing = host.ask(
+            "zypper", "--non-interactive", "search", "--details", "--match-exact", "-t", "package", *_PACKAGES
+        )
         row = rf"^[^|\n]*\| ({names}) +\| package +\| (\S+)"
     else:
         listing, row = host.ask("dnf", "-q", "list", "--showduplicates", "docker-ce"), rf"^({names})\.\w+\s+(\S+)"
@@ -146,7 +152,9 @@ def _run_installer(host: Host, url: str) -> None:
                 f"The node's repositories hold no suitable Docker, and {url} cannot be fetched: {output[-300:]} "
                 "Allow it at the proxy, add a repository that has Docker, or set install_url to a mirror."
             )
-        succeeded, output = host.machine.attempt("sh", "-c", _WITH_PROXY, _PROFILE, "timeout", _INSTALL_SECONDS, "sh", script)
+        succeeded, output = host.machine.attempt(
+            "sh", "-c", _WITH_PROXY, _PROFILE, "timeout", _INSTALL_SECONDS, "sh", script
+        )
         if not succeeded:
             shown = re.sub(r"://[^/\s]*@", "://********@", output)[-1000:]
             raise DroverError(f"{url} failed, or took over {_INSTALL_SECONDS} seconds: {shown}")

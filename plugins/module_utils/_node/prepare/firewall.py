@@ -24,7 +24,9 @@ def ensure_firewall(task: Task, run_command: RunCommand) -> Result:
     params = task.params
     rules = read_each("rules", params["rules"], openings.rule)
     public, cluster = (read_each(name, params[name], openings.source) for name in ("public_sources", "cluster_cidrs"))
-    given = read_each("peers", params["peers"], lambda peer: {**peer, "addresses": list(map(_peer_address, peer["addresses"]))})
+    given = read_each(
+        "peers", params["peers"], lambda peer: {**peer, "addresses": list(map(_peer_address, peer["addresses"]))}
+    )
     absent = read_each("peers_absent", params["peers_absent"], _address_or_name)
     ssh_ports = read_each("ssh_ports", params["ssh_ports"], values.integer(1, 65535))
     with opened(task, run_command) as host:
@@ -36,7 +38,9 @@ def ensure_firewall(task: Task, run_command: RunCommand) -> Result:
         if asked and asked not in on:
             _before_switching_on(host, asked, on, ssh_ports)
         used = [each for each in _FIREWALLS if each in on or each is asked or each.holds_ours(host)]
-        peers = _store_peers(host, openings.merged_peers(host.state.get("peers", {}), _seen(host, given, bool(used)), absent))
+        peers = _store_peers(
+            host, openings.merged_peers(host.state.get("peers", {}), _seen(host, given, bool(used)), absent)
+        )
         wanted = openings.openings(rules, peers, public, cluster)
         ssh = [Opening(TCP, str(port)) for port in host.state.get(_SSH, [])]
         wanted = Openings(list(dict.fromkeys([*ssh, *wanted.inbound])), wanted.forwarded)
@@ -87,9 +91,13 @@ def _ssh_ports(host: Host) -> set[int]:
     paths += [part for path in paths for part in host.tree.files_in(f"{path}.d") if part.endswith(".conf")]
     config = "\n".join(map(host.tree.peek, paths))
     found = re.findall(r'^[ \t]*Port[ \t=]+"?(\d+)', config, re.MULTILINE | re.IGNORECASE) or ["22"]
-    found += re.findall(r"^[ \t]*ListenAddress[ \t=]+(?:\[.*\]|[^\s:]+):(\d+)\s", f"{config}\n", re.MULTILINE | re.IGNORECASE)
+    found += re.findall(
+        r"^[ \t]*ListenAddress[ \t=]+(?:\[.*\]|[^\s:]+):(\d+)\s", f"{config}\n", re.MULTILINE | re.IGNORECASE
+    )
     if host.live:
-        found += re.findall(r'^LISTEN\s+\d+\s+\d+\s+(?!127\.|\[::1\])\S+:(\d+)\s.*"sshd"', host.ask("ss", "-ltnp"), re.MULTILINE)
+        found += re.findall(
+            r'^LISTEN\s+\d+\s+\d+\s+(?!127\.|\[::1\])\S+:(\d+)\s.*"sshd"', host.ask("ss", "-ltnp"), re.MULTILINE
+        )
     for unit in ("ssh.socket", "sshd.socket"):
         if units.status(host, unit).running:
             found += re.findall(r":(\d+) \(Stream\)", host.ask("systemctl", "show", unit, "-p", "Listen"))
@@ -117,7 +125,9 @@ def _seen(host: Host, peers: Sequence[Mapping[str, Any]], filtering: bool) -> It
                 found += _resolve(address)
         found = [address for address in found if not ipaddress.ip_network(address).is_loopback]
         if not found and filtering and name not in stored:
-            host.warn(f"No address is known for the peer {name or peer['addresses']}, so it is not let in. Run on it too.")
+            host.warn(
+                f"No address is known for the peer {name or peer['addresses']}, so it is not let in. Run on it too."
+            )
         yield from ((address, name, peer["roles"]) for address in found)
 
 

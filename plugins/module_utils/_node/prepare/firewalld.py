@@ -14,7 +14,13 @@ NAME = "firewalld"
 _UNIT = "firewalld.service"
 _IN, _FORWARD = "drover-in", "drover-fwd"
 _EGRESS = {_IN: "HOST", _FORWARD: "ANY"}
-_ZONE_OPTIONS = {"interfaces": "interface", "sources": "source", "services": "service", "ports": "port", "protocols": "protocol"}
+_ZONE_OPTIONS = {
+    "interfaces": "interface",
+    "sources": "source",
+    "services": "service",
+    "ports": "port",
+    "protocols": "protocol",
+}
 _BATCH = 200
 
 

@@ -108,7 +108,7 @@ def opened(task: Task, run_command: RunCommand) -> Iterator[Host]:
     if tree.is_live and os.geteuid() != 0:
         raise DroverError("This needs root on the node, also in check mode. Use become.")
     with tree.locked():
-        host = Host(task, tree, Machine(run_command))
+        host = Host(task, tree, Machine(run_command, tree.root))
         try:
             yield host
         except DroverError as error:

@@ -46,7 +46,9 @@ def ensure_kernel(host: Host, more_modules: Sequence[str], sysctls: Mapping[str,
     modules = list(dict.fromkeys((*_MODULES, *more_modules)))
     lines = {_MODULES_PATH: modules, _SYSCTL_PATH: [f"{key} = {value}" for key, value in sysctls.items()]}
     later = [path for path in host.tree.files_in("/etc/sysctl.d") if basename(path) > basename(_SYSCTL_PATH)]
-    rivals = host.edits(["/etc/sysctl.conf", "/etc/ufw/sysctl.conf", *(p for p in later if p.endswith(".conf"))], MARKERS)
+    rivals = host.edits(
+        ["/etc/sysctl.conf", "/etc/ufw/sysctl.conf", *(p for p in later if p.endswith(".conf"))], MARKERS
+    )
     for edit in rivals if host.present else ():
         edit.remainders = {index: "" for index, line in enumerate(edit.original.lines) if _contradicts(line, sysctls)}
     ours = host.whole_files({path: MARKERS.block(each) if host.present else None for path, each in lines.items()})

@@ -35,7 +35,9 @@ def ensure_network_manager(host: Host) -> None:
     for unit in _CLOUD_SETUP:
         units.switch(host, _PART, unit, on=False)
     if host.live and re.search(r"\blookup 30[24]\d\d\b", host.ask("ip", "rule")):
-        host.warn("nm-cloud-setup has left its routing rules (`ip rule`), which break the pod network. Reboot the node.")
+        host.warn(
+            "nm-cloud-setup has left its routing rules (`ip rule`), which break the pod network. Reboot the node."
+        )
 
 
 def ensure_offload(host: Host) -> None:

@@ -61,18 +61,21 @@ def rule(given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def merged_peers(stored: Peers, seen: Iterable[tuple[str, str, Iterable[str]]], absent: Sequence[str]) -> Peers:
-    """Nothing but `absent` takes an address, or a role of one, away."""
-    peers = dict(stored)
+    """Nothing but `absent` takes an address, or a role of one, away. A new node may have a removed one's address."""
+    peers = {address: peer for address, peer in stored.items() if address not in absent and peer["name"] not in absent}
     for address, name, roles in seen:
+        if name in absent:
+            continue
         known = peers.get(address, {"name": "", "roles": []})
         peers[address] = {"name": name or known["name"], "roles": sorted({*known["roles"], *roles})}
-    peers = {address: peer for address, peer in peers.items() if address not in absent and peer["name"] not in absent}
     if len(peers) > MAX_PEERS:
         raise InputError(f"peers: There are more than {MAX_PEERS} addresses. Give their range instead.")
     return dict(sorted(peers.items(), key=lambda item: ipaddress.get_mixed_type_key(ipaddress.ip_network(item[0]))))
 
 
-def openings(rules: Iterable[Mapping[str, Any]], peers: Peers, public: Sequence[str], cluster: Sequence[str]) -> Openings:
+def openings(
+    rules: Iterable[Mapping[str, Any]], peers: Peers, public: Sequence[str], cluster: Sequence[str]
+) -> Openings:
     inbound = [Opening(source=cidr) for cidr in cluster]
     for each in rules:
         sources = [address for address, peer in peers.items() if set(peer["roles"]) & set(each["from_roles"])]

@@ -75,7 +75,16 @@ def containers(host: Host) -> set[str]:
     # Asking a stopped Docker would start it through its socket.
     if not units.status(host, "docker.service").running:
         return set()
-    listing = ("docker", "--host", "unix:///run/docker.sock", "ps", "--filter", "status=running", "--format", "{{.Names}}")
+    listing = (
+        "docker",
+        "--host",
+        "unix:///run/docker.sock",
+        "ps",
+        "--filter",
+        "status=running",
+        "--format",
+        "{{.Names}}",
+    )
     return set(host.ask("timeout", "30", *listing).split())
 
 

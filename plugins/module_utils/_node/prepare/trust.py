@@ -25,20 +25,28 @@ def ensure_trust(host: Host, certificates: Iterable[str]) -> None:
     family = next(iter(system.families(host.tree)), None)
     if family is None:
         if wanted:
-            raise DroverError("ca_certs: This system is not of the Debian, RHEL or SUSE family. Skip the part ca_certs.")
+            raise DroverError(
+                "ca_certs: This system is not of the Debian, RHEL or SUSE family. Skip the part ca_certs."
+            )
         return
     folder, update = TRUST_STORES[family]
-    old = {path: host.tree.peek(path) for path in host.tree.files_in(folder) if re.search(r"/drover-ca-\d+\.crt$", path)}
+    old = {
+        path: host.tree.peek(path) for path in host.tree.files_in(folder) if re.search(r"/drover-ca-\d+\.crt$", path)
+    }
     new = {f"{folder}/drover-ca-{number}.crt": pem for number, pem in enumerate(wanted, 1)}
     changes = host.whole_files({**dict.fromkeys(old), **new})
     if not host.live:
         host.write(changes)
         if changes:
-            host.warn(f"The CA bundle under {host.tree.root} is not rebuilt. Run {update} in it, or this after it boots.")
+            host.warn(
+                f"The CA bundle under {host.tree.root} is not rebuilt. Run {update} in it, or this after it boots."
+            )
         return
     bundle = "".join(host.tree.peek(_BUNDLES[family]).split())
     # p11-kit leaves a certificate that is no CA out of the bundle, so one that was tried is not tried again.
-    untried = new and not host.state.get("ca_bundle_built") and any("".join(pem.split()) not in bundle for pem in wanted)
+    untried = (
+        new and not host.state.get("ca_bundle_built") and any("".join(pem.split()) not in bundle for pem in wanted)
+    )
     if not (changes or untried or host.state.get(_UNBUILT)):
         return
     host.state.put(_UNBUILT, True)

@@ -76,7 +76,9 @@ def ensure(host: Host, wanted: Openings | None) -> None:
             edits.append(edit)
     host.write(host.edited(edits, MARKERS))
     if wanted and _setting(host, "/etc/default/ufw", "DEFAULT_OUTPUT_POLICY") in ("drop", "reject"):
-        host.warn("ufw denies outgoing traffic, and only incoming is opened. Allow the way to the nodes, pods and Rancher.")
+        host.warn(
+            "ufw denies outgoing traffic, and only incoming is opened. Allow the way to the nodes, pods and Rancher."
+        )
     for version in _SUFFIXES if host.live else ():
         if not wanted:
             _unload(host, version)
@@ -90,13 +92,17 @@ def _table(rules: Sequence[str]) -> list[str]:
 
 def _rules(wanted: Openings, version: int) -> list[str]:
     by_chain = {_CHAINS["input"]: wanted.inbound, _CHAINS["forward"]: wanted.forwarded}
-    return [_rule(chain, each, version) for chain, listed in by_chain.items() for each in listed if version in each.versions]
+    return [
+        _rule(chain, each, version) for chain, listed in by_chain.items() for each in listed if version in each.versions
+    ]
 
 
 def _rule(chain: str, opening: Opening, version: int) -> str:
     """As `iptables -S` prints it."""
     ends = (("-s", opening.source), ("-d", opening.destination))
-    words = [f"{end} {ipaddress.ip_network(address)}" for end, address in ends if address and not address.endswith("/0")]
+    words = [
+        f"{end} {ipaddress.ip_network(address)}" for end, address in ends if address and not address.endswith("/0")
+    ]
     if opening.ports:
         words.append(f"-p {opening.protocol} -m {opening.protocol} --dport {opening.ports.replace('-', ':')}")
     elif opening.protocol == ICMP:
