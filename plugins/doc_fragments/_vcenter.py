@@ -5,7 +5,7 @@ from __future__ import annotations
 
 
 class ModuleDocFragment:
-    DOCUMENTATION = r"""
+    LOGIN = r"""
 requirements:
   - pyvmomi
   - vSphere 6.5 or later
@@ -42,6 +42,10 @@ options:
   proxy_port:
     description: The proxy's port, unless O(proxy_host) has one. Falls back to E(VMWARE_PROXY_PORT), then to 80.
     type: int
+"""
+
+    DOCUMENTATION = r"""
+options:
   datacenter:
     description: Look for VMs only in this datacenter, given as a name or a path.
     type: str

@@ -18,6 +18,7 @@ description:
 extends_documentation_fragment:
   - drover.rancher._attributes
   - drover.rancher._vcenter
+  - drover.rancher._vcenter.login
 requirements:
   - PyYAML
 notes:

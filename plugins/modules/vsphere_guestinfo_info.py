@@ -16,6 +16,7 @@ description:
 extends_documentation_fragment:
   - drover.rancher._attributes.read_only
   - drover.rancher._vcenter
+  - drover.rancher._vcenter.login
 seealso:
   - module: drover.rancher.vsphere_guestinfo
 options:

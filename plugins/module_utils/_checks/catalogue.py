@@ -10,6 +10,7 @@ from .rules import (
     hosting,
     node_proxy,
     overrides,
+    own_vms,
     pools,
     proxy_site,
     rancher_server,
@@ -46,5 +47,13 @@ _AREAS = (
     vsphere_template,
 )
 
-RULES = tuple(value for area in _AREAS for value in vars(area).values() if isinstance(value, Rule))
+
+def _rules_of(*areas: object) -> tuple[Rule, ...]:
+    return tuple(value for area in areas for value in vars(area).values() if isinstance(value, Rule))
+
+
+RULES = _rules_of(*_AREAS)
 FILE_RULES = tuple(rule for rule in RULES if rule.source == FILE)
+# What vsphere_vms checks by itself, for those who use it without preflight.
+VM_FILE_RULES = (*_rules_of(addresses, own_vms, guest), pools.bad_name, pools.name_too_long)
+VM_SITE_RULES = (vsphere_access.no_privilege, *_rules_of(vsphere_names, vsphere_placement, vsphere_template))

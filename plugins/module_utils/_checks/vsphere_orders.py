@@ -1,10 +1,10 @@
-"""What each pool asks of Rancher's vSphere driver, and where the cluster file says so."""
+"""What each pool asks of vCenter, through Rancher's driver or vsphere_vms, and where the cluster file says so."""
 
 from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from .._core.errors import InputError
 from .._payloads.machine import DRIVER_DEFAULTS, driver_fields, with_driver_overrides
@@ -56,6 +56,11 @@ class Order:
     memory: int  # bytes
     windows: bool = False
     sets: frozenset[str] = frozenset()  # the driver's fields that have a value
+    ours: bool = False  # a pool of `vms`, which we clone
+
+    @property
+    def maker(self) -> str:
+        return "vsphere_vms" if self.ours else "Rancher"
 
     def name(self, *kinds: str) -> Name:
         return next(name for name in self.names if name.kind in kinds)
@@ -68,6 +73,10 @@ def orders(spec: Spec) -> list[Order | Unknown]:
 
 def _order(spec: Spec, index: int) -> Order | Unknown:
     pool, where = spec.pools[index], f"pools[{index}]"
+    if pool.vms:
+        if pool.vsphere.content_library or pool.vsphere.iso_url:
+            return Unknown(f"{where} has no template that can be cloned.", severity=None)
+        pool = replace(pool, machine_overrides={})
     try:
         own = with_driver_overrides(driver_fields(pool), pool.machine_overrides)
         fields = {**DRIVER_DEFAULTS, **own}
@@ -91,6 +100,7 @@ def _order(spec: Spec, index: int) -> Order | Unknown:
         memory=_bytes(fields["memorySize"]),
         windows=fields["os"].lower() == "windows",
         sets=frozenset(key for key, value in own.items() if value),
+        ours=bool(pool.vms),
     )
 
 

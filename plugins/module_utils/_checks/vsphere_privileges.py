@@ -1,4 +1,4 @@
-"""The privileges that the driver uses, by object and by the way in which it makes a VM."""
+"""The privileges that the driver or vsphere_vms uses, by object and by the way in which it makes a VM."""
 
 from __future__ import annotations
 
@@ -20,6 +20,14 @@ def _always(pool: PoolFacts) -> bool:
 
 def _never(pool: PoolFacts) -> bool:
     return False
+
+
+def _ours(pool: PoolFacts) -> bool:
+    return pool.order.ours
+
+
+def _drivers(pool: PoolFacts) -> bool:
+    return not pool.order.ours
 
 
 def _made(*methods: str) -> When:
@@ -56,11 +64,15 @@ NEEDS = (
     Need(RESOURCE_POOL, "Resource.AssignVMToPool", _made(CLONE, FROM_ISO), _always),
     Need(RESOURCE_POOL, "VApp.Import", likely=_made(FROM_LIBRARY)),
     Need(DATASTORE, "Datastore.AllocateSpace", _always),
-    Need(DATASTORE, "Datastore.FileManagement", _always),  # every VM gets an ISO uploaded
-    Need(DATASTORE, "Datastore.Browse", likely=_always),
+    Need(DATASTORE, "Datastore.FileManagement", _drivers),  # it uploads an ISO for every VM
+    Need(DATASTORE, "Datastore.Browse", likely=_drivers),
     Need(NETWORK, "Network.Assign", _always),
     Need(NEW_VM, "VirtualMachine.Config.AddRemoveDevice", _always),
     Need(NEW_VM, "VirtualMachine.Config.AdvancedConfig", _sets("cfgparam")),
+    Need(NEW_VM, "VirtualMachine.Config.Rename", _ours),  # a clone gets its name with its mark
+    Need(NEW_VM, "VirtualMachine.Config.RemoveDisk", likely=_ours),  # to detach other people's volumes
+    Need(NEW_VM, "VirtualMachine.Config.Settings", likely=_ours),
+    Need(NEW_VM, "VApp.ApplicationConfig", likely=_ours),  # to drop an imported image's vApp properties
     Need(NEW_VM, "VirtualMachine.Config.AddNewDisk", _made(FROM_ISO), _made(FROM_LIBRARY)),
     Need(NEW_VM, "VirtualMachine.Config.DiskExtend", _disk_grows, _made(FROM_LIBRARY)),
     Need(NEW_VM, "VirtualMachine.Config.CPUCount", likely=_made(CLONE, FROM_LIBRARY)),

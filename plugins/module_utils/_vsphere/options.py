@@ -7,7 +7,7 @@ from typing import Any
 from ansible.module_utils.basic import env_fallback
 
 
-def vcenter_options() -> dict[str, dict[str, Any]]:
+def login_options() -> dict[str, dict[str, Any]]:
     return {
         "hostname": {"type": "str", "fallback": (env_fallback, ["VMWARE_HOST"])},
         "username": {"type": "str", "aliases": ["admin", "user"], "fallback": (env_fallback, ["VMWARE_USER"])},
@@ -22,6 +22,12 @@ def vcenter_options() -> dict[str, dict[str, Any]]:
         "ca_path": {"type": "path", "fallback": (env_fallback, ["VMWARE_CA_PATH"])},
         "proxy_host": {"type": "str", "fallback": (env_fallback, ["VMWARE_PROXY_HOST"])},
         "proxy_port": {"type": "int", "fallback": (env_fallback, ["VMWARE_PROXY_PORT"])},
+    }
+
+
+def vcenter_options() -> dict[str, dict[str, Any]]:
+    return {
+        **login_options(),
         "datacenter": {"type": "str", "aliases": ["datacenter_name"]},
         "timeout": {"type": "int", "default": 600},
     }

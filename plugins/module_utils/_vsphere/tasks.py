@@ -32,14 +32,14 @@ class Job:
     result: Any = None
 
 
-def run_all(session: Session, jobs: Sequence[Job]) -> None:
+def run_all(session: Session, jobs: Sequence[Job], waiting: Callable[[], None] = lambda: None) -> None:
     """Leave each job DONE, FAILED (it had no effect) or UNKNOWN (it may have), within the login's timeout."""
     runner = _Runner(session)
     with ThreadPoolExecutor(CONNECTIONS) as pool:
         for first in range(0, len(jobs), _IN_FLIGHT):
             wave = jobs[first : first + _IN_FLIGHT]
             started = zip(pool.map(runner.start, wave), wave)
-            runner.wait({task: job for task, job in started if task is not None})
+            runner.wait({task: job for task, job in started if task is not None}, waiting)
 
 
 class _Runner:
@@ -62,10 +62,11 @@ class _Runner:
                 self._broken = error
             return None
 
-    def wait(self, pending: dict[Any, Job]) -> None:
+    def wait(self, pending: dict[Any, Job], waiting: Callable[[], None]) -> None:
         pause = _FIRST_PAUSE
         try:
             while self._poll(pending) and time.monotonic() < self._deadline:
+                waiting()
                 time.sleep(pause)
                 pause = min(pause * 2, _LONGEST_PAUSE)
         except VsphereError as error:

@@ -25,7 +25,7 @@ def unreachable(facts: Facts) -> Iterator[Problem]:
             f"checked: {shorten(vcenter.login.cause, 120)}."
         )
         fix = "Check VMWARE_HOST and VMWARE_PORT, or run preflight from a host that reaches vCenter."
-        yield warning("vsphere", message, fix, vcenter.login.cause)
+        yield warning("vsphere", message, _for_own_vms(facts, fix), vcenter.login.cause)
 
 
 @rule("vsphere/certificate-untrusted", VCENTER)
@@ -40,7 +40,12 @@ def certificate_untrusted(facts: Facts) -> Iterator[Problem]:
             f"was sent and nothing in it was checked: {shorten(vcenter.login.cause.rstrip('.'), 100)}."
         )
         fix = "Use the name in the certificate and give its CA in VMWARE_CA_PATH, or set VMWARE_VALIDATE_CERTS=false."
-        yield warning("vsphere", message, fix, vcenter.login.cause)
+        yield warning("vsphere", message, _for_own_vms(facts, fix), vcenter.login.cause)
+
+
+def _for_own_vms(facts: Facts, fix: str) -> str:
+    """Still a warning, since preflight may probe from another host than the controller."""
+    return f"{fix} To clone vms, the controller must log in." if any(pool.vms for pool in facts.spec.pools) else fix
 
 
 def _origin(facts: Facts) -> str:
@@ -77,7 +82,7 @@ def _refusal(host: str, attempt: Attempt, where: str, settings: str) -> Iterator
 @rule("vsphere/no-privilege", VCENTER)
 @for_each_pool
 def no_privilege(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
-    """The account lacks a privilege on an object. It is an error if the driver cannot make this kind of VM without
+    """The account lacks a privilege on an object. It is an error if this kind of VM cannot be made without
     it, and a warning if vCenter may ask for it or removing a VM needs it."""
     user = shorten(known(facts.vcenter).login.username, 60)
     sources = [TEMPLATE] if pool.order.method == CLONE else []
@@ -104,7 +109,7 @@ def _lacking(
     certain = [need.privilege for need in needs if need.certain(pool)]
     likely = [need.privilege for need in needs if need.likely(pool) and not need.certain(pool)]
     if certain or likely:
-        effect = "Rancher cannot make a VM" if certain else "Rancher may fail to make or remove a VM"
+        effect = f"{pool.order.maker} {'cannot make' if certain else 'may fail to make or remove'} a VM"
         message = f"{effect}: {user} lacks {listed(certain or likely)} on {noun} {shorten(lookup.matches[0])}."
         fix = f"Grant a role with all that the evidence lists {how}."
         yield (error if certain else warning)(lookup.name.where, message, fix, ", ".join([*certain, *likely]))

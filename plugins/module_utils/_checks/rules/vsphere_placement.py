@@ -40,7 +40,9 @@ def host_unusable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
 @for_each_pool
 def drs_off(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The driver leaves the choice of a host to DRS, and of a datastore cluster's member to Storage DRS. One of them is
-    turned off."""
+    turned off. Pools of `vms` need neither."""
+    if pool.order.ours:
+        return
     compute, storage = pool.compute, pool.storage
     if isinstance(storage, Storage) and storage.drs is False:
         message = f"Storage DRS is off in {shorten(storage.path, 120)}, and Rancher asks it for a datastore."
@@ -74,7 +76,7 @@ def not_attached(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
         if len(without) == len(hosts):
             names = listed([host.name for host in without])
             yield error(network.name.where, f"{lead} on no host that can run the pool's VMs: {names}.", fix)
-        elif usable := [host.name for host in without if host.usable]:
+        elif not pool.order.ours and (usable := [host.name for host in without if host.usable]):
             yield warning(network.name.where, f"{lead} missing on {listed(usable)}. A VM there gets no address.", fix)
     unresolved = len(networks) < sum(name.kind == NETWORK for name in pool.order.names)
     require([pool.storage, *([*pool.lookups, UNRESOLVED] if unresolved else ())])

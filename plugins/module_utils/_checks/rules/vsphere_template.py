@@ -57,13 +57,14 @@ def not_a_template(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
 @rule("vsphere/template-no-tools", VCENTER)
 @for_each_pool
 def template_no_tools(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
-    """vCenter has seen no VMware Tools in the template, and without them Rancher waits for an address for ever. It
-    says the same of a sound image that never booted, so this is a warning."""
+    """vCenter has seen no VMware Tools in the template, and without them a VM never gets or reports an address.
+    It says the same of a sound image that never booted, so this is a warning."""
     for template, where, name in _templates(pool):
         if template.has_tools is None:
             raise NotChecked(_NO_TOOLS_STATUS)
         if not template.has_tools:
-            message = f"vCenter has seen no VMware Tools in {name}. Without them Rancher waits for an address for ever."
+            effect = "cloud-init cannot read guestinfo" if pool.order.ours else "Rancher waits for an address for ever"
+            message = f"vCenter has seen no VMware Tools in {name}. Without them {effect}."
             fix = "Install open-vm-tools. If it is an imported image that has them and never booted, skip this check."
             yield warning(where, message, fix)
 
@@ -71,20 +72,18 @@ def template_no_tools(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
 @rule("vsphere/template-disk", VCENTER)
 @for_each_pool
 def template_disk(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
-    """The template has no disk, or its first disk is larger than `disk_gb`. The driver only grows a disk."""
+    """The template has no disk, or its first disk is larger than `disk_gb`. A disk only grows."""
     order = pool.order
     for template, where, name in _templates(pool):
         if not template.disks:
             yield error(where, f"The template {name} has no disk.", "Name a template with an installed system.")
         elif (size := template.disks[0].size) > order.disk:
             message = (
-                f"The disk of {name} has {gigabytes(size)}. Rancher cannot shrink it to {gigabytes(order.disk)}, "
+                f"The disk of {name} has {gigabytes(size)}. {order.maker} cannot shrink it to {gigabytes(order.disk)}, "
                 f"so each VM of {order.pool} gets {gigabytes(size)}."
             )
-            fix = (
-                f"Set disk_gb to {-(-size // 2**30)} or more, or use a smaller template. "
-                "In a pool that exists, either replaces its VMs."
-            )
+            fix = f"Set disk_gb to {-(-size // 2**30)} or more, or use a smaller template."
+            fix += "" if order.ours else " In a pool that exists, either replaces its VMs."
             yield warning(f"{order.where}.disk_gb", message, fix)
 
 
@@ -100,9 +99,11 @@ def template_guest_type(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
             wanted = "Windows" if pool.order.windows else "Linux"
             seen = not pool.order.windows and template.guest_family == "windowsGuest"
             fix = f"Name a {wanted} template, or correct its guest type in vCenter."
-            yield (error if seen else warning)(where, f"{lead}, but Rancher will set it up as {wanted}.", fix)
+            yield (error if seen else warning)(
+                where, f"{lead}, but {pool.order.maker} will set it up as {wanted}.", fix
+            )
         elif not pool.order.windows and "64" not in guest and guest != "genericLinuxGuest":
-            message = f"{lead}, not a 64-bit Linux. Clones keep it, and may not get the vmxnet3 NIC that Rancher adds."
+            message = f"{lead}, not a 64-bit Linux. Clones keep it, and may not get the vmxnet3 NIC that is added."
             yield warning(
                 where, message, "Set the template's real guest type in vCenter, such as Ubuntu Linux (64-bit)."
             )

@@ -1,0 +1,100 @@
+"""What a VM that we clone reads at its first boot."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from ipaddress import ip_address, ip_interface
+from typing import Any
+
+from .._core.documents import Document
+from .._spec.model import Endpoints, Nic, Pool, Spec, Vm
+from . import guestinfo_network, guestinfo_wanted
+from .guestinfo_digest import Digests
+from .guestinfo_plan import plan
+from .render.assemble import assemble
+from .render.cloud_config import first_boot_needs_login
+from .render.dump import dump
+from .render.own_config import own_settings
+
+DEFAULT_NETWORK = "VM Network"
+_METRIC_STEP = 100
+
+
+@dataclass(frozen=True)
+class Addressing:
+    """One address ("" for DHCP) and one gateway for each adapter."""
+
+    networks: tuple[str, ...]
+    addresses: tuple[str, ...]
+    gateways: tuple[str, ...]
+    dns: tuple[str, ...]
+
+
+def nics_of(vm: Vm) -> list[Nic]:
+    """`address` is that of the first adapter, and `nics` follow it."""
+    return [*([Nic(vm.address)] if vm.address else []), *vm.nics]
+
+
+def addressing(spec: Spec, pool: Pool, vm: Vm) -> Addressing:
+    networks, nics = pool.vsphere.network or (DEFAULT_NETWORK,), nics_of(vm)
+    nics += [Nic()] * (len(networks) - len(nics))
+    gateways = [nic.gateway if nic.address else "" for nic in nics]
+    shared = pool.gateway or spec.network.gateway
+    if shared and not any(gateways):
+        towards = [index for index, nic in enumerate(nics) if nic.address and _reaches(nic.address, shared)]
+        if towards:
+            gateways[towards[0]] = shared
+    return Addressing(networks, tuple(nic.address for nic in nics), tuple(gateways), pool.dns or spec.network.dns)
+
+
+def _reaches(address: str, gateway: str) -> bool:
+    own, via = ip_interface(address), ip_address(gateway)
+    return via in own.network or (via.version == own.version == 6 and via.is_link_local)
+
+
+def shared_settings(spec: Spec, endpoints: Endpoints) -> Document:
+    """The cloud-config that all VMs of the cluster have in common."""
+    if not first_boot_needs_login(spec):
+        # The node role brings the login, so it need not pass through vCenter.
+        http, https = (url and url.without_login() for url in (spec.proxy.http, spec.proxy.https))
+        spec = replace(spec, proxy=replace(spec.proxy, http=http, https=https))
+    return assemble(spec, endpoints, own_settings(spec.guest), login=True).merged()
+
+
+def first_boot_inputs(spec: Spec) -> Document:
+    """What a VM takes from the file at its first boot, and the node role does not bring later. It holds secrets."""
+    guest = spec.guest
+    return {"keys": sorted(set(guest.ssh_authorized_keys)), "user": guest.ssh_user, "own": own_settings(guest)}
+
+
+def guestinfo(
+    name: str, uuid: str, network: Addressing, macs: Sequence[str], settings: Document, current: Mapping[str, str]
+) -> dict[str, str]:
+    """The advanced settings to write, over those that came from the template. Raises InputError."""
+    entry = {
+        # RHEL would otherwise take the whole of a dotted name for the host name.
+        "userdata": dump({"prefer_fqdn_over_hostname": False, **settings} if "." in name else settings),
+        "metadata": {"instance-id": uuid, "local-hostname": name, "network": _network_config(network, macs)},
+        "redact": ["userdata"],
+        # The CSI driver finds disks by UUID.
+        "settings": {"disk.EnableUUID": True},
+    }
+    return plan(guestinfo_wanted.present(entry), current, uuid, Digests()).writes
+
+
+def _network_config(network: Addressing, macs: Sequence[str]) -> dict[str, Any]:
+    nics = [
+        guestinfo_network.Nic([ip_interface(address)] if address else [], mac, "", [ip_address(via)] if via else [])
+        for address, via, mac in zip(network.addresses, network.gateways, macs)
+    ]
+    config = guestinfo_network.for_cloud_init(guestinfo_network.Network(nics, list(network.dns), []))
+    devices = list(config["ethernets"].values())
+    routes = [route for device in devices for route in device.get("routes", ())]
+    # The first gateway is the default route. Neither a second one nor DHCP may compete with it.
+    for rank, route in enumerate(routes if routes[1:] else (), 1):
+        route["metric"] = rank * _METRIC_STEP
+    for device in devices:
+        if device["dhcp4"] and any(route["to"] == "0.0.0.0/0" for route in routes):
+            device["dhcp4-overrides"] = {"use-routes": False}
+    return config

@@ -1,0 +1,27 @@
+---
+node_vm_spec: "{{ rancher_cluster }}"
+# Not `default`: before ansible-core 2.19 it would drop the whole site for one undefined variable inside it.
+node_vm_site: "{{ rancher_site if query('ansible.builtin.varnames', '^rancher_site$') else {} }}"
+node_vm_state: present
+
+node_vm_rancher_url: "{{ rancher_url | default('') }}"
+node_vm_vcenter_host: "{{ vmware_host | default('') }}"
+node_vm_vcenter_port: "{{ vmware_port | default('') }}"
+node_vm_vcenter_username: "{{ vmware_user | default('') }}"
+node_vm_vcenter_password: "{{ vmware_password | default('') }}"
+node_vm_vcenter_validate_certs: "{{ vmware_validate_certs | default('') }}"
+node_vm_vcenter_ca_path: "{{ vmware_ca_path | default('') }}"
+
+node_vm_wait: "{{ rancher_wait | default(true) }}"
+node_vm_timeout: "{{ rancher_timeout | default(1800) }}"
+node_vm_poll_interval: "{{ rancher_poll_interval | default(5) }}"
+node_vm_skip: "{{ rancher_skip | default([], true) }}"
+node_vm_ssh_port: 22
+node_vm_parallel: 8
+
+node_vm_replace: "{{ rancher_replace | default([], true) }}"
+node_vm_delete: "{{ rancher_delete | default([], true) }}"
+node_vm_in_place_only: "{{ rancher_in_place_only | default(false, true) }}"
+node_vm_confirm: "{{ rancher_confirm | default([], true) }}"
+node_vm_defer: false
+node_vm_only: []

@@ -1,0 +1,26 @@
+---
+- name: Bring the VMs to the wanted state
+  drover.rancher.vsphere_vms:
+    hostname: "{{ node_vm_vcenter_host or omit }}"
+    port: "{{ node_vm_vcenter_port or omit }}"
+    username: "{{ node_vm_vcenter_username or omit }}"
+    password: "{{ node_vm_vcenter_password or omit }}"
+    validate_certs: "{{ omit if node_vm_vcenter_validate_certs == '' else node_vm_vcenter_validate_certs }}"
+    ca_path: "{{ node_vm_vcenter_ca_path or omit }}"
+    rancher_url: "{{ node_vm_rancher_url or omit }}"
+    cluster: "{{ node_vm_spec }}"
+    site: "{{ node_vm_site or omit }}"
+    state: "{{ node_vm_state }}"
+    wait: "{{ node_vm_wait }}"
+    timeout: "{{ node_vm_timeout }}"
+    poll_interval: "{{ node_vm_poll_interval }}"
+    skip: "{{ node_vm_skip }}"
+    ssh_port: "{{ node_vm_ssh_port }}"
+    parallel: "{{ node_vm_parallel }}"
+    replace: "{{ node_vm_replace }}"
+    delete: "{{ node_vm_delete }}"
+    in_place_only: "{{ node_vm_in_place_only }}"
+    confirm: "{{ node_vm_confirm }}"
+    defer: "{{ node_vm_defer }}"
+    only: "{{ node_vm_only }}"
+  register: node_vm_result
