@@ -141,3 +141,11 @@ def test_a_probe_host_gets_the_controllers_logins_and_shows_none(rancher, vcsim,
     assert "proxy/readable-password" in run.output
     secrets = (rancher.token.partition(":")[2], vcsim.password, "proxy-Pa55word")
     assert [secret for secret in secrets if secret in run.output] == []
+
+
+def test_one_clusters_bad_option_stops_no_other():
+    clusters = {"good": {"cluster": cluster_file()}, "bad": {"cluster": cluster_file(), "vcenter_port": "https"}}
+    reports = module("preflight", clusters=clusters, offline=True)["clusters"]
+    assert reports["good"]["checks"]["passed"]
+    [finding] = reports["bad"]["findings"]
+    assert (finding["id"], "vcenter_port" in finding["message"]) == ("spec/invalid-value", True)

@@ -6,7 +6,10 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import trustme
 
+from plugins.module_utils._checks.catalogue import RULES
+from plugins.module_utils._checks.facts import Facts
 from plugins.module_utils._checks.facts_rancher import ServerProxy
+from plugins.module_utils._checks.judge import Skip, judge
 from plugins.module_utils._checks.rule import Unknown
 from plugins.module_utils._flows.probe_network import probe_proxies
 from plugins.module_utils._flows.probe_rancher import RancherLogin, probe_rancher
@@ -179,8 +182,9 @@ def test_a_version_that_is_not_offered_is_fine_only_for_a_cluster_that_runs_it(s
 
 
 def test_weave_against_the_servers_default(rancher_211):
-    weave = {"distribution": "rke1", "network": {"cni": "weave"}}
-    assert rancher_211.settings["k8s-version"] in only(check(rancher_211, weave), "cni/weave-removed")
+    spec = spec_of(distribution="rke1", network={"cni": "weave"})
+    verdict = judge(RULES, Facts(spec, rancher=probe(rancher_211, [spec])[0]), Skip.of(["vsphere", "proxy"]))
+    assert rancher_211.settings["k8s-version"] in only(verdict, "cni/weave-removed")
 
 
 def test_a_named_credential(rancher):

@@ -7,6 +7,7 @@ import json
 import re
 import subprocess
 from dataclasses import dataclass
+from unittest import mock
 
 import yaml
 from ansible.module_utils.testing import patch_module_args
@@ -61,6 +62,8 @@ def module(module_name, /, check=False, diff=False, **params):
     main = importlib.import_module(f"plugins.modules.{module_name}").main
     printed = io.StringIO()
     args = {**params, "_ansible_check_mode": check, "_ansible_diff": diff, "_ansible_no_log": True}
-    with patch_module_args(args), contextlib.redirect_stdout(printed), contextlib.suppress(SystemExit):
+    # Once a test has imported controller code, Ansible would print a module's warnings instead of returning them.
+    as_target = mock.patch("ansible.module_utils._internal.is_controller", False)
+    with as_target, patch_module_args(args), contextlib.redirect_stdout(printed), contextlib.suppress(SystemExit):
         main()
     return json.loads(printed.getvalue())

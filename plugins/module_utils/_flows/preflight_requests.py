@@ -13,8 +13,9 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._checks.judge import Skip
 from .._core.errors import InputError, Refused
-from .._core.findings import Finding
+from .._core.findings import ERROR, Finding
 from .._core.runner import Task, without_document_no_log
+from .._core.text import shorten
 from .._guest.render.cloud_config import guest_findings, user_secrets
 from .._spec.model import Spec
 from .cluster_file import load_cluster
@@ -58,7 +59,11 @@ def read_requests(task: Task, scratch: Path) -> dict[str, Request]:
     entries = {"": {}} if task.params["clusters"] is None else task.params["clusters"]
     requests = {}
     for key, entry in entries.items():
-        params = _options(task.params, key, entry)
+        try:
+            params = _options(task.params, key, entry)
+        except Refused as mistake:  # it must not stop the other clusters
+            requests[key] = Request(task, Skip(), findings=mistake.findings)
+            continue
         params.update({name: str(copies[params[name]]) for name in CA_OPTIONS if params[name] in copies})
         task.masker.add((params["rancher_token"] or "").partition(":")[2])
         requests[key] = _loaded(Request(Task(params, masker=task.masker), Skip.of(params["skip"])))
@@ -72,7 +77,8 @@ def _options(shared: Mapping[str, Any], key: str, entry: Any) -> dict[str, Any]:
     given.update({name: value for name, value in entry.items() if value not in (None, "")})
     result = ArgumentSpecValidator(without_document_no_log(CLUSTER_OPTIONS)).validate(given)
     if result.error_messages:
-        raise InputError(f"clusters.{key}: {result.error_messages[0]}")
+        message = shorten(result.error_messages[0], 300)
+        raise Refused([Finding("spec/invalid-value", ERROR, "variables", message, "Correct that setting.")])
     return dict(result.validated_parameters)
 
 

@@ -17,6 +17,7 @@ DROPPED, MISPLACED, SMALL, BRIDGE = (
 RANCHEROS = {
     **RKE1,
     "guest": {"flavor": "rancheros", "server": "files1", "base_url": "http://172.16.1.10/drover"},
+    "network.node_cidrs": "172.16.0.0/21",
     "vsphere.template": None,
     "vsphere.iso_url": "http://172.16.1.10/rancheros-vmware.iso",
 }

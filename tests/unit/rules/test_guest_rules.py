@@ -49,7 +49,8 @@ def test_the_public_authorities_are_read_as_cryptography_reads_them():
     assert len(bundle) > 50
     for pem in bundle:
         ours, theirs = read_pem(pem), x509.load_pem_x509_certificate(pem.encode())
-        names = [name.value for name in theirs.subject.get_attributes_for_oid(x509.NameOID.COMMON_NAME)]
+        kinds = (x509.NameOID.COMMON_NAME, x509.NameOID.ORGANIZATION_NAME)
+        names = [name.value for kind in kinds for name in theirs.subject.get_attributes_for_oid(kind)]
         assert (ours.not_before, ours.not_after) == (theirs.not_valid_before_utc, theirs.not_valid_after_utc)
         assert ours.subject == next(iter(names), "")
 
