@@ -221,9 +221,8 @@ def test_docker_hub_counts_unless_rancher_has_a_registry_of_its_own(start, regis
 def hosted(url, timeout=PATIENT, **settings):
     guest = {"flavor": "rancheros", "server": "files1", "base_url": url}
     vsphere = {"datacenter": "DC0", "datastore": "LocalDS_0", "iso_url": f"http://{LOOPBACK}/os.iso"}
-    spec = spec_of(
-        distribution="rke1", guest=guest, vsphere=vsphere, network={"node_cidrs": "172.16.0.0/21"}, **settings
-    )
+    settings.setdefault("network", PROXIED["network"])
+    spec = spec_of(distribution="rke1", guest=guest, vsphere=vsphere, **settings)
     return verdict_on(spec, hosting=probe_hosting([spec], timeout)[0])
 
 

@@ -180,6 +180,7 @@ def test_a_hosted_cloud_config(controller, tmp_path):
         file["vsphere"] = {**PLACEMENT, "template": None, "iso_url": "http://files.example.com/rancheros.iso"}
         file["network"]["node_cidrs"] = ["127.0.0.0/24"]
         settings = {"cloud_config_server_dir": str(server.folder), "cloud_config_server_service": "process"}
+        settings["rancher_skip"] = "cloud-config/url-loopback"  # no VM is going to fetch it
         run = controller.play("create", hosts_of({"hosted": file}), "Hosted", rancher_wait=False, **settings)
         assert run.changed
         assert leaks(" ".join(map(str, server.files().values())))
