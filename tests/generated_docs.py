@@ -6,7 +6,7 @@ import re
 
 import yaml
 
-from plugins.module_utils._checks.catalogue import RULES
+from plugins.module_utils._checks import catalogue, node_catalogue
 from plugins.module_utils._checks.judge import Skip, judge
 from plugins.plugin_utils._action import finding_text
 from tests.support.ansible import module
@@ -19,16 +19,17 @@ Each of these forum reports ended in one opaque line. Here its mistake is writte
 and the pools, with the errors of the offline preflight.
 The cause of the first is the likely one; its thread never confirmed it."""
 SOURCES = {"file": "the file", "rancher": "Rancher", "vcenter": "vCenter", "proxy": "the proxy", "hosting": "DNS"}
+SOURCES |= {"nodes": "the nodes", "paths": "the paths"}
 
 
 def cell(text):
     return " ".join(text.split()).replace("|", "\\|").replace("<", "&lt;").replace("*", "\\*")
 
 
-def rules_page():
+def rules_page(title, introduction, all_rules):
     examples = all_examples()
-    lines = [NOTICE, "# Preflight rules", "", "The rules that look at the file also run [offline](preflight.md)."]
-    ordered = sorted(RULES, key=lambda rule: rule.id)
+    lines = [NOTICE, f"# {title}", "", introduction]
+    ordered = sorted(all_rules, key=lambda rule: rule.id)
     for area, rules in itertools.groupby(ordered, key=lambda rule: rule.id.partition("/")[0]):
         lines += ["", f"## {area}", "", "| Id | Looks at | Finds | Example |", "|---|---|---|---|"]
         for rule in rules:
@@ -52,7 +53,15 @@ def founding_page():
     return "\n".join(lines) + "\n"
 
 
-PAGES = {"docs/preflight-rules.md": rules_page, "docs/founding-reports.md": founding_page}
+PAGES = {
+    "docs/preflight-rules.md": lambda: rules_page(
+        "Preflight rules", "The rules that look at the file also run [offline](preflight.md).", catalogue.RULES
+    ),
+    "docs/node-check-rules.md": lambda: rules_page(
+        "Node check rules", "The rules of the [node checks and the path check](node-checks.md).", node_catalogue.RULES
+    ),
+    "docs/founding-reports.md": founding_page,
+}
 
 if __name__ == "__main__":
     for name, page in PAGES.items():

@@ -7,6 +7,7 @@ from datetime import datetime, timezone
 
 from .._spec.model import Endpoints, Spec
 from .facts_network import HostingFacts, ProxyFacts
+from .facts_nodes import Crossing, NodeFacts
 from .facts_rancher import RancherFacts
 from .facts_vcenter import VcenterFacts
 from .rule import Unknown
@@ -24,3 +25,5 @@ class Facts:
     vcenter: VcenterFacts | Unknown = NOT_PROBED
     proxy: ProxyFacts | Unknown = NOT_PROBED
     hosting: HostingFacts | Unknown = NOT_PROBED
+    nodes: NodeFacts | Unknown = NOT_PROBED
+    paths: tuple[Crossing, ...] | Unknown = NOT_PROBED

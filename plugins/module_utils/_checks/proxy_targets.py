@@ -21,7 +21,7 @@ _HUB_LAYERS = "production.cloudflare.docker.com"
 def routes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[tuple[ProxyUrl, Target]]:
     """Each target with its proxy. A proxy that carries none still gets one request, to try its login."""
     no_proxy = derive_no_proxy(spec, endpoints)
-    targets = list(_registries(spec))
+    targets = list(registries(spec))
     if spec.rancher.via_proxy and rancher_url:
         targets.append(Target(rancher_url, "rancher.via_proxy", need="Rancher", is_rancher=True))
     direct = [target for target in targets if bypasses(target.url, no_proxy, "go")]
@@ -36,7 +36,7 @@ def routes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[tuple[Pro
     return found + [(proxy, Target(targets[0].url, "proxy", is_proxied=False)) for proxy in idle]
 
 
-def _registries(spec: Spec) -> Iterator[Target]:
+def registries(spec: Spec) -> Iterator[Target]:
     system = spec.registries.default.partition("/")[0] or _HUB
     # Docker mirrors nothing but Docker Hub.
     mirrors = {

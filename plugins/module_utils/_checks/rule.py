@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 # What a rule looks at: the file alone, or what one of the probes saw.
 FILE, RANCHER, VCENTER, PROXY, HOSTING = "file", "rancher", "vcenter", "proxy", "hosting"
+NODES, PATHS = "nodes", "paths"
 
 T = TypeVar("T")
 

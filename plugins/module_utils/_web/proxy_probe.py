@@ -43,10 +43,10 @@ def send(errand: Errand, timeout: float) -> Passage:
             dial.knock(to_proxy)
             silence = seen.STALLED
         if not route.is_secure:
-            return _answered(errand, dial.head_through_proxy(route, "/v2/"), tunnel=False)
+            return answered(errand, dial.head_through_proxy(route, "/v2/"), tunnel=False)
         dial.knock(route)
     except TunnelRefused as refusal:
-        return _answered(errand, refusal.answer, tunnel=True)
+        return answered(errand, refusal.answer, tunnel=True)
     except Silence as error:
         return errand.passage(silence, str(error))
     except DialError as error:
@@ -72,7 +72,7 @@ def _examine(errand: Errand, route: Route) -> Tls:
     return trust.examine(route, (CACERTS, PUBLIC, CA_CERTS), cacerts, errand.ca_certs)
 
 
-def _answered(errand: Errand, answer: Answer, tunnel: bool) -> Passage:
+def answered(errand: Errand, answer: Answer, tunnel: bool) -> Passage:
     status, headers = answer.status, answer.headers
     cause = headers.get("X-Squid-Error", "").partition(" ")[0]
     detail = f"HTTP {status}" + (f" {shorten(cause, 40)}" if cause else "")

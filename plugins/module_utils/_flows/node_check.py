@@ -1,0 +1,88 @@
+"""The controller's side of the node checks: what to ask each node, and the verdict on a cluster's answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from .._checks.facts import Facts
+from .._checks.facts_network import Target
+from .._checks.judge import Skip, judge
+from .._checks.node_catalogue import NODE_RULES, PATH_RULES, RULES, WITH_PATHS
+from .._checks.proxy_targets import registries
+from .._checks.rules.node_outbound import rancher_unreachable, registry_unreachable
+from .._core.documents import Document
+from .._core.errors import InputError
+from .._core.masking import Masker
+from .._core.text import shorten
+from .._rancher.client import server_url
+from .._spec.bypass import bypasses
+from .._spec.model import Endpoints, Pool, Spec
+from .._spec.no_proxy import derive_no_proxy
+from .._spec.pool_values import ROLES
+
+NODE, PATH = "node", "path"
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for."""
+
+    spec: Spec
+    parts: Sequence[str]
+    skip: Skip
+    rancher_url: str = ""
+    vcenter: str = ""
+    offline: bool = False
+
+    @property
+    def endpoints(self) -> Endpoints:
+        return Endpoints.from_urls(self.rancher_url, self.vcenter)
+
+    @property
+    def tries_paths(self) -> bool:
+        return PATH in self.parts and not all(self.skip.covers(rule.id) for rule in PATH_RULES)
+
+
+def hosts_of(pool: Pool, groups: Mapping[str, Iterable[str]]) -> list[str]:
+    return [*map(str, groups.get(pool.group, ())), *(vm.name for vm in pool.vms or ())]
+
+
+def roles_of(spec: Spec, host: str, pool_name: str, groups: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
+    """A host that is in no pool is checked for every role."""
+    pools = [pool for pool in spec.pools if (pool.name == pool_name if pool_name else host in hosts_of(pool, groups))]
+    if pool_name and not pools:
+        raise InputError(f"The cluster file has no pool {shorten(pool_name)}.")
+    return tuple(role for role in ROLES if not pools or any(role in pool.roles for pool in pools))
+
+
+def survey_options(order: Order) -> Document:
+    """A node gets these alone, and not the cluster file with its other secrets."""
+    spec, is_online = order.spec, NODE in order.parts and not order.offline
+    targets: list[Target] = []
+    if is_online and order.rancher_url and not order.skip.covers(rancher_unreachable.id):
+        targets.append(Target(server_url(order.rancher_url), "rancher_url", need="Rancher", is_rancher=True))
+    if is_online and not order.skip.covers(registry_unreachable.id):
+        targets += registries(spec)
+    no_proxy = derive_no_proxy(spec, order.endpoints)
+    servers = []
+    for target in targets:
+        proxy = spec.proxy.https if target.url.startswith("https:") else spec.proxy.http
+        fields = {name: getattr(target, name) for name in ("url", "where", "need", "is_rancher", "is_docker_hub")}
+        servers.append({**fields, "proxy": proxy.url if proxy and not bypasses(target.url, no_proxy, "go") else ""})
+    return {"servers": servers, "hosts": dict(spec.hosts), "ca_certs": list(spec.ca_certs), "wildcards": is_online}
+
+
+def verdict_on(order: Order, facts: Facts, masker: Masker) -> Document:
+    chosen = {
+        *(NODE_RULES if NODE in order.parts else ()),
+        *((*PATH_RULES, *WITH_PATHS) if PATH in order.parts else ()),
+    }
+    verdict = judge([rule for rule in RULES if rule in chosen], facts, order.skip)
+    return {
+        "findings": [
+            {**masker.document(finding.as_dict()), "id": finding.id, "severity": finding.severity}
+            for finding in verdict.findings
+        ],
+        "checks": {"passed": verdict.passed, "skipped": verdict.skipped, "not_run": masker.document(verdict.not_run)},
+    }

@@ -1,0 +1,125 @@
+#!/usr/bin/python
+# Copyright (c) The drover.rancher maintainers
+# GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
+
+from __future__ import annotations
+
+DOCUMENTATION = r"""
+module: node_survey_info
+short_description: Gather what the node checks need to know of a host
+version_added: 1.0.0
+description:
+  - Reads a host's identity, addresses, listening sockets, cgroups, resolver and traces of a cluster, and calls the
+    given servers from it. It judges nothing; the role C(drover.rancher.node_check) does.
+author:
+  - The drover.rancher maintainers (@drover)
+extends_documentation_fragment:
+  - drover.rancher._attributes.read_only
+options:
+  servers:
+    description: The servers to call. The host's own proxy settings are not used.
+    type: list
+    elements: dict
+    default: []
+    suboptions:
+      url:
+        description: The server's root.
+        type: str
+        required: true
+      proxy:
+        description: The proxy to go through, with its login. A login that is refused is sent only once.
+        type: str
+      is_rancher:
+        description: Ask it for C(/ping), and trust its own CA.
+        type: bool
+        default: false
+      is_docker_hub:
+        description: It is called only because no registry is named. Returned as given.
+        type: bool
+        default: false
+      need:
+        description: Servers with the same word here stand in for each other. Returned as given.
+        type: str
+        default: ""
+      where:
+        description: The setting that names it. Returned as given.
+        type: str
+        default: ""
+  hosts:
+    description: Names and their addresses, which count before the host's resolver.
+    type: dict
+    default: {}
+  ca_certs:
+    description: PEM texts to trust beside the host's own CAs.
+    type: list
+    elements: str
+    default: []
+  cacerts:
+    description: Rancher's CA. By default the one that the server offers.
+    type: str
+    default: ""
+  wildcards:
+    description: Look up a random name in each search domain.
+    type: bool
+    default: false
+  timeout:
+    description: Seconds to wait for any one answer.
+    type: float
+    default: 5
+  root:
+    description: The folder in which to read files as if it were C(/).
+    type: path
+    default: /
+notes:
+  - Needs only Python 3.9 and its standard library on the node, and root to see everything.
+"""
+
+EXAMPLES = r"""
+- name: See the registry as this host does
+  drover.rancher.node_survey_info:
+    servers:
+      - url: https://registry.example.com
+        proxy: http://proxy.example.com:8080
+  become: true
+  register: seen
+"""
+
+RETURN = r"""
+survey:
+  description: What was seen. Machine ids are given as digests.
+  returned: success
+  type: dict
+  sample: {hostname: node-1, cgroup: 2, traces: [], firewall: ufw}
+"""
+
+from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._flows.node_survey import survey_node
+
+SERVER = {
+    "url": {"type": "str", "required": True},
+    "proxy": {"type": "str", "no_log": True},
+    "is_rancher": {"type": "bool", "default": False},
+    "is_docker_hub": {"type": "bool", "default": False},
+    "need": {"type": "str", "default": ""},
+    "where": {"type": "str", "default": ""},
+}
+
+
+def main() -> None:
+    module = DiscreetModule(
+        argument_spec={
+            "servers": {"type": "list", "elements": "dict", "options": SERVER, "default": []},
+            "hosts": {"type": "dict", "default": {}},
+            "ca_certs": {"type": "list", "elements": "str", "default": []},
+            "cacerts": {"type": "str", "default": ""},
+            "wildcards": {"type": "bool", "default": False},
+            "timeout": {"type": "float", "default": 5},
+            "root": {"type": "path", "default": "/"},
+        },
+        supports_check_mode=True,
+    )
+    run(module, survey_node, verbatim=["survey"])
+
+
+if __name__ == "__main__":
+    main()
