@@ -310,6 +310,7 @@ def test_a_vm_that_left_the_file_goes_without_other_peoples_disks(vms):
     result = vms.predicted(vm_file(), delete=["prod/db-2"])
     assert (steps(result), result["surplus"]) == ([("prod/db-2", "delete", "deletes 1")], [])
     assert vms.writes() == ["ReconfigVM_Task", "Destroy_Task"]
+    assert ids(result, "info") == ["vsphere/disks-kept"] and "volume.vmdk" in result["findings"][0]["message"]
     (detach,) = vms.front.requests("ReconfigVM_Task")
     assert re.findall(r"<operation>remove</operation><device[^>]*><key>(\d+)", detach) == foreign
     assert "fileOperation" not in detach
@@ -418,6 +419,32 @@ def test_one_failed_clone_spares_the_others_and_its_predecessor(vms):
     vms.front.answer = answer
     assert vms.attempt(vm_file(*TWO, pool={"revision": "2"}), replace=["prod/db"])["failed"]
     assert (vms.writes(), vms.names()) == (["CloneVM_Task"], ["db-1", "db-2"])
+
+
+def test_a_vm_that_cannot_be_told_apart_or_read_stops_the_run(vms):
+    vms.run(vm_file())
+    vm, twin = vms.vm("db-1"), vms.clone("twin")
+    finish(twin.Reconfigure(vim.vm.ConfigSpec(instanceUuid=vm.config.instanceUuid)))
+    set_settings(twin, {"drover.mark": settings(vm)["drover.mark"]})
+    assert list(vms.refused(vm_file(), **GONE)) == ["vsphere/vm-ambiguous"]
+    finish(twin.Destroy())
+
+    def without_config(method, request, forward):
+        status, body = forward()
+        return status, re.sub(r"<propSet><name>config\..*?</propSet>", "", body)
+
+    vms.front.answer = without_config
+    assert list(vms.refused(vm_file(), **GONE)) == ["vsphere/vm-unavailable"]
+
+
+def test_vapp_properties_are_dropped_only_where_there_are_some(vms):
+    vms.run(vm_file())
+    assert "vAppConfigRemoved" not in vms.front.requests("CloneVM_Task")[0]
+    image = vms.clone("cloud-image", folder="/DC0/vm")
+    seed = vim.vApp.PropertySpec(operation="add", info=vim.vApp.PropertyInfo(key=1, id="user-data"))
+    finish(image.Reconfigure(vim.vm.ConfigSpec(vAppConfig=vim.vApp.VmConfigSpec(property=[seed]))))
+    vms.run(vm_file(vsphere=PLACEMENT | {"template": "cloud-image"}), replace=["prod/db"])
+    assert "<vAppConfigRemoved>true" in vms.front.requests("CloneVM_Task")[0]
 
 
 def test_marks_are_found_where_vcenter_refuses_to_pick_one_setting(vms):

@@ -53,6 +53,12 @@ class LiveVm:
     def foreign_disks(self) -> list[VmDisk]:
         return [disk for disk in self.disks if disk not in self.own_disks]
 
+    @property
+    def boot_disk(self) -> VmDisk | None:
+        """By its place alone, so that it still grows after a restore has given it a new UUID."""
+        keys = [each.partition(":")[0] for each in self.mark.disks[:1]] if self.mark else []
+        return next((disk for disk in self.disks if str(disk.key) in keys and not disk.shared), None)
+
     def _came_with(self, disk: VmDisk) -> bool:
         mark = self.own_mark
         return disk.id in mark.disks if mark else disk.file.startswith(f"{self.directory}/")

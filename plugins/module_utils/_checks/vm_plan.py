@@ -10,7 +10,7 @@ from .._core.compare import Difference
 from .._guest.vm_boot import Addressing, addressing
 from .._guest.vm_mark import VmMark, draft_name, short_digest
 from .._spec.model import Pool, Spec
-from .facts_vms import POWERED_OFF, POWERED_ON, LiveVm
+from .facts_vms import POWERED_OFF, POWERED_ON, LiveVm, VmDisk
 from .members import named_vms
 
 NONE, CREATE, FINISH, START, UPDATE = "none", "create", "finish", "start", "update"
@@ -198,8 +198,9 @@ def new_size(wish: Wish, live: LiveVm) -> dict[str, int]:
     }
 
 
-def disk_grows(wish: Wish, live: LiveVm) -> bool:
-    return any(disk.size < wish.pool.disk_gb * GB for disk in live.own_disks[:1])
+def disk_to_grow(wish: Wish, live: LiveVm) -> VmDisk | None:
+    disk = live.boot_disk
+    return disk if disk and disk.size < wish.pool.disk_gb * GB else None
 
 
 def _resizing(wish: Wish, live: LiveVm) -> Iterator[Difference]:
@@ -208,8 +209,8 @@ def _resizing(wish: Wish, live: LiveVm) -> Iterator[Difference]:
 
 def _mending(wish: Wish, live: LiveVm, mark: VmMark) -> Iterator[Difference]:
     pool = wish.pool
-    if disk_grows(wish, live):
-        yield ("disk_gb",), live.own_disks[0].size // GB, pool.disk_gb
+    if disk := disk_to_grow(wish, live):
+        yield ("disk_gb",), disk.size // GB, pool.disk_gb
     if mark.pool != pool.name:
         yield ("pool",), mark.pool, pool.name
     for key in ("cpus", "memory_mb"):

@@ -9,8 +9,8 @@ from .._core.marks import digest
 from .._core.text import shorten
 from .._guest.vm_boot import first_boot_inputs
 from .._spec.model import Spec
-from .facts_vms import POWERED_OFF, SUSPENDED, LiveVm
-from .vm_plan import CREATE, DELETE, FINISH, GB, NONE, REPLACE, RESIZE, Item, VmPlan, Wish, disk_grows
+from .facts_vms import POWERED_ON, SUSPENDED, LiveVm
+from .vm_plan import CREATE, DELETE, FINISH, GB, NONE, REPLACE, RESIZE, Item, VmPlan, Wish, disk_to_grow
 from .vsphere_pools import gigabytes, listed
 
 
@@ -41,13 +41,19 @@ def obstacles(plan: VmPlan, items: Sequence[Item]) -> Iterator[Finding]:
         message = f"{_place(twin)} has the same mark as another VM of {plan.owner}, so either could be the node."
         fix = "Delete the one that is not, or remove drover.mark from its advanced settings."
         yield Finding("vsphere/vm-ambiguous", ERROR, twin.name, message, fix)
+    found = {item.name for item in plan.items if item.live}
+    for vm in plan.strangers:
+        if not vm.uuid and vm.name.lower() not in found:
+            message = f"{_place(vm)} is {vm.connection} and vCenter cannot read it, so nobody can tell whose it is."
+            fix = "Bring its host and datastore back, or remove it from the inventory."
+            yield Finding("vsphere/vm-unavailable", ERROR, vm.name, message, fix)
     for item in items:
         if item.live and item.action != NONE:
             yield from _unworkable(item, item.live)
         if item.wish and item.action in (CREATE, FINISH, REPLACE):
             yield from _address_taken(item, item.wish, holders)
     for draft in [*plan.litter, *(item.draft for item in items)]:
-        if draft and draft.power != POWERED_OFF:
+        if draft and draft.power in (POWERED_ON, SUSPENDED):
             message = f"{_place(draft)} is a clone that an earlier run did not finish, and someone has started it."
             yield Finding(
                 "vsphere/draft-running", ERROR, draft.draft_of, message, "Delete it, or rename it to keep it."
@@ -62,7 +68,7 @@ def _unworkable(item: Item, live: LiveVm) -> Iterator[Finding]:
         yield Finding("vsphere/vm-unavailable", ERROR, item.name, message, "Bring it back in vCenter.")
     if going and live.snapshot_disks - {disk.key for disk in live.own_disks}:
         yield snapshot_holds_disk(live)
-    elif not going and item.wish and live.snapshot_disks and disk_grows(item.wish, live):
+    elif not going and item.wish and live.snapshot_disks and disk_to_grow(item.wish, live):
         message = f"The disk of {item.name} cannot grow while the VM has a snapshot."
         yield Finding("vsphere/vm-has-snapshots", ERROR, item.name, message, "Delete its snapshots.")
 
@@ -104,9 +110,20 @@ def other_ranchers(plan: VmPlan) -> Iterator[Finding]:
         yield Finding("vsphere/other-rancher", WARNING, plan.owner, message, fix)
 
 
+def kept_disks(items: Sequence[Item]) -> Iterator[Finding]:
+    for item in items:
+        if (
+            item.live
+            and item.action in (REPLACE, DELETE)
+            and (files := [disk.file for disk in item.live.foreign_disks])
+        ):
+            message = f"Detached from {item.name} and kept, as they did not come from its template: {listed(files)}."
+            fix = "Kubernetes attaches its volumes again by itself. Attach or delete any other disk yourself."
+            yield Finding("vsphere/disks-kept", INFO, item.name, message, fix, ", ".join(files))
+
+
 def unapplied(spec: Spec, items: Sequence[Item]) -> Iterator[Finding]:
     """What the file says, and a VM that stays does not get."""
-    inputs = first_boot_inputs(spec)
     behind: dict[tuple[str, str], list[str]] = {}
     for item in items:
         wish, live, mark = item.wish, item.live, item.mark
@@ -114,13 +131,12 @@ def unapplied(spec: Spec, items: Sequence[Item]) -> Iterator[Finding]:
             continue
         if mark.place and mark.place != wish.place:
             behind.setdefault((item.pool, "place under vsphere"), []).append(item.name)
-        if mark.guest and digest(inputs, mark.guest) != mark.guest:
+        if mark.guest and digest(first_boot_inputs(spec), mark.guest) != mark.guest:
             behind.setdefault((item.pool, "login user, SSH keys or cloud-config"), []).append(item.name)
-        for disk in live.own_disks[:1]:
-            if disk.size > wish.pool.disk_gb * GB:
-                message = f"The disk of {item.name} has {gigabytes(disk.size)} and keeps them: a disk never shrinks."
-                fix = f"Set disk_gb to {-(-disk.size // GB)}, or change the pool's revision to clone it again."
-                yield Finding("vsphere/disk-not-shrunk", WARNING, wish.where, message, fix)
+        if (disk := live.boot_disk) and disk.size > wish.pool.disk_gb * GB:
+            message = f"The disk of {item.name} has {gigabytes(disk.size)} and keeps them: a disk never shrinks."
+            fix = f"Set disk_gb to {-(-disk.size // GB)}, or change the pool's revision to clone it again."
+            yield Finding("vsphere/disk-not-shrunk", WARNING, wish.where, message, fix)
     for (pool, what), names in behind.items():
         message = f"The {what} changed after {listed(names)} was cloned. Only new VMs get the change."
         fix = f"To clone them again, change the pool's revision and set rancher_replace: [{spec.name}/{pool}]."

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from .._checks.facts_vms import POWERED_OFF, POWERED_ON, LiveVm
-from .._checks.vm_plan import GB, Item, Wish, disk_grows, new_size
+from .._checks.vm_plan import GB, Item, Wish, disk_to_grow, new_size
 from .._checks.vm_refusals import snapshot_holds_disk
 from .._checks.vsphere_pools import listed
 from .._core.documents import Document
@@ -77,6 +77,11 @@ class Work:
         self._seal(items)
         self.start(items)
 
+    def discard(self, drafts: Sequence[LiveVm]) -> None:
+        items = [Item(draft.name, draft=draft) for draft in drafts]
+        self._await_drafts(items)
+        self.delete([Item(item.name, live=item.draft) for item in items])
+
     def update(self, items: Sequence[Item]) -> None:
         self.refresh(items)
         self._step("reconfiguring", items, self._mend)
@@ -121,7 +126,7 @@ class Work:
             return bool(item.draft and item.draft.busy)
 
         for item in self._outwait("vCenter to finish cloning", self._sound(items), busy, self.session.login.timeout):
-            self._fail(item, f"vCenter is still cloning {_wish(item).draft_name}.", "See its task, and run again.")
+            self._fail(item, f"vCenter is still cloning {item.name}.", "See its task, and run again.")
 
     def _shape(self, item: Item) -> Job | None:
         wish, draft = _wish(item), item.draft
@@ -179,7 +184,8 @@ class Work:
             self._fail(item, f"The VM {item.name} has vanished, or lost its mark.", "Run again.")
             return None
         details, pool = self.inventory.details[live.moid], wish.pool
-        devices = vm_jobs.growing(details, live.own_disks[0].key, pool.disk_gb * GB) if disk_grows(wish, live) else []
+        disk = disk_to_grow(wish, live)
+        devices = vm_jobs.growing(details, disk.key, pool.disk_gb * GB) if disk else []
         updated = replace(mark, pool=pool.name, cpus=pool.cpus, memory_mb=pool.memory_mb)
         settings = {} if updated == mark else {MARK_KEY: updated.dumps()}
         if not devices and not settings:

@@ -150,8 +150,12 @@ class _Run:
         plan, in_place_only = self._plan, self._task.params["in_place_only"]
         advice = [
             *vm_refusals.other_ranchers(plan),
-            *(vm_refusals.unapplied(self._spec, self._scope) if self._keep else ()),
+            *vm_refusals.kept_disks(self._allowed),
+            *vm_refusals.unapplied(self._spec, self._scope),
         ]
+        restarted = [item for item in self._acting if item.action in (REPLACE, RESIZE)]
+        if restarted[1:] and not self._task.params["wait"]:
+            self._task.warnings.append("Without wait, each VM goes down before the last one is known to be back.")
         self._findings += [
             *(vm_refusals.lacks_consent(plan.owner, item, in_place_only) for item in self._refused),
             *vm_refusals.obstacles(plan, self._allowed),
@@ -167,11 +171,16 @@ class _Run:
             return []
         login = self._session.login
         pools = tuple(
-            replace(facts, existing=facts.order.count - sum(item.pool == pool for item in self._cloning))
+            replace(facts, existing=facts.order.count - self._room_for(pool))
             for pool, facts in self._work.site.facts.items()
         )
         vcenter = VcenterFacts(login.host, login=Attempt(login.username), pools=pools)
         return judge(VM_SITE_RULES, Facts(self._spec, vcenter=vcenter), self._skip).findings
+
+    def _room_for(self, pool: str) -> int:
+        """How many more VMs the pool has at its peak. Replacements go one at a time."""
+        actions = [item.action for item in self._cloning if item.pool == pool and not item.draft]
+        return actions.count(CREATE) + (REPLACE in actions)
 
     def _unfit(self, item: Item, wish: Wish) -> Iterator[Finding]:
         target = self._work.site.target(item.pool)
@@ -188,8 +197,7 @@ class _Run:
 
     def act(self) -> None:
         work = self._work
-        work.delete([Item(draft.name, live=draft) for draft in self._plan.litter])
-        self._plan.litter = []
+        work.discard(self._plan.litter)
         if not self._keep:
             work.delete(self._acting)
             work.stop_if_failed()

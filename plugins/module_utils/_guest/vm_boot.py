@@ -59,7 +59,9 @@ def shared_settings(spec: Spec, endpoints: Endpoints) -> Document:
         # The node role brings the login, so it need not pass through vCenter.
         http, https = (url and url.without_login() for url in (spec.proxy.http, spec.proxy.https))
         spec = replace(spec, proxy=replace(spec.proxy, http=http, https=https))
-    return assemble(spec, endpoints, own_settings(spec.guest), login=True).merged()
+    settings = assemble(spec, endpoints, own_settings(spec.guest), login=True).merged()
+    # These would give every VM the same name.
+    return {key: value for key, value in settings.items() if key not in ("hostname", "fqdn")}
 
 
 def first_boot_inputs(spec: Spec) -> Document:

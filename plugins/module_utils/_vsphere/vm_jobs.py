@@ -22,7 +22,7 @@ def clone(target: Target, location: Any, name: str) -> Job:
         # The template's own network may not exist where the clone goes.
         deviceChange=_new_adapters(target.template_devices, target.backings),
         # An imported cloud image has vApp properties, which cloud-init would read in place of guestinfo.
-        vAppConfigRemoved=True,
+        vAppConfigRemoved=target.has_vapp or None,
     )
     spec = vim.vm.CloneSpec(location=location, config=config, powerOn=False, template=False)
     return Job(f"clone {name}", lambda: target.template.ref.CloneVM_Task(target.folder.ref, name, spec))

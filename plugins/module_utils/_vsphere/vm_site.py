@@ -42,6 +42,7 @@ class Target:
     networks: list[Node]
     backings: list[Any]  # for each network, what connects an adapter to it
     template_devices: list[Any]
+    has_vapp: bool
 
 
 class Site:
@@ -75,6 +76,9 @@ class Site:
             networks=networks,
             backings=[self._backing(network) for network in networks],
             template_devices=list(self._property(found[TEMPLATE].ref, "config.hardware.device")),
+            has_vapp=any(
+                row for _ref, row in properties.of(self._session, [found[TEMPLATE].ref], ["config.vAppConfig"])
+            ),
         )
 
     def _backing(self, network: Node) -> Any:

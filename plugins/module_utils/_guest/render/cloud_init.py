@@ -7,6 +7,7 @@ from typing import Any
 from ..._core.documents import Document, dig
 from ..._spec.model import Endpoints, Spec
 from .. import hosts_file
+from ..node_files import NO_TUNNEL_OFFLOAD, OFFLOAD_PATH, OFFLOAD_RULE, UNMANAGED, UNMANAGED_PATH
 from .merge import Ours
 from .proxy import proxy_setup
 from .shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
@@ -27,23 +28,10 @@ mkdir -p "$anchors"
 rm -f "$anchors"/drover-ca-*.crt
 """
 
-_NO_TUNNEL_OFFLOAD = "tx-udp_tnl-segmentation off tx-udp_tnl-csum-segmentation off"
-_OFFLOAD_RULE = f"""\
-# vmxnet3 corrupts the overlay network's packets when it offloads their tunnel.
-ACTION=="add", SUBSYSTEM=="net", DRIVERS=="vmxnet3", RUN+="/usr/sbin/ethtool -K $name {_NO_TUNNEL_OFFLOAD}"
-"""
-
-# Of every CNI, so that the text does not depend on the choice.
-_CNI_INTERFACES = (
-    *("flannel*", "cni0", "cali*", "tunl*", "vxlan.calico", "vxlan-v6.calico", "wireguard.cali", "wg-v6.cali"),
-    *("cilium_*", "lxc*", "weave", "vethwe*", "datapath", "vxlan-6784"),
-)
-_UNMANAGED = "[keyfile]\nunmanaged-devices+=" + ";".join(f"interface-name:{name}" for name in _CNI_INTERFACES) + "\n"
-
 _PREPARE_NETWORK = f"""\
 for nic in /sys/class/net/*; do
   case $(readlink "$nic/device/driver") in
-    */vmxnet3) ethtool -K "${{nic##*/}}" {_NO_TUNNEL_OFFLOAD} ;;
+    */vmxnet3) ethtool -K "${{nic##*/}}" {NO_TUNNEL_OFFLOAD} ;;
   esac
 done
 if systemctl is-active --quiet NetworkManager; then
@@ -61,8 +49,8 @@ def settings_for_cloud_init(spec: Spec, endpoints: Endpoints, own: Document, *, 
         "bootcmd": [*([_once(early)] if early else []), *(proxy.exports if own.get("bootcmd") else [])],
         "write_files": [
             *proxy.files,
-            text_file("/etc/udev/rules.d/90-drover-vmxnet3.rules", _OFFLOAD_RULE),
-            text_file("/etc/NetworkManager/conf.d/drover-cni.conf", _UNMANAGED),
+            text_file(OFFLOAD_PATH, OFFLOAD_RULE),
+            text_file(UNMANAGED_PATH, UNMANAGED),
         ],
         "runcmd": [*proxy.exports, *proxy.commands, contained(_PREPARE_NETWORK)],
         "ntp": {"enabled": True, "servers": sorted(spec.guest.ntp)} if spec.guest.ntp else {},

@@ -30,10 +30,17 @@ _CURABLE = (
     *("ssh/no-default-user", "proxy/too-late", "proxy/no-proxy-missing"),
 )
 _TOO_BIG = "cloud-config/too-big"
+# The harm that these name is done by Rancher's driver, which never sees the cloud-config of a VM that we clone.
+_OF_THE_DRIVER = ("rancher/", "ssh/reserved-user", "cloud-config/holds-proxy-login")
 
 
 def guest_findings(spec: Spec) -> list[Finding]:
     """Worst first. `render` refuses if any is an error."""
+    ours = any(pool.vms for pool in spec.pools)
+    return [found for found in _all_findings(spec) if not (ours and found.id.startswith(_OF_THE_DRIVER))]
+
+
+def _all_findings(spec: Spec) -> list[Finding]:
     guest = spec.guest
     findings = list(_ssh_user(guest))
     if isinstance(guest.cloud_config, str) and _OTHER_FORMAT.match(unix_lines(guest.cloud_config)):
