@@ -4,6 +4,7 @@
 from __future__ import annotations
 
 import hashlib
+import re
 import shlex
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,6 +14,9 @@ from ansible import constants as C
 from ansible.plugins.loader import connection_loader
 
 from ..plugin_utils._action import ReportingAction
+
+# The task may run for a VM that has these from before it was replaced.
+_EARLIER_PINNING = re.compile(r"-o HostKeyAlias=(drover-[0-9a-f]{16}) -o 'GlobalKnownHostsFile=.*?\1\"' ?")
 
 
 class ActionModule(ReportingAction):
@@ -29,7 +33,8 @@ class ActionModule(ReportingAction):
         """Such as a jump host, which a host variable would otherwise displace."""
         connection_loader.get("ssh", class_only=True)  # defines the option
         setting = C.config.get_config_value("ssh_common_args", plugin_type="connection", plugin_name="ssh")
-        return str(self._templar.template(variables.get("ansible_ssh_common_args", setting or "")))
+        own = self._templar.template(variables.get("ansible_ssh_common_args", setting or ""))
+        return _EARLIER_PINNING.sub("", str(own))
 
     def _report(self, result: Mapping[str, Any], variables: Mapping[str, Any]) -> None:
         # It is not the digest that rancher_plan_digest takes.

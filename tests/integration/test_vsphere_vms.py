@@ -3,11 +3,13 @@ import re
 import socket
 import socketserver
 import subprocess
+import sys
 
 import pytest
 from pyVmomi import vim
 
 from plugins.module_utils._flows import vm_ssh
+from plugins.module_utils._guest.host_keys import bare_key
 from plugins.module_utils._web import ssh_probe
 from tests.lab.vcsim import finish
 from tests.support.ansible import module, tasks
@@ -549,3 +551,14 @@ def test_the_role_gives_connection_variables_that_pin_the_host_key(vms, vcsim, t
     (tmp_path / "key").write_text(keys["ecdsa_private"])
     derived = subprocess.run(["ssh-keygen", "-y", "-f", tmp_path / "key"], capture_output=True, text=True, check=True)
     assert derived.stdout.strip() == keys["ecdsa_public"]
+
+
+def test_the_probe_tells_a_real_sshd_by_its_host_key(node_site):
+    (node,) = node_site.boot("n1")
+    own = bare_key(node.out("cat /etc/ssh/ssh_host_*_key.pub"))
+    script = (
+        f"import sys; sys.path.insert(0, {str(ROOT)!r}); from {ssh_probe.__name__} import probe_ssh\n"
+        f"for key in sys.argv[1:]: print(probe_ssh({node.address!r}, 22, key, 20).kind)"
+    )
+    answers = node_site.run([sys.executable, "-c", script, own, bare_key(KEY)]).stdout.splitlines()
+    assert answers == [ssh_probe.ANSWERS, ssh_probe.OTHER_KEY]
