@@ -1,0 +1,114 @@
+"""What the catalogue is made of: a cause, and the signs by which a log shows it.
+
+A sign is no regular expression, so it cannot backtrack. It is phrases, compared as whole words without regard to case
+or punctuation: `a b|c & d & !e|f` wants "a b" or "c", and "d", and neither "e" nor "f". The first group is what the
+log is searched for, so it should be the rarest. Later groups may also name a trait of the line (`@6443`, `@service`;
+see line.py), or a value of the cause's `reads` that must be there (`<object>`).
+"""
+
+from __future__ import annotations
+
+import enum
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+SURE, LIKELY, POSSIBLE = 90, 65, 40
+
+
+class Link(enum.IntEnum):
+    """The chain from an order to a working cluster. A broken link makes later ones complain."""
+
+    RANCHER = enum.auto()
+    AWS = enum.auto()
+    VCENTER = enum.auto()
+    BOOT = enum.auto()
+    NETWORK = enum.auto()
+    PROXY = enum.auto()
+    DNS = enum.auto()
+    CLOCK = enum.auto()
+    TLS = enum.auto()
+    SSH = enum.auto()
+    HOST = enum.auto()
+    AGENT = enum.auto()
+    RUNTIME = enum.auto()
+    ETCD = enum.auto()
+    KUBERNETES = enum.auto()
+    CNI = enum.auto()
+    ADDONS = enum.auto()
+
+
+class Nature(enum.Enum):
+    LASTING = "No retry heals it."
+    FAULT = "A fault, which may pass."
+    WAIT = "A healthy start says this too; it counts when the log ends with it, or when it goes on."
+    NOISE = "A healthy start says this too; it counts when it is fatal, or when it goes on."
+
+
+@dataclass(frozen=True)
+class Sign:
+    weight: int
+    words: str
+
+
+def sure(words: str) -> Sign:
+    """The line has this cause. It silences the less certain causes of the same line."""
+    return Sign(SURE, words)
+
+
+def likely(words: str, lead: int = 0) -> Sign:
+    """`lead` orders the causes that share a line."""
+    return Sign(LIKELY + lead, words)
+
+
+def possible(words: str, lead: int = 0) -> Sign:
+    return Sign(POSSIBLE + lead, words)
+
+
+@dataclass(frozen=True, eq=False)
+class Cause:
+    """`message`, `fix` and `confirm` may hold `<values>`: those of line.py, and the first group of each of `reads`."""
+
+    id: str
+    link: Link
+    signs: Sequence[Sign]
+    message: str
+    fix: str
+    confirm: str
+    sample: str
+    source: str
+    nature: Nature = Nature.FAULT
+    # A symptom: it stands back when the log also shows a cause that is no later in the chain.
+    echo: bool = False
+    # Phrases that, later in the log, show that it passed.
+    cured_by: str = ""
+    reads: Mapping[str, str] = field(default_factory=dict)
+
+    @property
+    def heals(self) -> bool:
+        """Whether retrying can ever get past it."""
+        return self.nature is not Nature.LASTING
+
+
+# The ways in which Go, curl, Python and OpenSSH word one failure.
+TIMEOUT = (
+    "i/o timeout|timed out|client.timeout exceeded|context deadline exceeded|tls handshake timeout|timeout was reached"
+    "|request canceled while waiting for connection|connection timeout|connecttimeouterror|timeout awaiting"
+)
+REFUSED = "connection refused|actively refused|was refused|couldn't connect to server|could not connect to server"
+NO_ROUTE = "no route to host|host is unreachable|host unreachable"
+CUT_OFF = "eof|connection reset|broken pipe|empty reply from server|ssl_error_syscall"
+SILENCE = f"{TIMEOUT}|{NO_ROUTE}"
+UNREACHABLE = f"{SILENCE}|{REFUSED}"
+UNRESOLVED = (
+    "no such host|could not resolve|couldn't resolve|name or service not known|temporary failure in name resolution"
+    "|temporary failure resolving|server misbehaving|nxdomain|unable to resolve host address|bad address|servfail"
+)
+UNTRUSTED = (
+    "signed by unknown authority|unable to get local issuer certificate|self signed certificate|selfsigned certificate"
+    "|certificate verify failed|certificate issuer has been marked as not trusted|certificate is not trusted"
+    "|unable to verify the first certificate|certificate issuer is not recognized|issuer is unknown"
+)
+PULL = (
+    "pull|pulling|pulled|errimagepull|imagepullbackoff|pullimage|manifests|v2|resolve reference|runtime image"
+    "|get image|sandbox image|registry"
+)
