@@ -20,3 +20,96 @@
         name: drover.rancher.cluster
       vars:
         cluster_state: present
+        cluster_stage: plan
+
+    - name: Plan the cluster's own nodes and clone their VMs
+      when: cluster_result.own_nodes is defined
+      ansible.builtin.include_tasks: tasks/own_nodes_plan.yml
+
+# The other plays are for pools of a group or of vms. A cluster ends each of its plays by naming the hosts of the next
+# ones in the fact __own_next, so one that has failed, or has only pools with a count, gives them none.
+- name: Prepare and check the nodes
+  hosts: "{{ __own_hosts }}"
+  gather_facts: false
+  become: true
+  strategy: ansible.builtin.linear
+  vars:
+    __own_play: prepare
+  vars_files: [vars/own_nodes.yml, vars/on_a_node.yml]
+  tasks:
+    - name: Prepare and check the node
+      ansible.builtin.include_tasks: tasks/own_nodes_prepare.yml
+
+- name: Make each custom cluster
+  hosts: "{{ __own_hosts }}"
+  gather_facts: false
+  become: false
+  vars:
+    __own_play: cluster
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  vars_files: [vars/own_nodes.yml]
+  tasks:
+    - name: Make the custom cluster
+      ansible.builtin.include_tasks: tasks/own_nodes_cluster.yml
+
+- name: Register the nodes
+  hosts: "{{ __own_hosts }}"
+  gather_facts: false
+  become: true
+  strategy: ansible.builtin.linear
+  vars:
+    __own_play: register
+  vars_files: [vars/own_nodes.yml, vars/on_a_node.yml]
+  tasks:
+    - name: Register the node
+      ansible.builtin.include_tasks: tasks/own_nodes_register.yml
+
+- name: Replace or restart VMs, one at a time
+  hosts: "{{ __own_hosts }}"
+  gather_facts: false
+  become: true
+  serial: 1
+  strategy: ansible.builtin.linear
+  vars:
+    __own_play: turn
+  vars_files: [vars/own_nodes.yml, vars/on_a_node.yml]
+  tasks:
+    # Rescued, because Ansible ends the whole playbook when a batch fails, and other clusters have their turns to come.
+    - name: Take this VM's turn, unless a node of its cluster has failed
+      when: __own_unregistered | length == 0 and __own_turns_behind | first == inventory_hostname
+      block:
+        - name: Replace or restart the VM
+          ansible.builtin.include_tasks: tasks/own_nodes_turn.yml
+      rescue:
+        - name: Leave the other VMs of this cluster as they are
+          ansible.builtin.debug:
+            msg: "{{ inventory_hostname }} failed, so no other VM of {{ __own.result.name }} is touched."
+
+- name: Finish each custom cluster
+  hosts: "{{ __own_hosts }}"
+  gather_facts: false
+  become: false
+  vars:
+    __own_play: finish
+    ansible_connection: local
+    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  vars_files: [vars/own_nodes.yml]
+  tasks:
+    - name: Finish the custom cluster
+      ansible.builtin.include_tasks: tasks/own_nodes_finish.yml
+
+- name: Close the nodes' firewalls to the hosts that were removed
+  hosts: "{{ __own_hosts }}"
+  gather_facts: false
+  become: true
+  strategy: ansible.builtin.linear
+  vars:
+    __own_play: close
+  vars_files: [vars/own_nodes.yml, vars/on_a_node.yml]
+  tasks:
+    - name: Prepare the node once more
+      ansible.builtin.include_role:
+        name: drover.rancher.node
+      vars:
+        node_peers_absent: "{{ hostvars[__own_cluster].cluster_result.departed }}"

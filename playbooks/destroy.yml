@@ -15,3 +15,13 @@
         name: drover.rancher.cluster
       vars:
         cluster_state: absent
+
+    - name: Delete the VMs that were cloned for it
+      when: cluster_result.has_vms
+      ansible.builtin.include_role:
+        name: drover.rancher.node_vm
+      vars:
+        node_vm_spec: "{{ cluster_spec }}"
+        node_vm_site: "{{ cluster_site }}"
+        node_vm_state: absent
+        node_vm_rancher_url: "{{ cluster_result.server_url }}"

@@ -13,6 +13,8 @@ author:
 description:
   - Makes the cloud credential, the machine configs or node templates with their cloud-config, and the cluster.
   - Validates, lints and plans before its first write. A change that would replace or delete nodes needs consent.
+  - For pools of a C(group) or of C(vms) it makes a custom cluster and removes nodes. It neither clones nor registers
+    them; see M(drover.rancher.node_register), or the playbook C(drover.rancher.create), which does it all.
   - Pools roll one at a time, and etcd's quorum is checked on its live members before each step.
 extends_documentation_fragment:
   - drover.rancher._attributes
@@ -43,7 +45,9 @@ options:
     elements: str
     default: []
   delete:
-    description: The pools that may be removed, emptied, or shrunk from a count that someone else raised.
+    description:
+      - The pools that may be removed, emptied, or shrunk from a count that someone else raised, as C(cluster/pool).
+      - The hosts to drain and remove from a custom cluster, as C(cluster/host).
     type: list
     elements: str
     default: []
@@ -76,6 +80,34 @@ options:
       - When O(cloud_config_url) is needed and not given, stop after the plan and return RV(hosting) instead of failing.
     type: bool
     default: false
+  inventory:
+    description: The hosts of the pools that name a C(group). By default it is read from the run's inventory.
+    type: dict
+    suboptions:
+      groups:
+        description: The names of the hosts, by group.
+        type: dict
+      addresses:
+        description: The addresses by host, to recognise nodes that were registered by other means.
+        type: dict
+      left_out:
+        description: The hosts and VMs that this run must not touch.
+        type: list
+        elements: str
+  stage:
+    description:
+      - For pools of a C(group) or of C(vms), the part of the work to do. Pools with a C(count) ignore it.
+      - V(plan) only reads. V(cluster) writes the cluster and removes the named nodes that are down. V(finish) removes
+        the other named nodes and waits. Hosts are prepared after the first and registered after the second.
+    type: str
+    choices: [all, plan, cluster, finish]
+    default: all
+  vms:
+    description: For the plan, what M(drover.rancher.vsphere_vms) returned in check mode.
+    type: dict
+  own_nodes:
+    description: For the stages V(cluster) and V(finish), the RV(own_nodes) that the stage V(plan) returned.
+    type: dict
 """
 
 EXAMPLES = r"""
@@ -130,6 +162,19 @@ hosting:
   description: The C(name), C(host), C(base_url) and C(allow) of a cloud-config that is to be published or withdrawn.
   returned: for RancherOS, with O(defer_hosted) or O(state=absent)
   type: dict
+own_nodes:
+  description: What was planned for each host, for the later stages. Its keys may change from release to release.
+  returned: for pools of a group or of vms, in check mode or from the stage V(plan)
+  type: dict
+departed:
+  description: The addresses of the custom nodes that were removed, in this run or an earlier one.
+  returned: for pools of a group or of vms, once finished
+  type: list
+  elements: str
+has_vms:
+  description: Whether M(drover.rancher.vsphere_vms) may have VMs of this cluster to delete.
+  returned: for O(state=absent)
+  type: bool
 progress:
   description: The last progress lines.
   returned: unless in check mode
@@ -171,14 +216,22 @@ def main() -> None:
         "skip": {"type": "list", "elements": "str", "default": []},
         "cloud_config_url": {"type": "str", "no_log": True},
         "defer_hosted": {"type": "bool", "default": False},
+        "inventory": {
+            "type": "dict",
+            "options": {
+                "groups": {"type": "dict"},
+                "addresses": {"type": "dict"},
+                "left_out": {"type": "list", "elements": "str"},
+            },
+        },
+        "stage": {"type": "str", "choices": ["all", "plan", "cluster", "finish"], "default": "all"},
+        "vms": {"type": "dict"},
+        "own_nodes": {"type": "dict"},
     }
     module = DiscreetModule(argument_spec=options, supports_check_mode=True)
     action = create if module.params["state"] == "present" else destroy
-    run(
-        module,
-        action,
-        verbatim=("name", "id", "kubernetes_version", "server_url", "vcenter", "plan_digest", "stale_pools", "hosting"),
-    )
+    names = ("name", "id", "kubernetes_version", "server_url", "vcenter", "plan_digest", "stale_pools")
+    run(module, action, verbatim=(*names, "hosting", "own_nodes", "departed"))
 
 
 if __name__ == "__main__":

@@ -31,26 +31,29 @@ def finding_text(finding: Mapping[str, str]) -> str:
 
 class ReportingAction(ActionBase):
     module_name = ""
+    _supports_async = True
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
-        self._supports_async = True
         result: dict[str, Any] = super().run(tmp, task_vars)
         variables = task_vars or {}
         self._label = str(variables.get("inventory_hostname", ""))
+        result.update(self._outcome(variables))
+        self._report(result, variables)
+        return result
+
+    def _outcome(self, variables: dict[str, Any]) -> dict[str, Any]:
         try:
             arguments = self._arguments(variables)
         except DroverError as error:
-            result.update(error.result, failed=True, msg=str(error))
-        else:
-            detached = bool(self._task.async_val) and not self._connection.has_native_async
-            with self._following_progress():
-                result.update(
-                    self._execute_module(self.module_name, arguments, task_vars=variables, wrap_async=detached)
-                )
-            if not detached:
-                self._remove_tmp_path(self._connection._shell.tmpdir)
-        self._report(result, variables)
-        return result
+            return {**error.result, "failed": True, "msg": str(error)}
+        detached = bool(self._task.async_val) and not self._connection.has_native_async
+        with self._following_progress():
+            outcome: dict[str, Any] = self._execute_module(
+                self.module_name, arguments, task_vars=variables, wrap_async=detached
+            )
+        if not detached:
+            self._remove_tmp_path(self._connection._shell.tmpdir)
+        return outcome
 
     def _arguments(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         arguments = dict(self._task.args)

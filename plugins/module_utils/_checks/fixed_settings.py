@@ -59,6 +59,13 @@ def other_distribution(name: str, running: str, asked: str) -> Finding:
     return Finding("rancher/cannot-change", ERROR, "distribution", message, _NEW_CLUSTER)
 
 
+def other_kind_of_nodes(name: str, own_nodes_asked: bool) -> Finding:
+    kinds = ("VMs that Rancher makes (count)", "custom nodes (group or vms)")
+    running, asked = kinds if own_nodes_asked else kinds[::-1]
+    message = f"The cluster {name} runs on {running}, and cannot change to {asked}."
+    return Finding("rancher/cannot-change", ERROR, "pools", message, _NEW_CLUSTER)
+
+
 def other_vcenter(name: str, old: str, new: str) -> Finding:
     message = f"The cluster's VMs were made through {old}; from now on Rancher will make and delete them through {new}."
     fix = "Unless that is the same vCenter, set VMWARE_HOST back and run again."

@@ -20,6 +20,17 @@ class Member:
 
 
 @dataclass(frozen=True)
+class CustomNode(Member):
+    """A host that registered itself. `pool` is what its label says."""
+
+    roles: tuple[str, ...] = ()
+    labels: dict[str, str] = field(default_factory=dict)  # as it registered
+    taints: tuple[str, ...] = ()  # as key=value:effect
+    agent_id: str = ""  # the host's cattle-id; RKE1 has none
+    leaving: bool = False
+
+
+@dataclass(frozen=True)
 class Health:
     ready: bool = False  # Rancher's own verdict, on the spec as it now stands
     message: str = ""

@@ -29,6 +29,7 @@ class Mark:
     counts: dict[str, int] = field(default_factory=dict)  # for each pool, the last count that we applied
     guests: dict[str, str] = field(default_factory=dict)  # for each pool, a digest of its cloud-config and inputs
     adopted: dict[str, list[str]] = field(default_factory=dict)  # for each pool on an unmarked config, our fields
+    nodes: Document = field(default_factory=dict)  # what must outlast a run about nodes that Rancher does not make
 
     def dumps(self) -> str:
         filled = {key: value for key, value in asdict(self).items() if value or key == "owner"}
@@ -47,7 +48,7 @@ def read_mark(annotations: Mapping[str, str] | None, name: str) -> Mark | None:
         mark = Mark(**{key.name: stored[key.name] for key in fields(Mark) if key.name in stored})
     except (ValueError, TypeError, KeyError):
         return None
-    shaped = all(isinstance(part, dict) for part in (mark.fields, mark.counts, mark.guests, mark.adopted))
+    shaped = all(isinstance(part, dict) for part in (mark.fields, mark.counts, mark.guests, mark.adopted, mark.nodes))
     return mark if shaped and mark.name == name else None
 
 

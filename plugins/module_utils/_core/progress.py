@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import os
 import time
+from collections.abc import Callable
 
 from .masking import Masker
 
@@ -14,7 +15,9 @@ _KEPT_LINES = 50
 
 
 class Progress:
-    def __init__(self, masker: Masker) -> None:
+    def __init__(self, masker: Masker, show: Callable[[str], None] | None = None) -> None:
+        """`show` takes the file's place for code that runs on the controller."""
+        self._show = show or _append_to_file
         self.lines: list[str] = []
         self._masker = masker
         self._started = self._said_at = time.monotonic()
@@ -29,7 +32,11 @@ class Progress:
         minutes, seconds = divmod(int(now - self._started), 60)
         line = f"[{minutes}:{seconds:02}] " + " ".join(self._masker.text(message).split())
         self.lines = [*self.lines[1 - _KEPT_LINES :], line]
-        # The file is missing when the module runs on another host; the lines still come back in its result.
-        with contextlib.suppress(KeyError, OSError), open(os.environ[PROGRESS_VARIABLE], "r+b") as file:
-            file.seek(0, os.SEEK_END)
-            file.write(f"{line}\n".encode(errors="replace"))
+        self._show(line)
+
+
+def _append_to_file(line: str) -> None:
+    # The file is missing when the module runs on another host; the lines still come back in its result.
+    with contextlib.suppress(KeyError, OSError), open(os.environ[PROGRESS_VARIABLE], "r+b") as file:
+        file.seek(0, os.SEEK_END)
+        file.write(f"{line}\n".encode(errors="replace"))

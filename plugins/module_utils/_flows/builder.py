@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from .._checks import versions
 from .._checks.fixed_settings import not_ours, other_vcenter
 from .._checks.moves import REMOVE, REPLACE, SHRINK, LivePool, Move
 from .._core.documents import Document, dig
-from .._core.errors import Refused
+from .._core.errors import InputError, Refused
 from .._core.findings import ERROR, Finding
 from .._core.health import Health
 from .._core.marks import Mark
@@ -32,6 +32,7 @@ class Step:
 
     now: Sequence[Move] = ()
     later: Sequence[Move] = ()
+    nodes: Document = field(default_factory=dict)  # for the cluster's mark
 
     def move(self, pool: str, action: str) -> Move | None:
         return next((move for move in self.now if (move.pool, move.action) == (pool, action)), None)
@@ -64,6 +65,7 @@ class Builder(ABC):
         self.cluster: Document | None = None
         self.pools: dict[str, LivePool] = {}
         self._credentials: list[Document] = []
+        self._counted = [pool for pool in spec.pools if pool.count is not None]
 
     @abstractmethod
     def observe(self) -> None:
@@ -114,6 +116,12 @@ class Builder(ABC):
 
     @cached_property
     def vcenter(self) -> Vcenter:
+        if not self.spec.uses_vcenter:
+            return Vcenter("", 443)
+        if self.spec.has_own_nodes:  # Rancher never logs in, so the address is enough
+            if not self._login.host:
+                raise InputError("vCenter's address is not set. Set vmware_host, or VMWARE_HOST in the environment.")
+            return self._login
         if self.spec.rancher.credential:
             config = self._named_credential()[logins.VSPHERE_CONFIG]
             return Vcenter(config.get("vcenter") or "", int(config.get("vcenterPort") or 443))
@@ -160,6 +168,8 @@ class Builder(ABC):
         return str(dig(engine.ensure(self.server.credentials, live, Wanted(payload, part)), "id"))
 
     def _vsphere_credential(self, engine: Engine, in_use: Collection[str]) -> str:
+        if self.spec.has_own_nodes:
+            return ""
         if self.spec.rancher.credential:
             return str(self._named_credential()["id"])
         payload = logins.vsphere_credential(f"{self.spec.name}-vsphere", self.vcenter)

@@ -6,9 +6,7 @@ from .._checks.catalogue import FILE_RULES
 from .._checks.facts import Facts
 from .._checks.judge import Skip, judge
 from .._checks.moves import Consent
-from .._core.changes import as_diff
 from .._core.errors import DroverError, InputError, Refused, refuse_on_error
-from .._core.findings import ERROR, Finding, worst_first
 from .._core.runner import Result, Task
 from .._guest.render.cloud_config import guest_findings, user_secrets
 from .._spec.model import RANCHEROS, RKE1, Spec
@@ -17,7 +15,8 @@ from .builder import Builder
 from .cluster_file import hosting, load_cluster
 from .connection import connect, vcenter_login, waiter_for
 from .engine import Engine
-from .plan import Plan, make_plan, plan_changed
+from .own_nodes import create_on_own_nodes
+from .plan import listed, make_plan, report, verdicts
 from .provisioned import ProvisionedBuilder
 from .rke1 import Rke1Builder
 
@@ -28,23 +27,22 @@ def create(task: Task) -> Result:
     task.masker.add(*user_secrets(spec))
     skip = Skip.of(params["skip"])
     linted = skip.apply(guest_findings(spec))
-    refuse_on_error([*_unsupported_pools(spec), *judge(FILE_RULES, Facts(spec), skip).findings, *linted])
+    refuse_on_error([*judge(FILE_RULES, Facts(spec), skip).findings, *linted])
 
     builder = _builder(task, spec)
     builder.observe()
-    consent = Consent(params["replace"], params["delete"], params["in_place_only"])
-    plan = make_plan(builder, consent, task.masker)
     # Once more, now that the addresses of Rancher and vCenter are known.
     findings = [*judge(FILE_RULES, Facts(spec, builder.endpoints), skip).findings, *linted]
-    # `skip` cannot stand in for consent, so the plan's errors stay.
-    findings += (finding for finding in plan.findings if finding.severity == ERROR or not skip.drops(finding))
-    if params["plan_digest"] and plan.changes and params["plan_digest"].strip() != plan.digest:
-        findings.append(plan_changed(spec.name, f"its digest is now {plan.digest}"))
-    refuse_on_error(findings, **_report(builder, plan))
+    if spec.has_own_nodes:
+        return create_on_own_nodes(task, builder, findings)
+    consent = Consent(params["replace"], params["delete"], params["in_place_only"])
+    plan = make_plan(builder, consent, task.masker)
+    findings += verdicts(plan, skip, params["plan_digest"])
+    refuse_on_error(findings, **report(builder, plan))
     if _awaits_hosting(task, spec) and params["defer_hosted"]:
-        return {**_report(builder, plan), "changed": False, "plan": [], "diff": [], "hosting": hosting(spec)}
+        return {**report(builder, plan), "changed": False, "plan": [], "diff": [], "hosting": hosting(spec)}
     if task.check_mode:
-        return {**_report(builder, plan), "changed": bool(plan.changes), "findings": _listed(findings)}
+        return {**report(builder, plan), "changed": bool(plan.changes), "findings": listed(findings)}
 
     engine, waiter = Engine(spec.name, task.masker, preview=False), waiter_for(task, spec.name)
     application = Application(builder, engine, waiter, consent)
@@ -56,12 +54,12 @@ def create(task: Task) -> Result:
                 application.tidy()
     except DroverError as error:
         stopped = error.findings if isinstance(error, Refused) else []
-        error.result.update(_report(builder, plan), changed=bool(engine.changes), progress=waiter.progress.lines)
-        error.result["findings"] = _listed([*stopped, *findings, *engine.findings])
+        error.result.update(report(builder, plan), changed=bool(engine.changes), progress=waiter.progress.lines)
+        error.result["findings"] = listed([*stopped, *findings, *engine.findings])
         raise
     outcome = {"changed": bool(engine.changes), "progress": waiter.progress.lines}
     late = skip.apply(engine.findings)
-    return {**_report(builder, plan), **outcome, "findings": _listed([*findings, *late])}
+    return {**report(builder, plan), **outcome, "findings": listed([*findings, *late])}
 
 
 def _awaits_hosting(task: Task, spec: Spec) -> bool:
@@ -73,35 +71,3 @@ def _builder(task: Task, spec: Spec) -> Builder:
         raise InputError("RancherOS needs cloud_config_url. Publish the cloud-config first, as the cluster role does.")
     kind = Rke1Builder if spec.distribution == RKE1 else ProvisionedBuilder
     return kind(connect(task), spec, vcenter_login(task), task.params["adopt"], task.params["cloud_config_url"] or "")
-
-
-def _report(builder: Builder, plan: Plan) -> Result:
-    return {
-        "name": builder.spec.name,
-        "id": builder.cluster_id,
-        "kubernetes_version": builder.version,
-        "server_url": builder.server.url_for_nodes,
-        "vcenter": builder.vcenter.host,
-        "plan": [change.as_dict() for change in plan.changes],
-        "plan_digest": plan.digest,
-        "stale_pools": plan.stale_pools,
-        "diff": as_diff(plan.changes),
-    }
-
-
-def _unsupported_pools(spec: Spec) -> list[Finding]:
-    return [
-        Finding(
-            "spec/unsupported-pool",
-            ERROR,
-            f"pools[{index}]",
-            f"This release builds only pools with a count, and {pool.name} has vms or a group.",
-            "Give the pool a count.",
-        )
-        for index, pool in enumerate(spec.pools)
-        if pool.count is None
-    ]
-
-
-def _listed(findings: list[Finding]) -> list[dict[str, str]]:
-    return [finding.as_dict() for finding in worst_first(findings)]

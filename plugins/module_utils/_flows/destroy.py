@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from .._checks.fixed_settings import not_ours
+from .._checks.hosts import left_on_hosts, title
 from .._core.changes import DELETES, Change, as_diff
 from .._core.documents import Document, dig
 from .._core.errors import DroverError, Refused
@@ -14,17 +16,19 @@ from .._core.findings import ERROR, WARNING, Finding
 from .._core.marks import OWNER_LABEL
 from .._core.masking import secrets_in
 from .._core.runner import Result, Task
+from .._payloads.node_labels import VM_LABEL
 from .._payloads.rke1 import RKE_CONFIG
+from .._rancher.custom_nodes import custom_nodes
 from .._rancher.errors import Forbidden
 from .._rancher.health import condition, machine_pools
 from .._rancher.server import Server
 from .._rancher.stores import Store
-from .._spec.model import RANCHEROS
+from .._spec.model import RANCHEROS, RKE1
 from .cluster_file import hosting, load_identity
 from .connection import connect, waiter_for
 from .engine import Engine, retrying
 from .kubeconfig import own_tokens
-from .provisioned import is_part_of
+from .provisioned import distribution_of, is_part_of
 from .waiting import Waiter
 
 
@@ -60,23 +64,36 @@ def destroy(task: Task) -> Result:
     try:
         # Listed first: Rancher collects some of them along with the cluster, and the preview names them all.
         parts = list(_parts(server, name))
-        _remove_cluster(server, engine, waiter, task.params["adopt"])
+        had_vms = _remove_cluster(server, engine, waiter, task.params["adopt"])
         retrying(remove_parts)
     except DroverError as error:
         error.result.update(report())
         raise
     hosted = {"hosting": hosting(spec)} if spec.guest.flavor == RANCHEROS and spec.guest.server else {}
-    return {**report(), **hosted, "findings": [finding.as_dict() for finding in engine.findings]}
+    if had_vms and not task.params["vcenter_host"]:
+        message = f"The VMs that were cloned for {name} stay, because no vCenter login was given."
+        fix = "Set VMWARE_HOST, VMWARE_USER and VMWARE_PASSWORD, and destroy again with the pools in the file."
+        engine.findings.append(Finding("rancher/left-behind", WARNING, name, message, fix))
+    has_vms = had_vms or _lists_vms(task.params["cluster"], task.params["site"])
+    vms = {"has_vms": has_vms, **({"server_url": server.url_for_nodes} if has_vms else {})}
+    return {**report(), **hosted, **vms, "findings": [finding.as_dict() for finding in engine.findings]}
 
 
-def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool) -> None:
+def _lists_vms(*layers: Any) -> bool:
+    """Read leniently, like the name. VMs are cloned before the cluster is made, and outlive it by a moment."""
+    pools: Any = next(filter(None, (dig(layer, "pools") for layer in layers)), [])
+    return any(dig(pool, "vms") is not None for pool in (pools if isinstance(pools, list) else [pools]))
+
+
+def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool) -> bool:
+    """True if VMs were cloned for it."""
     name = engine.owner
     store: Store = server.clusters
     cluster = store.get(name)
     if cluster is None:
         store, cluster = server.managed_clusters, server.managed_cluster(name)
     if cluster is None:
-        return
+        return False
     engine.masker.add(*secrets_in(cluster))  # Rancher's messages may quote them
     leaving, key = store.is_leaving(cluster), name if store is server.clusters else cluster["id"]
     if not (leaving or adopt or store.owned_by(name, cluster)):
@@ -84,10 +101,15 @@ def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool)
     engine.findings += _beyond_reach(server, name, cluster)
     if not leaving:
         pools = machine_pools(cluster).values() if store is server.clusters else server.node_pools.find(clusterId=key)
+        own = [] if pools else custom_nodes(server, name, cluster).all()
+        hosts = [title(node) for node in own if VM_LABEL not in node.labels]
+        if hosts:
+            distribution = RKE1 if cluster.get(RKE_CONFIG) else distribution_of(cluster)
+            engine.findings.append(left_on_hosts(name, hosts, distribution))
         if not engine.preview:
             retrying(lambda again: store.delete(cluster))
         engine.changes.append(
-            Change(store.label, name, "delete", DELETES, sum(pool.get("quantity") or 0 for pool in pools))
+            Change(store.label, name, "delete", DELETES, len(own) + sum(pool.get("quantity") or 0 for pool in pools))
         )
 
     def poll() -> tuple[bool, str]:
@@ -99,6 +121,8 @@ def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool)
 
     if not engine.preview:
         waiter.until("the cluster to be deleted", poll)
+    mark = store.mark(cluster)
+    return bool(mark and mark.nodes.get("vms"))
 
 
 def _beyond_reach(server: Server, name: str, cluster: Document) -> Iterator[Finding]:

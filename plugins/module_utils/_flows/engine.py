@@ -36,6 +36,7 @@ class Wanted:
     counts: dict[str, int] = field(default_factory=dict)
     guests: dict[str, str] = field(default_factory=dict)
     adopted: dict[str, list[str]] = field(default_factory=dict)
+    nodes: Document = field(default_factory=dict)
     effect: Callable[[Sequence[Difference]], str] = lambda changed: IN_PLACE
 
 
@@ -65,7 +66,7 @@ class Engine:
             changed += [(path, None, value) for path, value in hidden.items()]
         fields = field_tree(wanted.document)
         by_pool = (wanted.counts, wanted.guests, wanted.adopted)
-        mark = Mark(self.owner, store.name(target), wanted.part, fields, secrets, *by_pool)
+        mark = Mark(self.owner, store.name(target), wanted.part, fields, secrets, *by_pool, wanted.nodes)
         if live is not None and not changed and mark == old_mark:
             return live
 

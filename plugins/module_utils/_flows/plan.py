@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from .._checks.judge import Skip
 from .._checks.moves import SHRINK, Consent, Move, consent_findings, find_moves, pool_findings, quorum_findings
 from .._checks.versions import numbers, version_findings
-from .._core.changes import Change
-from .._core.findings import ERROR, Finding, errors_among
+from .._core.changes import Change, as_diff
+from .._core.findings import ERROR, Finding, errors_among, worst_first
 from .._core.marks import slow_hash
 from .._core.masking import Masker
+from .._core.runner import Result
 from .builder import Builder, Step
 from .engine import Engine
 
@@ -22,6 +25,7 @@ class Plan:
     moves: list[Move]  # those that may be made
     stale_pools: list[str]
     findings: list[Finding]
+    vm_digest: str = ""  # of the plan for the VMs that we clone, which knows more than its changes show
 
     @cached_property
     def digest(self) -> str:
@@ -36,7 +40,7 @@ class Plan:
             )
             for change in self.changes
         ]
-        return slow_hash(described, salt=self.cluster, rounds=200_000 if described else 1)[:16]
+        return slow_hash(described, salt=self.cluster + self.vm_digest, rounds=200_000 if described else 1)[:16]
 
 
 def make_plan(builder: Builder, consent: Consent, masker: Masker) -> Plan:
@@ -74,6 +78,32 @@ def standing_findings(builder: Builder) -> list[Finding]:
         *version_findings(spec, running, builder.version),
         *pool_findings(spec.name, spec.pools, builder.pools),
     ]
+
+
+def verdicts(plan: Plan, skip: Skip, agreed_digest: str | None) -> list[Finding]:
+    # `skip` cannot stand in for consent, so the plan's errors stay.
+    findings = [finding for finding in plan.findings if finding.severity == ERROR or not skip.drops(finding)]
+    if agreed_digest and plan.changes and agreed_digest.strip() != plan.digest:
+        findings.append(plan_changed(plan.cluster, f"its digest is now {plan.digest}"))
+    return findings
+
+
+def report(builder: Builder, plan: Plan) -> Result:
+    return {
+        "name": builder.spec.name,
+        "id": builder.cluster_id,
+        "kubernetes_version": builder.version,
+        "server_url": builder.server.url_for_nodes,
+        "vcenter": builder.vcenter.host,
+        "plan": [change.as_dict() for change in plan.changes],
+        "plan_digest": plan.digest,
+        "stale_pools": plan.stale_pools,
+        "diff": as_diff(plan.changes),
+    }
+
+
+def listed(findings: Iterable[Finding]) -> list[dict[str, str]]:
+    return [finding.as_dict() for finding in worst_first(findings)]
 
 
 def plan_changed(cluster: str, evidence: str) -> Finding:

@@ -5,7 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .._checks.effects import provisioned_effect, registration_findings
-from .._checks.fixed_settings import fixed_setting_findings, name_clash, not_ours, other_distribution
+from .._checks.fixed_settings import (
+    fixed_setting_findings,
+    name_clash,
+    not_ours,
+    other_distribution,
+    other_kind_of_nodes,
+)
 from .._checks.moves import REPLACE, LivePool
 from .._core.compare import differences
 from .._core.documents import Document, dig
@@ -63,7 +69,7 @@ class ProvisionedBuilder(Builder):
                 self._guest,
                 mark,
             )
-            for pool in self.spec.pools
+            for pool in self._counted
         }
         owned = dig(mark.fields, "spec", "rkeConfig", "machinePools", default={})
         self.pools = {
@@ -81,9 +87,10 @@ class ProvisionedBuilder(Builder):
         spec = self.spec
         if self.cluster is not None:
             running = distribution_of(self.cluster)
-            if running != spec.distribution or not machine_pools(self.cluster):
-                kind = running if running != spec.distribution else f"{running} on custom nodes"
-                raise Refused([other_distribution(spec.name, kind, spec.distribution)])
+            if running != spec.distribution:
+                raise Refused([other_distribution(spec.name, running, spec.distribution)])
+            if spec.has_own_nodes == bool(machine_pools(self.cluster)):
+                raise Refused([other_kind_of_nodes(spec.name, spec.has_own_nodes)])
             return
         namesake = self.server.managed_cluster(spec.name)
         if namesake is None or self.server.managed_clusters.is_leaving(namesake):
@@ -112,7 +119,7 @@ class ProvisionedBuilder(Builder):
             references = References(self.version, self.endpoints, self.vcenter, "", "", {})
             target = target_of(self.store, self.cluster, provisioned_cluster.cluster(self.spec, references, []))
             yield from fixed_setting_findings(self.cluster, target, self.spec.distribution)
-        for pool in self.spec.pools:
+        for pool in self._counted:
             if pool.name not in self.pools:
                 yield from self._name_clashes(pool.name)
 
@@ -134,7 +141,7 @@ class ProvisionedBuilder(Builder):
         secrets = {registry: self._registry_secret(engine, registry) for registry in spec.registries.auth}
 
         pools, counts, guests = [], {}, {}
-        for pool in spec.pools:
+        for pool in self._counted:
             reference, guests[pool.name] = self._machine_config(engine, pool, step)
             count, counts[pool.name] = step.count(pool.name, pool.count or 0, self.pools.get(pool.name))
             pools.append(provisioned_cluster.machine_pool(pool, reference, count))
@@ -151,6 +158,7 @@ class ProvisionedBuilder(Builder):
             counts={pool: count for pool, count in counts.items() if count is not None},
             guests={pool: value for pool, value in guests.items() if value},
             adopted={pool["name"]: fields for pool in pools if (fields := self._adopted_fields(pool))},
+            nodes=step.nodes,
             effect=provisioned_effect,
         )
         stored = engine.ensure(self.store, self.cluster, wanted)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .._checks.effects import rke1_effect, rke1_new_nodes_only, rke1_pool_effect
-from .._checks.fixed_settings import fixed_setting_findings, name_clash, other_distribution
+from .._checks.fixed_settings import fixed_setting_findings, name_clash, other_distribution, other_kind_of_nodes
 from .._checks.moves import LivePool
 from .._checks.versions import rke1_is_gone
 from .._core.changes import NEW_NODES
@@ -58,6 +58,8 @@ class Rke1Builder(Builder):
         self._templates = server.node_templates.find()
         self._pools = self._read_pools()
         self.pools = {pool: live_pool(server.node_pools, name, live) for pool, live in self._pools.items()}
+        if self.pools if self.spec.has_own_nodes else self.mark.nodes:
+            raise Refused([other_kind_of_nodes(name, self.spec.has_own_nodes)])
 
     def _read_pools(self) -> dict[str, Document]:
         store = self.server.node_pools
@@ -91,7 +93,7 @@ class Rke1Builder(Builder):
         name = self.spec.name
         if self.cluster is not None:
             yield from fixed_setting_findings(self.cluster, target_of(self.store, self.cluster, self._payload()), RKE1)
-        new = {f"{name}-{pool.name}": pool.name for pool in self.spec.pools if pool.name not in self.pools}
+        new = {f"{name}-{pool.name}": pool.name for pool in self._counted if pool.name not in self.pools}
         for mark in map(self.server.node_templates.mark, self._templates):
             if mark and mark.owner not in ("", name) and mark.name in new:
                 yield name_clash(name, new[mark.name], mark.owner)
@@ -101,11 +103,11 @@ class Rke1Builder(Builder):
         ours = [item for item in self._templates if server.node_templates.owned_by(spec.name, item)]
         in_use = {item.get("cloudCredentialId") or "" for item in ours}
         credential = self._vsphere_credential(engine, in_use)
-        templates = {pool.name: self._template(engine, pool, credential, ours) for pool in spec.pools}
-        cluster = engine.ensure(self.store, self.cluster, Wanted(self._payload(), effect=rke1_effect))
+        templates = {pool.name: self._template(engine, pool, credential, ours) for pool in self._counted}
+        cluster = engine.ensure(self.store, self.cluster, Wanted(self._payload(), nodes=step.nodes, effect=rke1_effect))
         if not engine.preview:
             self.cluster = cluster
-        for pool in spec.pools:
+        for pool in self._counted:
             live = self._pools.get(pool.name)
             count, applied = step.count(pool.name, pool.count, self.pools.get(pool.name))
             prefix = dig(live, "hostnamePrefix") or rke1.hostname_prefix(spec.name, pool.name)

@@ -85,7 +85,11 @@ def cluster(spec: Spec, references: References, pools: list[Document]) -> Docume
         dig(payload, "spec", "rkeConfig", "chartValues", "rancher-vsphere-cpi", "vCenter")["insecureFlag"] = insecure
     # Named even when false, so that snapshots which someone has turned off are turned on again.
     dig(payload, "spec", "rkeConfig", "etcd")["disableSnapshots"] = not spec.etcd.snapshots
-    return _overridden(payload, spec.rancher_overrides)
+    merged = _overridden(payload, spec.rancher_overrides)
+    if spec.has_own_nodes:  # with no pools, Rancher waits for hosts to register
+        del merged["spec"]["rkeConfig"]["machinePools"]
+        merged["spec"].pop("cloudCredentialSecretName", None)
+    return merged
 
 
 def _overridden(payload: Document, overrides: Document) -> Document:

@@ -12,7 +12,7 @@ from .._payloads.machine import DRIVER_DEFAULTS
 from .._payloads.rke1 import RKE_CONFIG
 from .server import Server
 
-_CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
+CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
 _POOL_LABEL = "rke.cattle.io/rke-machine-pool-name"
 # What Rancher copies from a cluster to its control plane, and from there to the nodes.
 _PLANNED = (
@@ -33,8 +33,8 @@ def machine_pools(cluster: Document | None) -> dict[str, Document]:
 def provisioned_health(server: Server, cluster: Document, configs: dict[str, Document]) -> Health:
     """An RKE2 or K3s cluster. `configs` are the machine configs by name."""
     name, pools = server.clusters.name(cluster), machine_pools(cluster)
-    machines = server.machines.find(_CLUSTER_LABEL, name)
-    vms = {server.vms.name(vm): vm for vm in server.vms.find(_CLUSTER_LABEL, name)} if machines else {}
+    machines = server.machines.find(CLUSTER_LABEL, name)
+    vms = {server.vms.name(vm): vm for vm in server.vms.find(CLUSTER_LABEL, name)} if machines else {}
     # While this fails Rancher applies nothing, and the other conditions keep their last values.
     applying = condition(cluster, "RKECluster")
     stuck = applying.get("status") == "False"
@@ -43,17 +43,23 @@ def provisioned_health(server: Server, cluster: Document, configs: dict[str, Doc
         pool = dig(machine, "metadata", "labels", _POOL_LABEL, default="")
         vm = vms.get(dig(machine, "spec", "infrastructureRef", "name"), {})
         config = dig(pools.get(pool), "machineConfigRef", "name", default="")
-        member = _machine(machine, pool, vm, _is_current(vm, configs.get(config), pools.get(pool)))
+        member = machine_member(machine, pool, vm, _is_current(vm, configs.get(config), pools.get(pool)))
         if stuck and f'{config}" not found' in applying.get("message", "") and config:
             member = replace(member, current=False, error=member.error or applying["message"])
         members.append(member)
+    counts = {pool: settings.get("quantity", 1) for pool, settings in pools.items()}
+    return Health(*provisioned_verdict(server, cluster), tuple(members), counts, unjoined_go_first=True)
+
+
+def provisioned_verdict(server: Server, cluster: Document) -> tuple[bool, str]:
+    """Whether the cluster is ready and, if not, what Rancher says."""
+    stuck = condition(cluster, "RKECluster").get("status") == "False"
     # status.ready never goes back to false, so it cannot show that an update has ended.
     verdicts = [condition(cluster, kind) for kind in ("Updated", "Provisioned", "Ready")]
     ready = not stuck and all(verdict.get("status") == "True" for verdict in verdicts) and _is_fresh(server, cluster)
     troubles = [item for item in dig(cluster, "status", "conditions", default=[]) if item.get("reason") == "Error"]
     message = next((item["message"] for item in (*troubles, *verdicts) if item.get("message")), "")
-    counts = {pool: settings.get("quantity", 1) for pool, settings in pools.items()}
-    return Health(ready, "" if ready else message, tuple(members), counts, unjoined_go_first=True)
+    return ready, "" if ready else message
 
 
 def _is_fresh(server: Server, cluster: Document) -> bool:
@@ -84,7 +90,7 @@ def _has_observed(document: Document) -> bool:
     return bool(dig(document, "status", "observedGeneration", default=generation) >= generation)
 
 
-def _machine(machine: Document, pool: str, vm: Document, current: bool) -> Member:
+def machine_member(machine: Document, pool: str, vm: Document, current: bool) -> Member:
     phase = dig(machine, "status", "phase", default="Pending")
     leaving = bool(dig(machine, "metadata", "deletionTimestamp"))
     sick = any(condition(machine, kind).get("status") in ("False", "Unknown") for kind in ("NodeHealthy", "NodeReady"))
@@ -122,22 +128,28 @@ def rke1_health(cluster: Document, pools: dict[str, Document], nodes: list[Docum
     """`pools` are the node pools by the name that the cluster file gives them."""
     names = {pool["id"]: name for name, pool in pools.items()}
     members = tuple(
-        Member(
-            id=node["id"],
-            name=node.get("requestedHostname") or node["id"],
-            pool=names.get(node.get("nodePoolId")) or node.get("nodePoolId") or "",
-            etcd=bool(node.get("etcd")),
-            joined=bool(node.get("nodeName")) or node.get("state") == "active",
-            healthy=node.get("state") in ("active", "cordoned", "drained"),
-            address=node.get("ipAddress") or "",
-            message=node.get("transitioningMessage") or node.get("state") or "",
-            error=(node.get("transitioningMessage") or "") if node.get("transitioning") == "error" else "",
-        )
-        for node in nodes
+        node_member(node, names.get(node.get("nodePoolId")) or node.get("nodePoolId") or "") for node in nodes
     )
+    return Health(*rke1_verdict(cluster), members, {name: pool.get("quantity") or 0 for name, pool in pools.items()})
+
+
+def node_member(node: Document, pool: str) -> Member:
+    return Member(
+        id=node["id"],
+        name=node.get("requestedHostname") or node["id"],
+        pool=pool,
+        etcd=bool(node.get("etcd")),
+        joined=bool(node.get("nodeName")) or node.get("state") == "active",
+        healthy=node.get("state") in ("active", "cordoned", "draining", "drained"),
+        address=node.get("ipAddress") or "",
+        message=node.get("transitioningMessage") or node.get("state") or "",
+        error=(node.get("transitioningMessage") or "") if node.get("transitioning") == "error" else "",
+    )
+
+
+def rke1_verdict(cluster: Document) -> tuple[bool, str]:
     # A cluster stays active for a while after a write.
     applied, wanted = (dig(spec, RKE_CONFIG, "kubernetesVersion") for spec in (cluster.get("appliedSpec"), cluster))
     at_rest = cluster.get("state") == "active" and cluster.get("transitioning") not in ("yes", "error")
     ready = at_rest and applied in (None, wanted)
-    message = "" if ready else cluster.get("transitioningMessage") or cluster.get("state") or ""
-    return Health(ready, message, members, {name: pool.get("quantity") or 0 for name, pool in pools.items()})
+    return ready, "" if ready else cluster.get("transitioningMessage") or cluster.get("state") or ""

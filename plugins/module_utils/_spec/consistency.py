@@ -50,7 +50,9 @@ def problems_for_building(spec: Spec) -> Iterator[Problem]:
     if len({pool.count is None for pool in spec.pools if pool.count is not None or pool.vms or pool.group}) > 1:
         message = "Pools with a count cannot share a cluster with pools of vms or of a group."
         yield _CONFLICT, "pools", message, "Use one kind for all pools."
-    if spec.guest.flavor == RANCHEROS:
+    if spec.has_own_nodes:
+        yield from _own_nodes(spec)
+    elif spec.guest.flavor == RANCHEROS:
         yield from _rancheros(spec)
 
 
@@ -94,6 +96,20 @@ def _members(pool: Pool, where: str) -> Iterator[Problem]:
         yield _MISSING, f"{where}.count", "The pool has none of count, vms and group.", "Add a count."
     if len(given) > 1:
         yield _CONFLICT, f"{where}.{given[1]}", f"The pool has both {given[0]} and {given[1]}.", "Keep one."
+
+
+def _own_nodes(spec: Spec) -> Iterator[Problem]:
+    if spec.guest.flavor == RANCHEROS:
+        message = "RancherOS has no Python, so Ansible can neither prepare nor register such a host."
+        yield _CONFLICT, "guest.flavor", message, "Use pools with a count, or hosts of a common Linux."
+    groups = [pool.group for pool in spec.pools]
+    for index, pool in enumerate(spec.pools):
+        if pool.group and pool.group in groups[:index]:
+            message = f"Two pools take their hosts from the group {pool.group}, and a host belongs to one pool."
+            yield "duplicate", f"pools[{index}].group", message, "Keep one pool, with all the roles."
+        if pool.group and spec.vsphere.cloud_provider.username and not pool.vsphere.datacenter:
+            message = "The cloud provider must know in which datacenter the hosts run."
+            yield _MISSING, "vsphere.datacenter", message, "Add datacenter under vsphere."
 
 
 def placement_problems(place: Placement, flavor: str) -> Iterator[Problem]:

@@ -203,6 +203,16 @@ class Spec:
     pools: tuple[Pool, ...] = setting(ListOf(Record(Pool), limit=MAX_POOLS), ())
     rancher_overrides: dict[str, Any] = setting(mapping, dict, secret=True)
 
+    @property
+    def has_own_nodes(self) -> bool:
+        """Whether the nodes are hosts that register themselves, and not VMs that Rancher makes."""
+        return any(pool.group or pool.vms is not None for pool in self.pools)
+
+    @property
+    def uses_vcenter(self) -> bool:
+        only_groups = bool(self.pools) and all(pool.group for pool in self.pools)
+        return not only_groups or bool(self.vsphere.cloud_provider.username)
+
 
 @dataclass(frozen=True)
 class Endpoints:

@@ -15,7 +15,9 @@ def derive_no_proxy(spec: Spec, endpoints: Endpoints) -> str:
     ranges = [*sorted(network.node_cidrs), network.pod_cidr, network.service_cidr]
     # Many clients ignore ranges, so the addresses that are known are listed as well.
     api_service = str(ipaddress.ip_network(network.service_cidr).network_address + 1)
-    named = {endpoints.rancher, endpoints.vcenter, *spec.hosts, *spec.hosts.values()}
+    # Where nothing dials vCenter, a login that happens to be in the environment must not restart the nodes.
+    vcenter = endpoints.vcenter if spec.uses_vcenter else ""
+    named = {endpoints.rancher, vcenter, *spec.hosts, *spec.hosts.values()}
     if spec.guest.flavor == RANCHEROS and spec.guest.base_url:
         named.add(values.host_and_port(spec.guest.base_url)[0])
     if spec.rancher.via_proxy:

@@ -3,6 +3,9 @@ cluster_spec: "{{ rancher_cluster }}"
 # Not `default`: before ansible-core 2.19 it would drop the whole site for one undefined variable inside it.
 cluster_site: "{{ rancher_site if query('ansible.builtin.varnames', '^rancher_site$') else {} }}"
 cluster_state: present
+cluster_stage: all
+cluster_vms: {}
+cluster_own_nodes: {}
 
 cluster_rancher_url: "{{ rancher_url | default('') }}"
 cluster_rancher_token: "{{ rancher_token | default('') }}"

@@ -20,6 +20,17 @@ argument_specs:
         type: str
         choices: [present, absent]
         default: present
+      cluster_stage:
+        description: For pools of a group or of vms, the part of the work to do; see M(drover.rancher.cluster).
+        type: str
+        choices: [all, plan, cluster, finish]
+        default: all
+      cluster_vms:
+        description: For the stage V(plan), what the role C(node_vm) returned in check mode.
+        type: dict
+      cluster_own_nodes:
+        description: For the later stages, the C(own_nodes) that the stage V(plan) returned.
+        type: dict
       cluster_rancher_url:
         description: Rancher's address. By default C(rancher_url), then E(RANCHER_URL).
         type: str
@@ -65,7 +76,7 @@ argument_specs:
         type: list
         elements: str
       cluster_delete:
-        description: Pools that may be removed or emptied. By default C(rancher_delete).
+        description: Pools that may be removed or emptied, and hosts to remove. By default C(rancher_delete).
         type: list
         elements: str
       cluster_in_place_only:

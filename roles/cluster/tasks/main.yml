@@ -23,6 +23,9 @@
     adopt: "{{ cluster_adopt }}"
     confirm: "{{ cluster_confirm }}"
     defer_hosted: true
+    stage: "{{ cluster_stage }}"
+    vms: "{{ cluster_vms or omit }}"
+    own_nodes: "{{ cluster_own_nodes or omit }}"
   register: __cluster_planned
 
 - name: Publish or withdraw the cloud-config that RancherOS fetches
@@ -48,7 +51,9 @@
   register: __cluster_hosted
 
 - name: Write or remove the kubeconfig
-  when: cluster_kubeconfig_path | length > 0
+  when:
+    - cluster_kubeconfig_path | length > 0
+    - cluster_stage in ['all', 'finish'] or (cluster_stage == 'plan' and __cluster_planned.own_nodes is not defined)
   drover.rancher.kubeconfig:
     rancher_url: *url
     rancher_token: *token

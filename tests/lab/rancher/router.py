@@ -2,7 +2,7 @@
 
 import re
 
-from tests.lab.rancher import auth, installation
+from tests.lab.rancher import agents, auth, installation
 from tests.lab.rancher.kube import native, steve
 from tests.lab.rancher.messages import ApiError, Reply
 from tests.lab.rancher.v3 import api as v3
@@ -40,6 +40,8 @@ def _public(world, request):
     path = request.path.lower()
     if path == "/ping":
         return Reply(200, "pong")
+    if reply := agents.serve(world, request):
+        return reply
     if path == "/rancherversion":
         return Reply(200, {"Version": world.setting("server-version"), "GitCommit": "HEAD", "RancherPrime": "false"})
     if path == "/cacerts":

@@ -11,6 +11,7 @@ import trustme
 
 from tests.lab.processes import LOOPBACK, LabError
 from tests.lab.rancher import auth, router
+from tests.lab.rancher.controllers import custom
 from tests.lab.rancher.controllers.loop import CONTROLLERS
 from tests.lab.rancher.documents import clone, merge_patch, random_name, timestamp
 from tests.lab.rancher.faults import Faults
@@ -194,6 +195,19 @@ class Rancher:
             self.world.troubles.clear()
             for notes in self.world.notes.values():
                 notes.pop("stalled", None)
+            self.world.store.touch()
+
+    # Custom nodes
+
+    def lose_node(self, name):
+        """The host of a custom node stops answering."""
+        with self._lock:
+            custom.lose(self.world, name)
+
+    def block_drains(self, *names):
+        """From now on, these nodes and no others have a pod whose disruption budget forbids its eviction."""
+        with self._lock:
+            self.world.disruption_budgets = set(names)
             self.world.store.touch()
 
     # Time

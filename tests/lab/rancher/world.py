@@ -49,6 +49,7 @@ class World:
         self.guests = {}
         self.history = []  # ("created" or "removed", a VM's name)
         self.troubles = []
+        self.disruption_budgets = set()  # the names of nodes that cannot be drained
         self.failures = 0
         self.planned_suffixes = []  # lets a replay give objects their recorded ids
         self.notes = collections.defaultdict(dict)  # an object's uid: what controllers keep outside the API

@@ -2,6 +2,7 @@
 
 import json
 
+from tests.lab.rancher.controllers.machines import is_custom
 from tests.lab.rancher.documents import clone, condition, dig, random_name, set_condition
 from tests.lab.rancher.kube import kinds, schemas
 from tests.lab.rancher.kube.store import annotation, is_deleting, name_of, namespace_of, uid_of
@@ -102,6 +103,8 @@ def _remove(world, cluster):
         waiting = f"waiting for cluster-api cluster [{name}] to delete"
         for deployment in store.beside(cluster, kinds.DEPLOYMENT, kinds.CLUSTER_NAME, name):
             store.delete(kinds.DEPLOYMENT, deployment)
+        for machine in filter(is_custom, store.beside(cluster, kinds.MACHINE, kinds.CLUSTER_NAME, name)):
+            store.delete(kinds.MACHINE, machine)
         if not store.beside(cluster, kinds.MACHINE, kinds.CLUSTER_NAME, name):
             store.release(kinds.CLUSTER, cluster, FINALIZERS)
             return

@@ -6,6 +6,7 @@ followed by a moment in which the old conditions still say True.
 
 from tests.lab.rancher.controllers import (
     clusters,
+    custom,
     deployments,
     housekeeping,
     machines,
@@ -21,6 +22,7 @@ CONTROLLERS = {
     "conditions": clusters.mirror_conditions,
     "planner": planner.reconcile,
     "machines": machines.reconcile,
+    "custom": custom.reconcile,
     "deployments": deployments.reconcile,
     "pools": pools.reconcile,
     "clusters": clusters.reconcile,

@@ -29,6 +29,15 @@ def is_running(machine):
     return phase(machine) == "Running" and not is_deleting(machine)
 
 
+def is_custom(machine):
+    return dig(machine, "spec", "infrastructureRef", "kind") == kinds.CUSTOM_MACHINE.name
+
+
+def is_up(machine):
+    """A custom machine stays Provisioning until its node exists, although the host runs."""
+    return phase(machine) in ("Provisioned", "Running") or is_custom(machine)
+
+
 def infrastructure(world, machine):
     return world.store.get(kinds.INFRA_MACHINE, machine["spec"]["infrastructureRef"]["name"], namespace_of(machine))
 
@@ -58,6 +67,8 @@ def add_machine(world, machine_set):
 
 def reconcile(world):
     for machine in world.store.live(kinds.MACHINE):
+        if is_custom(machine):
+            continue
         infra = infrastructure(world, machine)
         if is_deleting(machine):
             _remove(world, machine, infra)

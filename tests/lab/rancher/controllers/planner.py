@@ -2,7 +2,7 @@
 
 import time
 
-from tests.lab.rancher.controllers.machines import is_running, phase, report
+from tests.lab.rancher.controllers.machines import is_running, is_up, report
 from tests.lab.rancher.controllers.pools import ROLE_LABELS
 from tests.lab.rancher.documents import clone, condition, digest, merge_patch, random_name, set_condition, timestamp
 from tests.lab.rancher.kube import kinds
@@ -43,7 +43,7 @@ def _advance(world, plane):
         return ETCD_LOST
     if not all(any(label(machine, role) for machine in machines) for role in ROLE_LABELS.values()):
         return "waiting for at least one control plane, etcd, and worker node to be registered"
-    if not any(phase(machine) in ("Provisioned", "Running") for machine in etcd):
+    if not any(map(is_up, etcd)):
         return "waiting for viable init node"
     if plane["status"].get("initialized") and (waiting := _snapshot(world, plane, list(filter(is_running, etcd)))):
         return waiting
@@ -60,7 +60,7 @@ def _advance(world, plane):
 
 def _configure(world, plane, machine, plan):
     notes = world.notes[uid_of(machine)]
-    if phase(machine) not in ("Provisioned", "Running"):
+    if not is_up(machine):
         return condition(machine["status"], "InfrastructureReady").get("message", NO_AGENT)
     with world.store.editing(machine):
         if waiting := notes.get("stalled") or (not notes["guest"].has_agent and NO_AGENT):
@@ -70,6 +70,7 @@ def _configure(world, plane, machine, plan):
         world.store.touch()
         info = {"kubeletVersion": plane["spec"]["kubernetesVersion"]}
         machine["status"].update(phase="Running", nodeRef={"name": name_of(machine)}, nodeInfo=info)
+        machine["status"].update(notes.get("kubelet", {}))
         for kind in ("Reconciled", "NodeHealthy", "Ready"):
             report(machine, kind, "True")
     return "waiting for probes: kubelet"

@@ -100,6 +100,8 @@ def _activate(cluster, nodes, applied):
     cluster.update(ACTIVE, _applied=applied, version={"gitVersion": version.partition("-")[0]})
     cluster["appliedSpec"] = {"displayName": cluster["name"], RKE: {"kubernetesVersion": version}}
     for node in nodes:
+        if node.get("_held") or node.get("unschedulable"):
+            continue
         node.update(ACTIVE, nodeName=node["requestedHostname"], hostname=node["requestedHostname"])
         for kind in ("Registered", "Ready"):
             set_condition(node, kind, "True")

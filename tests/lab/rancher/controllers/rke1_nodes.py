@@ -105,6 +105,8 @@ def _fail(world, node, message):
 
 def reconcile_nodes(world):
     for node in world.live("node"):
+        if node.get("imported"):
+            continue
         login = driver.login_for(world, node["_config"], GLOBAL_DATA, node["_credential"])
         with world.editing(node):
             if "removed" in node:

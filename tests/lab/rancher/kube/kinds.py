@@ -39,7 +39,20 @@ DEPLOYMENT = Kind(CAPI, "MachineDeployment", "machinedeployments")
 MACHINE_SET = Kind(CAPI, "MachineSet", "machinesets")
 MACHINE = Kind(CAPI, "Machine", "machines")
 CONTROL_PLANE = Kind("rke.cattle.io", "RKEControlPlane", "rkecontrolplanes")
+CUSTOM_MACHINE = Kind("rke.cattle.io", "CustomMachine", "custommachines")
 SNAPSHOT = Kind("rke.cattle.io", "ETCDSnapshot", "etcdsnapshots")
 
-ALL = (SECRET, CLUSTER, CONFIG, TEMPLATE, INFRA_MACHINE, DEPLOYMENT, MACHINE_SET, MACHINE, CONTROL_PLANE, SNAPSHOT)
+ALL = (
+    SECRET,
+    CLUSTER,
+    CONFIG,
+    TEMPLATE,
+    INFRA_MACHINE,
+    DEPLOYMENT,
+    MACHINE_SET,
+    MACHINE,
+    CONTROL_PLANE,
+    SNAPSHOT,
+    CUSTOM_MACHINE,
+)
 BY_PLURAL = {kind.plural: kind for kind in ALL}

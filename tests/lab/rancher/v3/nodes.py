@@ -1,10 +1,12 @@
 """RKE1's node templates, node pools and nodes."""
 
-from tests.lab.rancher.messages import ApiError
+from tests.lab.rancher.messages import ApiError, Reply
+from tests.lab.rancher.v3 import builder
 from tests.lab.rancher.v3.collection import ACTIVE, Collection, require_config
 from tests.lab.rancher.v3.credentials import Credentials
 
 LOGIN = ("vcenter", "vcenterPort", "username", "password")
+SCHEDULING_STATES = ("active", "cordoned", "draining", "drained")
 DRIVER = {"driver": "vmwarevsphere"}
 
 
@@ -67,5 +69,35 @@ class NodePools(Collection):
 class Nodes(Collection):
     type = "node"
     methods = ("GET", "PUT", "DELETE")
-    filters = ("clusterId", "nodePoolId", "nodeTemplateId", "requestedHostname", "etcd", "controlPlane", "worker")
+    filters = (
+        "clusterId",
+        "nodePoolId",
+        "nodeTemplateId",
+        "requestedHostname",
+        "nodeName",
+        "etcd",
+        "controlPlane",
+        "worker",
+    )
     finalizer = "node-controller"
+
+    def actions(self, record):
+        """Only for a worker that is up."""
+        if not record.get("worker") or "removed" in record or record.get("state") not in SCHEDULING_STATES:
+            return {}
+        if record["state"] == "draining":
+            return {"stopDrain": self._becoming("cordoned")}
+        drain = {} if record["state"] == "drained" else {"drain": self._becoming("draining")}
+        if record.get("unschedulable"):
+            return drain | {"uncordon": self._becoming("active")}
+        return drain | {"cordon": self._becoming("cordoned")}
+
+    def _becoming(self, state):
+        def act(record):
+            if state == "draining":
+                record["nodeDrainInput"] = builder.read(self.call.request.document(), "nodeDrainInput", True)
+            with self.world.editing(record):
+                record.update(state=state, unschedulable=state != "active", transitioningMessage="")
+            return Reply(200, {})
+
+        return act

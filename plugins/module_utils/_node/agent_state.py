@@ -1,0 +1,123 @@
+"""What a host shows of Rancher's agent, and of any cluster that it is or was part of. Reads only."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import re
+import shutil
+import socket
+import subprocess
+from typing import Any
+from urllib.parse import urlsplit
+
+from .._core.runner import Result, Task
+from .._core.text import shorten
+from .tree import explained
+
+CLUSTER_LABEL = "drover.rancher/cluster"  # on the container with which an RKE1 node registers
+_CONFIG = "/etc/rancher/agent"
+_UNIT = "/etc/systemd/system/multi-user.target.wants/rancher-system-agent.service"
+_SERVICES = ("rancher-system-agent", "rke2-server", "rke2-agent", "k3s", "k3s-agent")
+# Each is written when a node first starts. An image made for an air gap has the folders, but not these.
+_TRACES = {
+    "rke2": ("/var/lib/rancher/rke2/agent/kubelet.kubeconfig", "/var/lib/rancher/rke2/server/token"),
+    "k3s": ("/var/lib/rancher/k3s/agent/kubelet.kubeconfig", "/var/lib/rancher/k3s/server/token"),
+    "rke1": ("/etc/kubernetes/ssl/kube-node.pem",),
+    "kubeadm": ("/etc/kubernetes/kubelet.conf",),
+}
+_TROUBLE = re.compile(r"error|fatal|fail|refus|denied|unable|x509|timed? ?out|^[EF]\d{4} ", re.IGNORECASE)
+_TIME = re.compile(r'time="[^"]*" ?|^[IWEF]\d{4} [\d:.]+ +\d+ ')
+_CLUSTER_SECRET = re.compile(r"K10[0-9a-f]{64}::\S+|(?<=Bearer )\S+|(?<=--token )\S+|(?<=\btoken=)\S+")
+_LAST_ERRORS = 5
+
+
+def agent_state(task: Task) -> Result:
+    connection = _connection()
+    containers = agent_containers() if task.params["docker"] else []
+    return {
+        "changed": False,
+        "hostname": socket.gethostname().lower(),
+        "agent_id": _read(f"{_CONFIG}/cattle-id").strip(),
+        "connected": bool(connection),
+        "server": _server_of(connection),
+        "installed": bool(connection and _read(_UNIT)),
+        "traces": [kind for kind, paths in _TRACES.items() if any(map(_read, paths))],
+        "containers": [{"id": key, "cluster": cluster} for key, cluster in containers],
+        "addresses": _addresses(),
+        "errors": last_errors(_logs(containers)) if task.params["errors"] else [],
+    }
+
+
+def agent_containers() -> list[tuple[str, str]]:
+    """Each with the id of the cluster for which we started it, or "". Kubernetes' own agents are not among them."""
+    template = f'{{{{.ID}}}} {{{{.Image}}}} {{{{.Names}}}} {{{{.Label "{CLUSTER_LABEL}"}}}}'
+    rows = [[*line.split(), ""] for line in output_of("docker", "ps", "--all", "--format", template).splitlines()]
+    agents = [row for row in rows if len(row) > 3 and (row[3] or "rancher-agent" in row[1])]
+    return [(row[0], row[3]) for row in agents if not row[2].startswith("k8s_")]
+
+
+def last_errors(log: str) -> list[str]:
+    """The latest distinct complaints; failing that, the log's end."""
+    lines = [_TIME.sub("", line.strip()) for line in log.splitlines() if line.strip()]
+    latest = dict.fromkeys(reversed([line for line in lines if _TROUBLE.search(line)] or lines))
+    return [shorten(_CLUSTER_SECRET.sub("********", line), 400) for line in latest][_LAST_ERRORS - 1 :: -1]
+
+
+def output_of(*command: str, errors: bool = False) -> str:
+    """Nothing if the program is missing or hangs."""
+    if not shutil.which(command[0]):
+        return ""
+    stderr = subprocess.STDOUT if errors else subprocess.DEVNULL
+    try:
+        done = subprocess.run(
+            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=stderr, timeout=30, check=False
+        )
+    except subprocess.TimeoutExpired:
+        return ""
+    return done.stdout.decode(errors="replace")
+
+
+def _read(path: str) -> str:
+    """A file that is there but closed to us is an error: the host would pass for a blank one."""
+    with (
+        explained(f"read {path}"),
+        contextlib.suppress(FileNotFoundError, NotADirectoryError),
+        open(path, "rb") as file,
+    ):
+        return file.read(2**20).decode(errors="replace")
+    return ""
+
+
+def _connection() -> str:
+    """What Rancher answered when it took the host in. It holds a credential, and never leaves this module."""
+    named = re.search(r"^connectionInfoFile: *(\S+)", _read(f"{_CONFIG}/config.yaml"), re.MULTILINE)
+    return _read(named[1] if named else "/var/lib/rancher/agent/rancher2_connection_info.json")
+
+
+def _server_of(connection: str) -> str:
+    with contextlib.suppress(ValueError, TypeError, KeyError):
+        found = re.search(r"server\"?: *\"?(https://[^\s\"]+)", json.loads(connection)["kubeConfig"])
+        return (urlsplit(found[1]).hostname or "") if found else ""
+    return ""
+
+
+def _addresses() -> list[dict[str, Any]]:
+    """`default` marks the interface of the default route, which is where Kubernetes looks by itself."""
+    defaults = {
+        family: re.findall(r"\bdev (\S+)", output_of("ip", flag, "route", "show", "default"))[:1]
+        for family, flag in (("inet", "-4"), ("inet6", "-6"))
+    }
+    listed = re.findall(
+        r"^\d+: +(\S+) +(inet6?) ([^\s/]+)", output_of("ip", "-o", "addr", "show", "scope", "global"), re.MULTILINE
+    )
+    return [
+        {"interface": name, "address": address, "default": name in defaults[family]} for name, family, address in listed
+    ]
+
+
+def _logs(containers: list[tuple[str, str]]) -> str:
+    if containers:
+        return "\n".join(output_of("docker", "logs", "--tail", "300", key, errors=True) for key, _cluster in containers)
+    units = [f"--unit={service}" for service in _SERVICES]
+    return output_of("journalctl", "--no-pager", "--quiet", "--output=cat", "--lines=300", *units)

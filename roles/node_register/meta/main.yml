@@ -1,0 +1,9 @@
+---
+galaxy_info:
+  author: The drover.rancher maintainers
+  description: Register a host with a custom Rancher cluster.
+  license: GPL-3.0-or-later
+  min_ansible_version: "2.16"
+  platforms:
+    - name: GenericLinux
+dependencies: []
