@@ -4,17 +4,18 @@
     __own_turn: "{{ __own.result.own_nodes.turns | selectattr('name', 'eq', inventory_hostname) | first }}"
 
 - name: Drain the node and, if its VM is to be replaced, remove it
-  drover.rancher.node_register: &node
-    rancher_url: "{{ rancher_url or omit }}"
-    rancher_token: "{{ rancher_token or omit }}"
-    ca_path: "{{ rancher_ca_path or omit }}"
-    validate_certs: "{{ omit if rancher_validate_certs == '' else rancher_validate_certs }}"
-    cluster: "{{ node_spec }}"
-    site: "{{ node_site or omit }}"
-    pool: "{{ node_pool }}"
-    skip: "{{ node_register_skip }}"
-    timeout: "{{ rancher_timeout }}"
-    poll_interval: "{{ rancher_poll_interval }}"
+  drover.rancher.node_register:
+    <<: &node
+      rancher_url: "{{ rancher_url or omit }}"
+      rancher_token: "{{ rancher_token or omit }}"
+      ca_path: "{{ rancher_ca_path or omit }}"
+      validate_certs: "{{ omit if rancher_validate_certs == '' else rancher_validate_certs }}"
+      cluster: "{{ node_spec }}"
+      site: "{{ node_site or omit }}"
+      pool: "{{ node_pool }}"
+      skip: "{{ node_register_skip }}"
+      timeout: "{{ rancher_timeout }}"
+      poll_interval: "{{ rancher_poll_interval }}"
     state: "{{ 'absent' if __own_turn.action == 'replace' else 'drained' }}"
 
 - name: Replace or resize the VM

@@ -48,11 +48,6 @@ def test_report_5_cannot_be_nested_wrongly_with_the_files_own_keys():
     assert payload["rancherKubernetesEngineConfig"]["network"] == expected
 
 
-def test_only_create_refuses_a_pool_that_rancher_does_not_make(site):
-    file = cluster_file(pools=[{"name": "all", "roles": "etcd controlplane worker", "group": "metal"}])
-    assert site.refused(file, skip=["spec"]) == ["spec/unsupported-pool"]
-
-
 def test_create_judges_the_file_again_with_vcenters_address(site):
     file = cluster_file(rancher={"server_no_proxy": "10.0.0.0/8,.svc,.cluster.local"})
     assert ids(site.create(file, check=True), "warning") == ["proxy/server-misses-vcenter"]

@@ -73,6 +73,8 @@ def _login(source: str, request: Request, spec: Spec) -> Hashable:
         return RancherLogin(params["rancher_url"], params["rancher_token"], params["ca_path"], params["validate_certs"])
     if source != VCENTER:
         return None
+    if not spec.uses_vcenter:
+        return Unknown("No pool needs vCenter.", severity=None)
     try:
         login = vcenter_login(request.task).complete()
     except InputError as error:

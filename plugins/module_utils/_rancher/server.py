@@ -13,7 +13,7 @@ from .._payloads.rke1 import RKE_CONFIG
 from .._spec.model import RKE1
 from .client import Client
 from .errors import Forbidden, NotFound, RancherError
-from .stores import KubeStore, NormanStore
+from .stores import KubeStore, NormanStore, put
 
 _FIRST_WITHOUT_RKE1 = (2, 12)
 _RIGHTS_PAUSES = (0.1, 0.4, 0.5, 1, 1, 2, *[5] * 23)
@@ -43,7 +43,7 @@ class ManagedClusters(NormanStore):
         # A merge takes an empty value in RKE's config for none sent.
         changed = differences(live.get(RKE_CONFIG) or {}, body.get(RKE_CONFIG) or {})
         emptied = any(not new for path, old, new in changed)
-        return self.client.call("PUT", self.path(document["id"]), body, {"_replace": "true"} if emptied else None)
+        return put(self.client, self.path(document["id"]), body, {"_replace": "true"} if emptied else None)
 
 
 class Server:

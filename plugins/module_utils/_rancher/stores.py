@@ -73,6 +73,13 @@ def _pages(client: Client, path: str, query: dict[str, str], key: str) -> Iterat
     raise RancherError(f"GET {path} did not end after {_MAX_PAGES} pages.")
 
 
+def put(client: Client, path: str, body: Document, query: dict[str, str] | None = None) -> Document:
+    try:
+        return client.call("PUT", path, body, query)
+    except NotFound as error:  # another run has removed it since we read it
+        raise Conflict(str(error), error.status) from None
+
+
 @dataclass
 class NormanStore(Store):
     """Objects under /v3. Their key is a generated id, and their names need not be unique."""
@@ -124,7 +131,7 @@ class NormanStore(Store):
     def update(self, live: Document, document: Document) -> Document:
         # The whole object: a partial one resets fields that it leaves out.
         body = {key: value for key, value in document.items() if key not in ("links", "actions")}
-        return self.client.call("PUT", self.path(document["id"]), body)
+        return put(self.client, self.path(document["id"]), body)
 
     def delete(self, document: Document) -> None:
         with contextlib.suppress(NotFound):
@@ -198,14 +205,14 @@ class KubeStore(Store):
         path, query = self.path(self.name(document)), {"fieldValidation": "Strict"}
         for _attempt in range(_STATUS_RACES):
             try:
-                return self.client.call("PUT", path, document, query)
+                return put(self.client, path, document, query)
             except Conflict:
                 fresh = self.get(self.name(document))
                 if fresh is None or _intent(fresh) != _intent(live):
                     raise
                 version = fresh["metadata"]["resourceVersion"]
                 document = {**document, "metadata": {**document["metadata"], "resourceVersion": version}}
-        return self.client.call("PUT", path, document, query)
+        return put(self.client, path, document, query)
 
     def delete(self, document: Document) -> None:
         try:

@@ -1,24 +1,25 @@
 ---
 - name: Register the host
-  drover.rancher.node_register: &arguments
-    rancher_url: "{{ node_register_rancher_url or omit }}"
-    rancher_token: "{{ node_register_rancher_token or omit }}"
-    ca_path: "{{ node_register_rancher_ca_path or omit }}"
-    validate_certs: "{{ omit if node_register_rancher_validate_certs == '' else node_register_rancher_validate_certs }}"
-    cluster: "{{ node_register_spec }}"
-    site: "{{ node_register_site or omit }}"
-    pool: "{{ node_register_pool }}"
-    roles: "{{ node_register_roles }}"
-    labels: "{{ node_register_labels }}"
-    taints: "{{ node_register_taints }}"
-    address: "{{ node_register_address }}"
-    interface: "{{ node_register_interface }}"
-    vm: "{{ node_register_vm }}"
-    delete: "{{ node_register_delete }}"
-    skip: "{{ node_register_skip }}"
-    timeout: "{{ node_register_timeout }}"
-    install_timeout: "{{ node_register_install_timeout }}"
-    poll_interval: "{{ node_register_poll_interval }}"
+  drover.rancher.node_register:
+    <<: &arguments
+      rancher_url: "{{ node_register_rancher_url or omit }}"
+      rancher_token: "{{ node_register_rancher_token or omit }}"
+      ca_path: "{{ node_register_rancher_ca_path or omit }}"
+      validate_certs: "{{ omit if node_register_rancher_validate_certs == '' else node_register_rancher_validate_certs }}"
+      cluster: "{{ node_register_spec }}"
+      site: "{{ node_register_site or omit }}"
+      pool: "{{ node_register_pool }}"
+      roles: "{{ node_register_roles }}"
+      labels: "{{ node_register_labels }}"
+      taints: "{{ node_register_taints }}"
+      address: "{{ node_register_address }}"
+      interface: "{{ node_register_interface }}"
+      vm: "{{ node_register_vm }}"
+      delete: "{{ node_register_delete }}"
+      skip: "{{ node_register_skip }}"
+      timeout: "{{ node_register_timeout }}"
+      install_timeout: "{{ node_register_install_timeout }}"
+      poll_interval: "{{ node_register_poll_interval }}"
     wait: false
   register: node_register_result
 
