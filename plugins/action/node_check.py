@@ -30,9 +30,11 @@ from ..module_utils._core.masking import Masker
 from ..module_utils._core.records import flatten, revive
 from ..module_utils._flows import path_check
 from ..module_utils._flows.cluster_file import load_cluster
-from ..module_utils._flows.node_check import NODE, PATH, Order, hosts_of, roles_of, survey_options, verdict_on
+from ..module_utils._flows.node_check import NODE, PATH, Order, hosts_of, survey_options, verdict_on
+from ..module_utils._payloads.node_needs import roles_of
 from ..plugin_utils._action import ReportingAction
 from ..plugin_utils._controller import search_folders
+from ..plugin_utils._node_peers import own_pool
 
 _LONGEST_TIMEOUT = 60
 _OPTIONS = {
@@ -66,7 +68,7 @@ class ActionModule(ReportingAction):
         order, timeout = self._order, self._options["timeout"]
         if not 0 < timeout <= _LONGEST_TIMEOUT:
             raise InputError(f"The timeout must be more than 0 seconds, and at most {_LONGEST_TIMEOUT}.")
-        roles = roles_of(order.spec, self._host, self._options["pool"], self._variables["groups"])
+        roles = tuple(roles_of(own_pool(order.spec, self._variables.get, self._options["pool"])))
         options = {**survey_options(order), "cacerts": self._options["cacerts"], "timeout": timeout}
         # Timed around this host's own call, so waiting for a fork does not look like skew.
         before = time.time()
@@ -153,8 +155,7 @@ class ActionModule(ReportingAction):
     @cached_property
     def _named_hosts(self) -> dict[str, None]:
         """The cluster's hosts, also those that are not in the play. Empty if neither the caller nor a pool tells."""
-        pooled = (host for pool in self._order.spec.pools for host in hosts_of(pool, self._variables["groups"]))
-        return dict.fromkeys(self._options["hosts"] or pooled)
+        return dict.fromkeys(self._options["hosts"] or hosts_of(self._order.spec, self._variables["groups"]))
 
     @cached_property
     def _shared_plan(self) -> Any:
@@ -171,7 +172,9 @@ class ActionModule(ReportingAction):
 
     def _team(self) -> Iterator[str]:
         """This cluster's hosts that are still in the play. Each of them gets the same order."""
-        ours = self._result_of(self._host, "survey")["team"]
+        ours = self._result_of(self._host, "survey").get("team")
+        if not ours:  # its failure was ignored
+            raise DroverError(f"{self._host} could not be looked at; the error is above.")
         likely_first = sorted(
             map(str, self._variables["ansible_play_batch"]), key=lambda host: host not in self._named_hosts
         )
@@ -186,6 +189,9 @@ class ActionModule(ReportingAction):
         failed = set(everyone).difference(map(str, variables["ansible_play_hosts"]))
         is_whole_batch = len(present) == len(variables["ansible_play_batch"])
         missing = [host for host in self._named_hosts or (everyone if is_whole_batch else ()) if host not in present]
+        # Inside a block with rescue or always, a host that has failed still counts as in the play.
+        surveys = {host: self._result_of(host, "survey") for host in set(missing).intersection(everyone)}
+        failed.update(host for host, survey in surveys.items() if survey.get("failed") or survey.get("unreachable"))
         members = options["members"]
         if members is not None and not isinstance(members, list):
             raise InputError("node_check_members must be a list of names and addresses.")
@@ -204,7 +210,9 @@ class ActionModule(ReportingAction):
     def _crossings(self, present: set[str]) -> tuple[Crossing, ...]:
         parts = {name: revive(Part, json.loads(text)) for name, text in self._shared_plan.get("parts", {}).items()}
         hosts = [name for name in parts if name in present]
-        sent = (json.loads(self._result_of(host, "send").get("crossings", "[]")) for host in hosts)
+        if "parts" not in self._shared_plan or any("crossings" not in self._result_of(host, "send") for host in hosts):
+            raise DroverError("The path check did not come to its end; the error is above.")
+        sent = (json.loads(self._result_of(host, "send")["crossings"]) for host in hosts)
         crossings = [revive(Crossing, entry) for entries in sent for entry in entries if entry["target"] in present]
         texts = {host: self._result_of(host, "stop").get("arrivals") for host in hosts}
         return tuple(

@@ -122,6 +122,8 @@ def test_a_broken_cluster_stops_whole_and_its_neighbour_in_the_play_goes_on(site
     site.dns.names["*.corp.test"] = "172.16.0.99"
     b.run("rm /etc/resolv.conf")
     b.write("/etc/resolv.conf", f"nameserver {plan.DNS}\nsearch corp.test\n")
+    # Nodes share this machine's clock, so only what Python reads there is moved.
+    b.write("/usr/lib/python3/dist-packages/skew.pth", "import time; time.time = lambda now=time.time: now() - 600\n")
     site.remove(gone)
     weave = {"cni": "weave", "encryption": True, "weave_password": "a-long-enough-password", "mtu": 1500}
     broken = cluster("old", distribution="rke1", network=weave)
@@ -143,6 +145,7 @@ def test_a_broken_cluster_stops_whole_and_its_neighbour_in_the_play_goes_on(site
     assert "TCP 6443 (nginx has it" in messages.pop("node/busy-port")
     assert "earlier k3s cluster" in messages.pop("node/leftovers")
     assert "corp.test has a wildcard record, 172.16.0.99" in messages.pop("dns/wildcard-search")
+    assert "9 minutes ahead of b's" in messages.pop("time/node-clock-skew")
     wheres = {name: found[name]["where"] for name in messages}
     assert wheres == {
         "node/duplicate-machine-id": "a, b",
@@ -170,7 +173,7 @@ def test_a_running_node_is_left_alone_under_a_limit_on_the_oldest_ansible(site, 
     }
     assert f"from new ({new.address}) to old ({old.address}) on TCP 9345" in found["firewall/port-blocked"]["message"]
     assert "Not tried: UDP 8472" in found["firewall/not-checked"]["message"]
-    assert "other of this cluster is not in this run" in found["node/not-checked"]["message"]
+    assert "This run leaves out other" in found["node/not-checked"]["message"]
     assert {"cni/path-mtu", "node/leftovers", "node/busy-port"} <= set(results["new"]["checks"]["passed"])
     assert old.run("test -e /run/disturbed", check=False).returncode == 1
     assert "agent-token-1" not in run.output

@@ -35,6 +35,8 @@ def blame(failed: Sequence[Crossing], tried: Iterable[Crossing]) -> dict[Cause, 
         return {Cause(EVERYWHERE): list(failed)} if failed else {}
     deaf = _always([path.target for path in failed], [path.target for path in tried])
     mute = _always([path.source for path in failed], [path.source for path in tried])
+    if all(path.source in mute for path in failed) and not all(path.target in deaf for path in failed):
+        deaf = set()  # it only seems so, for all that try it are mute
     suspects = {AROUND: deaf & mute, INTO: deaf - mute, OUT_OF: mute - deaf}
     causes = {kind: Cause(kind, tuple(sorted(nodes))) for kind, nodes in suspects.items()}
     found: dict[Cause, list[Crossing]] = {}

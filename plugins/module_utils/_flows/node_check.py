@@ -12,14 +12,11 @@ from .._checks.node_catalogue import NODE_RULES, PATH_RULES, RULES, WITH_PATHS
 from .._checks.proxy_targets import registries
 from .._checks.rules.node_outbound import rancher_unreachable, registry_unreachable
 from .._core.documents import Document
-from .._core.errors import InputError
 from .._core.masking import Masker
-from .._core.text import shorten
 from .._rancher.client import server_url
 from .._spec.bypass import bypasses
-from .._spec.model import Endpoints, Pool, Spec
+from .._spec.model import Endpoints, Spec
 from .._spec.no_proxy import derive_no_proxy
-from .._spec.pool_values import ROLES
 
 NODE, PATH = "node", "path"
 
@@ -44,16 +41,9 @@ class Order:
         return PATH in self.parts and not all(self.skip.covers(rule.id) for rule in PATH_RULES)
 
 
-def hosts_of(pool: Pool, groups: Mapping[str, Iterable[str]]) -> list[str]:
-    return [*map(str, groups.get(pool.group, ())), *(vm.name for vm in pool.vms or ())]
-
-
-def roles_of(spec: Spec, host: str, pool_name: str, groups: Mapping[str, Iterable[str]]) -> tuple[str, ...]:
-    """A host that is in no pool is checked for every role."""
-    pools = [pool for pool in spec.pools if (pool.name == pool_name if pool_name else host in hosts_of(pool, groups))]
-    if pool_name and not pools:
-        raise InputError(f"The cluster file has no pool {shorten(pool_name)}.")
-    return tuple(role for role in ROLES if not pools or any(role in pool.roles for pool in pools))
+def hosts_of(spec: Spec, groups: Mapping[str, Iterable[str]]) -> list[str]:
+    grouped = [str(host) for pool in spec.pools for host in groups.get(pool.group, ())]
+    return [*grouped, *(vm.name for pool in spec.pools for vm in pool.vms or ())]
 
 
 def survey_options(order: Order) -> Document:

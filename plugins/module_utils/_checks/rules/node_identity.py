@@ -31,12 +31,10 @@ def unreachable(facts: Facts) -> Iterator[Problem]:
     seen = known(facts.nodes)
     for report, is_listed in ((error, False), (warning, True)):
         if lost := [name for name in seen.lost if (name.lower() in (seen.members or ())) == is_listed]:
-            message = f"{listed(lost)} failed or could not be reached, and so was not checked."
+            message = f"{listed(lost)} failed or could not be reached, so no check ran there."
             yield report(listed(lost), message, "Mend the error above, or leave it out with --limit.")
     if seen.outside:
-        reason = (
-            f"{listed(seen.outside)} of this cluster is not in this run: no path to it was tried, no name compared."
-        )
+        reason = f"This run leaves out {listed(seen.outside)}: no path there was tried, and no name compared."
         raise NotChecked(Unknown(reason, "For a whole check, run it on all nodes at once.", INFO))
 
 
@@ -47,8 +45,10 @@ def no_address(facts: Facts) -> Iterator[Problem]:
     if nodes := [node for node in known(facts.nodes).nodes if not cluster_address(node.survey, network)]:
         place = f" on {network.interface}" if network.interface else ""
         has = listed(f"{own.address} on {own.interface}" for own in nodes[0].survey.addresses) or "none at all"
-        message = f"{names(nodes)} has no IPv{6 if ':' in network.pod_cidr else 4} address{place}; it has {has}."
-        yield error(names(nodes), message, "Give it one, or correct network.interface.")
+        message = (
+            f"On {names(nodes)}, there is no IPv{6 if ':' in network.pod_cidr else 4} address{place}. Found: {has}."
+        )
+        yield error(names(nodes), message, "Add one, or correct network.interface.")
 
 
 @rule("cidr/node-outside-ranges", NODES)
@@ -58,11 +58,13 @@ def outside_ranges(facts: Facts) -> Iterator[Problem]:
     placed = [(node, own) for node in known(facts.nodes).nodes if (own := cluster_address(node.survey, network))]
     for key, cidr in (("pod_cidr", network.pod_cidr), ("service_cidr", network.service_cidr)):
         if inside := [f"{node.name} ({own.address})" for node, own in placed if is_within(own.address, [cidr])]:
-            yield error(f"network.{key}", f"{listed(inside)} lies inside {key} {cidr}.", f"Choose another {key}.")
+            yield error(
+                f"network.{key}", f"{key} {cidr} holds the address of {listed(inside)}.", f"Choose another {key}."
+            )
     stray = [f"{node.name} ({own.address})" for node, own in placed if not is_within(own.address, network.node_cidrs)]
     if stray and network.node_cidrs:
-        effect = ", so NO_PROXY does not cover it" if facts.spec.proxy.urls else ""
-        message = f"{listed(stray)} is outside node_cidrs {listed(network.node_cidrs)}{effect}."
+        effect = ", and so does NO_PROXY" if facts.spec.proxy.urls else ""
+        message = f"node_cidrs {listed(network.node_cidrs)} leaves out {listed(stray)}{effect}."
         yield warning("network.node_cidrs", message, "Add its network, or name the right NIC in network.interface.")
 
 
@@ -75,7 +77,9 @@ def bad_hostname(facts: Facts) -> Iterator[Problem]:
         if not _NODE_NAME.fullmatch(name := _node_name(node, facts)) or name.partition(".")[0] == "localhost"
     ]
     if nodes := [node for node in bad if not is_member(node, facts)]:
-        message = f"{names(nodes)} has the hostname {listed(node.survey.hostname for node in nodes)}, unfit for a node."
+        message = (
+            f"On {names(nodes)}, the hostname cannot name a node: {listed(node.survey.hostname for node in nodes)}."
+        )
         yield error(names(nodes), message, "Set one of letters, digits and dashes: hostnamectl set-hostname NAME.")
 
 
@@ -139,10 +143,10 @@ def leftovers(facts: Facts) -> Iterator[Problem]:
         fix = f"If nothing there is needed, {cure}, and reboot. Otherwise take the host out of this cluster's group."
         # Podman and Docker's plugins keep files in the CNI's folder too.
         is_doubt = set(paths) == {_CNI_FOLDER} and not nodes[0].survey.agent.server
-        yield (warning if is_doubt else error)(names(nodes), f"{names(nodes)} holds {what}.", fix, ", ".join(paths))
+        yield (warning if is_doubt else error)(names(nodes), f"Found on {names(nodes)}: {what}.", fix, ", ".join(paths))
     require_root(facts)
     if seen.members is None and (assumed := [node for node in seen.nodes if is_member(node, facts)]):
-        reason = f"{names(assumed)} is registered already. Rancher was not asked whether with this cluster."
+        reason = f"Registered already: {names(assumed)}. Rancher was not asked whether with this cluster."
         raise NotChecked(Unknown(reason, "To be sure, list the cluster's nodes in node_check_members.", INFO))
 
 

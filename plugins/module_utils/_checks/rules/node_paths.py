@@ -176,7 +176,7 @@ def _problem(facts: Facts, cause: Cause, failed: Sequence[Crossing], table: dict
     place = (
         "the network's firewalls and the nodes' own"
         if cause.kind in (EVERYWHERE, BETWEEN)
-        else "its firewall and its network"
+        else f"the firewall of {listed(cause.nodes, 30)} and on the way there"
     )
     evidence = (f"{path.source} -> {path.target} {table[_port(path)].label}: {path.detail}" for path in failed)
     report = error if vital else warning

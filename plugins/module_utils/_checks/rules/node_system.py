@@ -62,7 +62,7 @@ def cgroup_version(facts: Facts) -> Iterator[Problem]:
     is_allowed = re.search(r"fail-?cgroupv1\W{1,6}false", json.dumps(facts.spec.rancher_overrides), re.IGNORECASE)
     fix = "Boot with systemd.unified_cgroup_hierarchy=1 on the kernel's command line."
     if old and not is_allowed and facts.spec.distribution != RKE1:
-        has = f"{names(old)} has cgroup v1"
+        has = f"The kernel of {names(old)} has cgroup v1"
         if minor >= _NO_CGROUP_V1:
             yield error(names(old), f"{has}, on which the kubelet of Kubernetes {shown} will not start.", fix)
         elif not minor:
@@ -71,10 +71,10 @@ def cgroup_version(facts: Facts) -> Iterator[Problem]:
         elif minor >= _CGROUP_V1_FROZEN:
             yield info(names(old), f"{has}. Kubernetes {shown} runs on it, but an upgrade to 1.35 will not.", fix)
     if new and minor and minor < _FIRST_CGROUP_V2:
-        message = f"{names(new)} has cgroup v2, which Kubernetes {shown} cannot use."
+        message = f"The kernel of {names(new)} has cgroup v2, which Kubernetes {shown} cannot use."
         yield error(names(new), message, "Use a later version, or boot with systemd.unified_cgroup_hierarchy=0.")
     if neither:
-        raise NotChecked(Unknown(f"{names(neither)} shows no cgroups in /sys/fs/cgroup.", "Mount them."))
+        raise NotChecked(Unknown(f"On {names(neither)}, /sys/fs/cgroup has no cgroups.", "Mount them."))
 
 
 @rule("time/node-clock-skew", NODES)

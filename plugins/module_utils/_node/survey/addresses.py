@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import fcntl
 import os
+import re
 import socket
 import struct
 from collections.abc import Iterator
@@ -19,20 +20,7 @@ _HEADER, _ADDRESS_HEADER = struct.Struct("IHHII"), struct.Struct("BBBBI")
 _LISTENING = {"tcp": "0A", "udp": "07"}
 _REJECT_ROUTE = 0x200
 # Devices of container runtimes and CNIs have addresses that are not the node's.
-_VIRTUAL = (
-    "docker",
-    "br-",
-    "cni",
-    "flannel",
-    "cali",
-    "cilium_",
-    "tunl",
-    "vxlan",
-    "weave",
-    "kube-",
-    "nodelocal",
-    "virbr",
-)
+_VIRTUAL = re.compile(r"docker\d|br-[0-9a-f]{12}|cni\d|flannel|cilium_|tunl0|.*\.cali|weave|kube-ipvs|nodelocal|virbr")
 
 
 def addresses() -> tuple[Address, ...]:
@@ -42,7 +30,7 @@ def addresses() -> tuple[Address, ...]:
         with contextlib.suppress(OSError):  # a pod's interface may be gone by now
             name = socket.if_indextoname(index)
             is_default = name == defaults[family]
-            if is_default or not name.startswith(_VIRTUAL):
+            if is_default or not _VIRTUAL.match(name):
                 found.append(Address(name, socket.inet_ntop(family, packed), prefix, _mtu(name), is_default))
     return tuple(found)
 
