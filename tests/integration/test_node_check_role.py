@@ -65,6 +65,7 @@ def check(site, clusters, *args, env=None, **options):
     results = dict(json.loads(base64.b64decode(text)) for text in re.findall(r'"RESULT ([\w+/=]+)"', run.output))
     assert results, run.output
     assert run.count("changed") == 0
+    assert "[WARNING]" not in run.output
     for _file, nodes in clusters:
         assert [
             node.name for node in nodes if node.is_on and "drover-listener" in node.out("cat /proc/[0-9]*/comm; true")

@@ -1,8 +1,9 @@
 ---
 # The action finds each step's results under these names.
 - name: Look at the node
-  drover.rancher.node_check: &order
+  drover.rancher.node_check:
     step: survey
+  args: &order
     cluster: "{{ node_check_spec }}"
     site: "{{ node_check_site }}"
     pool: "{{ node_check_pool }}"
@@ -24,8 +25,8 @@
   block:
     - name: Pair the nodes
       drover.rancher.node_check:
-        <<: *order
         step: plan
+      args: *order
       register: __node_check_plan
 
     - name: Listen on the cluster's ports
@@ -47,8 +48,8 @@
 
 - name: Judge each cluster's nodes
   drover.rancher.node_check:
-    <<: *order
     step: judge
+  args: *order
   register: __node_check_judge
 
 - name: Stop a cluster's nodes at an error

@@ -80,6 +80,12 @@ def test_one_cause_makes_one_finding(lose, words):
     assert "UDP 8472 for canal's pod traffic" in finding.message
 
 
+def test_the_fix_lists_every_closed_port():
+    (finding,) = findings(side(lose=lambda path: path.target == "node-2"))
+    assert finding.fix.startswith("Allow UDP 8472; TCP 6443, 9345, 2379, 2380, 2381, 10250, 9099, 30000-32767 in")
+    assert len(finding.message + finding.fix) <= 500
+
+
 def test_the_last_sound_node_is_not_blamed():
     (finding,) = findings(side(lose=lambda path: path.port == 8472 and path.source != "node-3"))
     assert finding.message.endswith("every path out of node-1, node-2.")

@@ -172,7 +172,7 @@ def _problem(facts: Facts, cause: Cause, failed: Sequence[Crossing], table: dict
     count = len({(path.source, path.target) for path in failed})
     spread = f"{count} paths fail, and others work" if cause.kind == BETWEEN else f"That holds for {cause}"
     message = f"Nothing gets from {_ends(facts, shown[0])} on {uses}." + (f" {spread}." if count > 1 else "")
-    labels = listed((table[_port(path)].label for path in [*vital, *failed]), 60)
+    labels = _labels(failed, table)
     place = (
         "the network's firewalls and the nodes' own"
         if cause.kind in (EVERYWHERE, BETWEEN)
@@ -183,9 +183,18 @@ def _problem(facts: Facts, cause: Cause, failed: Sequence[Crossing], table: dict
     return report(_where(cause, shown[0]), message, f"Allow {labels} in {place}.", listed(evidence, 2000, "; "))
 
 
+def _labels(paths: Sequence[Crossing], table: dict[Port, Traffic]) -> str:
+    """Every port, in few words: "UDP 8472; TCP 6443, 9345"."""
+    wanted = set(map(_port, paths))
+    by_protocol: dict[str, list[str]] = {}
+    for label in (traffic.label for port, traffic in table.items() if port in wanted):
+        protocol, rest = label.split(" ", 1)
+        by_protocol.setdefault(protocol, []).append(rest)
+    return "; ".join(f"{protocol} {', '.join(ports)}" for protocol, ports in by_protocol.items())
+
+
 def _summary(paths: Sequence[Crossing], table: dict[Port, Traffic]) -> str:
-    labels = [traffic.label for port, traffic in table.items() if any(_port(path) == port for path in paths)]
-    return f"{listed(labels, 110)} into {listed((path.target for path in paths), 70)}"
+    return f"{_labels(paths, table)} into {listed((path.target for path in paths), 70)}"
 
 
 def _require_measured(facts: Facts) -> None:
