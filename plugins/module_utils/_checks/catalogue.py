@@ -37,6 +37,7 @@ _AREAS = (
     cni,
     ranges,
     addresses,
+    own_vms,
     pools,
     overrides,
     guest,

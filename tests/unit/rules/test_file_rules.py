@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.vms import KEY
 from tests.unit.spec.files import PROVIDER, PROXIED, S3, file_findings, spec_with
 
 RKE1, K3S = {"distribution": "rke1"}, {"distribution": "k3s"}
@@ -29,7 +30,8 @@ def vms(*members, **pool):
     """One pool of VMs. A text is the address of the next."""
     members = [{"name": f"vm{n}", "address": vm} if isinstance(vm, str) else vm for n, vm in enumerate(members)]
     pools = [{"name": "all", "roles": "etcd controlplane worker", "vms": members, **pool}]
-    return {"pools": pools, "network.node_cidrs": "172.16.0.0/21"}
+    sound = {"network.dns": "172.16.0.2", "guest.ssh_authorized_keys": [KEY], "vsphere.network": ["a", "b"]}
+    return {"pools": pools, "network.node_cidrs": "172.16.0.0/21", **sound}
 
 
 def bip(cidr):
