@@ -23,6 +23,7 @@
   ansible.builtin.include_role:
     name: drover.rancher.node_vm
   vars:
+    __part_of_a_plan: true
     node_vm_spec: "{{ __own.given.spec }}"
     node_vm_site: "{{ __own.given.site }}"
     node_vm_state: present

@@ -1,19 +1,27 @@
 ---
 - name: Plan the VMs
   when: cluster_result.own_nodes.has_vms
-  ansible.builtin.include_role:
-    name: drover.rancher.node_vm
-    apply:
-      check_mode: true
-      changed_when: false
-      diff: false
-  vars: &vm_settings
-    node_vm_spec: "{{ cluster_spec }}"
-    node_vm_site: "{{ cluster_site }}"
-    node_vm_state: present
-    node_vm_rancher_url: "{{ cluster_result.server_url }}"
-    node_vm_defer: true
-    node_vm_wait: true
+  drover.rancher.vsphere_vms:
+    hostname: "{{ cluster_vcenter_host or omit }}"
+    port: "{{ cluster_vcenter_port or omit }}"
+    username: "{{ cluster_vcenter_username or omit }}"
+    password: "{{ cluster_vcenter_password or omit }}"
+    validate_certs: "{{ omit if vmware_validate_certs | default('') == '' else vmware_validate_certs }}"
+    ca_path: "{{ vmware_ca_path | default(omit, true) }}"
+    rancher_url: "{{ cluster_result.server_url }}"
+    cluster: "{{ cluster_spec }}"
+    site: "{{ cluster_site or omit }}"
+    ssh_port: "{{ node_vm_ssh_port | default(omit) }}"
+    skip: "{{ cluster_skip }}"
+    replace: "{{ cluster_replace }}"
+    delete: "{{ cluster_delete }}"
+    in_place_only: "{{ cluster_in_place_only }}"
+    defer: true
+  check_mode: true
+  changed_when: false
+  register: node_vm_result
+  vars:
+    __part_of_a_plan: true
 
 - name: Plan the cluster together with its VMs
   when: cluster_result.own_nodes.has_vms
@@ -41,7 +49,13 @@
   ansible.builtin.include_role:
     name: drover.rancher.node_vm
   vars:
-    <<: *vm_settings
+    __part_of_a_plan: true
+    node_vm_spec: "{{ cluster_spec }}"
+    node_vm_site: "{{ cluster_site }}"
+    node_vm_state: present
+    node_vm_rancher_url: "{{ cluster_result.server_url }}"
+    node_vm_defer: true
+    node_vm_wait: true
     node_vm_only: "{{ cluster_result.own_nodes.vms }}"
 
 # Through a lookup: before ansible-core 2.19, only what comes from one is never templated again.

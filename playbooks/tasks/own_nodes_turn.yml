@@ -29,6 +29,7 @@
         ansible_connection: local
         ansible_python_interpreter: "{{ ansible_playbook_python }}"
   vars:
+    __part_of_a_plan: true
     node_vm_spec: "{{ node_spec }}"
     node_vm_site: "{{ node_site }}"
     node_vm_state: present

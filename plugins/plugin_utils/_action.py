@@ -100,8 +100,10 @@ class ReportingAction(ActionBase):
             + (f" ({step['effect']})" if step["effect"] != "in place" else "")
             for step in result.get("plan", ())
         ]
-        if lines:
+        # `create` shows the plan of its VMs within the cluster's, under one digest.
+        if lines and (result.get("failed") or not variables.get("__part_of_a_plan")):
             digest = f" (rancher_plan_digest: {result['plan_digest']})" if result.get("plan_digest") else ""
+            digest = "" if variables.get("__part_of_a_plan") else digest
             self._print("\n".join([f"Plan for {result['name']}{digest}:", *lines]))
         printed = dig(variables.get("preflight_result"), "findings", default=[])
         self._print_findings([finding for finding in result.get("findings", ()) if finding not in printed])

@@ -75,7 +75,9 @@ def plan_roster(spec: Spec, inventory: Inventory, nodes: Sequence[CustomNode], v
     named = Named(spec.name, consent.delete)
     # A new host may have the address of one that is to go, and must not be taken for it.
     ours = pair([host for host in hosts if named.host(host.name)], nodes)
-    paired = {**pair(hosts, [node for node in nodes if not named.node(node) and node not in ours.values()]), **ours}
+    going = {node.id for node in nodes if named.node(node) or vms.action(title(node)) == "delete"}
+    going |= {node.id for node in ours.values()}
+    paired = {**pair(hosts, [node for node in nodes if node.id not in going]), **ours}
     for host in hosts:
         planner.place(host, paired.get(host.name), named)
     claimed = {node.id for node in paired.values()}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from .._checks.hosts import loss_findings, title
+from .._checks.hosts import loss_findings, missing_roles, title
 from .._checks.moves import no_snapshot
 from .._core.documents import dig
 from .._core.errors import refuse_on_error
@@ -118,5 +118,6 @@ def _in_the_way(node: CustomNode, everyone: list[CustomNode], ready: bool, messa
             return f"{title(other)} is still being removed: {other.message}"
         if node.healthy and not other.joined:
             return f"{title(other)} has not joined yet: {other.message}"
-    at_rest = ready or not all(other.healthy for other in everyone)
+    cannot_be_ready = missing_roles(other.roles for other in everyone) or not all(other.healthy for other in everyone)
+    at_rest = ready or cannot_be_ready
     return "" if at_rest else message or "Rancher is updating it"
