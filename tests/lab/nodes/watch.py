@@ -4,7 +4,7 @@ import contextlib
 import os
 import threading
 
-PACE = 0.01
+PACE = 0.025
 YOUNG = 20  # samples. Older processes are read less often, as few of them change their arguments
 
 
