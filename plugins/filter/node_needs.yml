@@ -23,5 +23,5 @@ RETURN:
   _value:
     description: >-
       C(name), C(pool), C(roles), C(ca_certs), C(ntp_servers), C(kernel_modules), C(sysctls), C(programs), C(rules),
-      C(cluster_cidrs), C(docker), C(kubernetes_version) and C(ssh_user).
+      C(cluster_cidrs), C(docker) and C(kubernetes_version).
     type: dict

@@ -5,11 +5,12 @@ import http.server
 import os
 import subprocess
 import threading
+from urllib.parse import quote
 
 import pytest
 
-from tests.lab import squid
-from tests.lab.processes import LOOPBACK, free_port, listening, running, unprivileged_folder
+from tests.lab import fronts
+from tests.lab.processes import LOOPBACK
 from tests.support import needs
 from tests.support.ansible import module
 from tests.support.trees import plant
@@ -17,10 +18,6 @@ from tests.support.trees import plant
 PASSWORD = 'p@ss "w0rd" 100% $HOME %40'
 URL = "http://svc:p%40ss%20%22w0rd%22%20100%25%20%24HOME%20%2540@proxy.test:8080"
 OUTSIDE, INSIDE = "127.0.0.2", "127.0.0.9"
-AUTHENTICATION = """auth_param basic program {helper} {folder}/passwords
-acl known proxy_auth REQUIRED
-http_access deny !known
-"""
 
 
 def output(*command, **env):
@@ -36,17 +33,9 @@ def configure(root, **options):
 
 @pytest.fixture(scope="module")
 def strict_proxy():
-    program, port = needs.program("squid", "install the package squid"), free_port()
-    digest = output(needs.program("openssl", "install the package openssl"), "passwd", "-apr1", PASSWORD)
-    helper = next(filter(os.path.exists, (f"/usr/{lib}/squid/basic_ncsa_auth" for lib in ("lib", "lib64", "libexec"))))
-    with unprivileged_folder("squid") as (folder, account):
-        config = (AUTHENTICATION + squid.CONFIG).format(address=LOOPBACK, port=port, folder=folder, helper=helper)
-        for name, text in {"squid.conf": config, "hosts": "", "passwords": f"svc:{digest}"}.items():
-            (folder / name).write_text(text)
-            (folder / name).chmod(0o644)
-        command = [program, "-N", "-n", f"node{port}", "-f", folder / "squid.conf"]
-        with running(command, folder / "output", lambda: listening(port), **account):
-            yield f"{LOOPBACK}:{port}"
+    needs.program("squid", "install the package squid")
+    with fronts.squid_with_password(f"svc {quote(PASSWORD, safe='@$')}") as proxy:
+        yield proxy.url
 
 
 class Route(http.server.BaseHTTPRequestHandler):

@@ -2,6 +2,7 @@
 
 import pytest
 
+from plugins.module_utils._guest.node_files import TRUST_STORES
 from plugins.module_utils._spec.no_proxy import derive_no_proxy
 from tests.support.ansible import module
 from tests.support.guest import ENDPOINTS, LOGIN, SITE, Node, settings_of, spec_of
@@ -19,6 +20,7 @@ SYSTEM_FILES = {
 def test_takeover(tmp_path, family, distribution):
     cluster, files = {"distribution": distribution}, SYSTEM_FILES[family]
     node = Node(tmp_path, {"/etc/os-release": RELEASES[family], **files})
+    node.path(TRUST_STORES[family][0]).mkdir(parents=True)
     node.first_boot(settings_of(cluster, SITE))
     root = str(tmp_path)
 
@@ -27,6 +29,9 @@ def test_takeover(tmp_path, family, distribution):
     restart = module("node_proxy", root=root, http=f"{LOGIN}@proxy.example.com:8080", no_proxy=no_proxy)
     running = {"docker", "containerd"} if distribution == "rke1" else {"rancher-system-agent", f"{distribution}-agent"}
     assert not running & set(restart["restart_services"])
+
+    shared = ["ca_certs", "network_manager", "offload"]
+    assert not module("node_system", root=root, parts=shared, ca_certs=SITE["ca_certs"])["changed"]
 
     assert module("node_hosts", root=root, state="absent")["changed"]
     assert module("node_proxy", root=root, state="absent")["changed"]

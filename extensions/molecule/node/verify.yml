@@ -24,6 +24,7 @@
           - package_setting.line in lookup('ansible.builtin.file', node_root ~ '/etc/' ~ package_setting.path).splitlines()
           - hosts_lines | select('search', 'rancher') | list == ['172.16.1.245 rancher.example.com']
           - "'10.0.0.9 git.example.com' in hosts_lines"
+          - "'net.ipv4.ip_forward = 1' in lookup('ansible.builtin.file', node_root ~ '/etc/sysctl.d/zz-drover.conf')"
       vars:
         hosts_lines: "{{ lookup('ansible.builtin.file', node_root ~ '/etc/hosts').splitlines() | reject('match', '#') | list }}"
 

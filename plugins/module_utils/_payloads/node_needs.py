@@ -51,7 +51,6 @@ def needs(spec: Spec, pool: Pool | None) -> dict[str, Any]:
         "cluster_cidrs": [network.pod_cidr, network.service_cidr],
         "docker": spec.distribution == RKE1,
         "kubernetes_version": spec.kubernetes_version,
-        "ssh_user": spec.guest.ssh_user,
     }
 
 

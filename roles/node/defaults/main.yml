@@ -36,6 +36,6 @@ node_hosts: "{{ ansible_play_hosts_all }}"
 node_peers: []
 node_peers_absent: []
 
-node_docker_user: "{{ ansible_user | default(__node_needs.ssh_user | default(''), true) }}"
+node_docker_user: "{{ ansible_user | default('', true) }}"
 node_docker_version: ""
 node_docker_install_url: ""

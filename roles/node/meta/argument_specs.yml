@@ -11,7 +11,7 @@ argument_specs:
       - The drover.rancher maintainers (@drover)
     options:
       node_state:
-        description: V(absent) undoes everything that the role did.
+        description: V(absent) undoes everything that the role did, but packages stay.
         type: str
         choices: [present, absent]
         default: present
@@ -133,7 +133,7 @@ argument_specs:
         elements: str
         default: []
       node_docker_user:
-        description: For RKE1, the user to add to the group C(docker). By default C(ansible_user), then C(guest.ssh_user).
+        description: For RKE1, the user to add to the group C(docker). By default C(ansible_user).
         type: str
       node_docker_version:
         description: For RKE1, the release of Docker to install, in quotes. By default the newest that RKE supports.

@@ -60,7 +60,7 @@ def ensure_clock(host: Host, given: Sequence[str]) -> None:
         units.restore(host, _PART)
     restarts.restart_unless_member(host, daemon.service)
     if host.present and not host.in_container:
-        units.switch(host, _PART, f"{daemon.service}.service", on=True)
+        units.switch(host, _PART, f"{daemon.service}.service", on=True, may_stop=True)
 
 
 def _choose(host: Host) -> Daemon | None:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from ..._core.errors import DroverError, InputError
 from ..._core.runner import Result, Task
@@ -45,14 +46,8 @@ def ensure_docker(task: Task, run_command: RunCommand) -> Result:
     users = [user for user in read_each("users", filter(None, params["users"]), _user) if user != "root"]
     if isinstance(params["version"], float):
         raise InputError("version: YAML read this as a number, which cannot tell 20.10 from 20.1. Put it in quotes.")
-    kubernetes, chosen, url = (
-        "" if values.is_blank(params[name]) else read_each(name, [params[name]], reader)[0]
-        for name, reader in (
-            ("kubernetes_version", values.kubernetes_version),
-            ("version", _release),
-            ("install_url", values.url),
-        )
-    )
+    kubernetes = _optional(task, "kubernetes_version", values.kubernetes_version)
+    chosen, url = _optional(task, "version", _release), _optional(task, "install_url", values.url)
     releases = [chosen] if chosen else supported(kubernetes)
     if not releases:
         raise InputError(f"kubernetes_version: No Docker is known for {kubernetes}. Name one with the option version.")
@@ -74,6 +69,13 @@ def ensure_docker(task: Task, run_command: RunCommand) -> Result:
                 f"cluster: {', '.join(releases)}. If the node does not come up, replace it with {releases[-1]}."
             )
         return host.result(version=version)
+
+
+def _optional(task: Task, option: str, reader: Callable[[Any], str]) -> str:
+    try:
+        return "" if values.is_blank(task.params[option]) else reader(task.params[option])
+    except InputError as error:
+        raise InputError(f"{option}: {error}") from None
 
 
 def _installed(host: Host) -> str:

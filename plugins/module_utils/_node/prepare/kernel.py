@@ -85,10 +85,11 @@ def _load(host: Host, name: str) -> bool:
 
 def _set(host: Host, sysctls: Mapping[str, str], more_to_come: bool) -> None:
     """Key by key: `sysctl --system` would also reset what a running CNI has set."""
-    for key, value in sysctls.items():
-        path = "/proc/sys/" + key.translate(str.maketrans("./", "/."))
-        if host.tree.peek(path).split() == value.split():
-            continue
+    paths = {key: "/proc/sys/" + key.translate(str.maketrans("./", "/.")) for key in sysctls}
+    # All are read first, as in check mode: setting one may move another.
+    differing = {key: value for key, value in sysctls.items() if host.tree.peek(paths[key]).split() != value.split()}
+    for key, value in differing.items():
+        path = paths[key]
         if not host.tree.exists(path) and not more_to_come:
             host.warn(f"The running kernel has no sysctl {key}. Check its name, and that its module is loaded.")
         elif host.in_container and not key.startswith("net."):

@@ -27,10 +27,14 @@ def ensure_restarts(task: Task, run_command: RunCommand) -> Result:
             host.owed.add(task.params["predicted"])
         reload_units(host)
         for name in due(host):
-            if wanted == "owed" or (wanted == "down" and name in host.owed.begun):
+            if wanted == "owed" or (wanted == "down" and _is_down(host, name)):
                 restart(host, name, timeout, settle)
                 restarted.append(name)
         return host.result(restarted=restarted, down=host.owed.begun)
+
+
+def _is_down(host: Host, name: str) -> bool:
+    return name in host.owed.begun and units.status(host, f"{name}.service").state != "active"
 
 
 def reload_units(host: Host) -> None:

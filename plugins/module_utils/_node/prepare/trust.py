@@ -9,6 +9,7 @@ from ..._core.errors import DroverError
 from ..._guest.node_files import TRUST_STORES
 from ..._guest.proxy_files import DEBIAN, RHEL, SUSE
 from .. import system
+from ..tree import explained
 from .host import Host
 from .restarts import CLUSTER_SERVICES
 
@@ -53,8 +54,17 @@ def ensure_trust(host: Host, certificates: Iterable[str]) -> None:
     host.write(changes)
     if not host.has(update):
         host.install("ca-certificates")
-    # Debian's keeps the links of files that are gone, unless it starts afresh.
-    host.run(update, *(["--fresh"] if family == DEBIAN and old.keys() - new.keys() else []))
+    if family == DEBIAN and not host.task.check_mode:
+        _drop_links(host)
+    host.run(update)
     host.owe(CLUSTER_SERVICES)  # Go reads the bundle once
     host.state.put("ca_bundle_built", bool(new))
     host.state.put(_UNBUILT, False)
+
+
+def _drop_links(host: Host) -> None:
+    """Debian's program notices neither a file that is gone nor new content under an old name, and keeps their links."""
+    with explained("remove old links in /etc/ssl/certs"):
+        for link in host.tree.resolve("/etc/ssl/certs").glob("*"):
+            if link.is_symlink() and re.fullmatch(r"drover-ca-\d+\.(crt|pem)", link.readlink().name):
+                link.unlink()

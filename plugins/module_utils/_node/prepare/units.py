@@ -59,7 +59,7 @@ def _links(host: Host, unit: str) -> list[Path]:
     return [folder / unit for folder in host.tree.resolve(_LOCAL).glob("*.wants") if os.path.islink(folder / unit)]
 
 
-def switch(host: Host, part: str, unit: str, on: bool) -> None:
+def switch(host: Host, part: str, unit: str, on: bool, *, may_stop: bool = False) -> None:
     """Enable and start a unit, or the reverse. `restore` undoes what a part has switched."""
     now = status(host, unit)
     if (now.enabled and (now.running or now.skipped or not host.systemd)) if on else not now.on:
@@ -67,6 +67,9 @@ def switch(host: Host, part: str, unit: str, on: bool) -> None:
     switched = host.state.get("units", {})
     before = {unit: {"enabled": now.enabled, "running": now.running}, **switched.get(part, {})}
     host.state.put("units", {**switched, part: before})
+    if may_stop and now.running:
+        # systemd can lose track of a running unit that gains an alias, as chrony does when it is enabled.
+        host.run("systemctl", "stop", unit)
     _set(host, unit, on, on)
 
 
