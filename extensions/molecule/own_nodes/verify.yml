@@ -9,10 +9,13 @@
   tasks:
     - name: Ask as the login user
       ansible.builtin.shell: |
+        set -o pipefail
         echo "session: $({{ curl }} {{ registry }})"
         echo "login: $(env -i bash -lc '{{ curl }} {{ registry }}')"
         echo "rancher: $({{ curl }}@%{remote_ip} -k {{ lookup('ansible.builtin.env', 'RANCHER_URL') }}/ping)"
         echo "getent: $(getent ahostsv4 git.lab.test | awk '/STREAM/ {print $1}' | xargs)"
+      args:
+        executable: /bin/bash
       register: user
       changed_when: false
 
