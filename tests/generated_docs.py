@@ -6,6 +6,7 @@ import re
 
 import yaml
 
+from plugins.module_utils._causes.catalogue import CAUSES
 from plugins.module_utils._checks import catalogue, node_catalogue
 from plugins.module_utils._checks.judge import Skip, judge
 from plugins.plugin_utils._action import finding_text
@@ -18,6 +19,10 @@ FOUNDING_INTRODUCTION = """\
 Each of these forum reports ended in one opaque line. Here its mistake is written as a cluster file, less the placement
 and the pools, with the errors of the offline preflight.
 The cause of the first is the likely one; its thread never confirmed it."""
+CAUSES_INTRODUCTION = """\
+The {count} causes that [`diagnose` knows in a log](diagnose-logs.md). A finding has the log's own value in place of
+each `<name>`. An id links to the report, page or source file behind it; the lines are shortened or rebuilt from there,
+with other names and addresses. A wait stops at once on a certain sign of a cause that is marked *lasting*."""
 SOURCES = {"file": "the file", "rancher": "Rancher", "vcenter": "vCenter", "proxy": "the proxy", "hosting": "DNS"}
 SOURCES |= {"nodes": "the nodes", "paths": "the paths"}
 
@@ -53,7 +58,24 @@ def founding_page():
     return "\n".join(lines) + "\n"
 
 
+def code_cell(text):
+    return "<br>".join(f"`` {line.strip()} ``" if "`" in line else f"`{line.strip()}`" for line in text.splitlines())
+
+
+def causes_page():
+    lines = [NOTICE, "# Known causes", "", CAUSES_INTRODUCTION.format(count=len(CAUSES))]
+    ordered = sorted(CAUSES, key=lambda cause: cause.id)
+    for area, causes in itertools.groupby(ordered, key=lambda cause: cause.id.partition("/")[0]):
+        lines += ["", f"## {area}", "", "| Id | A line that shows it | Cause and fix | Confirm |", "|---|---|---|---|"]
+        for cause in causes:
+            name = f"[`{cause.id}`]({cause.source}){'' if cause.heals else ' *lasting*'}"
+            sample, confirm = (code_cell(text).replace("|", "\\|") for text in (cause.sample, cause.confirm))
+            lines.append(f"| {name} | {sample} | {cell(f'{cause.message} {cause.fix}')} | {confirm} |")
+    return "\n".join(lines) + "\n"
+
+
 PAGES = {
+    "docs/causes.md": causes_page,
     "docs/preflight-rules.md": lambda: rules_page(
         "Preflight rules", "The rules that look at the file also run [offline](preflight.md).", catalogue.RULES
     ),

@@ -56,6 +56,10 @@ _USUAL_PODS = ("10.42.0.0/16", "10.244.0.0/16")
 _OVERLAY_PORTS = {"weave": "TCP 6783 and UDP 6783-6784", "calico": "UDP 4789 and TCP 179 and 5473"}
 # What a sentence says where the line holds no such value.
 UNKNOWN = {"host": "the host", "target": "the address", "server": "the server", "name": "a name", "image": "an image"}
+# Besides a port. What the address is; then what only the cluster file tells.
+TRAITS = {"target", "loopback", "service", "pod", "node", "internet", "named", "public", "ipv6"}
+TRAITS |= {"proxy", "no-proxy", "server-direct", "server-proxied", "rke1", "rke2", "k3s", "eks"}
+TRAITS |= {"canal", "calico", "cilium", "flannel", "weave"}
 
 
 def words_of(text: str) -> list[bytes]:

@@ -37,7 +37,7 @@ CAUSES = (
         "vsphere/ambiguous",
         Link.VCENTER,
         [sure("resolves to multiple & <object>")],
-        "Rancher cannot make the VM: <object>.",
+        "Rancher cannot tell where to make the VM: <object>.",
         "Give that object's full path under vsphere, change the pool's revision, and run again.",
         "govc find /",
         "Error with pre-create check: \"path 'VM Network' resolves to multiple networks\"",
