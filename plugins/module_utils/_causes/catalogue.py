@@ -2,8 +2,20 @@
 
 from __future__ import annotations
 
-from .areas import vsphere
+from .areas import (
+    cidr,
+    cni,
+    cni_plugins,
+    etcd,
+    etcd_members,
+    firewall,
+    node,
+    node_join,
+    runtime,
+    runtime_images,
+    vsphere,
+)
 
-_AREAS = (vsphere,)
+_AREAS = (cidr, cni, cni_plugins, etcd, etcd_members, firewall, node, node_join, runtime, runtime_images, vsphere)
 
 CAUSES = tuple(cause for area in _AREAS for cause in area.CAUSES)

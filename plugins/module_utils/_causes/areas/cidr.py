@@ -1,0 +1,151 @@
+"""The pod, service and Docker ranges, and the addresses that come from them."""
+
+from __future__ import annotations
+
+from ..cause import NO_ROUTE, TIMEOUT, Cause, Link, Nature, likely, possible, sure
+
+CAUSES = (
+    Cause(
+        "cidr/overlap",
+        Link.NETWORK,
+        [
+            sure("overlaps with existing route"),
+            likely("hinfo|plugin/errors & i/o timeout & <near>", 15),
+            possible(f"{TIMEOUT} & @service & dial tcp & !@53|tls handshake|webhook"),
+        ],
+        "The pod or service range seems to overlap a network of the site, so traffic for that network never leaves "
+        "the cluster. Calico's own default, 192.168.0.0/16, often does.",
+        "Choose network.pod_cidr and network.service_cidr outside all routed networks, make the CNI's pool match, "
+        "and rebuild the cluster.",
+        "ip route; kubectl get nodes -o custom-columns=NAME:.metadata.name,PODS:.spec.podCIDR",
+        "[ERROR] plugin/errors: 2 733985.890523. HINFO: read udp 192.168.94.3:38715->192.168.4.200:53: i/o timeout",
+        "https://github.com/k3s-io/k3s/issues/3366",
+        reads={"near": r"read udp (\d{1,3}\.\d{1,3})\.\d{1,3}\.\d{1,3}:\d{1,5}->\1\."},
+    ),
+    Cause(
+        "cidr/changed",
+        Link.KUBERNETES,
+        [
+            sure("is out the range of cluster cidr|failed to mark cidr"),
+            sure("specified in the flannel net config doesn't contain"),
+            sure("is not within the service cidr|is not within any service cidr"),
+            sure("ippool & is not within the platform's configured pod network cidr"),
+        ],
+        "The pod or service range was changed after addresses had been given out, or the CNI was given another range "
+        "than the cluster.",
+        "Restore the original range everywhere. To change it, rebuild the cluster, or delete each node object and "
+        "let the node join again.",
+        "kubectl get nodes -o custom-columns=NAME:.metadata.name,PODS:.spec.podCIDR",
+        "error starting controllers: failed to mark cidr[10.42.0.0/24] at idx [0] as occupied for node: node1: cidr "
+        "10.42.0.0/24 is out the range of cluster cidr 10.52.0.0/16",
+        "https://github.com/k3s-io/k3s/issues/3967",
+        Nature.LASTING,
+    ),
+    Cause(
+        "cidr/too-small",
+        Link.KUBERNETES,
+        [
+            sure("no remaining cidrs left|cidrnotavailable|cidr allocation failed"),
+            sure(
+                "mask size of cluster cidr must be|mask size of the cluster cidr must be|node cidr size is too big"
+                "|new cidr set failed"
+            ),
+        ],
+        "The pod range has no block left for this node, or does not suit the block size. Each node takes a /24 "
+        "unless told otherwise.",
+        "Rebuild with a wider network.pod_cidr: a /16 holds 256 nodes. Calico and Cilium with pools of their own "
+        "work without these blocks.",
+        "kubectl get nodes -o custom-columns=NAME:.metadata.name,PODS:.spec.podCIDR",
+        "Error while processing Node Add: failed to allocate cidr from cluster cidr at idx:0: CIDR allocation "
+        "failed; there are no remaining CIDRs left to allocate in the accepted range",
+        "https://github.com/k3s-io/k3s/issues/5556",
+    ),
+    Cause(
+        "cidr/not-assigned",
+        Link.KUBERNETES,
+        [
+            likely(
+                "pod cidr not assigned|podcidr not available|required ipv4 podcidr not available|no podcidr for node",
+                10,
+            )
+        ],
+        "The node was given no pod block, so the CNI cannot start: the range is used up, or the controller manager "
+        "is down or allocates none.",
+        "Check that kube-controller-manager runs with allocate-node-cidrs and a cluster-cidr that has room for this "
+        "node.",
+        "kubectl get nodes -o custom-columns=NAME:.metadata.name,PODS:.spec.podCIDR",
+        'main.go:292] Error registering network: failed to acquire lease: node "node2" pod cidr not assigned',
+        "https://github.com/flannel-io/flannel/blob/master/Documentation/troubleshooting.md",
+        Nature.WAIT,
+    ),
+    Cause(
+        "cidr/pod-addresses-used-up",
+        Link.CNI,
+        [
+            sure(
+                "no ip addresses available in range set|no ip addresses available in network"
+                "|all cidr ranges are exhausted"
+            ),
+            sure("range is full & cilium|postipamfailure|ipam"),
+            sure("no more free affine blocks|assigned 0 out of 1 requested"),
+        ],
+        "The node's block of pod addresses is used up, mostly by reservations that failed or lost pods left behind.",
+        "Fix whatever makes pods fail, then drain the node, delete the stale files under /var/lib/cni/networks and "
+        "restart it. If the pods are real, lower max-pods.",
+        "ls /var/lib/cni/networks/*/ | wc -l; crictl pods -q | wc -l",
+        'failed to set up pod "web-1_default" network: failed to allocate for range 0: no IP addresses available in '
+        "range set: 10.42.0.1-10.42.0.254",
+        "https://github.com/rancher/rke2-docs/blob/main/docs/known_issues.md",
+    ),
+    Cause(
+        "cidr/family",
+        Link.HOST,
+        [
+            sure("must share the same ip version|must match public address family"),
+            sure(
+                "ipv6 was enabled but no ipv6 address was found|failed to find ipv6 address for interface"
+                "|failed to get default v6 interface"
+            ),
+        ],
+        "The cluster's ranges and the node's addresses are of different IP families, as with dual-stack ranges on a "
+        "node without IPv6.",
+        "Give cluster-cidr, service-cidr and node-ip the same families in the same order, and the node an address "
+        "and a default route in each.",
+        "ip -br address; ip -6 route show default",
+        'level=fatal msg="cluster-cidr: [10.42.0.0/16 2001:db8:42::/56] and node-ip: [10.1.1.4], must share the same '
+        'IP version (IPv4, IPv6 or dual-stack)"',
+        "https://github.com/k3s-io/k3s/issues/5918",
+        Nature.LASTING,
+    ),
+    Cause(
+        "cidr/docker-bridge",
+        Link.NETWORK,
+        [
+            sure(
+                "non-overlapping ipv4 address pool|all predefined address pools have been fully subnetted"
+                "|list bridge addresses failed"
+            ),
+            possible(f"{NO_ROUTE} & dial tcp 172.17|connect to 172.17|connect to host 172.17", 15),
+        ],
+        "Docker's bridge range, 172.17.0.0/16 and those after it by default, clashes with a network that the node "
+        "must reach.",
+        "Set bip and default-address-pools in /etc/docker/daemon.json to a range that the site does not use, and "
+        "restart Docker.",
+        "ip route | grep -E 'docker0|br-'",
+        "Error starting daemon: Error initializing network controller: list bridge addresses failed: no available "
+        "network",
+        "https://github.com/docker/for-linux/issues/123",
+    ),
+    Cause(
+        "cidr/stale-bridge",
+        Link.CNI,
+        [sure("already has an ip address different from")],
+        "The bridge cni0 still has its address from an earlier pod block: the node was in another cluster, or was "
+        "deleted and joined again.",
+        "Reboot the node, or run `ip link delete cni0` and restart the CNI's pod.",
+        "ip -br address show cni0; cat /run/flannel/subnet.env",
+        'plugin type="flannel" failed (add): failed to delegate add: failed to set bridge addr: "cni0" already has '
+        "an IP address different from 10.42.3.1/24",
+        "https://github.com/containernetworking/cni/issues/306",
+    ),
+)

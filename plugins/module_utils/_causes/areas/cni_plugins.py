@@ -1,0 +1,162 @@
+"""What Calico, flannel, Cilium and Weave each say. Canal is the first two."""
+
+from __future__ import annotations
+
+from ..cause import UNREACHABLE, Cause, Link, Nature, likely, sure
+
+CAUSES = (
+    Cause(
+        "cni/calico-not-running",
+        Link.CNI,
+        [
+            likely("var/lib/calico/nodename & no such file", 5),
+            likely(
+                "calico/node is not ready|felix is not ready|felix is not live|bird is not ready"
+                "|bird/confd is not live & !bgp not established"
+            ),
+        ],
+        "The calico-node container is not running or not ready on this node, so pods there get no network. After a "
+        "change of CNI, its configuration may just be left over.",
+        "Read the log of that node's calico-node container. If Calico is no longer used, delete its files from "
+        "/etc/cni/net.d.",
+        "kubectl get pods -A -o wide | grep -E 'calico-node|canal'",
+        'failed to set up pod "coredns-1_kube-system" network: stat /var/lib/calico/nodename: no such file or '
+        "directory: check that the calico/node container is running and has mounted /var/lib/calico/",
+        "https://github.com/rancher/rancher/issues/26750",
+        Nature.WAIT,
+        echo=True,
+    ),
+    Cause(
+        "cni/token-expired",
+        Link.CNI,
+        [
+            sure("connection is unauthorized & clusterinformation|calico|datastore & !forbidden"),
+            sure("multus & unauthorized & error getting pod|error waiting for pod"),
+        ],
+        "The API server refuses the token in the CNI's kubeconfig on this node: it expired and was not renewed, or "
+        "the node's clock jumped.",
+        "Restart that node's calico-node, canal or multus pod, which writes a new token. Upgrade if it comes back.",
+        "ls -l /etc/cni/net.d/calico-kubeconfig; timedatectl",
+        'plugin type="calico" failed (delete): error getting ClusterInformation: connection is unauthorized: '
+        "Unauthorized",
+        "https://github.com/rancher/rke2/issues/3473",
+    ),
+    Cause(
+        "cni/ipset-mismatch",
+        Link.CNI,
+        [
+            sure("kernel and userspace incompatible"),
+            likely("bad return code from 'ipset|failed to update ip sets after multiple retries", 10),
+        ],
+        "Calico cannot use the kernel's IP sets: its ipset is older than the sets that another program made, or the "
+        "kernel lacks the modules.",
+        "Upgrade Calico, or the Kubernetes release that brings it, and reboot the node. Check that ip_set and xt_set "
+        "load.",
+        "ipset version; modprobe -nv xt_set",
+        "[ERROR][4532] felix/ipsets.go 570: Bad return code from 'ipset list'. error=exit status 1 stderr=\"ipset "
+        'v7.1: Kernel and userspace incompatible: settype hash:ip with revision 5 not supported by userspace."',
+        "https://github.com/projectcalico/calico/issues/4739",
+    ),
+    Cause(
+        "cni/flannel-not-running",
+        Link.CNI,
+        [likely("flannel/subnet.env & no such file", 5)],
+        "Flannel has not written its subnet file on this node: it has not started, it crashes, or the node has no "
+        "pod block.",
+        "Read flannel's log, which for K3s is the service's journal. If flannel is no longer used, delete its file "
+        "from /etc/cni/net.d.",
+        "cat /run/flannel/subnet.env; kubectl get nodes -o custom-columns=NAME:.metadata.name,PODS:.spec.podCIDR",
+        'failed to setup network for sandbox "5f2c": plugin type="flannel" failed (add): open '
+        "/run/flannel/subnet.env: no such file or directory",
+        "https://github.com/k3s-io/k3s/issues/5556",
+        Nature.WAIT,
+        echo=True,
+    ),
+    Cause(
+        "cni/no-tunnel-module",
+        Link.HOST,
+        [
+            sure(
+                "operation not supported|unknown device type|protocol not supported & flannel exited"
+                "|error registering network|register flannel network|vxlan|wireguard"
+            )
+        ],
+        "The kernel cannot make the overlay's device: its vxlan or wireguard module is missing.",
+        "Install the kernel's extra modules (linux-modules-extra on Ubuntu, kernel-modules-extra on RHEL) and "
+        "reboot, or choose another backend.",
+        "modprobe -v vxlan; modprobe -v wireguard",
+        'level=fatal msg="flannel exited: failed to register flannel network: operation not supported"',
+        "https://github.com/flannel-io/flannel/issues/1747",
+        Nature.LASTING,
+    ),
+    Cause(
+        "cni/cilium-not-running",
+        Link.CNI,
+        [
+            likely("unable to connect to cilium daemon|failed to create cilium agent client", 5),
+            likely("cilium.sock & no such file|connection refused"),
+            likely("waiting for cilium operator|unable to find all cilium crds"),
+        ],
+        "Cilium's agent is not running on this node. It crashes, waits for an operator that cannot be scheduled, or "
+        "was removed while its configuration stayed.",
+        "Read the logs of the cilium and cilium-operator pods. If Cilium is no longer used, delete its file from "
+        "/etc/cni/net.d.",
+        "kubectl -n kube-system get pods -o wide | grep cilium",
+        'plugin type="cilium-cni" failed (add): unable to connect to Cilium daemon: failed to create cilium agent '
+        "client after 30.000000 seconds timeout",
+        "https://github.com/cilium/cilium/issues/27715",
+        Nature.WAIT,
+        echo=True,
+    ),
+    Cause(
+        "cni/cilium-without-kube-proxy",
+        Link.CNI,
+        [
+            likely(
+                "unable to contact k8s api-server|unable to initialize kubernetes subsystem & @service"
+                f" & {UNREACHABLE}",
+                20,
+            )
+        ],
+        "Cilium calls the API at its service address, <target>, which does not work without kube-proxy until Cilium "
+        "itself runs.",
+        "With kubeProxyReplacement, set k8sServiceHost and k8sServicePort in Cilium's values to a real address of "
+        "the API. Otherwise repair kube-proxy.",
+        "kubectl -n kube-system get ds cilium -o yaml | grep -A1 KUBERNETES_SERVICE_HOST",
+        'level=error msg="Unable to contact k8s api-server" error="Get '
+        '\\"https://10.43.0.1:443/api/v1/namespaces/kube-system\\": dial tcp 10.43.0.1:443: i/o timeout" '
+        "subsys=k8s-client",
+        "https://github.com/cilium/cilium/issues/35440",
+    ),
+    Cause(
+        "cni/weave-password-differs",
+        Link.CNI,
+        [
+            sure(
+                "but peer requested an unencrypted connection|but peer requested an encrypted connection"
+                "|unable to decrypt tcp msg"
+            )
+        ],
+        "Weave's peers do not share one password, so they refuse each other.",
+        "Give all of them the same network.weave_password, and restart every weave-net pod.",
+        "kubectl -n kube-system exec ds/weave-net -c weave -- /home/weave/weave --local status connections",
+        "->[10.0.0.6:6783] connection shutting down due to error during handshake: password specified, but peer "
+        "requested an unencrypted connection",
+        "https://github.com/weaveworks/mesh/blob/master/protocol.go",
+    ),
+    Cause(
+        "cni/weave-split",
+        Link.CNI,
+        [
+            sure("ip allocation was seeded by different peers|received update for ip range i own"),
+            sure("inconsistent entries for & owned by"),
+        ],
+        "Weave's peers began as separate networks, or one keeps data from an earlier cluster, so they will not "
+        "connect.",
+        "On the odd nodes delete /var/lib/weave/weave-netdata.db, and reboot them.",
+        "kubectl -n kube-system exec ds/weave-net -c weave -- /home/weave/weave --local status ipam",
+        "-> 10.0.0.6:6783 failed IP allocation was seeded by different peers (received: [aa:8a:db:6a:b8:5e(node1)], "
+        "ours: [da:98:1f:46:54:9d(node2)])",
+        "https://github.com/weaveworks/weave/issues/3588",
+    ),
+)

@@ -1,0 +1,211 @@
+"""The datastore's health: its disk, its size, its quorum and its snapshots."""
+
+from __future__ import annotations
+
+from ..cause import REFUSED, SILENCE, UNRESOLVED, UNTRUSTED, Cause, Link, Nature, likely, possible, sure
+
+CAUSES = (
+    Cause(
+        "etcd/slow-disk",
+        Link.ETCD,
+        [
+            sure("slow fdatasync"),
+            likely("sync duration of & expected less than", 10),
+            likely(
+                "leader failed to send out heartbeat on time|failed to send out heartbeat on time"
+                "|server is likely overloaded",
+                10,
+            ),
+        ],
+        "The disk is too slow for etcd, or the node too busy: writes stall, requests time out and controllers lose "
+        "their leases.",
+        "Put etcd's data on SSD storage that other work does not saturate, and give the VM CPU that is not "
+        "overcommitted.",
+        "curl -s http://127.0.0.1:2381/metrics | grep wal_fsync_duration; iostat -x 5 3",
+        '{"level":"warn","caller":"wal/wal.go:806","msg":"slow '
+        'fdatasync","took":"7.454439372s","expected-duration":"1s"}',
+        "https://github.com/k3s-io/k3s/issues/2853",
+    ),
+    Cause(
+        "etcd/slow-requests",
+        Link.ETCD,
+        [
+            likely(
+                "apply request took too long|apply entries took too long|waiting for readindex response took too long"
+                "|slow sql"
+            ),
+            likely("took too long & to execute"),
+        ],
+        "The datastore answers slowly. A few such lines are normal; many mean a slow disk, too little CPU or memory, "
+        "or a slow link between the members.",
+        "Measure the disk's latency and the node's load, and move the datastore to faster storage.",
+        "iostat -x 5 3; uptime",
+        '{"level":"warn","caller":"etcdserver/v3_server.go:897","msg":"waiting for ReadIndex response took too long, '
+        'retrying","retry-timeout":"500ms"}',
+        "https://github.com/openmediavault/openmediavault/issues/1775",
+        Nature.NOISE,
+    ),
+    Cause(
+        "etcd/lease-lost",
+        Link.KUBERNETES,
+        [likely("leaderelection lost|leader election lost"), possible("failed to renew lease", 15)],
+        "A controller could not renew its lease in time and quit. The API was slow or away, mostly because etcd's "
+        "disk is slow or the node is short of CPU or memory.",
+        "Look for slow or lost etcd in the lines before, and give etcd faster storage.",
+        "journalctl -u <unit> | grep -E 'slow fdatasync|took too long' | tail",
+        "F0823 14:32:34.372 6017 controllermanager.go:281] leaderelection lost",
+        "https://github.com/k3s-io/k3s/issues/755",
+        echo=True,
+    ),
+    Cause(
+        "etcd/full",
+        Link.ETCD,
+        [
+            sure(
+                "mvcc: database space exceeded|etcdserver: no space|alarm:nospace|alarm nospace"
+                "|database space quota exceeded"
+            )
+        ],
+        "The etcd database has reached its quota, 2 GiB by default, and takes no more writes.",
+        "Compact and defragment each member, then run `etcdctl alarm disarm`. Raise quota-backend-bytes, and find "
+        "what fills it.",
+        "etcdctl endpoint status --cluster -w table; etcdctl alarm list",
+        "Error from server: etcdserver: mvcc: database space exceeded",
+        "https://github.com/k3s-io/k3s/issues/4787",
+    ),
+    Cause(
+        "etcd/corrupt",
+        Link.ETCD,
+        [
+            sure(
+                "walpb: crc mismatch|wal: crc mismatch|failed to get all reachable pages"
+                "|failed to recover v3 backend from snapshot|failed to find database snapshot file"
+                "|recovering backend from snapshot error"
+            ),
+            sure(
+                "database disk image is malformed|etcdserver: corrupt cluster|alarm:corrupt"
+                "|found data inconsistency with peers|wal: max entry size limit exceeded|was the raft log corrupted"
+            ),
+            likely("bbolt & panic|invalid page type|invalid database|checksum error", 10),
+        ],
+        "The datastore's files are damaged, as after a power cut or a full disk.",
+        "If the other members are healthy, remove this one, move its data directory away and let it join again. "
+        "Otherwise restore a snapshot.",
+        "etcdctl endpoint health --cluster; ls -l /var/lib/rancher/*/server/db/snapshots /opt/rke/etcd-snapshots",
+        "panic: freepages: failed to get all reachable pages (page 2475294449906223648: out of bounds: 3758)",
+        "https://github.com/etcd-io/etcd/issues/10722",
+        Nature.LASTING,
+    ),
+    Cause(
+        "etcd/no-leader",
+        Link.ETCD,
+        [
+            likely(
+                "etcdserver: no leader|failed to publish local member to cluster|publish error: etcdserver"
+                "|raft no leader",
+                5,
+            ),
+            likely("etcdserver: request timed out|etcdserver: leader changed|etcdserver: unhealthy cluster"),
+            likely("lost leader & raft.node"),
+        ],
+        "etcd has no leader or cannot commit: half or more of its members are down or cut off, or their disks stall.",
+        "Bring the missing members back, with TCP 2379 and 2380 open. If they are gone for good, the quorum is lost: "
+        "restore a snapshot, or use --cluster-reset on a survivor.",
+        "etcdctl endpoint status --cluster -w table",
+        '{"level":"warn","msg":"failed to publish local member to cluster through '
+        'raft","publish-timeout":"15s","error":"etcdserver: request timed out"}',
+        "https://github.com/rancher/cluster-api-provider-rke2/issues/263",
+        Nature.WAIT,
+    ),
+    Cause(
+        "etcd/peer-down",
+        Link.ETCD,
+        [
+            likely(f"{REFUSED} & @2379|@2380 & !@loopback"),
+            possible(
+                f"prober detected unhealthy status|health check for peer|failed to reach the peer & !{SILENCE}|x509"
+                "|tls",
+                15,
+            ),
+        ],
+        "An etcd member does not listen at <target>: it is stopped or crashes, or it was taken away without being "
+        "removed from the cluster.",
+        "Start it and read its log. If it is gone for good, delete its node, or use `etcdctl member remove`.",
+        "etcdctl member list -w table",
+        "rafthttp: health check for peer bbffe1eaef41e5c2 could not connect: dial tcp 10.0.0.12:2380: connect: "
+        "connection refused",
+        "https://github.com/k3s-io/k3s/issues/2306",
+        Nature.NOISE,
+    ),
+    Cause(
+        "etcd/not-started",
+        Link.ETCD,
+        [
+            possible(
+                "failed to test data store connection|waiting for etcd server to become available"
+                "|failed to check local etcd status|failed to get etcd status|failed to test etcd connection",
+                20,
+            ),
+            possible(f"{REFUSED} & @2379 & @loopback", 20),
+        ],
+        "The local etcd does not answer. In RKE2 it is a static pod, so a kubelet or containerd that fails, or a "
+        "missing image, looks the same as a lost quorum.",
+        "Read the kubelet's and containerd's logs under /var/lib/rancher/rke2/agent, then etcd's under /var/log/pods.",
+        "tail -n 40 /var/lib/rancher/rke2/agent/logs/kubelet.log /var/log/pods/kube-system_etcd-*/etcd/*.log",
+        'level=info msg="Failed to test data store connection: context deadline exceeded"',
+        "https://github.com/rancher/rke2/issues/1459",
+        Nature.NOISE,
+        echo=True,
+    ),
+    Cause(
+        "etcd/rke-unhealthy",
+        Link.ETCD,
+        [
+            likely(
+                "failed to bring up etcd plane|etcd cluster is unhealthy|etcd cluster is not healthy"
+                "|failed to check etcd health"
+            )
+        ],
+        "RKE started etcd and it did not become healthy. Mostly the node keeps certificates or data of an earlier "
+        "cluster, the members cannot reach each other, or the clocks differ.",
+        "Read etcd's log. Clean a reused node of /etc/kubernetes and /var/lib/etcd, and open TCP 2379 and 2380 in "
+        "the firewall.",
+        "docker logs --tail 50 etcd",
+        "[etcd] Failed to bring up Etcd Plane: etcd cluster is unhealthy: hosts [10.0.2.4] failed to report healthy. "
+        "Check etcd container logs on each host for more information",
+        "https://github.com/rancher/rancher/issues/24189",
+        echo=True,
+    ),
+    Cause(
+        "etcd/sqlite-overloaded",
+        Link.ETCD,
+        [likely("database is locked & !rpm|dpkg|dnf|yum", 10)],
+        "K3s's SQLite datastore cannot keep up: the disk is slow, or the file has grown because compaction fails.",
+        "Move it to a faster disk, or change to embedded etcd by restarting the server with cluster-init.",
+        "ls -lh /var/lib/rancher/k3s/server/db",
+        'level=error msg="Compact failed: failed to compact to revision 2002: database is locked"',
+        "https://github.com/k3s-io/k3s/issues/11269",
+    ),
+    Cause(
+        "etcd/s3-refused",
+        Link.ETCD,
+        [
+            likely(
+                "failed to test for existence of bucket|failed to initialize s3 client|unable to initialize s3 client"
+                f"|failed to check s3 bucket|failed to set s3 server & !{UNTRUSTED}|{UNRESOLVED}|proxyconnect",
+                10,
+            ),
+            likely(
+                "failed to upload etcd snapshot|failed to download etcd snapshot from s3"
+                "|error received during snapshot upload to s3"
+            ),
+        ],
+        "The S3 store for etcd's snapshots cannot be used: the key, bucket, region or endpoint is wrong, or the key "
+        "may not list the bucket.",
+        "Correct those settings, let the key list, read, write and delete in the bucket, and take a snapshot to check.",
+        "aws s3 ls s3://BUCKET --endpoint-url ENDPOINT",
+        "FATA[0000] failed to initialize S3 client: failed to test for existence of bucket etcd-backups: Access "
+        "Denied.",
+        "https://github.com/k3s-io/k3s/issues/13166",
+    ),
+)

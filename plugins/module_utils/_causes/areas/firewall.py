@@ -1,0 +1,217 @@
+"""Addresses that stay silent, by their port. A refusal means that the packet arrived, so most are elsewhere."""
+
+from __future__ import annotations
+
+from ..cause import (
+    CUT_OFF,
+    NO_ROUTE,
+    REFUSED,
+    SILENCE,
+    TIMEOUT,
+    UNREACHABLE,
+    Cause,
+    Link,
+    Nature,
+    likely,
+    possible,
+    sure,
+)
+
+# A machine, and neither a name lookup nor the way to a proxy.
+_MACHINE = "@node|@named|@internet & !proxyconnect|lookup|@53"
+_DIALLED = "dial tcp|connect to|connection to"
+_KNOWN_PORTS = "@22|@179|@2379|@2380|@5473|@6443|@6783|@9345|@10250"
+
+CAUSES = (
+    Cause(
+        "firewall/server-unreachable",
+        Link.NETWORK,
+        [
+            likely(
+                f"failed to get ca certs|failed to validate connection to cluster|cacerts & @loopback & {CUT_OFF}"
+                f"|{UNREACHABLE}",
+                10,
+            ),
+            likely(
+                "failed to get ca certs & @loopback & !unauthorized|forbidden|x509|tls|service unavailable|not found"
+            ),
+            likely(f"all servers failed|dial error from load balancer & !{REFUSED}"),
+        ],
+        "The node's local load balancer reaches no server: a firewall is in the way, the address or port in `server` "
+        "is wrong, or the server is down.",
+        "Open TCP 6443, and 9345 for RKE2, from every node to the servers, in firewalld or ufw too. Check the "
+        "`server` setting and that the server runs.",
+        "grep -rhE '\"?server\"?:' /etc/rancher/*/config.yaml*; curl -vk https://SERVER:PORT/cacerts",
+        'level=error msg="failed to get CA certs: Get \\"https://127.0.0.1:6444/cacerts\\": read tcp '
+        '127.0.0.1:52510->127.0.0.1:6444: read: connection reset by peer"',
+        "https://github.com/rancher/rke2/issues/3901",
+        Nature.WAIT,
+        cured_by="containerd is now running|running kubelet",
+    ),
+    Cause(
+        "firewall/api-port",
+        Link.NETWORK,
+        [
+            likely(f"{SILENCE} & @6443 & {_MACHINE} & {_DIALLED}", 5),
+            possible(f"{SILENCE} & @6443 & {_MACHINE}", 10),
+            likely("can't access kubeapi port", 20),
+        ],
+        "The Kubernetes API at <target> does not answer: a firewall drops or rejects the port, or that machine is "
+        "down or has another address.",
+        "Open TCP 6443 on the control-plane nodes to all nodes and to Rancher, in the host firewall and on the way "
+        "there.",
+        "nc -vz -w 5 <host> 6443",
+        "Unable to connect to the server: dial tcp 192.168.1.10:6443: connect: no route to host",
+        "https://github.com/rancher/rke/blob/release/v1.6/cluster/network.go",
+    ),
+    Cause(
+        "firewall/supervisor-port",
+        Link.NETWORK,
+        [likely(f"{SILENCE} & @9345 & {_MACHINE}", 10)],
+        "RKE2's supervisor at <target> does not answer. Nodes join and keep their tunnel through this port, which is "
+        "often forgotten beside 6443.",
+        "Open TCP 9345 on the servers to all nodes, and forward it on any load balancer in front of them.",
+        "curl -vk --max-time 5 https://<host>:9345/ping",
+        'level=error msg="Error syncing connections" error="write tcp 172.16.1.43:37362->172.16.1.68:9345: i/o '
+        'timeout"',
+        "https://github.com/rancher/rke2/issues/9150",
+    ),
+    Cause(
+        "firewall/etcd-ports",
+        Link.NETWORK,
+        [likely(f"{SILENCE} & @2379|@2380 & {_MACHINE}", 10)],
+        "The etcd member at <target> does not answer: a firewall blocks it, or the machine is gone while it is still "
+        "a member.",
+        "Open TCP 2379 and 2380 between the etcd and control-plane nodes. If that machine is gone, delete its node "
+        "so that the member is removed.",
+        "nc -vz -w 5 <host> <port>",
+        '{"level":"warn","msg":"prober detected unhealthy status","error":"dial tcp 172.18.0.4:2380: connect: no '
+        'route to host"}',
+        "https://github.com/rancher/cluster-api-provider-rke2/issues/263",
+    ),
+    Cause(
+        "firewall/kubelet-port",
+        Link.NETWORK,
+        [
+            likely(f"{SILENCE} & @10250 & {_MACHINE}", 10),
+            likely("while dialing & 10250 & proxy error from & 502|503", 10),
+            likely(f"error dialing backend & {SILENCE} & !@loopback|@pod|@service|lookup"),
+        ],
+        "A kubelet is out of reach, so logs, exec and metrics fail: its port is blocked, or the node's tunnel to "
+        "this server is down.",
+        "Open TCP 10250 between all nodes, and let each node reach every server directly on 6443, and on 9345 for "
+        "RKE2. Check that the node's InternalIP is the right one.",
+        "kubectl get nodes -o wide; nc -vz -w 5 NODE 10250",
+        "Error from server: error dialing backend: dial tcp 192.168.1.14:10250: getsockopt: no route to host",
+        "https://github.com/kubernetes/kubernetes/issues/62511",
+    ),
+    Cause(
+        "firewall/rke-port-check",
+        Link.NETWORK,
+        [sure("is not able to connect to the following ports"), likely("port check for & failed")],
+        "RKE's port check between the nodes failed for the addresses in this line.",
+        "Open those ports between the nodes, in the host firewall too. Where a node cannot reach its own or its "
+        "peers' public address, set internal_address.",
+        "nc -vz -w 5 ADDRESS PORT",
+        "[network] Host [10.0.0.5] is not able to connect to the following ports: [10.0.0.6:2379, 10.0.0.6:2380]. "
+        "Please check network policies and firewall rules",
+        "https://github.com/rancher/rke/blob/release/v1.6/cluster/network.go",
+    ),
+    Cause(
+        "firewall/pod-traffic",
+        Link.NETWORK,
+        [
+            likely(f"{NO_ROUTE} & @service", 15),
+            likely(f"{NO_ROUTE} & @pod & !probe failed"),
+            likely(f"{TIMEOUT} & @service & dial tcp & !@53|tls handshake|webhook|proxyconnect"),
+            likely(f"{NO_ROUTE} & hinfo|plugin/errors", 5),
+            possible("hinfo & i/o timeout & !@loopback", 5),
+        ],
+        "A host firewall seems to reject what pods send, here to <target>. firewalld and ufw do so unless they trust "
+        "the cluster's ranges.",
+        "Trust <pod_cidr> and <service_cidr> on every node and allow forwarding, or turn firewalld or ufw off. Then "
+        "restart the failing pods.",
+        "systemctl is-active firewalld ufw; iptables -S | grep -E 'REJECT|DROP'",
+        "Failed to list *v1.Namespace: Get https://10.43.0.1:443/api/v1/namespaces?limit=500: dial tcp "
+        "10.43.0.1:443: connect: no route to host",
+        "https://github.com/k3s-io/k3s/issues/24",
+    ),
+    Cause(
+        "firewall/cni-port",
+        Link.NETWORK,
+        [
+            likely(f"{SILENCE} & @179|@4240|@5473|@6783|@6784 & !@loopback", 10),
+            likely(f"failed to connect to typha & !{REFUSED}", 5),
+            likely("timed out waiting for udp heartbeat|timed out waiting for vxlan heartbeat", 5),
+            possible("bgp not established", 20),
+        ],
+        "The CNI's agents cannot reach each other between nodes.",
+        "Open the CNI's ports between all nodes: <overlay_ports>. Calico's BGP also needs IP protocol 4, Cilium TCP "
+        "4240, and Weave with a password ESP.",
+        "nc -vz -w 5 <host> <port>",
+        "[WARNING][62] felix/sync_client.go 158: Failed to connect to typha endpoint error=dial tcp 10.0.0.166:5473: "
+        "i/o timeout",
+        "https://github.com/projectcalico/calico/issues/8404",
+    ),
+    Cause(
+        "firewall/address-silent",
+        Link.NETWORK,
+        [
+            possible(f"{NO_ROUTE} & {_MACHINE} & !{_KNOWN_PORTS}", 10),
+            possible(f"{TIMEOUT} & {_MACHINE} & {_DIALLED} & !{_KNOWN_PORTS}|probe failed", -5),
+        ],
+        "Nothing answers at <target>: a firewall drops or rejects the connection, a route is missing, or the machine "
+        "is down.",
+        "Allow that port from this machine, outbound and inbound, and check the route to it.",
+        "ip route get <host>; nc -vz -w 5 <host> <port>",
+        'Get "https://10.20.0.8:8443/version": dial tcp 10.20.0.8:8443: connect: no route to host',
+        "https://github.com/rancher/rancher/issues/5216",
+    ),
+    Cause(
+        "firewall/conntrack-full",
+        Link.HOST,
+        [sure("nf_conntrack: table full")],
+        "The kernel's connection table is full, so the node drops new connections at random.",
+        "Raise net.netfilter.nf_conntrack_max, and kube-proxy's conntrack-max-per-core, which sets it at each start.",
+        "sysctl net.netfilter.nf_conntrack_count net.netfilter.nf_conntrack_max",
+        "kernel: nf_conntrack: table full, dropping packet",
+        "https://github.com/kubernetes/kubernetes/issues/71261",
+    ),
+    Cause(
+        "firewall/no-iptables",
+        Link.HOST,
+        [
+            sure(
+                'executable file not found|command not found|not available on this host & exec: "iptables"'
+                '|exec: "iptables-save"|exec: "iptables-restore"|iptables: command not found'
+                "|iptables is not available"
+            )
+        ],
+        "The node has no iptables program, which the CNI's portmap plugin and kube-proxy call.",
+        "Install iptables (or iptables-nft) on the node and in its template.",
+        "command -v iptables",
+        'plugin type="portmap" failed (add): failed to open iptables: exec: "iptables": executable file not found in '
+        "$PATH",
+        "https://github.com/rancher/rke2-docs/blob/main/docs/known_issues.md",
+    ),
+    Cause(
+        "firewall/iptables-backend",
+        Link.HOST,
+        [
+            sure("is incompatible, use 'nft' tool"),
+            likely("no chain/target/match by that name & docker|failed programming external connectivity", 5),
+            likely(
+                "iptables-restore|iptables-nft-restore|iptables-legacy-restore|iptables-save & failed|exit status"
+                " & !ip6tables|no such file|revision 0 not supported|couldn't load match|xtables lock"
+            ),
+        ],
+        "Two programs disagree about the node's rules: legacy and nftables iptables are mixed, iptables is a faulty "
+        "release (1.8.0 to 1.8.4), or a firewall reload wiped the chains.",
+        "Use one backend and a current iptables (K3s: prefer-bundled-bin), keep the firewall service from flushing "
+        "the rules, and reboot the node.",
+        "iptables --version; iptables-legacy -S | wc -l; iptables-nft -S | wc -l",
+        'proxier.go:1546] "Failed to execute iptables-restore" err="exit status 4: iptables-restore v1.8.4 '
+        '(nf_tables): line 12: CHAIN_USER_DEL failed (Device or resource busy)"',
+        "https://github.com/k3s-io/docs/blob/main/docs/known-issues.md",
+    ),
+)
