@@ -1,0 +1,113 @@
+---
+# What an editor shows for each key, by the class of the Spec that declares it. Defaults and limits are added to it.
+Spec:
+  name: The cluster's name in Rancher, of lower-case letters, digits and dashes.
+  distribution: The Kubernetes distribution. rke1 needs Rancher 2.11 or older.
+  kubernetes_version: A minor such as v1.33, which resolves once and stays, or an exact version. Editing it upgrades.
+  proxy: The proxy through which the nodes reach the outside. A URL alone stands for proxy.http.
+  ca_certs: PEM certificates that the nodes are to trust, such as those of a TLS-inspecting proxy or a registry.
+  hosts: Names with their addresses, for /etc/hosts and the cluster's DNS.
+  rancher: How the nodes and Rancher reach each other.
+  network: The networks of nodes, pods and services, and the CNI.
+  guest: What a VM is given at its first boot.
+  vsphere: Where the VMs go and what they are made from. Each name may be bare or a full path.
+  registries: Where images come from.
+  etcd: Snapshots of etcd.
+  pools: The groups of nodes. Each has one of count, vms and group; count does not mix with the other two.
+  rancher_overrides: Merged last into Rancher's cluster object, under the names of its API.
+Proxy:
+  http: The proxy's URL, as in http://proxy.example.com:8080.
+  https: The proxy for HTTPS, if it is another.
+  username: The proxy's login, as typed. Or DROVER_PROXY_USERNAME in the environment.
+  password: Its password, with no escapes. Or DROVER_PROXY_PASSWORD in the environment.
+  no_proxy: Your own extras for NO_PROXY. The cluster's ranges, Rancher and vCenter are added for you.
+Rancher:
+  via_proxy: Whether the nodes reach Rancher through the proxy.
+  server_no_proxy: The Rancher server's own NO_PROXY, exactly as it is spelt there. Only checked, never set.
+  credential: The name or id of an existing vSphere cloud credential, instead of making one.
+Network:
+  node_cidrs: The nodes' networks, as in 172.16.0.0/21. Required with a proxy.
+  pod_cidr: The pods' range. Each node takes a /24 of it.
+  service_cidr: The services' range. Its tenth address is the cluster's DNS.
+  cluster_domain: The cluster's DNS domain.
+  cni: The network plugin; by default canal, and flannel on K3s. weave is for RKE1 only.
+  encryption: Whether to encrypt traffic between pods on different nodes.
+  weave_password: The password for Weave's encryption.
+  mtu: The MTU of the nodes' network. The CNI's own is derived from it.
+  interface: With several NICs, the one for the cluster's traffic, as in ens192.
+  gateway: The default gateway of VMs with static addresses.
+  dns: The name servers of VMs with static addresses.
+Guest:
+  flavor: What reads the cloud-config. rancheros is for RKE1 only.
+  ssh_authorized_keys: OpenSSH public keys that may log in.
+  ssh_user: Who gets those keys, and as whom Ansible logs in to the VMs that it clones.
+  ntp: Time servers.
+  cloud_config: Your own cloud-config, as a mapping or text. It is linted, then merged.
+  cloud_config_file: A file with your own cloud-config, which is never templated.
+  proxy_login: Whether the cloud-config holds the proxy's login. auto puts it there only if the first boot needs it.
+  server: For RancherOS, the inventory host that serves the cloud-config.
+  base_url: For RancherOS, the URL at which the nodes reach that host.
+Placement:
+  datacenter: The vSphere datacenter.
+  resource_pool: The resource pool; by default the datacenter's only one.
+  host: An ESXi host for the VMs.
+  datastore: The datastore. Give this or datastore_cluster.
+  datastore_cluster: A datastore cluster, instead of datastore.
+  folder: An existing VM folder.
+  network: The network of each NIC, in order.
+  template: The VM template, or with content_library its item.
+  content_library: The content library that holds the template.
+  iso_url: The URL of RancherOS's ISO, instead of a template.
+Vsphere:
+  cloud_provider: A vCenter login for the cluster itself, which turns on the CPI and CSI.
+CloudProvider:
+  username: The cluster's own vCenter account, as user@domain.
+  password: Its password.
+  validate_certs: Whether the CPI and CSI verify vCenter's certificate.
+  storage_policy: The storage policy of the default storage class.
+  datastore_url: The datastore of the default storage class.
+Registries:
+  default: The registry of the system images, as host or host:port.
+  mirrors: For each registry, or "*" for all, the endpoints that mirror it.
+  auth: For each registry, its login.
+Login:
+  username: The registry's login. For registries.default, also DROVER_REGISTRY_USERNAME in the environment.
+  password: Its password. For registries.default, also DROVER_REGISTRY_PASSWORD in the environment.
+Etcd:
+  snapshots: Whether to take snapshots.
+  schedule: When to take them, as a cron schedule. RKE1 takes only an interval of whole hours.
+  retention: How many to keep.
+  s3: Keeps the snapshots in S3. It needs bucket, access_key and secret_key.
+S3:
+  endpoint: The S3 service's host.
+  bucket: The bucket.
+  region: Its region.
+  folder: A folder in the bucket.
+  access_key: The access key's id.
+  secret_key: Its secret.
+  ca_certs: PEM certificates for the endpoint.
+  validate_certs: Whether to verify the endpoint's certificate. RKE1 always does.
+Pool:
+  name: The pool's name, of lower-case letters, digits and dashes.
+  roles: What its nodes do. The cluster needs all three roles, and a pool's cannot change later.
+  count: How many VMs Rancher makes, with addresses by DHCP.
+  vms: VMs with static addresses, which this collection clones.
+  group: An inventory group whose hosts become the nodes.
+  cpus: Virtual CPUs of each VM.
+  memory_mb: Memory of each VM, in MiB.
+  disk_gb: Size of each VM's first disk, in GiB.
+  labels: Kubernetes labels of its nodes.
+  taints: Taints of its nodes, as key=value:Effect or as mappings.
+  revision: Any text. Change it to rebuild the pool, as after refreshing its template.
+  drain: Whether to drain a node before deleting it.
+  gateway: The default gateway of this pool's vms, instead of network.gateway.
+  dns: The name servers of this pool's vms, instead of network.dns.
+  vsphere: This pool's own placement, over the cluster's, as for a zone.
+  machine_overrides: Merged last into the machine config or node template. On RKE2 and K3s a change replaces the VMs.
+Vm:
+  name: The name of the VM, and of its node.
+  address: Its address with a prefix length, as in 172.16.2.11/21.
+  nics: With several networks, one entry for each NIC, instead of address.
+Nic:
+  address: The NIC's address with a prefix length.
+  gateway: The gateway behind this NIC.
