@@ -15,7 +15,7 @@ demo: $(READY)
 
 test: lint
 	$(BIN)/python -m tests.lab tools
-	$(BIN)/python -m tests.support.ansible_216
+	$(BIN)/python -m tests.support.environments
 	$(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal
 
 lint: $(READY)
@@ -29,6 +29,7 @@ bench: $(READY)
 
 docs: $(READY)
 	$(BIN)/python -m tests.generated_docs
+	$(BIN)/python -m tests.schema.generate
 
 lab: $(READY)
 	@$(BIN)/python -m tests.lab start

@@ -1,4 +1,4 @@
-"""Runs ansible-lint's production profile and ansible-test's validate-modules, offline and with no ignores."""
+"""Runs ansible-lint's production profile and ansible-test's validate-modules, with no ignores."""
 
 import shutil
 import subprocess
@@ -9,6 +9,7 @@ from pathlib import Path
 import ansible_test
 import yaml
 
+from tests.support import environments
 from tests.support.checkout import CONTENT, ROOT, ansible_environment
 
 # `ansible-test sanity` would download a pip bootstrap script first; the check itself is an ordinary script.
@@ -37,7 +38,8 @@ def commands(home):
 def main():
     with tempfile.TemporaryDirectory() as scratch:
         home = copy_collection(Path(scratch))
-        paths = {"ANSIBLE_COLLECTIONS_PATH": scratch, "ANSIBLE_HOME": f"{scratch}/home"}
+        collections = f"{scratch}:{environments.awx_collection()}"  # examples/awx needs awx.awx
+        paths = {"ANSIBLE_COLLECTIONS_PATH": collections, "ANSIBLE_HOME": f"{scratch}/home"}
         environment, failed = ansible_environment() | paths, []
         for name, command in commands(home):
             print(name, flush=True)

@@ -30,7 +30,9 @@ def typed(*types, pattern=None, **keywords):
 
 def any_case(names, between=""):
     """JSON Schema's patterns have no flags."""
-    spelt = (between.join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in name if c != "-") for name in names)
+    spelt = (
+        between.join(f"[{c.lower()}{c.upper()}]" if c.isalpha() else c for c in name if c != "-") for name in names
+    )
     return "|".join(spelt)
 
 

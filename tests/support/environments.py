@@ -16,6 +16,8 @@ from tests.support.checkout import ROOT
 BUILD = ROOT / ".build"
 OLDEST_CORE = "ansible-core>=2.16,<2.17"
 AWX_CARRIER = "ansible==12.3.0"  # the community package, which holds awx.awx 24.6.1
+# From 51 on, every start of ansible-core 2.19 or later prints a warning about Ansible's own use of DSA.
+NEWEST_CORE = "ansible-core cryptography<51"
 _QUIET = ("-q", "--disable-pip-version-check")
 _MINORS = range(10, 30)
 
@@ -27,7 +29,10 @@ class NoPython(Exception):
 def _candidates():
     yield sys.executable
     yield from filter(None, (shutil.which(f"python3.{minor}") for minor in _MINORS))
-    homes = {os.environ.get("PYENV_ROOT", "~/.pyenv"): "versions", os.environ.get("MAMBA_ROOT_PREFIX", "~/.conda"): "envs"}
+    homes = {
+        os.environ.get("PYENV_ROOT", "~/.pyenv"): "versions",
+        os.environ.get("MAMBA_ROOT_PREFIX", "~/.conda"): "envs",
+    }
     for home, folder in homes.items():
         yield from map(str, sorted(Path(home).expanduser().glob(f"{folder}/*/bin/python3")))
 
@@ -49,7 +54,7 @@ def pythons():
 def _outdated(home, recipe):
     """Gives whether `home` must be made anew, while no other test can."""
     stamp = home / "installed"
-    BUILD.mkdir(exist_ok=True)
+    home.parent.mkdir(parents=True, exist_ok=True)
     with open(f"{home}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield not (stamp.exists() and stamp.read_text() == recipe)
@@ -57,11 +62,11 @@ def _outdated(home, recipe):
 
 
 def _core(name, requirement, choose_python):
-    home, needs = BUILD / name, ROOT / "requirements.txt"
+    home, needs = (BUILD / name).resolve(), ROOT / "requirements.txt"
     with _outdated(home, f"{requirement}\n{needs.read_text()}") as outdated:
         if outdated or not (home / "bin" / "python").exists():
             subprocess.run([choose_python(), "-m", "venv", "--clear", home], check=True)
-            subprocess.run([home / "bin" / "pip", "install", *_QUIET, requirement, "-r", needs], check=True)
+            subprocess.run([home / "bin" / "pip", "install", *_QUIET, *requirement.split(), "-r", needs], check=True)
     return home / "bin" / "ansible-playbook"
 
 
@@ -80,7 +85,7 @@ def oldest_core():
 def newest_core():
     """The ansible-playbook of the newest ansible-core that the machine's newest Python allows."""
     minor = max(pythons())
-    return _core(f"ansible-newest-3.{minor}", "ansible-core", lambda: pythons()[minor])
+    return _core(f"ansible-newest-3.{minor}", NEWEST_CORE, lambda: pythons()[minor])
 
 
 def awx_collection():
