@@ -1,6 +1,9 @@
 ---
 - name: Create or update each Rancher cluster
-  hosts: "{{ 'rancher_clusters' if groups.get('rancher_clusters') else 'localhost' }}"
+  # A slice of an AWX job may hold none of the group's hosts, and then has nothing to do.
+  hosts: >-
+    {{ 'rancher_clusters' if groups.get('rancher_clusters') or ('rancher_clusters' in groups and rancher_cluster is undefined)
+       else 'localhost' }}
   gather_facts: false
   become: false
   strategy: ansible.builtin.linear
@@ -8,23 +11,32 @@
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
   tasks:
-    - name: Check the variables
-      ansible.builtin.import_tasks: tasks/variables.yml
+    - name: Check, plan and apply
+      block:
+        - name: Check the variables
+          ansible.builtin.import_tasks: tasks/variables.yml
 
-    - name: Run the preflight
-      ansible.builtin.import_role:
-        name: drover.rancher.preflight
+        - name: Run the preflight
+          ansible.builtin.import_role:
+            name: drover.rancher.preflight
 
-    - name: Create or update the cluster
-      ansible.builtin.import_role:
-        name: drover.rancher.cluster
-      vars:
-        cluster_state: present
-        cluster_stage: plan
+        - name: Create or update the cluster
+          ansible.builtin.import_role:
+            name: drover.rancher.cluster
+          vars:
+            cluster_state: present
+            cluster_stage: plan
 
-    - name: Plan the cluster's own nodes and clone their VMs
-      when: cluster_result.own_nodes is defined
-      ansible.builtin.include_tasks: tasks/own_nodes_plan.yml
+        - name: Plan the cluster's own nodes and clone their VMs
+          when: cluster_result.own_nodes is defined
+          ansible.builtin.include_tasks: tasks/own_nodes_plan.yml
+
+        - name: Note how far the cluster has come
+          ansible.builtin.set_fact:
+            __finished: "{{ cluster_result.own_nodes is not defined }}"
+      always:
+        - name: Report the outcome
+          ansible.builtin.import_tasks: tasks/report.yml
 
 # The other plays are for pools of a group or of vms. A cluster ends each of its plays by naming the hosts of the next
 # ones in the fact __own_next, so one that has failed, or has only pools with a count, gives them none.
@@ -37,8 +49,14 @@
     __own_play: prepare
   vars_files: [vars/own_nodes.yml, vars/on_a_node.yml]
   tasks:
-    - name: Prepare and check the node
-      ansible.builtin.include_tasks: tasks/own_nodes_prepare.yml
+    - name: Prepare the node, or report why not
+      block:
+        - name: Prepare and check the node
+          ansible.builtin.include_tasks: tasks/own_nodes_prepare.yml
+      always:
+        - name: Report the outcome
+          when: __own_prepared | default('') != __own.run
+          ansible.builtin.import_tasks: tasks/report.yml
 
 - name: Make each custom cluster
   hosts: "{{ __own_hosts }}"
@@ -50,8 +68,13 @@
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
   vars_files: [vars/own_nodes.yml]
   tasks:
-    - name: Make the custom cluster
-      ansible.builtin.include_tasks: tasks/own_nodes_cluster.yml
+    - name: Make the cluster and report it
+      block:
+        - name: Make the custom cluster
+          ansible.builtin.include_tasks: tasks/own_nodes_cluster.yml
+      always:
+        - name: Report the outcome
+          ansible.builtin.import_tasks: tasks/report.yml
 
 - name: Register the nodes
   hosts: "{{ __own_hosts }}"
@@ -96,8 +119,17 @@
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
   vars_files: [vars/own_nodes.yml]
   tasks:
-    - name: Finish the custom cluster
-      ansible.builtin.include_tasks: tasks/own_nodes_finish.yml
+    - name: Finish the cluster and report it
+      block:
+        - name: Finish the custom cluster
+          ansible.builtin.include_tasks: tasks/own_nodes_finish.yml
+
+        - name: Note how far the cluster has come
+          ansible.builtin.set_fact:
+            __finished: true
+      always:
+        - name: Report the outcome
+          ansible.builtin.import_tasks: tasks/report.yml
 
 - name: Close the nodes' firewalls to the hosts that were removed
   hosts: "{{ __own_hosts }}"

@@ -1,6 +1,9 @@
 ---
 - name: Check each Rancher cluster
-  hosts: "{{ 'rancher_clusters' if groups.get('rancher_clusters') else 'localhost' }}"
+  # A slice of an AWX job may hold none of the group's hosts, and then has nothing to do.
+  hosts: >-
+    {{ 'rancher_clusters' if groups.get('rancher_clusters') or ('rancher_clusters' in groups and rancher_cluster is undefined)
+       else 'localhost' }}
   gather_facts: false
   become: false
   strategy: ansible.builtin.linear
@@ -8,9 +11,18 @@
     ansible_connection: local
     ansible_python_interpreter: "{{ ansible_playbook_python }}"
   tasks:
-    - name: Check the variables
-      ansible.builtin.import_tasks: tasks/variables.yml
+    - name: Check the cluster
+      block:
+        - name: Check the variables
+          ansible.builtin.import_tasks: tasks/variables.yml
 
-    - name: Run the preflight
-      ansible.builtin.import_role:
-        name: drover.rancher.preflight
+        - name: Run the preflight
+          ansible.builtin.import_role:
+            name: drover.rancher.preflight
+
+        - name: Note how far the cluster has come
+          ansible.builtin.set_fact:
+            __finished: true
+      always:
+        - name: Report the outcome
+          ansible.builtin.import_tasks: tasks/report.yml

@@ -3,7 +3,7 @@
 - name: Wait for cloud-init to end
   when: __own_vm is defined
   ansible.builtin.command:
-    argv: [timeout, "{{ rancher_timeout | int }}", cloud-init, status, --wait]
+    argv: [timeout, "{{ __own.given.timeout | int }}", cloud-init, status, --wait]
   register: __own_cloud_init
   check_mode: false
   changed_when: false

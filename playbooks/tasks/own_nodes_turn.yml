@@ -14,8 +14,8 @@
       site: "{{ node_site or omit }}"
       pool: "{{ node_pool }}"
       skip: "{{ node_register_skip }}"
-      timeout: "{{ rancher_timeout }}"
-      poll_interval: "{{ rancher_poll_interval }}"
+      timeout: "{{ __own.given.timeout }}"
+      poll_interval: "{{ __own.given.poll_interval }}"
     state: "{{ 'absent' if __own_turn.action == 'replace' else 'drained' }}"
 
 - name: Replace or resize the VM
@@ -64,7 +64,7 @@
 
 - name: Log in to the VM
   ansible.builtin.wait_for_connection:
-    timeout: "{{ [rancher_timeout | int, 300] | min }}"
+    timeout: "{{ [__own.given.timeout | int, 300] | min }}"
 
 - name: Prepare and check the new VM
   when: __own_turn.action == 'replace'
@@ -74,7 +74,7 @@
 - name: Wait for the restarted VM's services
   when: __own_turn.action != 'replace'
   ansible.builtin.command: # noqa: command-instead-of-module
-    argv: [timeout, "{{ rancher_timeout | int }}", systemctl, is-system-running, --wait]
+    argv: [timeout, "{{ __own.given.timeout | int }}", systemctl, is-system-running, --wait]
   register: __own_booted
   changed_when: false
   failed_when: __own_booted.rc == 124

@@ -1,4 +1,10 @@
 ---
+- name: Forget the outcome of an earlier playbook in this run
+  ansible.builtin.set_fact:
+    __finished: false
+    __cluster_planned: {}
+    __cluster_hosted: {}
+
 # Before 2.19, Ansible quotes the whole variable, passwords and all, when a template inside it fails.
 - name: Fill in the templates of the cluster file
   when: ansible_version.full is version('2.19', '<')

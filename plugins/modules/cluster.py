@@ -58,6 +58,10 @@ options:
   plan_digest:
     description: Stop before any write unless the plan is still the one that returned this RV(plan_digest).
     type: str
+  require_digest:
+    description: Refuse to apply a plan without O(plan_digest). Check mode is not affected.
+    type: bool
+    default: false
   adopt:
     description: Allow changing or destroying a cluster of this name that someone else made.
     type: bool
@@ -211,6 +215,7 @@ def main() -> None:
         "delete": {"type": "list", "elements": "str", "default": []},
         "in_place_only": {"type": "bool", "default": False},
         "plan_digest": {"type": "str"},
+        "require_digest": {"type": "bool", "default": False},
         "adopt": {"type": "bool", "default": False},
         "confirm": {"type": "list", "elements": "str", "default": []},
         "skip": {"type": "list", "elements": "str", "default": []},

@@ -16,7 +16,7 @@ from .cluster_file import hosting, load_cluster
 from .connection import connect, vcenter_login, waiter_for
 from .engine import Engine
 from .own_nodes import create_on_own_nodes
-from .plan import listed, make_plan, report, verdicts
+from .plan import listed, make_plan, not_previewed, report, verdicts
 from .provisioned import ProvisionedBuilder
 from .rke1 import Rke1Builder
 
@@ -28,6 +28,9 @@ def create(task: Task) -> Result:
     skip = Skip.of(params["skip"])
     linted = skip.apply(guest_findings(spec))
     refuse_on_error([*judge(FILE_RULES, Facts(spec), skip).findings, *linted])
+
+    if params["require_digest"] and not task.check_mode and not (params["plan_digest"] or "").strip():
+        raise Refused([not_previewed(spec.name)], name=spec.name)
 
     builder = _builder(task, spec)
     builder.observe()

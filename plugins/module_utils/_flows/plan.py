@@ -110,3 +110,9 @@ def plan_changed(cluster: str, evidence: str) -> Finding:
     message = "The plan is no longer the one that was agreed to: the file, a login or the cluster has changed since."
     fix = "Preview again with --check --diff, and use the new rancher_plan_digest."
     return Finding("rancher/plan-changed", ERROR, cluster, message, fix, evidence)
+
+
+def not_previewed(cluster: str) -> Finding:
+    message = f"Only a previewed plan may be applied, and no digest was given for {cluster}."
+    fix = "Run the whole workflow; or preview with --check --diff, and set rancher_plan_digest."
+    return Finding("rancher/not-previewed", ERROR, cluster, message, fix)

@@ -16,15 +16,20 @@ cluster_vcenter_port: "{{ vmware_port | default('') }}"
 cluster_vcenter_username: "{{ vmware_user | default('') }}"
 cluster_vcenter_password: "{{ vmware_password | default('') }}"
 
-cluster_wait: "{{ rancher_wait | default(true) }}"
-cluster_timeout: "{{ rancher_timeout | default(3600) }}"
-cluster_poll_interval: "{{ rancher_poll_interval | default(5) }}"
+# An AWX survey sends a blank for no answer, which may arrive as null. `default` with true would drop a false or a 0 too.
+cluster_wait: "{{ rancher_wait if rancher_wait | default(none) not in ['', none] else true }}"
+cluster_timeout: "{{ rancher_timeout if rancher_timeout | default(none) not in ['', none] else 3600 }}"
+cluster_poll_interval: "{{ rancher_poll_interval if rancher_poll_interval | default(none) not in ['', none] else 5 }}"
 cluster_skip: "{{ rancher_skip | default([], true) }}"
 cluster_kubeconfig_path: "{{ rancher_kubeconfig_path | default('', true) }}"
 
 cluster_replace: "{{ rancher_replace | default([], true) }}"
 cluster_delete: "{{ rancher_delete | default([], true) }}"
 cluster_in_place_only: "{{ rancher_in_place_only | default(false, true) }}"
-cluster_plan_digest: "{{ rancher_plan_digest | default('', true) }}"
+# A preview passes on each cluster's digest under a name of its own.
+cluster_plan_digest: >-
+  {{ lookup('ansible.builtin.vars', 'rancher_plan_digest_' ~ cluster_spec.name | default(cluster_site.name) | default('')
+            | string | trim | replace('-', '_'), default='') or rancher_plan_digest | default('', true) }}
+cluster_require_digest: "{{ rancher_require_digest | default(false, true) }}"
 cluster_adopt: "{{ rancher_adopt | default(false, true) }}"
 cluster_confirm: "{{ rancher_confirm | default([], true) }}"

@@ -83,8 +83,11 @@ argument_specs:
         description: Apply only what needs no further consent. By default C(rancher_in_place_only).
         type: bool
       cluster_plan_digest:
-        description: The digest of the plan that was previewed. By default C(rancher_plan_digest).
+        description: The previewed plan's digest. By default C(rancher_plan_digest_NAME), then C(rancher_plan_digest).
         type: str
+      cluster_require_digest:
+        description: Refuse a real run without a digest. By default C(rancher_require_digest).
+        type: bool
       cluster_adopt:
         description: Allow changing a cluster that someone else made. By default C(rancher_adopt).
         type: bool

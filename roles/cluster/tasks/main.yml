@@ -20,6 +20,7 @@
     delete: "{{ cluster_delete }}"
     in_place_only: "{{ cluster_in_place_only }}"
     plan_digest: "{{ cluster_plan_digest or omit }}"
+    require_digest: "{{ cluster_require_digest }}"
     adopt: "{{ cluster_adopt }}"
     confirm: "{{ cluster_confirm }}"
     defer_hosted: true

@@ -15,9 +15,10 @@ node_register_rancher_token: "{{ rancher_token | default('') }}"
 node_register_rancher_ca_path: "{{ rancher_ca_path | default('') }}"
 node_register_rancher_validate_certs: "{{ rancher_validate_certs | default('') }}"
 
-node_register_wait: "{{ rancher_wait | default(true) }}"
-node_register_timeout: "{{ rancher_timeout | default(3600) }}"
+# An AWX survey sends a blank for no answer, which may arrive as null. `default` with true would drop a false or a 0 too.
+node_register_wait: "{{ rancher_wait if rancher_wait | default(none) not in ['', none] else true }}"
+node_register_timeout: "{{ rancher_timeout if rancher_timeout | default(none) not in ['', none] else 3600 }}"
 node_register_install_timeout: 600
-node_register_poll_interval: "{{ rancher_poll_interval | default(5) }}"
+node_register_poll_interval: "{{ rancher_poll_interval if rancher_poll_interval | default(none) not in ['', none] else 5 }}"
 node_register_skip: "{{ rancher_skip | default([], true) }}"
 node_register_delete: "{{ rancher_delete | default([], true) }}"

@@ -12,9 +12,10 @@ node_vm_vcenter_password: "{{ vmware_password | default('') }}"
 node_vm_vcenter_validate_certs: "{{ vmware_validate_certs | default('') }}"
 node_vm_vcenter_ca_path: "{{ vmware_ca_path | default('') }}"
 
-node_vm_wait: "{{ rancher_wait | default(true) }}"
-node_vm_timeout: "{{ rancher_timeout | default(1800) }}"
-node_vm_poll_interval: "{{ rancher_poll_interval | default(5) }}"
+# An AWX survey sends a blank for no answer, which may arrive as null. `default` with true would drop a false or a 0 too.
+node_vm_wait: "{{ rancher_wait if rancher_wait | default(none) not in ['', none] else true }}"
+node_vm_timeout: "{{ rancher_timeout if rancher_timeout | default(none) not in ['', none] else 1800 }}"
+node_vm_poll_interval: "{{ rancher_poll_interval if rancher_poll_interval | default(none) not in ['', none] else 5 }}"
 node_vm_skip: "{{ rancher_skip | default([], true) }}"
 node_vm_ssh_port: 22
 node_vm_parallel: 8
