@@ -134,6 +134,16 @@ def _build(finder, place, name, config):
     return finish(source.Clone(place.folder, name, vim.vm.CloneSpec(location=location)))
 
 
+def _seed_cd(vm):
+    """As the driver's mountCloudInitIso: one more drive, on the first IDE controller with room. It has no content."""
+    devices = vm.config.hardware.device
+    ide = next(d for d in devices if isinstance(d, vim.vm.device.VirtualIDEController) and len(d.device) < 2)
+    image = posixpath.join(posixpath.dirname(vm.config.files.vmPathName), "user-data.iso")
+    drive = vim.vm.device.VirtualCdrom
+    plugged = vim.vm.device.VirtualDevice.ConnectInfo(connected=True, startConnected=True, allowGuestControl=True)
+    return drive(key=-100, controllerKey=ide.key, backing=drive.IsoBackingInfo(fileName=image), connectable=plugged)
+
+
 def _settings(vm, place, guest, config):
     change = vim.vm.device.VirtualDeviceSpec
     card = vim.vm.device.VirtualEthernetCard
@@ -141,6 +151,8 @@ def _settings(vm, place, guest, config):
     for index, network in enumerate(place.networks):
         backing = card.NetworkBackingInfo(deviceName=network.name, network=network)
         changes.append(change(operation="add", device=vim.vm.device.VirtualVmxnet3(key=-1 - index, backing=backing)))
+    if config["creationType"] != "legacy":
+        changes.append(change(operation="add", device=_seed_cd(vm)))
     return vim.vm.ConfigSpec(
         numCPUs=int(config["cpuCount"]),
         memoryMB=int(config["memorySize"]),
