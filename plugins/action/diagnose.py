@@ -17,11 +17,12 @@ class ActionModule(ReportingAction):
 
     def _arguments(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         arguments = super()._arguments(variables)
-        path = arguments.get("path")
         # A local module runs in its playbook's folder, which for our playbooks is inside the collection.
-        if self._connection.transport == "local" and isinstance(path, str):
-            here = os.path.abspath(os.path.expanduser(path))
-            arguments["path"] = here if os.path.exists(here) else path
+        for option in ("path", "bundle", "dest") if self._connection.transport == "local" else ():
+            path = arguments.get(option)
+            if path and isinstance(path, str):
+                here = os.path.join(os.getcwd(), os.path.expandvars(os.path.expanduser(path)))
+                arguments[option] = here if option == "dest" or os.path.exists(here) else path
         return arguments
 
     def _report(self, result: Mapping[str, Any], variables: Mapping[str, Any]) -> None:
@@ -36,6 +37,9 @@ class ActionModule(ReportingAction):
                     self._print(f"  {label}: {text}")
         if len(findings) > _PRINTED_FINDINGS:
             self._print(f"{len(findings) - _PRINTED_FINDINGS} less likely causes are in `findings`.")
+        if "bundle" in result:
+            verb = "Would write" if self._task.check_mode else "Wrote"
+            self._print(f"{verb} {result['bundle']} and {result['bundle_summary']}.")
         errors = result.get("unexplained", [])
         explained = any(finding["severity"] != "info" for finding in findings)
         if errors:

@@ -50,6 +50,17 @@ options:
     type: str
 """
 
+    VCENTER_TRUST = r"""
+options:
+  vcenter_validate_certs:
+    description: Whether to verify vCenter's certificate. Defaults to E(VMWARE_VALIDATE_CERTS), then to V(true).
+    type: bool
+    default: true
+  vcenter_ca_path:
+    description: A PEM file with the CA of vCenter's certificate. Defaults to E(VMWARE_CA_PATH).
+    type: path
+"""
+
     WAIT = r"""
 options:
   timeout:

@@ -11,15 +11,56 @@ version_added: 1.0.0
 author:
   - The drover.rancher maintainers (@drover)
 description:
-  - Reads the output of Rancher, its vSphere driver and agents, RKE, RKE2, K3s, the kubelet, etcd, a CNI, cloud-init or
-    EKS, and returns the causes that it shows, likeliest first. The cluster need not be one that this collection made.
+  - With O(name), joins what Rancher says of a cluster and its nodes with the state and the boot reports of their VMs,
+    and names the earliest broken link. It writes nothing to Rancher or vCenter, and goes on without a vCenter login.
+  - With O(log) or O(path), reads the output of Rancher, its vSphere driver and agents, RKE, RKE2, K3s, the kubelet,
+    etcd, a CNI, cloud-init or EKS, and returns the causes that it shows, likeliest first.
+  - The cluster need not be one that this collection made.
   - Succeeds whatever it finds. It fails only if it cannot read its input.
 extends_documentation_fragment:
-  - drover.rancher._attributes.read_only
+  - drover.rancher._rancher
+  - drover.rancher._rancher.request
+  - drover.rancher._rancher.vcenter_trust
+attributes:
+  check_mode:
+    description: Can run in check mode and predict its result without changing anything.
+    support: full
+    details: The bundle is not written.
+  diff_mode:
+    description: Shows what changed, or would change, in diff mode.
+    support: none
+requirements:
+  - pyvmomi, to look at VMs
+  - PyYAML
 options:
+  name:
+    description:
+      - The name or id of a cluster in Rancher. Defaults to the name in O(cluster).
+      - Give at most one of O(name), O(log), O(path) and O(bundle).
+    type: str
+  dest:
+    description:
+      - Where to write a redacted bundle of the live cluster, with mode 0600. Its summary goes beside it, as C(.md).
+      - In a folder, or a path that ends in a slash, the file is C(NAME-diagnosis.json). Only a bundle is overwritten.
+    type: path
+  bundle:
+    description: A bundle to diagnose again. It needs no login.
+    type: path
+  vcenter_host:
+    description: The vCenter that holds the cluster's VMs. Defaults to E(VMWARE_HOST).
+    type: str
+  vcenter_port:
+    description: Its port. Defaults to E(VMWARE_PORT), then to 443.
+    type: int
+  vcenter_username:
+    description: An account that may read the VMs. Defaults to E(VMWARE_USER).
+    type: str
+  vcenter_password:
+    description: Its password, which is tried once. Defaults to E(VMWARE_PASSWORD).
+    type: str
   log:
     description:
-      - The text of a log, or a list of its lines. Give exactly one of O(log) and O(path).
+      - The text of a log, or a list of its lines.
       - Ansible renders Jinja braces in text that is typed into a playbook. Mark such text C(!unsafe), or use O(path).
     type: raw
   path:
@@ -34,6 +75,15 @@ options:
 """
 
 EXAMPLES = r"""
+- name: Explain a stuck cluster, and keep a bundle for the ticket
+  drover.rancher.diagnose:
+    name: prod
+    dest: prod-diagnosis.json
+
+- name: Look at that bundle again, anywhere
+  drover.rancher.diagnose:
+    bundle: prod-diagnosis.json
+
 - name: Explain one line
   drover.rancher.diagnose:
     log: "Waiting for probes: kube-controller-manager, kube-scheduler"
@@ -57,7 +107,7 @@ findings:
   elements: dict
 unexplained:
   description: Up to 20 kinds of error line that no cause explains, each with C(where), C(text) and C(count).
-  returned: success
+  returned: for a log
   type: list
   elements: dict
 summary:
@@ -67,17 +117,44 @@ summary:
   sample: Read 412 lines. The likeliest cause is proxy/login-refused.
 lines:
   description: How many lines were read.
-  returned: success
+  returned: for a log
   type: int
+name:
+  description: The cluster's name.
+  returned: for a cluster or a bundle
+  type: str
+id:
+  description: Its id in Rancher.
+  returned: for a cluster or a bundle
+  type: str
+healthy:
+  description: Whether Rancher calls the cluster and all its nodes ready, and no finding is an error or a warning.
+  returned: for a cluster or a bundle
+  type: bool
+bundle:
+  description: The path of the bundle.
+  returned: with O(dest)
+  type: str
+bundle_summary:
+  description: The path of its summary in Markdown.
+  returned: with O(dest)
+  type: str
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.diagnose import diagnose_log
+from ..module_utils._flows.connection import RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
+from ..module_utils._flows.diagnose import diagnose_any
 
 
 def main() -> None:
     module = DiscreetModule(
         argument_spec={
+            **RANCHER_OPTIONS,
+            **VCENTER_OPTIONS,
+            **VCENTER_TRUST_OPTIONS,
+            "name": {"type": "str"},
+            "dest": {"type": "path"},
+            "bundle": {"type": "path"},
             "log": {"type": "raw", "no_log": True},
             "path": {"type": "path"},
             "cluster": {"type": "raw", "no_log": True},
@@ -85,7 +162,7 @@ def main() -> None:
         },
         supports_check_mode=True,
     )
-    run(module, diagnose_log)
+    run(module, diagnose_any, verbatim=("bundle", "bundle_summary"))
 
 
 if __name__ == "__main__":

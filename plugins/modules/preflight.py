@@ -18,6 +18,7 @@ extends_documentation_fragment:
   - drover.rancher._attributes.read_only
   - drover.rancher._rancher
   - drover.rancher._rancher.vcenter
+  - drover.rancher._rancher.vcenter_trust
 requirements:
   - pyvmomi
   - PyYAML
@@ -39,13 +40,6 @@ options:
     type: list
     elements: str
     default: []
-  vcenter_validate_certs:
-    description: Whether to verify vCenter's certificate. Defaults to E(VMWARE_VALIDATE_CERTS), then to V(true).
-    type: bool
-    default: true
-  vcenter_ca_path:
-    description: A PEM file with the CA of vCenter's certificate. Defaults to E(VMWARE_CA_PATH).
-    type: path
   timeout:
     description: Seconds that a probe waits for any one answer.
     type: float

@@ -30,6 +30,10 @@ VCENTER_OPTIONS: dict[str, Any] = {
     "vcenter_username": {"type": "str", "fallback": (env_fallback, ["VMWARE_USER"])},
     "vcenter_password": {"type": "str", "no_log": True, "fallback": (env_fallback, ["VMWARE_PASSWORD"])},
 }
+VCENTER_TRUST_OPTIONS: dict[str, Any] = {
+    "vcenter_validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["VMWARE_VALIDATE_CERTS"])},
+    "vcenter_ca_path": {"type": "path", "fallback": (env_fallback, ["VMWARE_CA_PATH"])},
+}
 WAIT_OPTIONS: dict[str, Any] = {
     "timeout": {"type": "float", "default": 3600},
     "poll_interval": {"type": "float", "default": 5},

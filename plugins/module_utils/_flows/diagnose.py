@@ -1,4 +1,4 @@
-"""Diagnoses a log that was pasted or saved."""
+"""Chooses what to diagnose, and diagnoses a log that was pasted or saved."""
 
 from __future__ import annotations
 
@@ -13,13 +13,15 @@ from typing import Any
 
 from .._causes.diagnosis import Diagnosis, diagnose
 from .._causes.records import decoded
-from .._core.errors import InputError
+from .._core.errors import DroverError, InputError
 from .._core.findings import INFO
 from .._core.runner import Result, Task
 from .cluster_file import load_cluster
+from .diagnose_cluster import diagnose_bundle, diagnose_cluster
 
 MAX_BYTES = 2**31
 _CHUNK = 2**18
+_SOURCES = ("name", "log", "path", "bundle")
 _OTHER_FORMATS = {
     b"PK\x03\x04": "a zip archive. Unpack it",
     b"\xfd7zXZ": "compressed with xz. Unpack it",
@@ -30,10 +32,25 @@ _OTHER_FORMATS = {
 }
 
 
+def diagnose_any(task: Task) -> Result:
+    params = task.params
+    given = [option for option in _SOURCES if params[option] is not None]
+    if len(given) > 1 or not (given or params["cluster"]):
+        raise InputError(f"Give exactly one of {', '.join(_SOURCES)}; or a cluster file alone.", findings=[])
+    is_log = given in (["log"], ["path"])
+    if params["dest"] and (is_log or given == ["bundle"]):
+        raise InputError("dest is for the bundle of a live cluster. Give it with name.", findings=[])
+    if is_log:
+        return diagnose_log(task)
+    try:
+        return diagnose_bundle(task) if given == ["bundle"] else diagnose_cluster(task)
+    except DroverError as error:
+        error.result.setdefault("findings", [])
+        raise
+
+
 def diagnose_log(task: Task) -> Result:
     params = task.params
-    if (params["log"] is None) == (params["path"] is None):
-        raise InputError("Give exactly one of log and path.", findings=[])
     spec = load_cluster(params["cluster"], params["site"], task.masker, whole=False) if params["cluster"] else None
     text = _as_text(params["log"]) if params["path"] is None else decoded(_file_chunks(params["path"], task.warnings))
     return report(diagnose({"": text}, spec, task.masker))

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.basic import env_fallback
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from .._checks.judge import Skip
@@ -19,14 +18,13 @@ from .._core.text import shorten
 from .._guest.render.cloud_config import guest_findings, user_secrets
 from .._spec.model import Spec
 from .cluster_file import load_cluster
-from .connection import RANCHER_OPTIONS, VCENTER_OPTIONS
+from .connection import RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
 
 # Each cluster may have these to itself.
 CLUSTER_OPTIONS: dict[str, Any] = {
     **{name: option for name, option in RANCHER_OPTIONS.items() if name != "request_timeout"},
     **VCENTER_OPTIONS,
-    "vcenter_validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["VMWARE_VALIDATE_CERTS"])},
-    "vcenter_ca_path": {"type": "path", "fallback": (env_fallback, ["VMWARE_CA_PATH"])},
+    **VCENTER_TRUST_OPTIONS,
     # Raw, so that a file which is no mapping gives a finding like any other mistake in it.
     "cluster": {"type": "raw", "no_log": True},
     "site": {"type": "raw", "no_log": True},

@@ -13,7 +13,7 @@ from .._payloads.rke1 import RKE_CONFIG
 from .server import Server
 
 CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
-_POOL_LABEL = "rke.cattle.io/rke-machine-pool-name"
+MACHINE_POOL_LABEL = "rke.cattle.io/rke-machine-pool-name"
 # What Rancher copies from a cluster to its control plane, and from there to the nodes.
 _PLANNED = (
     *("kubernetesVersion", "agentEnvVars", "machineGlobalConfig", "machineSelectorConfig"),
@@ -40,7 +40,7 @@ def provisioned_health(server: Server, cluster: Document, configs: dict[str, Doc
     stuck = applying.get("status") == "False"
     members = []
     for machine in machines:
-        pool = dig(machine, "metadata", "labels", _POOL_LABEL, default="")
+        pool = dig(machine, "metadata", "labels", MACHINE_POOL_LABEL, default="")
         vm = vms.get(dig(machine, "spec", "infrastructureRef", "name"), {})
         config = dig(pools.get(pool), "machineConfigRef", "name", default="")
         member = machine_member(machine, pool, vm, _is_current(vm, configs.get(config), pools.get(pool)))
