@@ -69,6 +69,7 @@ def narrow_one_link(site):
     three.limit_mtu(1400, source=one)
 
 
+OLD_KUBERNETES = "v1.28.15-rancher1-1"
 WEAVE = {"distribution": "rke1", "network": {"cni": "weave"}}
 FAULTS = [
     (drop_vxlan, {}, "firewall/port-blocked", ["to two (172.16.1.12) on UDP 8472", "VXLAN"]),
@@ -82,11 +83,12 @@ def test_a_broken_network_stops_the_run_before_registration(
     node_site, rancher_211, tmp_path, fault, settings, finding, words
 ):
     fault(node_site)
+    if settings is WEAVE:  # it ends with Kubernetes 1.29, which only an older Rancher offers
+        rancher_211.settings.update({"k8s-version": OLD_KUBERNETES, "k8s-versions-current": OLD_KUBERNETES})
     cluster = {"name": "prod", "pools": [{"name": "all", "roles": ALL_ROLES, "group": "nodes"}], **settings}
     with node_site.connected(rancher_211) as env:
         run = create(node_site, env, tmp_path, cluster, node_site.inventory())
 
-    print(run.output)
     assert run.code != 0, run.output
     errors = re.findall(r"^ERROR (\S+).*\n(.*)", run.output, re.MULTILINE)
     assert {name for name, _ in errors} == {finding}, run.output

@@ -64,7 +64,16 @@
     users: ["{{ node_docker_user }}"]
     state: "{{ node_state }}"
     root: "{{ node_root }}"
+  register: __node_docker
   when: "'docker' in __node_parts"
+
+# Ansible keeps its SSH connection, which has the environment and the groups of the moment when it was opened.
+- name: Give later tasks the new proxy and groups
+  ansible.builtin.include_tasks: reconnect.yml
+  when:
+    - __node_is_live and not ansible_check_mode
+    - __node_proxy is changed or __node_docker is changed
+    - ansible_connection | default('ssh') in ['ssh', 'smart', 'ansible.builtin.ssh']
 
 - name: Bring the new settings to the services
   ansible.builtin.include_tasks: services.yml
