@@ -4,18 +4,50 @@ from __future__ import annotations
 
 from .areas import (
     cidr,
+    cloud_config,
     cni,
     cni_plugins,
+    dns,
     etcd,
     etcd_members,
     firewall,
     node,
     node_join,
+    proxy,
+    rancher_agents,
+    rancher_provisioning,
+    rancher_server,
     runtime,
     runtime_images,
+    ssh,
+    time,
+    tls,
     vsphere,
+    vsphere_cloud_provider,
 )
 
-_AREAS = (cidr, cni, cni_plugins, etcd, etcd_members, firewall, node, node_join, runtime, runtime_images, vsphere)
+_AREAS = (
+    cidr,
+    cloud_config,
+    cni,
+    cni_plugins,
+    dns,
+    etcd,
+    etcd_members,
+    firewall,
+    node,
+    node_join,
+    proxy,
+    rancher_agents,
+    rancher_provisioning,
+    rancher_server,
+    runtime,
+    runtime_images,
+    ssh,
+    time,
+    tls,
+    vsphere,
+    vsphere_cloud_provider,
+)
 
 CAUSES = tuple(cause for area in _AREAS for cause in area.CAUSES)

@@ -32,5 +32,13 @@ HARMLESS = (
     "failed to get the info of the filesystem with mountpoint",
     "failed to check the existence of the file|flexvolume plugin directory",
     "skipping api & because it has no resources",
+    "removing ca data and trying again",
+    "cert for probe|cert/key for probe|to pool for probe & !permission denied",
+    "secret received was too old|older than the last secret operated on",
+    "failed to get unit file state for nm-cloud-setup.service",
+    "failed to load runtime image & from tarball",
+    "helmcharts.helm.cattle.io & not found",
+    "no priorityclass with name system|refusing to erase all endpoints",
+    "dve-2018-0001|debconf: unable to initialize frontend|sudo: unable to resolve host",
     "error: nil|err: nil|error=null|err=null|failed=0 & !fatal",
 )

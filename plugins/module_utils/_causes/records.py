@@ -39,7 +39,8 @@ _TYPOGRAPHY = {
 _RECORD_START = re.compile(
     r"[\s>]{0,12}(?:[\[(]?\d{4}[-/]\d\d[-/]\d\d|[A-Z][a-z]{2} [ \d]?\d \d\d:|\[?\d\d?:\d\d:\d\d|[IWEF]\d{4} |\{\"|time="
     r"|\[ {0,8}\d{1,8}\.\d|\[?(?:INFO|WARN|ERRO|FATA|DEBU)|(?:Normal|Warning)  |Waiting for|[$#] "
-    r"|[\w.-]{1,40}\[\d{1,8}\]: )"
+    r"|[\w.-]{1,40}\[\d{1,8}\]: |(?:curl|sudo|wget|debconf|ci-info|E|W): |(?:Hit|Get|Ign|Err):\d|"
+    r"\d\w{1,7} {1,12}(?:Normal|Warning) )"
 )
 
 
@@ -64,7 +65,7 @@ def records(chunks: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
     """Each record's line number and its lines: several where a terminal or a mail program may have wrapped one."""
     start, held = 0, list[str]()
     for number, line in _lines(chunks):
-        if held and not (len(held) < _MOST_WRAPS and _continues(held[-1], line)):
+        if held and not (len(held) < _MOST_WRAPS and _continues(held, line)):
             yield start, held
             held = []
         if not held:
@@ -75,12 +76,15 @@ def records(chunks: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
         yield start, held
 
 
-def _continues(before: str, line: str) -> bool:
+def _continues(held: list[str], line: str) -> bool:
     """A wrap happens only where the next word would not have fitted, and leaves no line wider than that."""
+    before = held[-1]
     if len(before) > _WIDEST_WRAP or len(line) > _WIDEST_WRAP or not line.strip() or _RECORD_START.match(line):
         return False
     needed = len(before) + 1 + len(line.split(None, 1)[0])
-    return needed >= max(_NARROWEST_WRAP, len(line.strip()))
+    # A line with no space in it may be a URL that overran the width.
+    width = max((len(part) for part in (*held, line.strip()) if " " in part.strip()), default=0)
+    return needed >= max(_NARROWEST_WRAP, width)
 
 
 def _lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:

@@ -16,7 +16,7 @@ _SECRETS = tuple(
     re.compile(pattern)
     for pattern in (
         r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-]{1,12000}",
-        rf"(?i)([?&][\w-]{{0,30}}?{_NAME}=)[^\s\"'&]{{1,4000}}",
+        rf"(?i)([?&][\w-]{{0,30}}?{_NAME}=)[^\s\"'&]{{1,4000}}(?<!:)",
         rf"(?i)((?<![?&]){_NAME}=|{_NAME}[\"'] ?[:=] ?|\"auth\" ?: ?|--[\w-]{{0,30}}?{_NAME} {{1,4}})"
         rf"(?!\*{{8}}){_VALUE}",
         # After a colon, prose is as common as a value: "invalid token: expired".

@@ -115,10 +115,16 @@ def scan(source: str, chunks: Iterable[str], spec: Spec | None) -> Tally:
             _note(tally, Place(source, number, text), position, line, found)
         elif _is_error(line):
             _note_unexplained(tally, Place(source, number, text), line)
-    for sighting in tally.sightings.values():
-        if sighting.cause.nature is Nature.WAIT and position - sighting.last <= _TAIL:
-            sighting.pressing = True
+    _press_last_waits(tally, position)
     return tally
+
+
+def _press_last_waits(tally: Tally, end: int) -> None:
+    """A start goes from one wait to the next, so the last is where it stands. An echo says less, and ends none."""
+    waits = [each for each in tally.sightings.values() if each.cause.nature is Nature.WAIT and not each.cured]
+    latest = max((each.last for each in waits if not each.cause.echo), default=0)
+    for each in waits:
+        each.pressing |= each.last >= max(latest, end - _TAIL)
 
 
 def _best_reading(parts: list[str], spec: Spec | None) -> tuple[str, Line, _Found]:
@@ -130,7 +136,12 @@ def _best_reading(parts: list[str], spec: Spec | None) -> tuple[str, Line, _Foun
     for text in texts:
         line = Line(cleaned(text), spec)
         readings.append((text, line, _index().find(line)))
-    return readings[0] if len(readings) == 1 else max(readings, key=lambda reading: _strength(reading[2]))
+    best = readings[0] if len(readings) == 1 else max(readings, key=lambda reading: _strength(reading[2]))
+    if len(parts) > 1 and _strength(best[2])[0]:
+        # They may be separate lines after all, and a harmless one must not hide a certain one.
+        alone = (_best_reading([part], spec) for part in parts)
+        return next((reading for reading in alone if _strength(reading[2])[:2] == (False, SURE)), best)
+    return best
 
 
 def _strength(found: _Found) -> tuple[bool, int, int]:

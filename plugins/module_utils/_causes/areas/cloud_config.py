@@ -1,0 +1,167 @@
+"""cloud-init, RancherOS's reader of cloud-config, and what they run at first boot."""
+
+from __future__ import annotations
+
+from ..cause import Cause, Link, Nature, likely, possible, sure
+from .ssh import GAVE_UP
+
+_CLOUD_INIT = "https://github.com/canonical/cloud-init/blob/main/"
+_STATUS = "cloud-init status --long; grep -e WARNING -e ERROR /var/log/cloud-init.log"
+
+CAUSES = (
+    Cause(
+        "cloud-config/not-read",
+        Link.BOOT,
+        [
+            sure("no instance datasource found|no datasource found! likely|used fallback datasource|no ds found"),
+            sure("finished at & datasource datasourcenone"),
+            sure("did not find any data source & !searched classes: ()"),
+            sure("cloud-init disabled by|cloud-init is enabled but no datasource found"),
+            likely(GAVE_UP),
+        ],
+        "cloud-init did not read Rancher's cloud-config, so the node has no key and no agent: the template lacks "
+        "cloud-init, has it disabled, was not cleaned, or its datasource_list leaves out NoCloud.",
+        "In the template install cloud-init, allow NoCloud and VMware, remove the installer's files from "
+        "/etc/cloud/cloud.cfg.d, and run cloud-init clean.",
+        "cloud-init status --long; cat /run/cloud-init/ds-identify.log; blkid -L cidata",
+        "cc_final_message.py[WARNING]: Used fallback datasource",
+        "https://github.com/rancher/rancher/issues/33374",
+    ),
+    Cause(
+        "cloud-config/header",
+        Link.BOOT,
+        [
+            sure("unhandled non-multipart|unrecognized user-data|userdata file does not begin with"),
+            sure("needs to begin with & cloud-config"),
+        ],
+        "The user-data was ignored or refused: its first line is not #cloud-config.",
+        "Start it with exactly #cloud-config, with no blank line, space or byte order mark before it.",
+        "head -c 20 /var/lib/cloud/instance/user-data.txt | od -c",
+        "__init__.py[WARNING]: Unhandled non-multipart (text/x-not-multipart) userdata: 'b'ssh_authorized_keys:'...'",
+        f"{_CLOUD_INIT}cloudinit/handlers/__init__.py",
+        Nature.LASTING,
+    ),
+    Cause(
+        "cloud-config/syntax",
+        Link.BOOT,
+        [
+            sure("failed loading yaml blob|failed at merging in cloud config part"),
+            sure("did not find expected|mapping values are not allowed & cloud-config|cloud-init|userdata|user-data"),
+            sure(
+                "error in driver during machine creation|could not alter cloud-init file & yaml: line|yaml: unmarshal"
+            ),
+        ],
+        "The cloud-config is not valid YAML, so none of it was applied. Usual causes are indentation, a tab, or an "
+        "unquoted colon.",
+        "Correct the line that the error names; cloud_config_lint shows it.",
+        "cloud-init schema --system --annotate",
+        "util.py[WARNING]: Failed loading yaml blob. Invalid format at line 4 column 1",
+        f"{_CLOUD_INIT}cloudinit/util.py",
+        Nature.LASTING,
+    ),
+    Cause(
+        "cloud-config/invalid-key",
+        Link.BOOT,
+        [
+            possible("invalid cloud-config provided|cloud-config failed schema validation|cloud config schema errors"),
+            possible("additional property & is not allowed & ssh|rancher|runcmd|write_files"),
+            likely("ssh-authorized-keys & not allowed|unrecognized key|additional"),
+        ],
+        "The cloud-config has a key that is unknown, misspelt or of the wrong type, and that part is ignored. Keys "
+        "take underscores: ssh_authorized_keys.",
+        "Correct the key that the schema check names; cloud_config_lint suggests the spelling.",
+        "cloud-init schema --system --annotate  # RancherOS: ros config validate",
+        "schema.py[WARNING]: cloud-config failed schema validation! You may run 'sudo cloud-init schema --system'",
+        f"{_CLOUD_INIT}cloudinit/config/schema.py",
+    ),
+    Cause(
+        "cloud-config/command-not-text",
+        Link.BOOT,
+        [sure("failed to shellify|unable to shellify")],
+        "An item of runcmd or bootcmd is not text: YAML read an unquoted colon or brace as a mapping. None of the "
+        "commands ran, nor Rancher's agent installer.",
+        "Quote that command.",
+        "cloud-init schema --system --annotate",
+        "TypeError: Unable to shellify type 'dict'. Expected list, string, tuple. Got: {'echo a': 'b'}",
+        f"{_CLOUD_INIT}cloudinit/config/cc_runcmd.py",
+        Nature.LASTING,
+    ),
+    Cause(
+        "cloud-config/script-failed",
+        Link.ADDONS,
+        [likely("failed to run module scripts|runparts: 1 failures|running module scripts-user & failed|failures")],
+        "A command of runcmd, or a user script, failed. Rancher's agent installer runs last there, and may be the one.",
+        "Read the lines before this one in /var/log/cloud-init-output.log and mend that command.",
+        "tail -n 50 /var/log/cloud-init-output.log; cat /var/lib/cloud/instance/scripts/runcmd",
+        "cc_scripts_user.py[WARNING]: Failed to run module scripts_user (scripts in /var/lib/cloud/instance/scripts)",
+        f"{_CLOUD_INIT}cloudinit/config/cc_scripts_user.py",
+        echo=True,
+    ),
+    Cause(
+        "cloud-config/module-failed",
+        Link.ADDONS,
+        [
+            likely("running module & failed & py & !scripts-user"),
+            likely("failed to create user|failed to create group & py"),
+        ],
+        "A part of the cloud-config failed. Under write_files, an owner that does not exist yet is the usual cause, "
+        "and the files after it are not written.",
+        "Correct the section that the line names; give such a file defer: true.",
+        _STATUS,
+        "util.py[WARNING]: Running module write_files (<module 'cloudinit.config.cc_write_files'>) failed",
+        f"{_CLOUD_INIT}cloudinit/config/modules.py",
+        echo=True,
+    ),
+    Cause(
+        "cloud-config/packages-failed",
+        Link.HOST,
+        [
+            likely("failed to install the following packages|failed to install packages|package update failed"),
+            possible("unable to locate package|failed to download metadata for repo|cannot find a valid baseurl"),
+            possible("has no installation candidate|does not have a release file|some index files failed to download"),
+        ],
+        "Packages could not be installed: the name or version does not exist for this release, or the package manager "
+        "cannot reach its repositories (proxy, DNS).",
+        "Give apt or dnf the proxy or a mirror, correct the name, or put the packages in the template.",
+        "apt-get update || dnf makecache",
+        "util.py[WARNING]: Failed to install the following packages: {'nfs-common'}",
+        f"{_CLOUD_INIT}cloudinit/distros/__init__.py",
+        echo=True,
+    ),
+    Cause(
+        "cloud-config/package-lock",
+        Link.HOST,
+        [
+            sure("could not get lock|unable to acquire the dpkg frontend lock & !waiting for cache lock"),
+            sure("failed to obtain lock & maximum number of retries"),
+        ],
+        "apt or dpkg is locked: cloud-init or unattended-upgrades still installs packages while the driver wants to "
+        "install Docker.",
+        "Turn off automatic updates (apt-daily) and package_upgrade in the template and cloud-config, or install the "
+        "packages in the template.",
+        "fuser -v /var/lib/dpkg/lock-frontend /var/lib/apt/lists/lock",
+        "E: Could not get lock /var/lib/dpkg/lock-frontend - open (11: Resource temporarily unavailable)",
+        "https://github.com/rancher/rancher/issues/32762",
+    ),
+    Cause(
+        "cloud-config/url-unreachable",
+        Link.BOOT,
+        [likely("error fetching cloud-init datasource|failed fetching user-data|unable to fetch data. maximum", 15)],
+        "RancherOS could not download its cloud-config. It fetches the URL before the proxy and the hosts entries in "
+        "that file exist.",
+        "Serve it at an address that the nodes reach directly (guest.base_url), by IP address or a name in DNS.",
+        "wget -O- $(vmtoolsd --cmd 'info-get guestinfo.cloud-init.config.url')",
+        "Failed fetching user-data from datasource: Unable to fetch data. Maximum retries reached: 6",
+        "https://github.com/rancher/os/blob/master/cmd/cloudinitsave/cloudinitsave.go",
+    ),
+    Cause(
+        "cloud-config/unrendered-template",
+        Link.BOOT,
+        [sure("ignoring jinja template for|could not render jinja template variables|ci_missing_jinja_var")],
+        "cloud-init could not render the user-data's Jinja template: a variable is unknown or its syntax wrong.",
+        "Correct the variable, or remove the line ## template: jinja.",
+        "cloud-init devel render /var/lib/cloud/instance/user-data.txt",
+        "jinja_template.py[WARNING]: Could not render jinja template variables in file 'part-001': 'ds.nodename'",
+        f"{_CLOUD_INIT}cloudinit/handlers/jinja_template.py",
+    ),
+)

@@ -1,0 +1,217 @@
+"""The corporate proxy: reaching it, getting through it, and calls that should never have gone to it."""
+
+from __future__ import annotations
+
+from ..cause import (
+    CUT_OFF,
+    PULL,
+    REFUSED,
+    TIMEOUT,
+    UNREACHABLE,
+    UNRESOLVED,
+    Cause,
+    Link,
+    Nature,
+    likely,
+    possible,
+    sure,
+)
+
+# Go reports a refused CONNECT as the URL and then the proxy's bare status text. Its own errors start in lower case.
+_CALL = "get https|head https|post https|put https|patch https|delete https"
+_USUAL_ANSWERS = (
+    "Forbidden|Service Unavailable|Bad Gateway|Gateway Time-?out|Bad Request|Unable to connect|Filtered|Access Denied"
+    "|cannotconnect|notresolvable|badgateway|unknown status code"
+)
+_ANSWER = {
+    "answer": r"(?:Get|Head|Post|Put|Patch|Delete) \"?https://\S{1,600}: (?!EOF|Unauthorized|Error)"
+    rf"({_USUAL_ANSWERS}|[A-Z][A-Za-z]{{2,30}}(?: [A-Za-z]{{1,20}}){{0,3}}(?=[\"',;\])]|\s{{0,9}}$))"
+}
+_ANSWERED = f"{_CALL} & <answer>"
+_LOGIN = (
+    "proxy authentication required|authenticationrequired|authrequired|authrequir|proxy authorization required"
+    "|407 from proxy|response 407|tcp_denied 407|407 proxy|status code 407|error: 407|407 authentication required"
+)
+_NO_LOGIN = f"!{_LOGIN}|authentication required"
+_ESXI = "guestfile|nfc|dcpath|dsname"
+_RKE_CALL = "serviceaccount needed for job execution|rke job deployer|failed to apply the clusterrolebinding"
+_AT_PROXY = "proxyconnect|connect to proxy port|cannot connect to proxy|unable to connect to proxy|proxyerror"
+
+CAUSES = (
+    Cause(
+        "proxy/login-refused",
+        Link.PROXY,
+        [sure(_LOGIN), sure(f"authentication required & {_CALL} & <answer>")],
+        "The proxy wants a login (407) and got none or a wrong one: a wrong or expired password, special characters "
+        "that are not percent-encoded, or a proxy that takes only NTLM or Kerberos.",
+        "Correct proxy.username and proxy.password, or the credentials in HTTPS_PROXY. For NTLM, run a relay such as "
+        "Cntlm or have the nodes exempted.",
+        'curl -sSI -x "$HTTPS_PROXY" https://<server>/',
+        'failed to do request: Head "https://registry-1.docker.io/v2/rancher/pause/manifests/3.6": Proxy '
+        "Authentication Required",
+        "https://github.com/k3s-io/k3s/issues/762",
+        Nature.LASTING,
+        reads=_ANSWER,
+    ),
+    Cause(
+        "proxy/tls-scheme",
+        Link.PROXY,
+        [
+            sure(
+                f"first record does not look like a tls handshake|oversized record|wrong version number & {_AT_PROXY}"
+            ),
+            sure("proxy appears to only use http"),
+            likely("proxyconnect tcp: eof", 5),
+            possible("wrong version number|first record does not look like a tls handshake", 10),
+        ],
+        "The client spoke TLS to a proxy that speaks plain HTTP: the proxy's URL starts with https://.",
+        "Write it with the http:// scheme, in HTTPS_PROXY and proxy.https too.",
+        "systemctl show -p Environment docker '<unit>'; grep -i _proxy /etc/default/* /etc/environment",
+        "proxyconnect tcp: tls: first record does not look like a TLS handshake",
+        "https://github.com/hashicorp/terraform-provider-kubernetes/issues/1653",
+        Nature.LASTING,
+    ),
+    Cause(
+        "proxy/bad-address",
+        Link.PROXY,
+        [
+            sure("lookup http on|lookup https on|lookup http: no such host|lookup https: no such host"),
+            sure("invalid proxy address|unsupported proxy syntax|malformed proxy|invalid proxy url|unsupported proxy"),
+            sure("proxyconnect & dial tcp :0|unknown port|too many colons|invalid port|missing port"),
+            likely("invalid userinfo|invalid url escape & proxy"),
+        ],
+        "The proxy's URL is malformed and cannot be parsed: an unescaped #, @, / or % in the password, stray quotes, "
+        "or a doubled scheme.",
+        "Write it as http://user:password@host:port with special characters percent-encoded (and % doubled in a "
+        "systemd unit), or give proxy.username and proxy.password as typed.",
+        "grep -ril _proxy /etc/default /etc/sysconfig /etc/systemd/system /etc/environment",
+        'Get "https://registry-1.docker.io/v2/": proxyconnect tcp: dial tcp: lookup http on 192.168.10.2:53: no such '
+        "host",
+        "https://github.com/podman-container-tools/podman/issues/11968",
+        Nature.LASTING,
+    ),
+    Cause(
+        "proxy/unreachable",
+        Link.PROXY,
+        [
+            sure(f"{_AT_PROXY} & {UNREACHABLE}|{UNRESOLVED}|network is unreachable & !lookup http|lookup https|tcp :0"),
+            sure("could not resolve proxy|couldn't resolve proxy"),
+            likely(f"{UNREACHABLE}|failed to connect & @3128", 15),
+            likely("proxyconnect"),
+        ],
+        "The proxy itself does not answer or its name does not resolve: a wrong or stale address or port, a proxy that "
+        "is down, or a firewall on the way. Inside a container, 127.0.0.1 is not the host.",
+        "Correct HTTP_PROXY and HTTPS_PROXY for that service (proxy.http), or remove them if there is no proxy. Put "
+        "internal addresses in NO_PROXY.",
+        "nc -vz -w5 <host> <port>",
+        'Get "https://registry-1.docker.io/v2/": proxyconnect tcp: dial tcp 192.168.1.16:3128: connect: connection '
+        "refused",
+        "https://github.com/docker-archive-public/docker.kitematic/issues/3573",
+    ),
+    Cause(
+        "proxy/denied",
+        Link.PROXY,
+        [
+            sure(f"{_ANSWERED} & @public|@internet & {_NO_LOGIN}"),
+            likely(f"{_ANSWERED} & @named"),
+            likely("from proxy after connect|connect tunnel failed|tunnel connection failed|tcp_denied", 10),
+            likely("proxy connect aborted|proxy tunneling failed|invalid response from proxy|err_access_denied", 10),
+            possible(f"invalid character & looking for beginning of value & {PULL}", 10),
+        ],
+        "The proxy would not connect to <server>: its policy blocks that host or port, or it cannot reach it.",
+        "Have the proxy allow the host, with its token and download hosts, or use a registry mirror. If the host is "
+        "internal, add it to NO_PROXY.",
+        'curl -sSv -o /dev/null -x "$HTTPS_PROXY" https://<server>/',
+        'failed to do request: Head "https://registry-1.docker.io/v2/rancher/pause/manifests/3.6": Forbidden',
+        "https://github.com/rancher/rancher/issues/32232",
+        reads=_ANSWER,
+    ),
+    Cause(
+        "proxy/no-way-out",
+        Link.PROXY,
+        [
+            likely(f"{UNREACHABLE}|network is unreachable|failed to connect to & @public & !read udp", 8),
+            likely(f"{TIMEOUT}|network is unreachable & @internet & {PULL}", 8),
+            possible(f"{UNRESOLVED}|try again|{CUT_OFF} & @public", 15),
+            possible(f"{TIMEOUT} & @internet & @443|@80", 5),
+        ],
+        "There is no working path to <server> on the internet. Behind a proxy, this service has not been given the "
+        "proxy settings: it reads neither your shell's nor /etc/environment.",
+        "Set HTTP_PROXY, HTTPS_PROXY and NO_PROXY for it (proxy in the cluster file). Otherwise open outbound 443 in "
+        "the firewall, or use a registry mirror or the air-gap images.",
+        "curl -sSI -m 10 https://<server>/; systemctl cat docker '<unit>' | grep -i -e proxy -e EnvironmentFile",
+        'failed to get runtime image index.docker.io/rancher/rke2-runtime:v1.23.9-rke2r1: Get "https://auth.docker.io/'
+        'token": dial tcp: i/o timeout',
+        "https://github.com/rancher/rke2/issues/3244",
+    ),
+    Cause(
+        "proxy/services-not-exempt",
+        Link.PROXY,
+        [
+            sure(f"{_ANSWERED} & @service|@pod & {_NO_LOGIN}"),
+            likely("proxyconnect & svc|10.43.0.1"),
+            possible(f"{TIMEOUT}|{CUT_OFF} & @service & @proxy & !@53", 5),
+            possible("failed calling webhook & timeout|deadline exceeded|eof & !no endpoints available", -5),
+        ],
+        "A call to <server> inside the cluster went to the proxy, which cannot reach it.",
+        "Add .svc, .cluster.local, <pod_cidr> and <service_cidr> to the NO_PROXY that the service, the API server and "
+        "the agents really use, and restart them.",
+        "tr '\\0' '\\n' < /proc/$(pgrep -of 'kube-apiserver|k3s server')/environ | grep -i no_proxy",
+        'failed calling webhook "webhook.cert-manager.io": Post https://cert-manager-webhook.cert-manager.svc:443/'
+        "mutate?timeout=30s: Unable to connect",
+        "https://github.com/rancher/rancher/issues/26799",
+        reads=_ANSWER,
+    ),
+    Cause(
+        "proxy/nodes-not-exempt",
+        Link.PROXY,
+        [
+            sure(f"{_ANSWERED} & @node|@loopback|@6443|@9345|@10250 & !{_ESXI}|sdk|{_RKE_CALL}|@2376 & {_NO_LOGIN}"),
+            sure("failed to do connect handshake"),
+            likely(f"{_ANSWERED} & @named", -2),
+            likely("unable to connect to the server & forbidden|service unavailable|bad gateway|gateway timeout", 10),
+            likely("unable to upgrade connection & html"),
+            possible(f"{TIMEOUT}|{CUT_OFF} & @proxy & @node & !@53", 5),
+        ],
+        "A call to an internal address (<server>) went to the proxy, and the error is the proxy's own answer.",
+        "Add that host, localhost, 127.0.0.1, 0.0.0.0 and <node_cidrs> to NO_PROXY for the caller (network.node_cidrs "
+        "and proxy.no_proxy), and restart it.",
+        "env | grep -i no_proxy; curl -sk --noproxy '*' https://<server>:<server_port>/",
+        'Error from server: Get "https://172.25.169.251:10250/containerLogs/test/web/nginx": Forbidden',
+        "https://github.com/k3s-io/k3s/issues/6123",
+        reads=_ANSWER,
+    ),
+    Cause(
+        "proxy/server-misses-nodes",
+        Link.PROXY,
+        [
+            sure(f"{_RKE_CALL} & <answer>|@server-proxied"),
+            sure(f"{_ANSWERED} & @2376"),
+            likely(f"{_RKE_CALL} & failed & !@server-direct|x509|no such host|{REFUSED}", 20),
+            possible("too many retries waiting for ssh & @proxy", 20),
+        ],
+        "Rancher, or rke, calls the node <server> through its own proxy, which does not get there.",
+        "Add <node_cidrs> to NO_PROXY on the Rancher server (or the host that runs rke) and restart it. The nodes' own "
+        "no_proxy plays no part in this call.",
+        "docker exec rancher env | grep -i _proxy  # or: kubectl -n cattle-system set env deploy/rancher --list",
+        "Failed to apply the ServiceAccount needed for job execution: Post https://172.16.3.19:6443/apis/rbac."
+        "authorization.k8s.io/v1/clusterrolebindings?timeout=30s: CONNECTnotallowed",
+        "https://github.com/rancher/rancher/issues/21089",
+        reads=_ANSWER,
+    ),
+    Cause(
+        "proxy/server-misses-esxi",
+        Link.VCENTER,
+        [
+            sure(f"{_ANSWERED} & {_ESXI}|sdk"),
+            possible(f"{TIMEOUT}|{CUT_OFF} & {_ESXI}|443/sdk|com/sdk|local/sdk & !@server-direct", 15),
+        ],
+        "Rancher's vSphere driver sent its call for <server> to the proxy. It talks to vCenter, and uploads straight "
+        "to the ESXi hosts, often by IP address.",
+        "Add vCenter and every ESXi host, by name and by address, to NO_PROXY on the Rancher server and restart it.",
+        "docker exec rancher env | grep -i _proxy  # or: kubectl -n cattle-system set env deploy/rancher --list",
+        "Error in driver during machine creation: Put https://172.20.4.16:443/guestFile?id=54: Filtered",
+        "https://github.com/rancher/rancher/issues/11442",
+        reads=_ANSWER,
+    ),
+)

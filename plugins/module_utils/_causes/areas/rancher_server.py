@@ -1,0 +1,90 @@
+"""The Rancher server itself: installing it, starting it, and its webhooks."""
+
+from __future__ import annotations
+
+from ..cause import UNREACHABLE, Cause, Link, Nature, likely, sure
+
+CAUSES = (
+    Cause(
+        "rancher/webhook-down",
+        Link.ADDONS,
+        [likely("failed calling webhook & no endpoints available|not found|connection refused", 10)],
+        "The admission webhook <server> has no running pod, or its configuration outlived it, so the API server "
+        "refuses every change that it guards.",
+        "Get the webhook's pod ready. If it was removed, or blocks its own repair, delete its validating and mutating "
+        "webhook configuration; Rancher makes its own again.",
+        "kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations; kubectl get pods -A | grep webhook",
+        'failed calling webhook "rancher.cattle.io.secrets": Post "https://rancher-webhook.cattle-system.svc:443/v1/'
+        'webhook/mutation": no endpoints available for service "rancher-webhook"',
+        "https://github.com/rancher/rancher/issues/42699",
+        Nature.WAIT,
+    ),
+    Cause(
+        "rancher/webhook-unreachable",
+        Link.CNI,
+        [likely(f"failed calling webhook & {UNREACHABLE}|proxy error from & !connection refused", 2)],
+        "The API server gets no answer from the webhook <server>: the overlay network or a firewall between control "
+        "plane and workers drops the call, or it goes to a proxy.",
+        "Open the webhook's port (9443) and the CNI's (<overlay_ports>), and put .svc in the API server's NO_PROXY.",
+        "kubectl get pods -A -o wide | grep webhook  # then curl -k that pod's address from a control-plane node",
+        'failed calling webhook "rancherauth.cattle.io": Post "https://rancher-webhook.cattle-system.svc:443/v1/'
+        'webhook/validation?timeout=10s": context deadline exceeded',
+        "https://github.com/rancher/webhook/issues/291",
+    ),
+    Cause(
+        "rancher/inner-k3s-exits",
+        Link.ADDONS,
+        [likely("k3s exited with")],
+        "The K3s inside the Rancher container died. Usual causes: the host lacks the iptables kernel modules, has "
+        "cgroup v2 under an old Rancher, has too little memory, or the certificates have expired.",
+        "Diagnose k3s.log from the container. Load ip_tables, iptable_nat and iptable_filter, give the host 4 GB, and "
+        "run a current Rancher with --privileged.",
+        "docker cp rancher:/var/lib/rancher/k3s.log .",
+        "2022/04/06 18:30:59 [FATAL] k3s exited with: exit status 1",
+        "https://github.com/rancher/rancher/issues/36967",
+        echo=True,
+    ),
+    Cause(
+        "rancher/not-privileged",
+        Link.RANCHER,
+        [sure("must be ran with the --privileged flag")],
+        "From 2.5, the Rancher container must be privileged.",
+        "Start it with --privileged (Compose: privileged: true).",
+        "docker inspect rancher | grep Privileged",
+        "ERROR: Rancher must be ran with the --privileged flag when running outside of Kubernetes",
+        "https://github.com/rancher/rancher/issues/29513",
+    ),
+    Cause(
+        "rancher/chart-refuses-version",
+        Link.RANCHER,
+        [sure("chart requires kubeversion")],
+        "The chart does not support this Kubernetes version.",
+        "Use a newer chart, or a Kubernetes version from that release's support matrix.",
+        "helm show chart CHART | grep kubeVersion; kubectl version",
+        "Error: chart requires kubeVersion: < 1.24.0-0 which is incompatible with Kubernetes v1.24.3+k3s1",
+        "https://github.com/rancher/rancher/issues/38392",
+    ),
+    Cause(
+        "rancher/cert-manager-missing",
+        Link.RANCHER,
+        [sure("no matches for kind & issuer|clusterissuer|cert-manager.io|certmanager.k8s.io")],
+        "cert-manager's CRDs are missing, or of another API version than the chart expects.",
+        "Install a cert-manager version that this Rancher supports, with its CRDs, first; or bring your own "
+        "certificate (ingress.tls.source=secret).",
+        "kubectl get crd | grep -i cert",
+        'Error: unable to recognize "": no matches for kind "Issuer" in version "cert-manager.io/v1"',
+        "https://github.com/rancher/rancher/issues/25250",
+    ),
+    Cause(
+        "rancher/namespace-terminating",
+        Link.RANCHER,
+        [likely("because it is being terminated & cattle|fleet")],
+        "A namespace of Rancher is stuck in Terminating: finalizers of an earlier installation or import remain, with "
+        "no controller to remove them.",
+        "Remove those finalizers and stale webhooks (the rancher-cleanup job does), then install or import again.",
+        "kubectl get namespace cattle-system -o yaml",
+        'secrets "rancher" is forbidden: unable to create new content in namespace cattle-system because it is being '
+        "terminated",
+        "https://pastebin.com/uQVzLU9u",
+    ),
+)

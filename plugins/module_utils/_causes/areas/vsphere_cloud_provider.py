@@ -1,0 +1,66 @@
+"""vSphere's cloud provider (CPI) and storage driver (CSI) inside the cluster."""
+
+from __future__ import annotations
+
+from ..cause import Cause, Link, Nature, likely, sure
+
+_NODE_MANAGER = "https://github.com/kubernetes/cloud-provider-vsphere/blob/master/pkg/cloudprovider/vsphere/"
+_NODE_MANAGER += "nodemanager.go"
+_PROVIDER_IDS = "kubectl get nodes -o custom-columns=NAME:.metadata.name,ID:.spec.providerID"
+
+CAUSES = (
+    Cause(
+        "vsphere/no-provider-id",
+        Link.KUBERNETES,
+        [
+            likely("waiting for providerid|waiting for a node with matching providerid|waiting for provider id", 5),
+            likely("node.cloudprovider.kubernetes.io/uninitialized & taint & failedscheduling|nodes are available", 15),
+            likely("empty list of node vms|providerid is empty", 15),
+        ],
+        "The cloud controller (CPI) has not initialised the node: it has no provider ID and keeps the uninitialized "
+        "taint, so the agent and CSI cannot start.",
+        "Get the CPI pod running: check its tolerations, its vCenter login and its log. With no cloud provider "
+        "installed, do not set one for the cluster.",
+        f"{_PROVIDER_IDS}; kubectl -n kube-system get pods | grep -e cpi -e cloud-controller",
+        "Waiting for ProviderID to be set",
+        "https://github.com/rancher/rancher/issues/37422",
+        Nature.WAIT,
+    ),
+    Cause(
+        "vsphere/node-vm-not-found",
+        Link.KUBERNETES,
+        [
+            likely("no vm found|shakeoutnodeidlookup failed|vm guest hostname is empty|vm guestnicinfo is empty", 10),
+            likely("virtual machine wasn't found|unable to find suitable ip address for node|vm not found", 10),
+        ],
+        "The cloud provider cannot match the node to a VM: wrong datacenter or folder, an account that may not see it, "
+        "a node name that is not the VM's hostname, or no VMware Tools.",
+        "Correct the provider's datacenter and permissions, and run Tools. A node that joined before the provider was "
+        "set has no provider ID and must join again.",
+        _PROVIDER_IDS,
+        'Failed to provision volume with StorageClass "vsphere": No VM found',
+        _NODE_MANAGER,
+    ),
+    Cause(
+        "vsphere/no-disk-uuid",
+        Link.ADDONS,
+        [sure("disk & not attached to node & mountdevice|notfound"), likely("enableuuid & false|not set|must be")],
+        "The volume is attached to the VM, but the guest cannot identify it: disk.EnableUUID is not set on the VM.",
+        "Set disk.EnableUUID=TRUE on the template and every node, and power-cycle them.",
+        "govc vm.info -e VM | grep -i enableuuid",
+        'MountVolume.MountDevice failed for volume "pvc-1": rpc error: code = NotFound desc = disk: 6000c295 not '
+        "attached to node",
+        "https://github.com/rancher/rancher/issues/35173",
+    ),
+    Cause(
+        "vsphere/no-shared-datastore",
+        Link.ADDONS,
+        [likely("failed to get shared datastores|no shared datastores found|no datastores found to create", 5)],
+        "The CSI driver finds no datastore that all nodes can reach, or does not know the nodes yet.",
+        "Use a datastore or storage policy that every node's host mounts and the account may see. Restart the CSI "
+        "controller once the CPI has set every provider ID.",
+        f"{_PROVIDER_IDS}; govc datastore.info",
+        "rpc error: code = Internal desc = failed to get shared datastores in kubernetes cluster",
+        "https://github.com/kubernetes-sigs/vsphere-csi-driver/issues/111",
+    ),
+)
