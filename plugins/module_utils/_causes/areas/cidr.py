@@ -50,11 +50,13 @@ CAUSES = (
                 "mask size of cluster cidr must be|mask size of the cluster cidr must be|node cidr size is too big"
                 "|new cidr set failed"
             ),
+            sure("specified --service-cluster-ip-range is too large|service cluster ip range must be at least"),
+            likely("failed to allocate a serviceip & range is full", 10),
         ],
-        "The pod range has no block left for this node, or does not suit the block size. Each node takes a /24 "
-        "unless told otherwise.",
-        "Rebuild with a wider network.pod_cidr: a /16 holds 256 nodes. Calico and Cilium with pools of their own "
-        "work without these blocks.",
+        "A range of the cluster is used up, or its size does not suit. Each node takes a /24 of the pod range unless "
+        "told otherwise.",
+        "Rebuild with a fitting network.pod_cidr or network.service_cidr: a /16 holds 256 nodes. Calico and Cilium "
+        "with pools of their own work without these blocks.",
         "kubectl get nodes -o custom-columns=NAME:.metadata.name,PODS:.spec.podCIDR",
         "Error while processing Node Add: failed to allocate cidr from cluster cidr at idx:0: CIDR allocation "
         "failed; there are no remaining CIDRs left to allocate in the accepted range",
@@ -147,5 +149,20 @@ CAUSES = (
         'plugin type="flannel" failed (add): failed to delegate add: failed to set bridge addr: "cni0" already has '
         "an IP address different from 10.42.3.1/24",
         "https://github.com/containernetworking/cni/issues/306",
+    ),
+    Cause(
+        "cidr/outside-service-range",
+        Link.ADDONS,
+        [
+            sure("provided ip is not in the valid range|the provided network does not match the current range"),
+            likely("provided ip is already allocated", 10),
+        ],
+        "A service asks for a fixed address that lies outside the service range or is taken. Mostly the range was "
+        "changed and the cluster's DNS address was not.",
+        "Set cluster-dns (cluster_dns_server in RKE1) to a free address inside the service range, on every server.",
+        "kubectl get services -A -o wide",
+        'The Service "kube-dns" is invalid: spec.clusterIP: Invalid value: "10.43.0.10": provided IP is not in the '
+        "valid range",
+        "https://github.com/kubernetes/kubernetes/issues/37829",
     ),
 )

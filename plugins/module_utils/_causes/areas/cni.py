@@ -78,7 +78,7 @@ CAUSES = (
         [
             likely(
                 "cni plugin not initialized|cni config uninitialized|networkpluginnotready"
-                "|network plugin is not ready|no cni configuration file"
+                "|network plugin is not ready|no cni configuration file|couldn't find any cni network configurations"
             ),
             likely("no networks found in /etc/cni|no valid networks found in"),
         ],
@@ -111,7 +111,10 @@ CAUSES = (
     Cause(
         "cni/rke-job-failed",
         Link.CNI,
-        [likely("failed to get job complete status|timeout waiting for job & rke-network-plugin|deploy-job")],
+        [
+            likely("failed to get job complete status"),
+            likely("timeout waiting for job & rke-network-plugin|deploy-job"),
+        ],
         "An add-on job of RKE did not finish. The first, the CNI's, fails when its node is not registered under the "
         "expected name, an image cannot be pulled, or the time allowed is too short.",
         "Read the job's events and the kubelet's log. Run again with a higher addon_job_timeout, and use no loopback "
@@ -129,7 +132,8 @@ CAUSES = (
                 "failed to setup network for sandbox|failed to set up pod|failed to destroy network for sandbox"
                 "|failed to teardown pod|error adding network|error adding pod",
                 10,
-            )
+            ),
+            possible("failed create pod sandbox|failed to create pod sandbox"),
         ],
         "The CNI plugin could not set up or remove a pod's network.",
         "Read the log of the CNI's pod on that node, and look for files of another CNI in /etc/cni/net.d: the first "
@@ -198,5 +202,27 @@ CAUSES = (
         "sysctl net.ipv4.ip_forward; grep -r forward /etc/sysctl.conf /etc/sysctl.d",
         "WARNING: IPv4 forwarding is disabled. Networking will not work.",
         "https://github.com/rancher/rke2-docs/blob/main/docs/known_issues.md",
+    ),
+    Cause(
+        "cni/pod-crashing",
+        Link.CNI,
+        [
+            possible(
+                "canal|calico-node|kube-flannel|cilium|weave-net & crashloopbackoff"
+                "|back-off restarting failed container",
+                20,
+            ),
+            possible(
+                "flannel exited|error registering network|failed to create subnetmanager|calico node failed to start"
+                "|unable to start network policy controller & !context canceled",
+                20,
+            ),
+        ],
+        "The CNI keeps crashing on a node, whose pods then have no network.",
+        "Diagnose the log of its last run, that of its init containers too.",
+        "kubectl -n NAMESPACE logs POD --all-containers --previous",
+        "kube-system   canal-5nlgt   2/3   CrashLoopBackOff   6   10m",
+        "https://github.com/rancher/rancher/issues/14399",
+        echo=True,
     ),
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..cause import UNREACHABLE, Cause, Link, Nature, likely, sure
+from ..cause import UNREACHABLE, Cause, Link, Nature, likely, possible, sure
 
 CAUSES = (
     Cause(
@@ -14,6 +14,9 @@ CAUSES = (
                 "calico/node is not ready|felix is not ready|felix is not live|bird is not ready"
                 "|bird/confd is not live & !bgp not established"
             ),
+            likely("probe failed & @9099"),
+            likely("calico api server is unavailable|error getting clusterinformation & !unauthorized|dial tcp|x509"),
+            possible("readiness probe failed|liveness probe failed & canal|calico-node", 10),
         ],
         "The calico-node container is not running or not ready on this node, so pods there get no network. After a "
         "change of CNI, its configuration may just be left over.",
@@ -96,6 +99,8 @@ CAUSES = (
             likely("unable to connect to cilium daemon|failed to create cilium agent client", 5),
             likely("cilium.sock & no such file|connection refused"),
             likely("waiting for cilium operator|unable to find all cilium crds"),
+            likely("probe failed & @9879|@9876"),
+            likely("unable to create endpoint|putendpointidtoomanyrequests|cilium api client timeout exceeded"),
         ],
         "Cilium's agent is not running on this node. It crashes, waits for an operator that cannot be scheduled, or "
         "was removed while its configuration stayed.",
@@ -158,5 +163,71 @@ CAUSES = (
         "-> 10.0.0.6:6783 failed IP allocation was seeded by different peers (received: [aa:8a:db:6a:b8:5e(node1)], "
         "ours: [da:98:1f:46:54:9d(node2)])",
         "https://github.com/weaveworks/weave/issues/3588",
+    ),
+    Cause(
+        "cni/tunnel-device",
+        Link.CNI,
+        [
+            likely(
+                "failed configure vxlan tunnel device|failed to configure vxlan tunnel device"
+                "|failed configure ipip tunnel device|failed to configure ipip tunnel device",
+                10,
+            ),
+            likely(
+                "missing local vtep information|failed to find vxlan tunnel device parent"
+                "|unable to find parent interface"
+            ),
+            likely("address already in use|file exists & flannel.1|cilium_vxlan|vxlan.calico|vxlan device", 10),
+            likely(
+                "failed to add vxlanroute|failed to add v6 vxlanroute|failed to set interface flannel.1 to up"
+                "|failed to ensure address of interface",
+                5,
+            ),
+        ],
+        "The CNI cannot set up its tunnel device or routes: a leftover device holds the port or address, the node's "
+        "address is on no interface, or the kernel's module is missing.",
+        "Delete the leftover tunnel devices or reboot the node, and check the address that the CNI detected.",
+        "ip -d link show type vxlan; ip -br address",
+        "[WARNING][51] vxlan_mgr.go 351: Failed configure VXLAN tunnel device, retrying... error=can't locate "
+        "created vxlan device vxlan.calico",
+        "https://github.com/projectcalico/calico/issues/6157",
+        Nature.WAIT,
+    ),
+    Cause(
+        "cni/cilium-datapath",
+        Link.CNI,
+        [
+            likely(
+                "error while creating daemon|daemon creation failed|failed while reinitializing datapath"
+                "|failed to compile bpf|bpf filesystem: not ok|bpf system config check: not ok & !dial tcp"
+                "|direct routing device"
+            )
+        ],
+        "Cilium cannot load its datapath on this node. Mostly the kernel is too old for this release, or lacks a BPF "
+        "or netfilter option.",
+        "Compare the kernel with Cilium's system requirements, install its extra modules, and use a Cilium that is "
+        "as new as the OS.",
+        "uname -r; mount | grep bpf; kubectl -n kube-system logs ds/cilium --previous --tail 30",
+        'level=fatal msg="Error while creating daemon" error="exit status 2" subsys=daemon',
+        "https://github.com/rancher/k3os/issues/746",
+    ),
+    Cause(
+        "cni/not-permitted",
+        Link.CNI,
+        [
+            likely(
+                "serviceaccount:kube-system:canal|serviceaccount:kube-system:calico|serviceaccount:calico-system"
+                "|serviceaccount:kube-system:flannel|serviceaccount:kube-flannel|serviceaccount:kube-system:cilium"
+                "|serviceaccount:kube-system:weave-net & forbidden",
+                15,
+            )
+        ],
+        "The CNI's service account may not do what its pods ask: its role is from another version than its image, or "
+        "parts of two CNIs are mixed.",
+        "Apply the CNI's whole chart or manifest in one version, and remove what is left of the other.",
+        "kubectl get clusterroles | grep -E 'canal|calico|cilium|flannel|weave'; ls /etc/cni/net.d",
+        'ipamconfigs.crd.projectcalico.org "default" is forbidden: User "system:serviceaccount:kube-system:canal" '
+        'cannot get resource "ipamconfigs"',
+        "https://github.com/rancher/rke2/issues/1249",
     ),
 )

@@ -35,6 +35,13 @@ CAUSES = (
                 "|slow sql"
             ),
             likely("took too long & to execute"),
+            possible("guaranteedupdate etcd3|list etcd3 & total time", 15),
+            possible(
+                "apiserver received an error that is not an metav1.status & deadlineexceedederror"
+                "|context deadline exceeded|handler timeout",
+                15,
+            ),
+            possible("unable to return a response in the time allotted", 15),
         ],
         "The datastore answers slowly. A few such lines are normal; many mean a slow disk, too little CPU or memory, "
         "or a slow link between the members.",
@@ -107,6 +114,7 @@ CAUSES = (
             ),
             likely("etcdserver: request timed out|etcdserver: leader changed|etcdserver: unhealthy cluster"),
             likely("lost leader & raft.node"),
+            possible("sent msgvote request to|sent msgprevote request to|sent vote request to", 15),
         ],
         "etcd has no leader or cannot commit: half or more of its members are down or cut off, or their disks stall.",
         "Bring the missing members back, with TCP 2379 and 2380 open. If they are gone for good, the quorum is lost: "
@@ -147,6 +155,10 @@ CAUSES = (
                 20,
             ),
             possible(f"{REFUSED} & @2379 & @loopback", 20),
+            possible("retrying of unary invoker failed & deadlineexceeded|deadline exceeded", 15),
+            possible(
+                "error creating storage|unable to create storage backend|failed to create storage|[-]etcd failed", 15
+            ),
         ],
         "The local etcd does not answer. In RKE2 it is a static pod, so a kubelet or containerd that fails, or a "
         "missing image, looks the same as a lost quorum.",
@@ -207,5 +219,54 @@ CAUSES = (
         "FATA[0000] failed to initialize S3 client: failed to test for existence of bucket etcd-backups: Access "
         "Denied.",
         "https://github.com/k3s-io/k3s/issues/13166",
+    ),
+    Cause(
+        "etcd/data-permissions",
+        Link.ETCD,
+        [
+            likely(
+                "cannot access data directory|failed to open wal|failed to open database|member/snap|member/wal"
+                "|db/etcd|create snapshot directory error & permission denied|without desired file permission",
+                15,
+            )
+        ],
+        "etcd may not use its data directory: after a restore, a move or a change to the CIS profile, the files have "
+        "another owner, mode or SELinux label.",
+        "Give the directory to the user that etcd runs as, with mode 0700, and run `restorecon -R` on it.",
+        "ls -laZ /var/lib/rancher/*/server/db/etcd /var/lib/etcd",
+        '{"level":"panic","msg":"failed to open database","error":"open '
+        '/var/lib/rancher/rke2/server/db/etcd/member/snap/db: permission denied"}',
+        "https://github.com/rancher/rke2/issues/6466",
+    ),
+    Cause(
+        "etcd/restore-failed",
+        Link.ETCD,
+        [
+            likely(
+                "failed to restore etcd snapshot|failed to run etcd restore container"
+                "|etcd snapshots are not consistent|snapshot missing hash|snapshot path does not exist"
+                "|etcd restore failed"
+            )
+        ],
+        "The snapshot could not be restored: its file is missing on a node, differs between the nodes, or is damaged "
+        "or no snapshot at all.",
+        "Check the name and size, put the same file on each etcd node for RKE1, or take an older snapshot.",
+        "sha256sum /var/lib/rancher/*/server/db/snapshots/* /opt/rke/etcd-snapshots/*",
+        "FATA[0011] [etcd] Failed to restore etcd snapshot: Failed to run etcd restore container, exit status is: 3",
+        "https://github.com/rancher-archives/rke/issues/768",
+        echo=True,
+    ),
+    Cause(
+        "etcd/external-datastore",
+        Link.ETCD,
+        [likely(f"building kine|creating storage endpoint & !{UNRESOLVED}|x509|database disk image", 5)],
+        "The server cannot use its SQL datastore: the datastore-endpoint is malformed, the database is out of reach, "
+        "or it refuses the login.",
+        "Write it as postgres://USER:PASSWORD@HOST:5432/NAME or mysql://USER:PASSWORD@tcp(HOST:3306)/NAME, quoted, "
+        "and test the login from this node.",
+        "nc -vz -w 5 DATABASE PORT",
+        'level=fatal msg="starting kubernetes: preparing server: creating storage endpoint: building kine: storage '
+        'backend is not defined"',
+        "https://github.com/k3s-io/k3s/issues/3056",
     ),
 )

@@ -80,6 +80,7 @@ CAUSES = (
         [
             likely("too many learner members|waiting for other members to finish joining etcd cluster", 10),
             likely("can only promote a learner member which is in sync|rpc not supported for learner"),
+            likely("has not yet been promoted from learner|etcd cluster join failed|etcd join failed & !duplicate"),
         ],
         "etcd takes one new member at a time, and an earlier one has not finished joining.",
         "Join servers one by one. If it lasts, open TCP 2380 to the unfinished member, check that it advertises the "
@@ -118,5 +119,39 @@ CAUSES = (
         'rke2 normally"',
         "https://github.com/rancher/rke2-docs/blob/main/docs/datastore/backup_restore.md",
         Nature.LASTING,
+    ),
+    Cause(
+        "etcd/not-enabled",
+        Link.ETCD,
+        [
+            sure("embedded etcd is not enabled|etcd datastore disabled|etcd datastore is not started"),
+            likely("etcd disabled & 400|bootstrap", 10),
+        ],
+        "Something needs embedded etcd, such as a joining server or a snapshot, but the first server runs on SQLite "
+        "or an external database.",
+        "Restart the first server with cluster-init, which moves SQLite to etcd. With an external database, give "
+        "every server the same datastore-endpoint.",
+        "ls /var/lib/rancher/*/server/db",
+        'level=warning msg="Received HTTP bootstrap request from 10.0.0.11:58602, but embedded etcd is not enabled."',
+        "https://github.com/rancher/k3k/issues/304",
+    ),
+    Cause(
+        "etcd/encryption-key",
+        Link.ETCD,
+        [
+            sure("no matching key was found for the provided|identity transformer tried to read encrypted data"),
+            likely(
+                "unable to transform key|failed to decrypt data|no matching prefix found & registry|transform|secrets",
+                15,
+            ),
+        ],
+        "A server cannot decrypt the secrets in etcd: its encryption configuration differs from the others', after a "
+        "broken key rotation or a restore.",
+        "Copy the encryption configuration with all its keys from a server that works, restart, and then finish the "
+        "rotation.",
+        "sha256sum /var/lib/rancher/*/server/cred/encryption-config.json /etc/kubernetes/ssl/encryption.yaml",
+        'Internal error occurred: unable to transform key "/registry/secrets/kube-system/example": no matching key '
+        "was found for the provided AES transformer",
+        "https://github.com/rancher/rancher/issues/26421",
     ),
 )

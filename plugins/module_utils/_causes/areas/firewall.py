@@ -36,6 +36,7 @@ CAUSES = (
                 "failed to get ca certs & @loopback & !unauthorized|forbidden|x509|tls|service unavailable|not found"
             ),
             likely(f"all servers failed|dial error from load balancer & !{REFUSED}"),
+            likely(f"failed to retrieve configuration from server|v1-k3s|v1-rke2 & @6444 & {CUT_OFF}|{TIMEOUT}"),
         ],
         "The node's local load balancer reaches no server: a firewall is in the way, the address or port in `server` "
         "is wrong, or the server is down.",
@@ -181,15 +182,15 @@ CAUSES = (
         "firewall/no-iptables",
         Link.HOST,
         [
-            sure(
-                'executable file not found|command not found|not available on this host & exec: "iptables"'
-                '|exec: "iptables-save"|exec: "iptables-restore"|iptables: command not found'
-                "|iptables is not available"
-            )
+            sure('exec: "iptables & executable file not found'),
+            sure("iptables: command not found"),
+            likely("error checking iptables version & executable file not found"),
+            likely("iptables is not available on this host|no iptables support for family & !ipv6", 10),
+            sure('exec: "conntrack"|exec: "ipset" & executable file not found'),
         ],
-        "The node has no iptables program, which the CNI's portmap plugin and kube-proxy call.",
-        "Install iptables (or iptables-nft) on the node and in its template.",
-        "command -v iptables",
+        "The node lacks iptables, or another netfilter program that the CNI's portmap plugin or kube-proxy calls.",
+        "Install iptables (or iptables-nft), conntrack and ipset on the node and in its template.",
+        "command -v iptables conntrack ipset",
         'plugin type="portmap" failed (add): failed to open iptables: exec: "iptables": executable file not found in '
         "$PATH",
         "https://github.com/rancher/rke2-docs/blob/main/docs/known_issues.md",

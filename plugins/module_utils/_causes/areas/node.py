@@ -19,6 +19,7 @@ CAUSES = (
                 "low on resource|attempting to reclaim|must evict pod|node had condition & ephemeral-storage"
                 "|diskpressure|nodefs|imagefs"
             ),
+            likely("disk usage on image filesystem is over the high threshold|disk quota exceeded & !session key", 10),
         ],
         "The node's disk is full or nearly so. From about 85% the kubelet deletes images, and then evicts pods.",
         "Grow the disk and its file system, or free space under /var/lib/rancher, /var/lib/kubelet, /var/lib/docker "
@@ -147,11 +148,16 @@ CAUSES = (
                 "|revision 0 not supported, missing kernel module & !ip6tables",
                 15,
             ),
-            likely("bridge-nf-call-iptables & no such file|does not exist", 10),
+            likely("bridge-nf-call-iptables|proc/sys/net/netfilter & no such file|does not exist", 10),
             likely(
                 "modprobe: fatal: module & overlay|br_netfilter|ip_tables|iptable_nat|iptable_filter|xt_conntrack"
                 "|vxlan",
                 5,
+            ),
+            likely(
+                "could not fetch rule set generation id|failed to initialize nft|unable to initialize table"
+                " & !ip6tables",
+                10,
             ),
         ],
         "The kernel lacks a netfilter or bridge module that Kubernetes needs, or was upgraded without a reboot. "
@@ -205,6 +211,7 @@ CAUSES = (
         [
             likely("bind: cannot assign requested address & !ipv6|listen tcp6|listen udp6", 15),
             likely("not found in the host's network interfaces|failed to validate nodeip", 15),
+            likely("failed to get node address from cloud provider that matches ip", 5),
         ],
         "A component is told to use an address that the node does not have: the address changed, or it is a public "
         "one behind NAT.",
@@ -220,6 +227,8 @@ CAUSES = (
             # RKE's port check says so for every node that is already in the cluster.
             sure("bind: address already in use|port is already allocated & !port-listener"),
             possible("bind: address already in use|port is already allocated & port-listener & !warn|warning", 15),
+            likely("didn't have free ports for the requested pod ports & ingress|svclb|traefik"),
+            likely("is already in use & port 80|port 443", 10),
         ],
         "Another program holds a port that the node needs: an earlier Kubernetes, a server and an agent on one "
         "machine, or a web server on 80 or 443.",
@@ -227,5 +236,17 @@ CAUSES = (
         "ss -ltnp",
         'level=fatal msg="listen tcp 127.0.0.1:6444: bind: address already in use"',
         "https://github.com/k3s-io/k3s/issues/5973",
+    ),
+    Cause(
+        "node/cloned-identity",
+        Link.HOST,
+        [sure("peer names collision")],
+        "Two nodes share one identity, as clones of a template that kept its machine id do. They may get one MAC for "
+        "the overlay, or one DHCP address.",
+        "Empty /etc/machine-id in the template. On each clone, make a new one and reboot.",
+        "cat /etc/machine-id /sys/class/dmi/id/product_uuid",
+        'connection shutting down due to error: local "ca:dd:16:be:df:42(node1)" and remote '
+        '"ca:dd:16:be:df:42(node2)" peer names collision',
+        "https://github.com/kubernetes/kubeadm/issues/31",
     ),
 )

@@ -1,4 +1,4 @@
-"""Nodes that cannot join or register, and their settings."""
+"""Nodes that cannot join or register."""
 
 from __future__ import annotations
 
@@ -70,9 +70,12 @@ CAUSES = (
     Cause(
         "node/server-down",
         Link.KUBERNETES,
-        [likely(f"{REFUSED} & @6443|@9345 & @node|@named|@internet & !proxyconnect")],
-        "The server at <target> refuses the connection: its service is not up, or a firewall or load balancer "
-        "rejects the port.",
+        [
+            likely(f"{REFUSED} & @6443|@9345 & @node|@named|@internet & !proxyconnect"),
+            possible("cacerts & 503 service unavailable|502 bad gateway & failed to get ca certs & !proxyconnect", 15),
+        ],
+        "The server at <target> does not serve: its service is not up, or a firewall or load balancer rejects the "
+        "port.",
         "Read the journal of that server, and check that the address is that of a control-plane node.",
         "nc -vz -w 5 <host> <port>",
         'level=fatal msg="starting kubernetes: preparing server: failed to get CA certs: Get '
@@ -130,79 +133,9 @@ CAUSES = (
         reads={"node": r"""\bnodes? "([\w.-]{1,253})" not found"""},
     ),
     Cause(
-        "node/bad-argument",
-        Link.KUBERNETES,
-        [
-            sure(
-                "unknown flag:|flag provided but not defined & !found in config.yaml|skipping & kubelet|apiserver"
-                "|kube|rke2|k3s|etcd|command failed|error: unknown flag"
-            ),
-            sure(
-                "failed to parse kubelet flag|unrecognized feature gate|failed to load kubelet config file"
-                "|cannot set feature gate"
-            ),
-            sure("unknown 'kubernetes.io' or 'k8s.io' labels|node-labels in the 'kubernetes.io' namespace"),
-            sure("invalid value provided for --profile|profile is deprecated. please use"),
-            likely(
-                "fatal|fata & yaml: line|yaml: unmarshal errors|invalid cluster-cidr|invalid service-cidr"
-                "|invalid cluster-dns|invalid node-ip",
-                15,
-            ),
-        ],
-        "A component refuses its settings: an argument, label or feature gate that this version does not take, or a "
-        "file that does not parse. Upgrades remove old arguments.",
-        "Correct or remove what the line names, in the cluster's arguments or in the node's config.yaml.",
-        "grep -rE -A8 -- '-arg|node-label' /etc/rancher/*/config.yaml*",
-        'level=error msg="kubelet exited: failed to parse kubelet flag: unknown flag: --network-plugin"',
-        "https://github.com/k3s-io/k3s/issues/11781",
-        Nature.LASTING,
-    ),
-    Cause(
-        "node/kubelet-down",
-        Link.KUBERNETES,
-        [
-            likely("kubelet exited & !context canceled|signal: terminated|signal: killed"),
-            likely("failed to run kubelet|failed to start containermanager|failed to bring up worker plane"),
-            likely("failed to verify healthcheck & kubelet|kube-proxy"),
-        ],
-        "The kubelet or kube-proxy does not stay up. Only its own log says why: often a bad argument, swap, or "
-        "cgroups.",
-        "Read that log: /var/lib/rancher/rke2/agent/logs/kubelet.log on RKE2, `docker logs kubelet` on RKE1.",
-        "tail -n 50 /var/lib/rancher/rke2/agent/logs/kubelet.log || docker logs --tail 50 kubelet",
-        'level=error msg="Kubelet exited: exit status 1"',
-        "https://github.com/rancher/rke2/issues/3063",
-        echo=True,
-    ),
-    Cause(
-        "node/api-not-up",
-        Link.KUBERNETES,
-        [
-            possible(f"{REFUSED} & @6443|@6444 & @loopback & !cacerts", 15),
-            possible(f"{REFUSED} & @service & @443 & !webhook", 15),
-            possible(
-                "waiting for api server to become available|waiting to retrieve kube-proxy configuration"
-                "|runtime core not ready|apiserver not ready",
-                15,
-            ),
-            possible("failed to bring up control plane|apiserver exited", 20),
-            possible("failed to verify healthcheck & kube-apiserver|kube-controller-manager|kube-scheduler", 20),
-        ],
-        "The control plane is not up on this node. The API server waits for etcd, and fails on a bad argument or too "
-        "little memory.",
-        "Read the logs of etcd and kube-apiserver, under /var/log/pods or with `docker logs`, and the kubelet's if "
-        "they have none.",
-        "tail -n 30 /var/log/pods/kube-system_{etcd,kube-apiserver}-*/*/*.log || docker logs --tail 30 kube-apiserver",
-        'level=info msg="Waiting to retrieve kube-proxy configuration; server is not ready: '
-        'https://127.0.0.1:9345/v1-rke2/readyz: 500 Internal Server Error"',
-        "https://github.com/rancher/rke2/issues/4972",
-        Nature.NOISE,
-        echo=True,
-    ),
-    Cause(
         "node/leftovers",
         Link.HOST,
         [
-            sure("verification error & kube-ca"),
             likely("rejected connection & bad certificate", 5),
             likely("is already in use by container & rke|etcd|kubelet|kube-apiserver|service-sidekick", 5),
         ],
@@ -216,31 +149,22 @@ CAUSES = (
         "https://github.com/rancher/rancher/issues/24189",
     ),
     Cause(
-        "node/taint-blocks-pod",
-        Link.ADDONS,
-        [
-            likely("untolerated taint|that the pod didn't tolerate & !cloudprovider.kubernetes.io/uninitialized"),
-            likely("no nodes available to schedule pods"),
-        ],
-        "No node will take this pod: each has a taint that it does not tolerate. The cluster's agent and add-ons "
-        "need a Ready worker.",
-        "Add a node with the worker role and no taints of your own, or give the pod a toleration.",
-        "kubectl get nodes -o custom-columns=NAME:.metadata.name,TAINTS:.spec.taints[*].key",
-        "Warning FailedScheduling default-scheduler 0/1 nodes are available: 1 node(s) had untolerated taint "
-        "{node-role.kubernetes.io/etcd: }.",
-        "https://github.com/rancher/rancher/issues/49981",
-        Nature.NOISE,
-    ),
-    Cause(
-        "node/silent",
+        "node/kubelet-refused",
         Link.KUBERNETES,
-        [likely("kubelet stopped posting node status|kubelet never posted node status")],
-        "The node's kubelet no longer reports: the machine is off or frozen, the kubelet has stopped, or it cannot "
-        "reach the API.",
-        "Check the machine's power, memory and disk, then its service's journal and its way to port 6443.",
-        "kubectl get nodes -o wide; journalctl -u <unit> -n 50",
-        "Ready Unknown NodeStatusUnknown Kubelet stopped posting node status.",
-        "https://github.com/rancher/rke2/issues/6249",
-        echo=True,
+        [
+            likely(
+                "unable to register node|failed to ensure lease exists|failed to ensure node lease exists"
+                "|error updating node status & unauthorized|system:anonymous|is not allowed to modify node"
+                "|can only access node lease with the same name"
+            )
+        ],
+        "The API server does not accept the kubelet as this node: its client certificate is expired, missing or of "
+        "another cluster, or was made for another node name.",
+        "Restart the node's service, which renews the certificate, or rotate the certificates on RKE1. After a "
+        "change of hostname, join the node anew.",
+        "openssl x509 -noout -subject -issuer -dates -in /var/lib/rancher/*/agent/client-kubelet.crt",
+        'controller.go:146] "Failed to ensure lease exists, will retry" err="Unauthorized" interval="7s"',
+        "https://github.com/kubernetes/kubernetes/issues/83230",
+        Nature.WAIT,
     ),
 )

@@ -13,7 +13,10 @@ CAUSES = (
                 "job for docker.service failed|failed to start docker application container engine"
                 "|docker.service: failed with result"
             ),
-            likely("failed to start daemon|error starting daemon"),
+            likely(
+                "failed to start daemon|error starting daemon|unable to configure the docker daemon with file"
+                " & !daemon creation failed"
+            ),
         ],
         "Docker does not start. After Rancher's driver has configured it, the usual reasons are a storage driver "
         "that the kernel or this Docker lacks, or an option that is also in daemon.json.",
@@ -37,6 +40,7 @@ CAUSES = (
                 " & !no space left",
                 10,
             ),
+            likely("failed to get rootfs info & could not find device|cannot find filesystem info", 10),
         ],
         "The runtime's storage driver does not work on this file system or kernel. overlayfs fails on NFS, older "
         "ZFS, another overlay, and XFS without ftype=1.",
@@ -72,7 +76,7 @@ CAUSES = (
                 "cannot connect to the docker daemon|is the docker daemon running & !permission denied|ssh: rejected"
                 "|ssh: handshake"
             ),
-            likely("docker: command not found|docker: not found|error installing docker"),
+            likely("docker: command not found|docker: not found"),
         ],
         "Docker is not running on the node, or was never installed there.",
         "Install and start Docker. Rancher's install script needs a way out to its package source, and must know the "
@@ -89,6 +93,12 @@ CAUSES = (
             likely(f"containerd.sock|cri-dockerd.sock|dockershim.sock & {REFUSED}|no such file|{TIMEOUT}"),
             likely("containerd exited|waiting for containerd startup|container runtime is down"),
             likely("unknown service runtime.v1|unknown service runtime.v1alpha2|failed to load toml", 10),
+            likely("transport is closing|ttrpc: closed & sandbox|container & !etcd"),
+            likely("failed to get sandbox runtime|no runtime for & is configured"),
+            likely(
+                "failed to run kubelet|command failed & validate service connection|validate cri v1 runtime api"
+                "|failed to get docker version"
+            ),
         ],
         "The container runtime does not answer on its socket: it crashed, its configuration or template is broken, "
         "or the client asks at another socket.",
@@ -106,6 +116,10 @@ CAUSES = (
         [
             likely("pleg is not healthy & last seen active", 10),
             likely("failed to reserve sandbox name|failed to reserve container name"),
+            likely("operation timeout: context deadline exceeded & sandbox|container|docker"),
+            likely(
+                "deadlineexceeded & from runtime service failed|failed to create pod sandbox & !dial tcp|pull|network"
+            ),
         ],
         "The container runtime answers the kubelet too slowly or not at all: one container hangs, or the node's disk "
         "or CPU is overloaded.",
@@ -192,10 +206,12 @@ CAUSES = (
         Link.RUNTIME,
         [
             likely(
-                "fork/exec|exec: & operation not permitted|permission denied & var/lib/rancher|opt/cni|containerd"
-                "|runc|kubelet|rancher-system-agent",
+                "fork/exec|exec & operation not permitted|permission denied & var/lib/rancher|opt/cni|containerd|runc"
+                "|kubelet|rancher-system-agent",
                 15,
-            )
+            ),
+            likely("k3s-server|k3s-agent & executable file not found", 5),
+            likely("error during container init|failed to extract layer & operation not permitted & !sysctl", 5),
         ],
         "The node forbids running the distribution's programs: fapolicyd denies them, or their file system is "
         "mounted noexec, as on hardened images.",
@@ -240,8 +256,8 @@ CAUSES = (
         [
             possible(
                 "oci runtime create failed|oci runtime start failed|failed to create shim task"
-                "|failed to create containerd task|runc create failed & !context canceled"
-                "|no such file or directory: unknown",
+                "|failed to create containerd task|runc create failed|starting container process caused"
+                "|runcontainererror & !context canceled",
                 10,
             )
         ],

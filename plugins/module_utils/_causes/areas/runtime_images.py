@@ -84,7 +84,7 @@ CAUSES = (
             possible(
                 "imagepullbackoff|errimagepull|back-off pulling image|failed to pull image"
                 "|failed to get sandbox image|failed pulling image|failed to get runtime image"
-                "|can't pull docker image|failed to pull and unpack",
+                "|can't pull docker image|image pull failed|cannot pull|error pulling image|failed to pull and unpack",
                 20,
             )
         ],
@@ -95,5 +95,25 @@ CAUSES = (
         'Normal BackOff 13s kubelet Back-off pulling image "registry.example.com/rancher/rancher-agent:v2.9.2"',
         "https://github.com/k3s-io/k3s/issues/11412",
         echo=True,
+    ),
+    Cause(
+        "runtime/image-damaged",
+        Link.RUNTIME,
+        [
+            likely("content digest|parent snapshot & not found|does not exist", 20),
+            likely(
+                "failed to import images|error encountered while importing|error unpacking image"
+                "|failed to extract layer|failed to register layer|unexpected commit digest"
+                "|filesystem layer verification failed|layer does not exist & !no space left|operation not permitted",
+                15,
+            ),
+        ],
+        "An image or air-gap archive is incomplete: cut short, exported without this platform's layers, or damaged "
+        "in the runtime's store.",
+        "Check the archive's checksum and fetch it again, or remove the image from the node and pull it anew.",
+        "sha256sum /var/lib/rancher/*/agent/images/*; ctr -n k8s.io images check",
+        "failed to create containerd container: error unpacking image: failed to resolve rootfs: content digest "
+        "sha256:6cf7c80fe444: not found",
+        "https://github.com/k3s-io/k3s/issues/1094",
     ),
 )
