@@ -41,7 +41,7 @@
 # The other plays are for pools of a group or of vms. A cluster ends each of its plays by naming the hosts of the next
 # ones in the fact __own_next, so one that has failed, or has only pools with a count, gives them none.
 - name: Prepare and check the nodes
-  hosts: "{{ __own_hosts }}"
+  hosts: "{{ __own_hosts_and_bystanders }}"
   gather_facts: false
   become: true
   strategy: ansible.builtin.linear
@@ -49,14 +49,9 @@
     __own_play: prepare
   vars_files: [vars/own_nodes.yml, vars/on_a_node.yml]
   tasks:
-    - name: Prepare the node, or report why not
-      block:
-        - name: Prepare and check the node
-          ansible.builtin.include_tasks: tasks/own_nodes_prepare.yml
-      always:
-        - name: Report the outcome
-          when: __own_prepared | default('') != __own.run
-          ansible.builtin.import_tasks: tasks/report.yml
+    - name: Prepare and check the node
+      when: __own_is_called | bool
+      ansible.builtin.include_tasks: tasks/own_nodes_prepare.yml
 
 - name: Make each custom cluster
   hosts: "{{ __own_hosts }}"
@@ -77,7 +72,7 @@
           ansible.builtin.import_tasks: tasks/report.yml
 
 - name: Register the nodes
-  hosts: "{{ __own_hosts }}"
+  hosts: "{{ __own_hosts_and_bystanders }}"
   gather_facts: false
   become: true
   strategy: ansible.builtin.linear
@@ -86,6 +81,7 @@
   vars_files: [vars/own_nodes.yml, vars/on_a_node.yml]
   tasks:
     - name: Register the node
+      when: __own_is_called | bool
       ansible.builtin.include_tasks: tasks/own_nodes_register.yml
 
 - name: Replace or restart VMs, one at a time

@@ -5,6 +5,13 @@ __own_hosts: >-
       | map(attribute='__own_next') | selectattr(__own_play, 'defined') | map(attribute=__own_play) | flatten
       if hostvars is defined else []) or ['!all'] }}
 
+# Ansible ends the playbook when all hosts of a play fail. So the clusters' hosts stand by while their nodes work.
+__own_hosts_and_bystanders: >-
+  {{ __own_hosts if __own_hosts == ['!all']
+     else __own_hosts + (groups.get('rancher_clusters') or ['localhost']) | map('extract', hostvars)
+       | selectattr('__own_next.' ~ __own_play, 'defined') | map(attribute='inventory_hostname') | list }}
+__own_is_called: "{{ __own_cluster is defined and inventory_hostname in hostvars[__own_cluster]['__own_next'][__own_play] | default([]) }}"
+
 # What the cluster's host has planned, on that host and on its nodes alike.
 __own: "{{ hostvars[__own_cluster if __own_play not in ['cluster', 'finish'] else inventory_hostname]['__own_nodes'] }}"
 
