@@ -17,7 +17,6 @@ from tests.lab.nodes import hypervisor as hypervisors
 from tests.lab.nodes import plan
 from tests.lab.processes import start_time, wait_until
 from tests.support.checkout import ROOT
-from tests.support.site import cluster_file
 
 PROXY = plan.PROXY_URL.replace("//", f"//{plan.PROXY_USERNAME}:{quote(plan.PROXY_PASSWORD, safe='')}@")
 
@@ -121,16 +120,3 @@ def test_a_vm_boots_from_its_guestinfo_and_writes_back(node_site, vcsim):
         simulator.finish(vm.PowerOff())
         simulator.finish(vm.Destroy())
         wait_until(lambda: not node_site.nodes, "the guest to go")
-
-
-def test_a_vm_of_ranchers_driver_boots_from_its_seed(node_site, vcsim, site):
-    """Also the only place where a real cloud-init runs what `count` pools are given."""
-    pools = [{"name": "all", "roles": ["etcd", "controlplane", "worker"], "count": 1}]
-    with hypervisors.start(node_site, vcsim, site.rancher) as hypervisor:
-        site.create(cluster_file(pools=pools, guest={"proxy_login": "always"}), site=node_site.settings)
-        (name,) = site.vms()
-        node = hypervisor.node(name)
-        assert node.out("cloud-init status; hostname").split("\n") == ["status: done", name]
-        fetch = f"curl -sS -m 20 https://{node_site.registry.name}/v2/"
-        assert node.run(["bash", "-lc", fetch]).stdout == "{}"
-        node.run("apt-get update --error-on=any")

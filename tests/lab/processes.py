@@ -30,13 +30,13 @@ def listening(port):
         return probe.connect_ex((LOOPBACK, port)) == 0
 
 
-def wait_until(condition, what, limit=START_LIMIT):
+def wait_until(condition, what, limit=START_LIMIT, pace=0.01):
     """Return the condition's first true value."""
     deadline = time.monotonic() + limit
     while not (value := condition()):
         if time.monotonic() > deadline:
             raise LabError(f"Waited {limit} s for {what}.")
-        time.sleep(0.01)
+        time.sleep(pace)
     return value
 
 

@@ -25,6 +25,7 @@ class Hypervisor:
         self._guests, self._powered, self._channels = {}, set(), {}
         self._lock, self._closed, self._crash = threading.RLock(), threading.Event(), None
         self.boots = []  # the names of the VMs, in order
+        self.prepare = lambda node: None  # called before a guest's first boot
         self._thread = threading.Thread(target=self._watch, daemon=True)
         self._thread.start()
 
@@ -41,6 +42,12 @@ class Hypervisor:
         node = wait_until(powered, f"the VM {name} to be powered on", BOOT_LIMIT).wait()
         node.address = node.address or _address(node)
         return node
+
+    def set_uptime(self, name, seconds):
+        """What vCenter says of it. vcsim does not count."""
+        with self._lock:
+            (vm,) = (vm for vm, node in self._guests.items() if node.name == name)
+            _set(vm, "SET.summary.quickStats.uptimeSeconds", seconds)
 
     def close(self):
         self._closed.set()
@@ -87,19 +94,22 @@ class Hypervisor:
         name, config = vm.name, vm.config
         seeded = self._rancher and self._rancher.guests.get(name)
         if vm not in self._guests and seeded:
-            node = self._guests[vm] = self._site.boot_from_seed(name, seeded.user_data or "", wait=False)
+            node = self._site.boot_from_seed(name, seeded.user_data or "", wait=False, prepare=self.prepare)
+            self._guests[vm] = node
             self._connect(vm, node)
         else:
             if vm not in self._guests:
                 cards = [d for d in config.hardware.device if isinstance(d, vim.vm.device.VirtualEthernetCard)]
                 self._guests[vm] = self._site.make(name, macs=[card.macAddress for card in cards])
                 self._guests[vm].install("VMware", config.uuid)
+                self.prepare(self._guests[vm])
             node = self._guests[vm]
             node.plug_in()
             self._connect(vm, node)
             node.power_on()
         self._powered.add(vm)
         self.boots.append(name)
+        _set(vm, "SET.guest.toolsRunningStatus", "guestToolsRunning")
 
     def _connect(self, vm, node):
         def plug():
@@ -129,6 +139,8 @@ class Hypervisor:
             self._powered.remove(vm)
             self._unplug(vm)
             self._guests[vm].power_off()
+            with contextlib.suppress(vmodl.fault.ManagedObjectNotFound):
+                _set(vm, "SET.guest.toolsRunningStatus", "guestToolsNotRunning")
 
     def _destroy(self, vm):
         self._power_off(vm)

@@ -74,6 +74,10 @@ class Node:
         match = f"meta l4proto {protocol}" + (f" th dport {{ {', '.join(map(str, ports))} }}" if ports else "")
         self._lose(match, source)
 
+    def cut_off(self, protocol, port, verdict="drop"):
+        """From that port of the site's own servers. The verdict is nftables', such as `reject with tcp reset`."""
+        self.site.run(["nft", f"add rule inet servers door ip saddr {self.address} {protocol} dport {port} {verdict}"])
+
     def limit_mtu(self, size, source=None):
         """Loses larger packets without a word, as a switch does. The node's interface still says 1500."""
         self._lose(f"ip length > {size}", source)

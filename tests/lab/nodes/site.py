@@ -32,6 +32,7 @@ address add {plan.RANCHER}/21 dev first
 address add {plan.SECOND_GATEWAY}/24 dev second
 """
 WIRE = "table bridge wire { chain between { type filter hook forward priority 0; }; }"
+DOOR = "table inet servers { chain door { type filter hook input priority 0; }; }"
 NETWORK = "[Match]\nName={name}\n[Network]\nAddress={address}\nLinkLocalAddressing=no\nIPv6AcceptRA=no\n"
 WEB = """daemon off;
 master_process off;
@@ -68,6 +69,7 @@ class Site:
         self.nodes = {}
         self._start_keeper()
         self.run(["nft", WIRE])
+        self.run(["nft", DOOR])
         self.run(["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-C", "lab", "-f", self.folder / "key"])
         self.public_key = (self.folder / "key.pub").read_text().strip()
         bound = self._inside(socket.socket, socket.AF_INET, socket.SOCK_DGRAM)
@@ -171,7 +173,7 @@ class Site:
             node.power_on()
         return [node.wait() for node in nodes]
 
-    def boot_from_seed(self, name, user_data, meta_data=None, wait=True):
+    def boot_from_seed(self, name, user_data, meta_data=None, wait=True, prepare=None):
         """A cloud image whose cloud-init reads a NoCloud seed. The lab gives it an address, as DHCP would."""
         node = self.make(name)
         node.install("NoCloud")
@@ -179,6 +181,8 @@ class Site:
         node.write("/etc/cloud/cloud.cfg.d/91_network.cfg", "network: {config: disabled}\n")
         node.write("/var/lib/cloud/seed/nocloud/user-data", user_data, 0o600)
         node.write("/var/lib/cloud/seed/nocloud/meta-data", json.dumps(meta_data or {"local-hostname": name}))
+        if prepare:
+            prepare(node)
         node.plug_in()
         node.power_on()
         return node.wait() if wait else node
@@ -211,7 +215,7 @@ class Site:
         self.run(["nft", f"add rule bridge wire between {match} drop"])
 
     def heal(self):
-        self.run(["nft", "flush chain bridge wire between"])
+        self.run(["nft", "flush chain bridge wire between; flush chain inet servers door"])
         self.dns.fault = None
 
     # Plumbing

@@ -110,9 +110,17 @@ def _login(world, infra):
     return driver.login_for(world, config, namespace_of(infra), config["common"]["cloudCredentialSecretName"])
 
 
+def _installer_variables(world, machine):
+    cluster = world.store.get(kinds.CLUSTER, label(machine, kinds.CLUSTER_NAME), namespace_of(machine))
+    given = {item.get("name"): item.get("value") for item in dig(cluster, "spec", "agentEnvVars") or ()}
+    return given | {"CATTLE_SERVER": world.setting("server-url")}
+
+
 def _create(world, machine, infra):
+    variables = _installer_variables(world, machine)
     try:
-        guest = driver.create(world, uid_of(machine), name_of(machine), infra["spec"], _login(world, infra), True)
+        login = _login(world, infra)
+        guest = driver.create(world, uid_of(machine), name_of(machine), infra["spec"], login, True, variables)
     except DriverError as error:
         world.failures += 1
         failure = {"failureReason": "CreateError", "failureMessage": str(error)}

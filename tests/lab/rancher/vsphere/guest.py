@@ -5,6 +5,7 @@ import gzip
 import http.client
 import ssl
 from dataclasses import dataclass, field
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import yaml
@@ -13,6 +14,7 @@ from tests.lab.rancher.vsphere.vcenter import DriverError, loopback_address
 
 URL_KEY = "guestinfo.cloud-init.config.url"
 INSTALLER = "/usr/local/custom_script/install.sh"
+BOOTSTRAP = Path(__file__).parents[1] / "assets/bootstrap.sh"
 DRIVER_KEY = "ssh-rsa AAAAB3NzaC1yc2E rancher-machine"
 FETCH_LIMIT = 5
 
@@ -49,12 +51,12 @@ class _Yaml12(yaml.SafeLoader):
 _Yaml12.add_constructor("tag:yaml.org,2002:bool", _Yaml12.construct_boolean)
 
 
-def prepare(name, config, installs_agent, strict_yaml):
+def prepare(name, config, installs_agent, strict_yaml, variables=None):
     """Each creation type reads one delivery field and ignores the other without a word."""
     guest = Guest(name, extra_config=dict(item.partition("=")[::2] for item in config.get("cfgparam") or []))
     text = config.get("cloudConfig", "")
     loader = _Yaml12 if strict_yaml else yaml.SafeLoader
-    document = _with_installer(name, text, loader) if installs_agent else None
+    document = _with_installer(name, text, loader, variables or {}) if installs_agent else None
     if config["creationType"] == "legacy":
         location = config.get("cloudinit", "")
         if location.startswith("/") or (urlsplit(location).scheme and "\n" not in location):
@@ -77,8 +79,9 @@ def _load(text, loader):
     return document
 
 
-def _with_installer(name, text, loader):
-    script = "# Rancher's agent installer\n"
+def _with_installer(name, text, loader, variables):
+    # As before v2.13.7, they are not exported.
+    script = "".join(f'{key}="{value}"\n' for key, value in variables.items() if value) + BOOTSTRAP.read_text()
     if text.startswith("#!"):
         document, script = {}, text.partition("\n")[2] + "\n\n" + script
     elif not text or text.startswith("#cloud-config"):
