@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from plugins.module_utils._core.documents import overlay
+from plugins.module_utils._guest.boot_report import has_probe
 from tests.support.checkout import ROOT
 from tests.support.site import effects
 
@@ -47,3 +49,24 @@ def test_a_mark_of_a_later_format_is_refused(site_211, stored):
     }
     site_211.rancher.call("PUT", f"/v3/cloudcredentials/{credential['id']}", {**credential, "annotations": later})
     assert "newer release" in site_211.attempt(stored)["msg"]
+
+
+def test_the_boot_report_comes_only_with_another_change(site_211, stored):
+    def has_one():
+        kind = "v3/nodetemplates" if stored.get("distribution") == "rke1" else "vmwarevsphereconfigs"
+        return has_probe(json.dumps(site_211.rancher.objects(kind)))
+
+    def with_key(file, value):
+        return overlay(file, {"guest": {"boot_report": value}})
+
+    site_211.create(stored)
+    before = site_211.vms()
+    for value in (False, True):
+        site_211.assert_unchanged(with_key(stored, value))
+    assert (site_211.vms(), has_one()) == (before, False)
+
+    changed = overlay(stored, {"hosts": {"new.example.com": "192.0.2.9"}})
+    site_211.create(changed, replace=[f"{stored['name']}/{pool['name']}" for pool in stored["pools"]])
+    assert has_one()
+    site_211.assert_unchanged(with_key(changed, False))
+    site_211.assert_unchanged(changed)

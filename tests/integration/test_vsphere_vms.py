@@ -464,6 +464,8 @@ def test_what_a_release_left_in_vcenter_is_still_ours(vms, path):
     set_settings(vm, stored["settings"])
     result = vms.assert_settled(stored["file"], rancher_url="https://rancher.example.com")
     assert (result["findings"], result["vms"][0]["host_key"]) == ([], mark["host_key"])
+    off = stored["file"] | {"guest": stored["file"]["guest"] | {"boot_report": False}}
+    assert vms.assert_settled(off, rancher_url="https://rancher.example.com")["findings"] == []
 
     set_settings(vm, {"drover.mark": json.dumps(mark | {"format": 99})})
     assert "newer release" in vms.attempt(stored["file"])["msg"]

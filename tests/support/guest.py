@@ -17,7 +17,7 @@ from tests.support import needs
 from tests.support.checkout import ROOT
 
 DATA = ROOT / "tests/data/render"
-ENDPOINTS = Endpoints("rancher.example.com", "vcenter.example.com")
+ENDPOINTS = Endpoints.from_urls("https://rancher.example.com", "vcenter.example.com")
 KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAABAgMEBQYHCAkKCwwNDg8QERITFBUWFxgZGhscHR4f ops@example.com"
 OTHER_KEY = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIB8eHRwbGhkYFxYVFBMSERAPDg0MCwoJCAcGBQQDAgEA dev@example.com"
 CA = (DATA / "ca.crt").read_text()
@@ -52,9 +52,9 @@ def script_of(commands):
 class Node:
     """Its folders cover the machine's in a private mount namespace. Programs that manage a system only log calls."""
 
-    COVERED = ("etc", "var/lib", "usr/local/share", "sys/class/net")
+    COVERED = ("etc", "var/lib", "usr/local/share", "sys/class/net", "run")
     REAL = ("awk", "cat", "chmod", "env", "grep", "mkdir", "mktemp", "readlink", "rm", "sed", "sh", "tail", "touch")
-    LOGGED = ("systemctl", "ethtool", "update-ca-certificates", "update-ca-trust")
+    LOGGED = ("systemctl", "timeout", "ethtool", "update-ca-certificates", "update-ca-trust")
 
     def __init__(self, root, files, shell="sh"):
         self.root = root

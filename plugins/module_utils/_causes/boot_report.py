@@ -20,9 +20,10 @@ from .._guest.boot_report import (
     posted,
     read_report,
 )
-from .._guest.boot_report_targets import origin, registry_target
+from .._guest.boot_report_targets import registry_target
 from .._guest.guestinfo_keys import CHANNELS, CLOUD_INIT
 from .._spec.model import Spec
+from .._spec.values import origin
 from .boot_report_paths import path_faults
 from .cause import LIKELY, POSSIBLE, Link
 from .diagnosis import Suspect, diagnose

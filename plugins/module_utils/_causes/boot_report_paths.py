@@ -33,9 +33,8 @@ def path_faults(report: Report, spec: Spec | None) -> Iterator[Suspect]:
         message, fix = "The node has no curl, which Rancher's installers need.", "Install curl in the template."
         yield _fault("node/no-curl", Link.HOST, message, fix, "curl was not found", "command -v curl")
         return
-    proxy = report.requests.get("proxy")
-    no_proxy = proxy and _unreached(report, "proxy", proxy)
     asked = {key: request for key, request in report.requests.items() if key != "proxy"}
+    no_proxy = None if any(request.tunnel for request in asked.values()) else _proxy_fault(report)
     if no_proxy:
         needed = not asked or any(request.route != DIRECT for request in asked.values())
         yield no_proxy if needed else replace(no_proxy, severity=WARNING)
@@ -48,6 +47,14 @@ def path_faults(report: Report, spec: Spec | None) -> Iterator[Suspect]:
             yield _doubted(found, key, request, spec)
     if report.skew is not None and abs(report.skew) > MOST_SKEW:
         yield replace(_wrong_clock(report.skew), severity=WARNING)
+
+
+def _proxy_fault(report: Report) -> Suspect | None:
+    """Any answer will do: the probe asks the proxy itself for a page."""
+    request = report.requests.get("proxy")
+    if request and request.exit in _UNTRUSTED:
+        return _certificate(report, "proxy", request)
+    return _unreached(report, "proxy", request) if request else None
 
 
 def _fault(name: str, link: Link, message: str, fix: str, seen: str, confirm: str, heals: bool = True) -> Suspect:

@@ -10,8 +10,8 @@ from .._core.errors import InputError
 from .._core.findings import ERROR, WARNING
 from .._core.text import shorten
 from .._guest.boot_report import PROBE_KEY, PROBE_UNIT, REPORT_KEY
-from .._guest.boot_report_targets import origin
 from .._spec.model import Spec
+from .._spec.values import origin
 from .boot_report import BootFacts, judge_boot
 from .cause import LIKELY, SURE, Link
 from .diagnosis import Suspect

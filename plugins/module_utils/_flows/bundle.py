@@ -21,11 +21,11 @@ from .._core.masking import MASK, Masker
 from .._core.records import flatten
 from .._core.runner import Result
 from .._core.text import decode
-from .._guest.boot_report_targets import origin
 from .._node import files
 from .._node.tree import MAX_SIZE, File, Tree
 from .._spec.model import Spec
 from .._spec.parse import parse
+from .._spec.values import origin
 
 KIND, FORMAT = "drover.rancher/diagnosis", 1
 SUMMARY_MARK = "<!-- drover.rancher diagnose -->"
@@ -60,6 +60,7 @@ def file_hints(spec: Spec | None) -> Document:
         {
             "distribution": spec.distribution,
             "proxy": urls,
+            "rancher_overrides": {"hidden": MASK} if spec.rancher_overrides else {},
             "rancher": {"via_proxy": spec.rancher.via_proxy},
             "network": {
                 "node_cidrs": list(network.node_cidrs),

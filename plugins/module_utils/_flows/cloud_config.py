@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 
 from .._core.errors import InputError, refuse_on_error
 from .._core.runner import Result, Task
@@ -24,7 +25,7 @@ def render_cloud_config(task: Task) -> Result:
     spec = load_cluster(params["cluster"], params["site"], task.masker, whole=False)
     task.masker.add(*user_secrets(spec))
     findings = refuse_on_error(guest_findings(spec))
-    endpoints = Endpoints(_host(task, "rancher_url"), _host(task, "vcenter"))
+    endpoints = replace(_endpoint(task, "rancher_url"), vcenter=_endpoint(task, "vcenter").rancher)
     if spec.proxy.urls and not (endpoints.rancher or spec.rancher.via_proxy):
         task.warnings.append("rancher_url is not set, so NO_PROXY names Rancher only if hosts or no_proxy covers it.")
     content = render(spec, endpoints, login=params["proxy_login"])
@@ -37,9 +38,9 @@ def render_cloud_config(task: Task) -> Result:
     }
 
 
-def _host(task: Task, option: str) -> str:
+def _endpoint(task: Task, option: str) -> Endpoints:
     try:
-        return Endpoints.from_urls(task.params[option], None).rancher
+        return Endpoints.from_urls(task.params[option], None)
     except InputError as error:
         raise InputError(f"{option}: {error}") from None
 

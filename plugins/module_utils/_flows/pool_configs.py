@@ -9,6 +9,7 @@ from .._core.compare import converge
 from .._core.documents import Document
 from .._core.marks import Mark, digest, read_mark, slow_hash
 from .._guest.render.cloud_config import first_boot_needs_login, guest_inputs, render
+from .._guest.render.probe import same_but_for_probe
 from .._payloads.machine import DRIVER_DEFAULTS, changed_fields, driver_fields, with_driver_overrides
 from .._spec.model import Endpoints, Pool, Spec
 
@@ -37,6 +38,10 @@ class Guest:
     def text(self) -> str:
         return render(self.spec, self.endpoints, login=first_boot_needs_login(self.spec))
 
+    def text_beside(self, stored: str) -> str:
+        """The probe of the boot report is no reason for a change."""
+        return stored if same_but_for_probe(stored, self.text) else self.text
+
     def digest(self, text: str, previous: str) -> str:
         """Of the text together with the inputs that it came from, so that a change of either shows."""
         return digest([self._inputs, text.strip()], previous)
@@ -53,7 +58,7 @@ def pool_config(pool: Pool, live: Document | None, guest: Guest, cluster_mark: M
     # With the same inputs, the text stays as an earlier release rendered it.
     stored_text, guest_digest = current.get("cloudConfig", ""), cluster_mark.guests.get(pool.name, "")
     same_inputs = bool(guest_digest) and guest.digest(stored_text, guest_digest) == guest_digest
-    fields = fields_with(stored_text if same_inputs else guest.text)
+    fields = fields_with(stored_text if same_inputs else guest.text_beside(stored_text))
     # Without a mark, alternatives to what the file sets must still go, or they would win over it.
     owned = mark.fields if mark else {key: {} for key in (*_ALTERNATIVES, *cluster_mark.adopted.get(pool.name, ()))}
     target = converge(current, fields, owned)

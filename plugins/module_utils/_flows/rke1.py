@@ -147,11 +147,13 @@ class Rke1Builder(Builder):
         candidates = [item for item in ours if item["name"] == name]
         live = min(candidates, key=lambda item: item["id"] != referenced, default=None)
         hosted = self.spec.guest.flavor == RANCHEROS
-        cloud_config = self._hosted_url(live) if hosted else self._guest.text
+        adopted = next((item for item in self._templates if item["id"] == referenced and item not in ours), None)
+        # Old nodes stay on an edited template, and with a probe in it they would seem never to have read it.
+        stored_text = dig(live or adopted, DRIVER_CONFIG, "cloudConfig", default="")
+        cloud_config = self._hosted_url(live) if hosted else self._guest.text_beside(stored_text)
         document = rke1.node_template(
             name, pool, credential, cloud_config, rke1.docker_engine(self.spec, self.endpoints)
         )
-        adopted = next((item for item in self._templates if item["id"] == referenced and item not in ours), None)
         if live is None and adopted is not None and _serves(store, adopted, document):
             return str(adopted["id"])
         unseen: dict[Path, str] = {("hosted cloud-config",): self._guest.text} if hosted else {}

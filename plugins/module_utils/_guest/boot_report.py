@@ -23,16 +23,16 @@ _NUMBER, _WORDS = r"[0-9]{1,12}", r"[\w .:/%-]*"
 _REQUEST = (
     rf"(https?://(?:[\w.-]{{1,253}}|\[[0-9a-f:.]{{2,45}}\])(?::[0-9]{{1,5}})?)"
     rf" ({DIRECT}|{PROXY}|{LOGIN}|{NO_LOGIN_YET})"
-    r" ([0-9]{1,3}) ([0-9]{1,3}) ([0-9]{1,3}) ?(.*)"
+    r" ([0-9]{1,3}) ([0-9]{1,3}) ([0-9]{1,3})(?: |$)(.*)"
 )
 _SHAPES = {
     "probe": rf"({STARTED}|{RUNNING}|{ENDED}|{DONE}) ({_NUMBER})",
     **dict.fromkeys(("address", "gateway", "dns", "agent"), f"({_WORDS})"),
     **dict.fromkeys(("proxy", "rancher", "registry", "mirror"), _REQUEST),
-    "clock": rf"({_NUMBER}) ?(.*)",
+    "clock": rf"({_NUMBER})(?: |$)(.*)",
     "sshd": r"(listening|closed) (needed|optional)",
     "user": r"([\w.-]{1,32}) (ok|missing|no-keys)",
-    "cloud-init": rf"([\w-]{{1,20}}) ?({_WORDS})",
+    "cloud-init": rf"([\w-]{{1,20}})(?: |$)({_WORDS})",
     "log": r"(.*)",
 }
 _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
@@ -102,7 +102,7 @@ def posted(extra_config: Mapping[str, object]) -> str:
 def read_report(text: str) -> Report | Unreadable:
     """Never raises. Lines with an unknown first word are skipped, so that a version can gain some."""
     if len(text) > MAX_LENGTH:
-        return Unreadable(f"it has {len(text)} characters, and the limit is {MAX_LENGTH}")
+        return Unreadable(f"it has more than {MAX_LENGTH} characters")
     first, *lines = (line.strip() for line in re.sub(r"[^\n -~]", " ", text).strip().split("\n"))
     header = re.fullmatch(rf"{HEADER} ([1-9][0-9]{{0,5}})", first)
     if not header:

@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-from .._spec import values
-from .._spec.model import Spec
+from .._spec.model import RKE1, Spec
+from .._spec.values import origin
 from .boot_report import DOCKER_HUB
-
-
-def origin(url: str) -> str:
-    """Without login and path. A bare host means https."""
-    scheme = "http" if url.strip().lower().startswith("http://") else "https"
-    host, port = values.host_and_port(url)
-    return f"{scheme}://{values.authority(host, None if (scheme, port) == ('https', 443) else port)}"
 
 
 def registry_target(spec: Spec) -> tuple[str, str]:
     """The report's key for the first place from which system images are pulled, and its address."""
     registry, mirrors = spec.registries.default.partition("/")[0] or "docker.io", spec.registries.mirrors
+    if spec.distribution == RKE1:  # Docker mirrors nothing but Docker Hub
+        mirrors = {"docker.io": mirrors.get("docker.io", ())}
     endpoints = mirrors.get(registry) or mirrors.get("*")
     if endpoints:
         return "mirror", origin(endpoints[0])

@@ -10,12 +10,14 @@ from typing import Any
 from .._core.documents import Document
 from .._spec.model import Endpoints, Nic, Pool, Spec, Vm
 from . import guestinfo_network, guestinfo_wanted
+from .boot_report import PROBE_KEY, REPORT_KEY, VERSION, has_probe
 from .guestinfo_digest import Digests
 from .guestinfo_plan import plan
 from .render.assemble import assemble
 from .render.cloud_config import first_boot_needs_login
 from .render.dump import dump
 from .render.own_config import own_settings
+from .render.proxy import has_login
 
 DEFAULT_NETWORK = "VM Network"
 _METRIC_STEP = 100
@@ -55,11 +57,12 @@ def _reaches(address: str, gateway: str) -> bool:
 
 def shared_settings(spec: Spec, endpoints: Endpoints) -> Document:
     """The cloud-config that all VMs of the cluster have in common."""
-    if not first_boot_needs_login(spec):
+    login_follows = has_login(spec) and not first_boot_needs_login(spec)
+    if login_follows:
         # The node role brings the login, so it need not pass through vCenter.
         http, https = (url and url.without_login() for url in (spec.proxy.http, spec.proxy.https))
         spec = replace(spec, proxy=replace(spec.proxy, http=http, https=https))
-    settings = assemble(spec, endpoints, own_settings(spec.guest), login=True).merged()
+    settings = assemble(spec, endpoints, own_settings(spec.guest), login=True, login_follows=login_follows).merged()
     # These would give every VM the same name.
     return {key: value for key, value in settings.items() if key not in ("hostname", "fqdn")}
 
@@ -82,7 +85,10 @@ def guestinfo(
         # The CSI driver finds disks by UUID.
         "settings": {"disk.EnableUUID": True},
     }
-    return plan(guestinfo_wanted.present(entry), current, uuid, Digests()).writes
+    writes = plan(guestinfo_wanted.present(entry), current, uuid, Digests()).writes
+    # A template that was once a node may hold both keys.
+    inherited = {key: "" for key, value in current.items() if value and key.lower() in (REPORT_KEY, PROBE_KEY)}
+    return writes | inherited | ({PROBE_KEY: str(VERSION)} if has_probe(str(entry["userdata"])) else {})
 
 
 def _network_config(network: Addressing, macs: Sequence[str]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from .._core.errors import InputError
@@ -79,6 +79,7 @@ class Guest:
     ntp: tuple[str, ...] = setting(ListOf(values.host, split=True), ())
     cloud_config: str | dict[str, Any] = setting(_text_or_mapping, dict, secret=True)
     cloud_config_file: str = setting(values.text, "")
+    boot_report: bool = setting(values.boolean, True)
     proxy_login: str = setting(values.choice("auto", "always", "never"), "auto")
     server: str = setting(values.text, "")
     base_url: str = setting(values.url, "")
@@ -220,10 +221,12 @@ class Endpoints:
 
     rancher: str = ""
     vcenter: str = ""
+    rancher_url: str = field(default="", compare=False)  # with scheme and port, for the boot report alone
 
     @classmethod
     def from_urls(cls, rancher: str | None, vcenter: str | None) -> Endpoints:
-        return cls(_host_of("Rancher", rancher), _host_of("vCenter", vcenter))
+        host = _host_of("Rancher", rancher)
+        return cls(host, _host_of("vCenter", vcenter), values.origin(str(rancher)) if host else "")
 
 
 def _host_of(server: str, url: str | None) -> str:

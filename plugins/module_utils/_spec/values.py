@@ -208,6 +208,13 @@ def authority(name: str, port: int | None) -> str:
     return (f"[{name}]" if ":" in name else name) + (f":{port}" if port else "")
 
 
+def origin(typed: str) -> str:
+    """Without login and path. A bare host means https."""
+    scheme = "http" if typed.strip().lower().startswith("http://") else "https"
+    name, port = host_and_port(typed)
+    return f"{scheme}://{authority(name, None if (scheme, port) == ('https', 443) else port)}"
+
+
 def url(value: Any) -> str:
     """An http or https URL without a trailing slash."""
     scheme, separator, rest = text(value).partition("://")

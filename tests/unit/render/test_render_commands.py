@@ -48,7 +48,7 @@ def test_every_family_is_ready_before_packages_and_a_second_run_adds_nothing(tmp
     node, settings = Node(tmp_path, family, shell), settings_of({}, SITE)
     assert node.run(script_of(settings["bootcmd"])).stderr == ""
     assert node.read(f"{anchors}/drover-ca-1.crt") == CA
-    assert node.calls == [update]
+    assert [call.partition("-q")[0] for call in node.calls] == [update, "timeout 5 systemd-run "]
     assert node.read("/etc/hosts").count(ENTRY) == 1
     assert node.run('. /etc/environment; echo "$https_proxy"').stdout == f"{PROXY}\n"
     for path, text in family.items():

@@ -13,6 +13,7 @@ from plugins.module_utils._core.findings import errors_among
 from plugins.module_utils._guest.lint.run import lint
 from plugins.module_utils._guest.render.cloud_config import guest_inputs, render
 from plugins.module_utils._guest.render.dump import dump
+from plugins.module_utils._guest.render.probe import same_but_for_probe
 from plugins.module_utils._spec.model import Endpoints
 from tests.support.guest import CA, ENDPOINTS, KEY, LOGIN, OTHER_KEY, RANCHEROS, SITE, own, spec_of
 
@@ -82,6 +83,7 @@ EDITS = [
     {"guest": {"ssh_user": "ops"}},
     {"guest": {"ssh_authorized_keys": []}},
     {"guest": {"ntp": []}},
+    {"guest": {"boot_report": False}},
     {"guest": {"base_url": "http://files.test/a", "server": "files"}},
     {"guest": {"proxy_login": "always"}},
     own({"runcmd": ["sync"]}),
@@ -105,13 +107,13 @@ def outcome(edits, endpoints, login):
 
 @settings(max_examples=25)
 @given(variants)
-def test_inputs_are_equal_exactly_when_the_text_is(variant):
+def test_inputs_are_equal_exactly_when_the_text_is_but_for_the_probe(variant):
     edits, endpoints, login = variant
     inputs, text = outcome(*variant)
     neighbours = [([*edits, edit], endpoints, login) for edit in EDITS]
     for neighbour in [*neighbours, (edits, Endpoints(), login), (edits, endpoints, not login)]:
         other_inputs, other_text = outcome(*neighbour)
-        assert (other_inputs == inputs) == (other_text == text), neighbour
+        assert (other_inputs == inputs) == same_but_for_probe(other_text, text), neighbour
 
 
 def test_rotating_the_password_changes_nothing_without_the_login():

@@ -7,9 +7,15 @@ from ..._spec.model import RANCHEROS, Endpoints, Spec
 from .cloud_init import settings_for_cloud_init
 from .merge import Ours
 from .normalise import normalised
+from .probe import probe_command
+from .proxy import has_login
 from .rancheros import settings_for_rancheros
 
 
-def assemble(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool) -> Ours:
-    build = settings_for_rancheros if spec.guest.flavor == RANCHEROS else settings_for_cloud_init
-    return build(spec, endpoints, normalised(own, spec.guest.flavor), login=login)
+def assemble(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool, login_follows: bool = False) -> Ours:
+    """`login_follows`: the proxy has a login that `spec` lacks, and the node role will bring it."""
+    own = normalised(own, spec.guest.flavor)
+    if spec.guest.flavor == RANCHEROS:
+        return settings_for_rancheros(spec, endpoints, own, login=login)
+    probe = [probe_command(spec, endpoints, login_follows or has_login(spec))] if spec.guest.boot_report else []
+    return settings_for_cloud_init(spec, endpoints, own, probe, login=login)

@@ -40,13 +40,13 @@ fi
 """
 
 
-def settings_for_cloud_init(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool) -> Ours:
+def settings_for_cloud_init(spec: Spec, endpoints: Endpoints, own: Document, probe: list[str], *, login: bool) -> Ours:
     proxy = proxy_setup(spec, endpoints, login=login, apt=not sets_apt_proxy(own))
     certificates = sorted(set(spec.ca_certs))
     edits = _hosts(spec) + proxy.edits
     early = (PUT_BLOCK + edits if edits else "") + _trust(certificates)
     settings: dict[str, Any] = {
-        "bootcmd": [*([_once(early)] if early else []), *(proxy.exports if own.get("bootcmd") else [])],
+        "bootcmd": [*([_once(early)] if early else []), *probe, *(proxy.exports if own.get("bootcmd") else [])],
         "write_files": [
             *proxy.files,
             text_file(OFFLOAD_PATH, OFFLOAD_RULE),
