@@ -84,16 +84,16 @@ class Machines(CustomNodes):
         return str(dig(self._cluster, "status", "clusterName", default=""))
 
     def all(self) -> list[CustomNode]:
-        return [_from_machine(machine) for machine in self.server.machines.find(CLUSTER_LABEL, self.name)]
+        return [from_machine(machine) for machine in self.server.machines.find(CLUSTER_LABEL, self.name)]
 
     def get(self, key: str) -> CustomNode | None:
         machine = self.server.machines.get(key)
-        return _from_machine(machine) if machine else None
+        return from_machine(machine) if machine else None
 
     def of_agent(self, agent_id: str, hostname: str) -> CustomNode | None:
         found = self.server.machines.find(_AGENT_ID_LABEL, agent_id) if agent_id else []
         ours = [machine for machine in found if dig(machine, "metadata", "labels", CLUSTER_LABEL) == self.name]
-        return _from_machine(ours[0]) if ours else None
+        return from_machine(ours[0]) if ours else None
 
     def verdict(self) -> tuple[bool, str]:
         cluster = self.server.clusters.get(self.name)
@@ -162,7 +162,7 @@ def custom_nodes(server: Server, name: str, cluster: Document) -> CustomNodes:
     return (Rke1Nodes if cluster.get(RKE_CONFIG) else Machines)(server, name, cluster)
 
 
-def _from_machine(machine: Document) -> CustomNode:
+def from_machine(machine: Document) -> CustomNode:
     labels = dig(machine, "metadata", "labels", default={})
     try:
         taints = json.loads(dig(machine, "metadata", "annotations", "rke.cattle.io/taints", default="[]"))

@@ -105,6 +105,10 @@ class NormanStore(Store):
         matches = (item for item in found if all(item.get(key) == value for key, value in filters.items()))
         return sorted(matches, key=lambda item: (item.get("created") or "", item["id"]))
 
+    def everything(self) -> list[Document]:
+        """In pages as large as Rancher allows."""
+        return list(_pages(self.client, self.path(), {"limit": "-1"}, "data"))
+
     def get(self, key: str) -> Document | None:
         try:
             return self.client.get(self.path(key))
@@ -164,10 +168,11 @@ class KubeStore(Store):
         collection = f"/{root}/{self.api_version}/namespaces/{self.namespace}/{self.plural}"
         return collection + (f"/{quote(key, safe='')}" if key else "")
 
-    def find(self, label: str = "", value: str = "") -> list[Document]:
+    def find(self, label: str = "", value: str = "", page_size: int = 500) -> list[Document]:
+        """A `page_size` of 0 asks for all at once."""
         query = {"labelSelector": f"{label}={value}"} if label else {}
         try:
-            found = list(_pages(self.client, self.path(), {**query, "limit": "500"}, "items"))
+            found = list(_pages(self.client, self.path(), {**query, "limit": str(page_size)}, "items"))
         except Forbidden:
             found = self._visible()
         except NotFound:
