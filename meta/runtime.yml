@@ -5,12 +5,15 @@ action_groups:
     - cloud_credential
     - cluster
     - cluster_info
+    - diagnose
     - kubeconfig
     - machine_config
     - node_pool
+    - node_register
     - node_template
     - preflight
     - registration_info
   vsphere:
     - vsphere_guestinfo
     - vsphere_guestinfo_info
+    - vsphere_vms
