@@ -7,13 +7,14 @@ import sys
 
 from ansible.release import __version__ as ansible_version
 
-from tests.bench import clusters, guestinfo
+from tests.bench import clusters, guestinfo, logs
 
 PARTS = {
     "preflight": clusters.preflight,
     "create": clusters.create,
     "script": guestinfo.against_script,
     "peer": guestinfo.against_peer,
+    "logs": logs.large,
 }
 
 

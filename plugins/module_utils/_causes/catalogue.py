@@ -23,6 +23,7 @@ from .areas import (
     ssh,
     time,
     tls,
+    tls_handshakes,
     vsphere,
     vsphere_cloud_provider,
 )
@@ -48,6 +49,7 @@ _AREAS = (
     ssh,
     time,
     tls,
+    tls_handshakes,
     vsphere,
     vsphere_cloud_provider,
 )

@@ -107,6 +107,7 @@ UNTRUSTED = (
     "signed by unknown authority|unable to get local issuer certificate|self signed certificate|selfsigned certificate"
     "|certificate verify failed|certificate issuer has been marked as not trusted|certificate is not trusted"
     "|unable to verify the first certificate|certificate issuer is not recognized|issuer is unknown"
+    "|server certificate verification failed"
 )
 PULL = (
     "pull|pulling|pulled|errimagepull|imagepullbackoff|pullimage|manifests|v2|resolve reference|runtime image"

@@ -23,7 +23,7 @@ HARMLESS = (
     "failed to update managedfields|unable to remove old endpoints from kubernetes service",
     "tls handshake error from & eof|connection reset by peer",
     "watch of & ended with",
-    "unable to authenticate the request & invalid bearer token & !expired",
+    "unable to authenticate the request & invalid bearer token & !expired|not valid yet|before issued",
     "use of closed network connection|http2: stream closed|context canceled & !level=fatal|fata",
     "neither --kubeconfig nor --master was specified",
     "unable to fetch coredns config map|no import glob pattern|no files matching import glob pattern",

@@ -25,8 +25,8 @@ _MARKS = (
 _COLOUR = re.compile(
     r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|#033|\^\[|\u241b)\[[0-9;?]{0,24}[A-Za-z]|\[\d[0-9;]{0,12}m(?!\])"
 )
-_ESCAPE = re.compile(r"\\{1,15}(?:([\"'/])|[nrt]|u([0-9a-fA-F]{4}))")
-_ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&gt;": ">", "&lt;": "<", "&amp;": "&"}
+_ESCAPE = re.compile(r"\\{1,15}(?:([\"'/\u201c\u201d\udc93\udc94])|[nrt]|u([0-9a-fA-F]{4}))")
+_ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'", "&gt;": ">", "&lt;": "<", "&amp;": "&"}
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff\xad]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # The surrogates are Windows-1252's curly quotes, which are not UTF-8.
@@ -38,7 +38,8 @@ _TYPOGRAPHY = {
 }
 _RECORD_START = re.compile(
     r"[\s>]{0,12}(?:[\[(]?\d{4}[-/]\d\d[-/]\d\d|[A-Z][a-z]{2} [ \d]?\d \d\d:|\[?\d\d?:\d\d:\d\d|[IWEF]\d{4} |\{\"|time="
-    r"|\[ {0,8}\d{1,8}\.\d|\[?(?:INFO|WARN|ERRO|FATA|DEBU)|(?:Normal|Warning)  |Waiting for|[$#] "
+    r"|\[ {0,8}\d{1,8}\.\d|\[?(?:INFO|WARN|ERRO|FATA|DEBU)|(?:Normal|Warning)  |[$#] |level="
+    r"|(?:Waiting|Error|Failed|Unable|Cannot) |(?:[Ee]rror|fatal|panic): "
     r"|[\w.-]{1,40}\[\d{1,8}\]: |(?:curl|sudo|wget|debconf|ci-info|E|W): |(?:Hit|Get|Ign|Err):\d|"
     r"\d\w{1,7} {1,12}(?:Normal|Warning) )"
 )

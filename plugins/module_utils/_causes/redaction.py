@@ -20,10 +20,10 @@ _SECRETS = tuple(
         rf"(?i)((?<![?&]){_NAME}=|{_NAME}[\"'] ?[:=] ?|\"auth\" ?: ?|--[\w-]{{0,30}}?{_NAME} {{1,4}})"
         rf"(?!\*{{8}}){_VALUE}",
         # After a colon, prose is as common as a value: "invalid token: expired".
-        rf"(?i)({_NAME} ?: {{0,4}})(?![a-z]{{1,11}}:? |[a-z]{{1,11}}[\"\]]|\*{{8}}|https?:){_VALUE}",
+        rf"(?i)({_NAME} ?: {{0,4}})(?![a-z]{{1,11}}[:,]? |[a-z]{{1,11}}[\"\]]|\*{{8}}|https?:){_VALUE}",
         rf"(?i)(authorization\W{{1,5}}(?:bearer|basic) |bearer (?=\S{{16}})){_WORD}{{4,4000}}",
         r"(\s(?:-u|-U|--user|--proxy-user) [\"']?[^\s:]{1,128}:)\S{1,512}",
-        r"(/v3/import/|with token |token \[)[A-Za-z0-9]{20,200}",
+        r"(/v3/import/|with token |token starting with |token \[)[A-Za-z0-9]{20,200}",
         r"((?:token|kubeconfig-u(?:ser)?)-[a-z0-9]{5,20}:)[a-z0-9]{20,200}",
         r"(K10)[0-9a-f]{8,64}::[^\s\"']{1,512}",
         r"()eyJ[\w-]{8,4000}[\w.-]{0,4000}",

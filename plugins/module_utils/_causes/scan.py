@@ -22,7 +22,8 @@ _TAIL = 3
 _DAY = 86400
 _TRACKED_ERRORS = 500
 _ERROR_WORDS = frozenset(
-    b"error erro err fatal fata failed failure panic exception traceback denied unable cannot".split()
+    b"error erro err fatal fata failed failure panic exception traceback denied unable cannot refused forbidden timed "
+    b"unreachable unauthorized".split()
 )
 _KLOG_ERROR = re.compile(r"\b[EF]\d{4} \d\d:")
 

@@ -164,4 +164,25 @@ CAUSES = (
         "jinja_template.py[WARNING]: Could not render jinja template variables in file 'part-001': 'ds.nodename'",
         f"{_CLOUD_INIT}cloudinit/handlers/jinja_template.py",
     ),
+    Cause(
+        "cloud-config/not-mergeable",
+        Link.BOOT,
+        [likely("interface conversion & not []interface & vmwarevsphere|cloudinit|machine|driver|dbg", 15)],
+        "Rancher's driver cannot add its user to the cloud-config: users or groups is not a list.",
+        "Write both as lists, or leave them out.",
+        "cloud-init schema --config-file FILE",
+        "(prod-work1) DBG | panic: interface conversion: interface {} is string, not []interface {}",
+        "https://github.com/rancher/machine/blob/master/drivers/vmwarevsphere/cloudinit.go",
+    ),
+    Cause(
+        "cloud-config/searches-other-clouds",
+        Link.BOOT,
+        [likely("giving up on md from"), possible("meta-data/instance-id & calling & failed", 15)],
+        "cloud-init found no seed on this VM and waits for the metadata service of a public cloud.",
+        "See that the seed CD or guestinfo is there, and set datasource_list: [NoCloud, VMware, None] in the template.",
+        "grep -r datasource_list /etc/cloud; blkid -L cidata",
+        "DataSourceEc2.py[CRITICAL]: Giving up on md from ['http://169.254.169.254/latest/api/token'] after 120 "
+        "seconds",
+        f"{_CLOUD_INIT}cloudinit/sources/DataSourceEc2.py",
+    ),
 )

@@ -31,6 +31,7 @@ CAUSES = (
             sure(f"lookup & {_NO_ANSWER} & read udp|dial udp|write udp & !{_CLUSTER_DNS}|@service|{_NOT_LOOKUPS}"),
             sure(f"{_NO_SERVER} & lookup & !{_NOT_LOOKUPS}"),
             likely("temporary failure in name resolution|temporary failure resolving|resolving timed out", 12),
+            likely(f"dial tcp: lookup & i/o timeout & !{_CLUSTER_DNS}|@service|{_NOT_LOOKUPS}", 12),
             likely(f"server misbehaving|try again & lookup & !{_CLUSTER_DNS}|{_NOT_LOOKUPS}", 12),
         ],
         "The DNS server gives no answer for <name>: /etc/resolv.conf is empty or names a wrong or failing nameserver, "

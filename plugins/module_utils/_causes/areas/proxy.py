@@ -61,7 +61,7 @@ CAUSES = (
                 f"first record does not look like a tls handshake|oversized record|wrong version number & {_AT_PROXY}"
             ),
             sure("proxy appears to only use http"),
-            likely("proxyconnect tcp: eof", 5),
+            likely("proxyconnect tcp: eof|proxy: unknown scheme: https", 5),
             possible("wrong version number|first record does not look like a tls handshake", 10),
         ],
         "The client spoke TLS to a proxy that speaks plain HTTP: the proxy's URL starts with https://.",
@@ -97,6 +97,7 @@ CAUSES = (
             sure(f"{_AT_PROXY} & {UNREACHABLE}|{UNRESOLVED}|network is unreachable & !lookup http|lookup https|tcp :0"),
             sure("could not resolve proxy|couldn't resolve proxy"),
             likely(f"{UNREACHABLE}|failed to connect & @3128", 15),
+            likely("curl: (7)|curl: (28) & connect to & proxy|@8080 & !@loopback"),
             likely("proxyconnect"),
         ],
         "The proxy itself does not answer or its name does not resolve: a wrong or stale address or port, a proxy that "
@@ -134,6 +135,7 @@ CAUSES = (
             likely(f"{TIMEOUT}|network is unreachable & @internet & {PULL}", 8),
             possible(f"{UNRESOLVED}|try again|{CUT_OFF} & @public", 15),
             possible(f"{TIMEOUT} & @internet & @443|@80", 5),
+            possible("curl: (28)|curl: (7)|[error] download failed & !@node|@loopback|@service"),
         ],
         "There is no working path to <server> on the internet. Behind a proxy, this service has not been given the "
         "proxy settings: it reads neither your shell's nor /etc/environment.",
@@ -171,6 +173,7 @@ CAUSES = (
             likely(f"{_ANSWERED} & @named", -2),
             likely("unable to connect to the server & forbidden|service unavailable|bad gateway|gateway timeout", 10),
             likely("unable to upgrade connection & html"),
+            likely("error=forbidden|error=service unavailable|error=bad gateway & dialer response|remotedialer"),
             possible(f"{TIMEOUT}|{CUT_OFF} & @proxy & @node & !@53", 5),
         ],
         "A call to an internal address (<server>) went to the proxy, and the error is the proxy's own answer.",

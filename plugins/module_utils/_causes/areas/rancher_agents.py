@@ -151,6 +151,7 @@ CAUSES = (
         [
             likely("waiting for cluster agent to connect|cluster agent is not connected|cluster agent is not ready"),
             likely("cluster agent disconnected|waiting for api to be available|failed to find session for client"),
+            likely("clusterunavailable 503"),
             likely("cattle-cluster-agent & crashloopbackoff|back-off restarting"),
         ],
         "cattle-cluster-agent has not connected to Rancher. Its log says why: mostly its pod cannot resolve Rancher's "

@@ -15,6 +15,7 @@ CAUSES = (
         [
             likely("worker nodes to be registered|worker node to be registered|controlplane nodes to be registered"),
             likely("waiting for at least one & node & etcd|control plane|bootstrap"),
+            likely("worker node have to be registered"),
             likely("waiting for etcd and controlplane|please specify one or more etcd"),
         ],
         "Rancher does not start until each of the roles etcd, control plane and worker has a registered node.",
@@ -166,5 +167,18 @@ CAUSES = (
         "not healthy on host [10.0.0.2]",
         "https://github.com/rancher-archives/rke/issues/1123",
         echo=True,
+    ),
+    Cause(
+        "rancher/drain-blocked",
+        Link.ADDONS,
+        [likely("would violate the pod's disruption budget|error draining machine|drain did not complete")],
+        "A node cannot be drained, so the upgrade or removal waits: a PodDisruptionBudget allows no eviction, as "
+        "with a single replica or Longhorn's last copy of a volume.",
+        "Scale that workload up or relax its budget, or delete the pod.",
+        "kubectl get pdb -A",
+        'error when evicting pod "postgres-0" (will retry after 5s): Cannot evict pod as it would violate the pod\'s '
+        "disruption budget.",
+        "https://github.com/rancher/rancher/issues/26400",
+        Nature.WAIT,
     ),
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..cause import UNREACHABLE, Cause, Link, Nature, likely, sure
+from ..cause import UNREACHABLE, Cause, Link, Nature, likely, possible, sure
 
 CAUSES = (
     Cause(
@@ -22,7 +22,7 @@ CAUSES = (
     Cause(
         "rancher/webhook-unreachable",
         Link.CNI,
-        [likely(f"failed calling webhook & {UNREACHABLE}|proxy error from & !connection refused", 2)],
+        [likely(f"failed calling webhook & {UNREACHABLE}|proxy error from|eof & !connection refused", 2)],
         "The API server gets no answer from the webhook <server>: the overlay network or a firewall between control "
         "plane and workers drops the call, or it goes to a proxy.",
         "Open the webhook's port (9443) and the CNI's (<overlay_ports>), and put .svc in the API server's NO_PROXY.",
@@ -86,5 +86,38 @@ CAUSES = (
         'secrets "rancher" is forbidden: unable to create new content in namespace cattle-system because it is being '
         "terminated",
         "https://pastebin.com/uQVzLU9u",
+    ),
+    Cause(
+        "rancher/pod-security",
+        Link.ADDONS,
+        [sure("forbidden: violates podsecurity"), possible("would violate podsecurity & cluster-register|rancher")],
+        "Pod Security admission refuses the pod. The CIS profile enforces restricted everywhere, which Rancher's own "
+        "pods and agents do not meet.",
+        "Exempt the namespace, such as cattle-system: use the rancher-restricted admission template, or label it "
+        "pod-security.kubernetes.io/enforce=privileged.",
+        "kubectl get events -A --field-selector reason=FailedCreate",
+        'pods "cattle-cluster-agent-5745cc5df8-sgbhm" is forbidden: violates PodSecurity "restricted:latest"',
+        "https://github.com/rancher/rancher/issues/47255",
+    ),
+    Cause(
+        "rancher/token-refused",
+        Link.RANCHER,
+        [likely("must authenticate & 401|unauthorized")],
+        "Rancher refuses the API token: it has expired, was deleted, or is scoped to one cluster.",
+        "Make a new API key with no scope, or download the kubeconfig again.",
+        'curl -s -H @- https://<server>/v3/users?me=true <<< "Authorization: Bearer $RANCHER_TOKEN"',
+        "Unauthorized 401: must authenticate",
+        "https://github.com/rancher/rancher/issues/44705",
+    ),
+    Cause(
+        "rancher/no-kubeconfig",
+        Link.ADDONS,
+        [likely("localhost:8080|127.0.0.1:8080 & connection to the server|cluster unreachable|server api group list")],
+        "kubectl or Helm has no kubeconfig and falls back to localhost:8080. The cluster may be fine.",
+        "Export KUBECONFIG=/etc/rancher/rke2/rke2.yaml (K3s: /etc/rancher/k3s/k3s.yaml) on a server node, or download "
+        "the kubeconfig from Rancher. Agent nodes have none.",
+        "kubectl config view --minify",
+        "The connection to the server localhost:8080 was refused - did you specify the right host or port?",
+        "https://github.com/rancher/rke2-docs/blob/main/docs/cluster_access.md",
     ),
 )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..cause import PULL, UNTRUSTED, Cause, Link, Nature, likely, possible, sure
+from ..cause import PULL, UNTRUSTED, Cause, Link, Nature, likely, sure
 
 EXPIRED = "certificate has expired|certificate expired|expired certificate|certificate is expired"
 _RANCHER = "ping|v3/connect|v3/import|v3/settings|system-agent-install|remotedialer|connect to proxy|fleet-agent"
@@ -34,7 +34,7 @@ CAUSES = (
     Cause(
         "tls/registry-certificate",
         Link.TLS,
-        [sure(f"{UNTRUSTED} & {PULL} & !@public|{_RANCHER}|webhook|{_INSIDE}")],
+        [sure(f"{UNTRUSTED} & {PULL} & !@public|{_RANCHER}|webhook|sdk|{_INSIDE}")],
         "The container runtime does not trust the certificate of the registry <server>: it is self-signed, from a "
         "private CA, or re-signed by a proxy.",
         "Add that CA to the nodes' trust store (ca_certs), or as ca_file in registries.yaml or under "
@@ -221,63 +221,5 @@ CAUSES = (
         f"{_SHOW} -ext subjectAltName",
         "x509: certificate relies on legacy Common Name field, use SANs instead",
         "https://github.com/rancher/rke2/issues/775",
-    ),
-    Cause(
-        "tls/plain-http-server",
-        Link.TLS,
-        [
-            sure("server gave http response to https client"),
-            likely("first record does not look like a tls handshake|wrong version number|oversized record received"),
-        ],
-        "<server> speaks plain HTTP on that port, and the client expects HTTPS.",
-        "For an insecure registry, give its http:// endpoint as a mirror in registries.yaml on every node (Docker: "
-        "insecure-registries) and restart. Otherwise correct the port or turn TLS on.",
-        "curl -sI http://<server>:<server_port>/v2/",
-        'Head "https://10.19.83.164:5000/v2/app/manifests/v2": http: server gave HTTP response to HTTPS client',
-        "https://github.com/k3s-io/k3s/issues/2799",
-    ),
-    Cause(
-        "tls/peer-refuses-certificate",
-        Link.TLS,
-        [
-            likely("remote error: tls & bad certificate|unknown certificate|certificate required & !handshake error"),
-            possible("remote error: tls: bad certificate & rejected connection"),
-        ],
-        "The other side refused this certificate: it is from another CA or an old installation, has expired, lacks the "
-        "address, or the two clocks differ.",
-        "Read the other side's log for the reason. Compare the clocks, then rotate the certificates or clean the node "
-        "and join it again.",
-        "date -u; openssl x509 -noout -issuer -dates -ext subjectAltName -in CERTIFICATE",
-        'Get "https://172.16.3.19:2379/health": remote error: tls: bad certificate',
-        "https://github.com/rancher-archives/rke/issues/3022",
-    ),
-    Cause(
-        "tls/clients-refuse-certificate",
-        Link.TLS,
-        [possible("tls handshake error from & bad certificate|unknown certificate")],
-        "A client keeps refusing this server's certificate: it has an old CA or a wrong clock, or the certificate has "
-        "expired. A joining node does this once or twice.",
-        "Read the log of the machine that the line names, and renew or replace its certificates.",
-        "journalctl -b | grep x509  # on that machine",
-        "http: TLS handshake error from 172.16.34.95:42758: remote error: tls: bad certificate",
-        "https://github.com/rancher/rke2/issues/2455",
-        Nature.NOISE,
-        echo=True,
-    ),
-    Cause(
-        "tls/handshake-fails",
-        Link.TLS,
-        [
-            likely("tls: handshake failure|alert handshake failure|protocol version not supported|no cipher suite"),
-            likely("tls: unrecognized name|tls: internal error|unsupported protocol version|curl: (35)"),
-            possible("tls handshake timeout & !@loopback", 5),
-        ],
-        "The connection to <server> opens, but the TLS handshake fails. A stall points to an MTU that is too large, a "
-        "proxy or firewall, or an overloaded server; a refusal to the TLS version, the ciphers or the name (SNI).",
-        "Try the handshake by hand. Lower network.mtu if only small packets pass; else align the TLS settings of the "
-        "server or its load balancer.",
-        "openssl s_client -connect <server>:<server_port> </dev/null; ping -c1 -M do -s 1472 <server>",
-        'Get "https://rancher.example.com/version": remote error: tls: handshake failure',
-        "https://github.com/golang/go/blob/master/src/crypto/tls/alert.go",
     ),
 )

@@ -76,7 +76,7 @@ CAUSES = (
         Link.VCENTER,
         [
             likely(f"{_SDK} & {UNREACHABLE}|{CUT_OFF}|service unavailable", 15),
-            likely(f"unable to upload on datastore|error with pre-create check & {UNREACHABLE}", 15),
+            likely(f"unable to upload on datastore|error with pre-create check & {UNREACHABLE} & !@public", 15),
             likely("authentication test failed, please check your credentials"),
         ],
         "Rancher cannot reach vCenter or an ESXi host (<server>), or the connection is cut while it waits for the VM's "

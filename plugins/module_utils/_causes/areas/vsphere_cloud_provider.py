@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..cause import Cause, Link, Nature, likely, sure
+from ..cause import UNTRUSTED, Cause, Link, Nature, likely, sure
 
 _NODE_MANAGER = "https://github.com/kubernetes/cloud-provider-vsphere/blob/master/pkg/cloudprovider/vsphere/"
 _NODE_MANAGER += "nodemanager.go"
@@ -62,5 +62,17 @@ CAUSES = (
         f"{_PROVIDER_IDS}; govc datastore.info",
         "rpc error: code = Internal desc = failed to get shared datastores in kubernetes cluster",
         "https://github.com/kubernetes-sigs/vsphere-csi-driver/issues/111",
+    ),
+    Cause(
+        "vsphere/certificate-untrusted",
+        Link.VCENTER,
+        [sure(f"{UNTRUSTED} & 443/sdk|/sdk: x509|/sdk: tls"), sure("thumbprint does not match")],
+        "The cloud provider or CSI driver does not trust the certificate of vCenter (<server>), or holds the "
+        "thumbprint of an earlier one.",
+        "Give it vCenter's CA or the current thumbprint, or set insecure-flag, and restart it.",
+        "govc about.cert -k -thumbprint",
+        "failed to init controller. Error: Post https://vcenter.example.com:443/sdk: x509: certificate signed by "
+        "unknown authority",
+        "https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/issues/1162",
     ),
 )
