@@ -27,14 +27,12 @@ _COLOUR = re.compile(
 )
 _ESCAPE = re.compile(r"\\{1,15}(?:([\"'/\u201c\u201d\udc93\udc94])|[nrt]|u([0-9a-fA-F]{4}))")
 _ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'", "&gt;": ">", "&lt;": "<", "&amp;": "&"}
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff\xad]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # The surrogates are Windows-1252's curly quotes, which are not UTF-8.
 _TYPOGRAPHY = {
     **dict.fromkeys(map(ord, "\u2018\u2019\udc91\udc92"), "'"),
     **dict.fromkeys(map(ord, "\u201c\u201d\u201e\udc93\udc94"), '"'),
     **dict.fromkeys(map(ord, "\u2010\u2011\u2013\u2014"), "-"),
-    **dict.fromkeys(map(ord, "\xa0\u202f\u2028\u2029"), " "),
 }
 _RECORD_START = re.compile(
     r"[\s>]{0,12}(?:[\[(]?\d{4}[-/]\d\d[-/]\d\d|[A-Z][a-z]{2} [ \d]?\d \d\d:|\[?\d\d?:\d\d:\d\d|[IWEF]\d{4} |\{\"|time="
@@ -141,4 +139,7 @@ def cleaned(text: str) -> str:
             text = text.replace(entity, character)
     if not text.isascii():
         text = _SURROGATE.sub("?", text.translate(_TYPOGRAPHY))
-    return text if text.isprintable() else _CONTROL.sub("", text.replace("\t", " ").replace("\n", " "))
+    text = text.replace("\t", " ")
+    if text.isprintable():
+        return text
+    return text.translate({ord(odd): " " if odd.isspace() else None for odd in set(text) if not odd.isprintable()})

@@ -73,6 +73,12 @@ def test_prose_about_tokens_stays_readable():
     assert diagnose({"": line}).unexplained[0].text == line
 
 
+@pytest.mark.parametrize("invisible", ["\u0378", "\U000e0001", "\u202e", "\x07", "\\u0000"], ids=ascii)
+def test_no_invisible_character_reaches_a_finding(invisible):
+    (found,) = diagnose({"": f"folder 'k{invisible}8s' not found"}).findings
+    assert found.evidence == "folder 'k8s' not found"
+
+
 spliced = st.tuples(st.sampled_from(PIECES), st.integers(0, 80), st.text(max_size=4)).map(
     lambda drawn: drawn[0][: drawn[1]] + drawn[2] + drawn[0][drawn[1] :]
 )
