@@ -172,7 +172,7 @@ def _excerpt(text: str, phrase: bytes) -> str:
 
 
 def _no_known_cause(unexplained: list[UnexplainedError]) -> Suspect:
-    return Suspect(
+    return Suspect(  # pylint: disable=redundant-keyword-arg
         NO_KNOWN_CAUSE,
         INFO,
         unexplained[0].where,

@@ -30,7 +30,7 @@ def for_each_pool(check: Callable[[Facts, PoolFacts], Iterable[Problem]]) -> Che
             except NotChecked as stop:
                 unknowns.append(stop.unknown)
         for problem, severities in shared.items():
-            worst = next(severity for severity in (ERROR, WARNING, INFO) if severity in severities.values())
+            worst = min(severities.values(), key=(ERROR, WARNING, INFO).index)
             names = ", ".join(severities)
             evidence = "; ".join(filter(None, (problem.evidence, f"pools: {shorten(names, 300)}")))
             yield replace(problem, severity=worst, evidence=evidence)

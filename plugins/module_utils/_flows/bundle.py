@@ -170,7 +170,7 @@ def _checked(kind: Any, value: Any, where: str) -> Any:
         if not isinstance(value, list) or len(value) > MAX_ITEMS:
             raise TypeError(f"{where} must be a list of at most {MAX_ITEMS} items")
         return tuple(_checked(get_args(kind)[0], item, f"{where}[{index}]") for index, item in enumerate(value))
-    if type(value) is not kind:
+    if type(value) is not kind:  # pylint: disable=unidiomatic-typecheck
         raise TypeError(f"{where} must be {_KINDS[kind]}")
     if isinstance(value, str) and len(value) > LONGEST_LOG:
         raise TypeError(f"{where} has more than {LONGEST_LOG} characters")

@@ -138,7 +138,7 @@ def parse_documents(entries: list[Any], with_content: bool) -> dict[str, str]:
         if not isinstance(entry, Mapping) or set(entry) - {"name", "content"}:
             raise InputError(f"{where} must be a mapping with the keys name and content, and no others.")
         name, content = entry.get("name"), entry.get("content")
-        if type(name) is int:
+        if isinstance(name, int) and not isinstance(name, bool):
             name = str(name)
         if not isinstance(name, str) or not name.strip():
             raise InputError(f"{where}.name is required, and must be text.")

@@ -75,6 +75,7 @@ def fetch(url: str, context: ssl.SSLContext | None) -> Reply:
         cause = f"{error.strerror or error}. Check base_url, and the firewalls on the way"
     except http.client.HTTPException as error:
         cause = f"the answer is not HTTP ({type(error).__name__}). Check the port in base_url"
+    # pylint: disable-next=used-before-assignment
     raise DroverError(f"The controller cannot fetch {_shown(url)}: {cause}.")
 
 

@@ -81,6 +81,7 @@ def setting(reader: Reader, default: Any = None, *, aliases: tuple[str, ...] = (
     """A dataclass field that is a key of the file. A callable default is a factory."""
     metadata = {"reader": reader, "aliases": aliases}
     factory = default if callable(default) else lambda: default
+    # pylint: disable-next=invalid-field-call
     return dataclasses.field(default_factory=factory, metadata=metadata, repr=not secret)
 
 

@@ -60,7 +60,7 @@ class VmInventory:
             # The one key: all settings of all VMs would be most of a large inventory.
             rows = properties.everything(self._session, {"VirtualMachine": [f'{_SETTINGS}["{MARK_KEY}"]']})
         except VsphereError as error:
-            if type(error) is not VsphereError:
+            if type(error) is not VsphereError:  # pylint: disable=unidiomatic-typecheck
                 raise
             rows = properties.everything(self._session, {"VirtualMachine": [_SETTINGS]})
         return [

@@ -55,7 +55,7 @@ def _driver_problems(pool: Pool, overrides: Document) -> Iterator[tuple[str, str
     delivery: Document = {key: overrides[key] for key in _DELIVERY if key in overrides}
     trials = {key: {key: value} for key, value in overrides.items() if key not in delivery}
     if delivery:
-        trials[next(iter(delivery))] = delivery
+        trials[min(delivery, key=_DELIVERY.index)] = delivery
     for key, trial in trials.items():
         try:
             with_driver_overrides(driver_fields(pool, "#cloud-config"), trial)
