@@ -5,6 +5,9 @@ from hypothesis import HealthCheck, settings
 
 pytest_plugins = ["tests.lab.fixtures", "tests.support.site"]
 
+# Most tests name a vCenter that does not exist, which a wait must not look up. The fixture vcsim switches this on.
+os.environ["DROVER_WATCH_VMS"] = "false"
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
 )

@@ -3,13 +3,18 @@
 
 from __future__ import annotations
 
+import hashlib
 import os
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
+from ansible import constants as C
 
 from ..plugin_utils._action import ReportingAction
 
 _PRINTED_FINDINGS, _PRINTED_ERRORS = 8, 5
+_LOGIN = {"vcenter_host": "VMWARE_HOST", "vcenter_username": "VMWARE_USER", "vcenter_password": "VMWARE_PASSWORD"}
 
 
 class ActionModule(ReportingAction):
@@ -23,18 +28,25 @@ class ActionModule(ReportingAction):
             if path and isinstance(path, str):
                 here = os.path.join(os.getcwd(), os.path.expandvars(os.path.expanduser(path)))
                 arguments[option] = here if option == "dest" or os.path.exists(here) else path
+        if self._refusal.exists():
+            self._print("vCenter has refused this login earlier in the run. Accounts lock, so it is not tried again.")
+            arguments["vcenter_password"] = ""
         return arguments
+
+    @property
+    def _refusal(self) -> Path:
+        """A mark in the run's own private folder, which the workers of all hosts share."""
+        login = [str(self._task.args.get(option) or os.environ.get(variable)) for option, variable in _LOGIN.items()]
+        digest = hashlib.sha256(repr([C.DEFAULT_LOCAL_TMP, *login]).encode()).hexdigest()
+        return Path(C.DEFAULT_LOCAL_TMP, f"drover-refused-{digest[:6]}")
 
     def _report(self, result: Mapping[str, Any], variables: Mapping[str, Any]) -> None:
         if "summary" in result:
             self._print(result["summary"])
         findings = result.get("findings", [])
-        for finding in findings[:_PRINTED_FINDINGS]:
-            self._print_findings([finding])
-            details = {"Confirm": finding.get("confirm"), "Evidence": finding["evidence"].partition("\n")[0]}
-            for label, text in details.items():
-                if text:
-                    self._print(f"  {label}: {text}")
+        if any(finding["id"] == "vsphere/own-login-refused" for finding in findings):
+            self._refusal.touch()
+        self._print_findings(findings[:_PRINTED_FINDINGS])
         if len(findings) > _PRINTED_FINDINGS:
             self._print(f"{len(findings) - _PRINTED_FINDINGS} less likely causes are in `findings`.")
         if "bundle" in result:

@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from typing import Any
 
+from ansible.errors import AnsibleConnectionFailure
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from ..module_utils._core.documents import Document
@@ -26,7 +27,12 @@ class ActionModule(ReportingAction):
         facts: Document = {}
 
         def on_host(module: str, arguments: Document) -> Result:
-            result: Result = self._execute_module(f"drover.rancher.{module}", arguments, task_vars=variables)
+            try:
+                result: Result = self._execute_module(f"drover.rancher.{module}", arguments, task_vars=variables)
+            except AnsibleConnectionFailure:
+                if "errors" not in arguments:
+                    raise
+                return {"failed": True}  # a wait goes on without the agent's log
             facts.update(result.get("ansible_facts") or {})  # the interpreter, once discovered
             return result
 

@@ -21,6 +21,7 @@ extends_documentation_fragment:
   - drover.rancher._rancher
   - drover.rancher._rancher.request
   - drover.rancher._rancher.vcenter
+  - drover.rancher._rancher.vcenter_trust
   - drover.rancher._rancher.wait
 options:
   cluster:
@@ -37,6 +38,12 @@ options:
     default: present
   wait:
     description: Wait until the cluster is ready. The waits between two steps that cost nodes are made either way.
+    type: bool
+    default: true
+  watch_vms:
+    description:
+      - While nodes are awaited, read their VMs' state and boot reports from vCenter, with one login.
+      - Defaults to E(DROVER_WATCH_VMS), then to V(true). Rancher's own errors are diagnosed either way.
     type: bool
     default: true
   replace:
@@ -196,8 +203,10 @@ findings:
   elements: dict
 """
 
+from ansible.module_utils.basic import env_fallback
+
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import RANCHER_OPTIONS, VCENTER_OPTIONS, WAIT_OPTIONS
+from ..module_utils._flows.connection import RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS, WAIT_OPTIONS
 from ..module_utils._flows.create import create
 from ..module_utils._flows.destroy import destroy
 
@@ -206,11 +215,13 @@ def main() -> None:
     options = {
         **RANCHER_OPTIONS,
         **VCENTER_OPTIONS,
+        **VCENTER_TRUST_OPTIONS,
         **WAIT_OPTIONS,
         "cluster": {"type": "dict", "required": True, "no_log": True},
         "site": {"type": "dict", "no_log": True},
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
         "wait": {"type": "bool", "default": True},
+        "watch_vms": {"type": "bool", "default": True, "fallback": (env_fallback, ["DROVER_WATCH_VMS"])},
         "replace": {"type": "list", "elements": "str", "default": []},
         "delete": {"type": "list", "elements": "str", "default": []},
         "in_place_only": {"type": "bool", "default": False},

@@ -24,6 +24,9 @@ options:
     description: Read the logs of the agent and of RKE2 or K3s.
     type: bool
     default: false
+  since:
+    description: With O(errors), read only what was logged after this RV(now) of an earlier call.
+    type: float
 """
 
 EXAMPLES = r"""
@@ -75,6 +78,14 @@ errors:
   returned: success
   type: list
   elements: str
+boot_report:
+  description: With O(errors) and without O(since), the boot report that the host has posted to guestinfo, if any.
+  returned: success
+  type: str
+now:
+  description: The host's time, in seconds since 1970.
+  returned: success
+  type: float
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
@@ -82,7 +93,11 @@ from ..module_utils._node.agent_state import agent_state
 
 
 def main() -> None:
-    options = {"docker": {"type": "bool", "default": False}, "errors": {"type": "bool", "default": False}}
+    options = {
+        "docker": {"type": "bool", "default": False},
+        "errors": {"type": "bool", "default": False},
+        "since": {"type": "float"},
+    }
     run(DiscreetModule(argument_spec=options, supports_check_mode=True), agent_state)
 
 

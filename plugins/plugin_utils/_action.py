@@ -26,7 +26,11 @@ display = Display()
 
 def finding_text(finding: Mapping[str, str]) -> str:
     head = f"{finding['severity'].upper()} {finding['id']} at {finding['where']}"
-    return f"{head}\n  {finding['message']}\n  Fix: {finding['fix']}"
+    lines = [head, f"  {finding['message']}", f"  Fix: {finding['fix']}"]
+    if "confirm" in finding:  # a diagnosis
+        details = {"Confirm": finding["confirm"], "Evidence": finding["evidence"].partition("\n")[0]}
+        lines += [f"  {label}: {text}" for label, text in details.items() if text]
+    return "\n".join(lines)
 
 
 class ReportingAction(ActionBase):

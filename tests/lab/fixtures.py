@@ -25,7 +25,8 @@ def _or_skip(server):
 
 
 @pytest.fixture
-def vcsim():
+def vcsim(monkeypatch):
+    monkeypatch.setenv("DROVER_WATCH_VMS", "true")
     with _or_skip(simulator.start()) as started:
         yield started
 

@@ -39,7 +39,7 @@ class Host:
     def reinstall(self):
         addresses = [{"interface": "ens192", "address": self.address, "default": True}]
         blank = {"agent_id": "", "server": "", "connected": False, "installed": False, "traces": [], "containers": []}
-        self.state = {**blank, "hostname": self.hostname, "addresses": addresses, "errors": []}
+        self.state = {**blank, "hostname": self.hostname, "addresses": addresses, "errors": [], "now": 1.0}
 
     def __call__(self, module, arguments):
         if module == "node_agent":

@@ -12,7 +12,7 @@ UNTRUSTED = (
     "rancher {url} direct 60 000 000 SSL certificate problem: unable to get local issuer certificate\n"
     "cloud-init installer\n{more}end\n"
 )
-BLOCKED = UNTRUSTED.replace("60 000 000 SSL certificate problem: unable to get local issuer certificate", "7 000 000")
+BLOCKED = UNTRUSTED.replace("60 000 000 SSL certificate problem: unable to get local issuer certificate", "28 000 000")
 
 
 def diagnose(site, **params):

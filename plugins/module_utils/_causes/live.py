@@ -15,6 +15,7 @@ from .live_state import ClusterState, Condition, Node
 from .live_vms import boot_suspects, vm_suspects
 
 LOG = "provisioning log"
+_NOT_READY = "rancher/not-ready"
 _SEVERITIES = (ERROR, WARNING, INFO)
 _NAMED_NODES = 3
 _DONE = re.compile(r"provisioning done|Finished building Kubernetes cluster successfully")
@@ -22,9 +23,9 @@ _DONE = re.compile(r"provisioning done|Finished building Kubernetes cluster succ
 
 def judge(state: ClusterState, spec: Spec | None) -> list[Suspect]:
     """Worst first; among errors, the earliest in the chain."""
-    found = _grouped((node, suspect) for node in state.nodes for suspect in node_suspects(state, node, spec))
+    found = grouped((node, suspect) for node in state.nodes for suspect in _node_suspects(state, node, spec))
     if not state.is_well:
-        found += _news(_in_text(state.name, _said(state.message, state.conditions), spec), found)
+        found += _news(in_texts(state.name, _said(state.message, state.conditions), spec), found)
         found += _news(_from_log(state, spec), found)
         if all(suspect.severity == INFO for suspect in found):
             found.append(_not_ready(state))
@@ -34,17 +35,22 @@ def judge(state: ClusterState, spec: Spec | None) -> list[Suspect]:
     return [*sorted(found, key=_rank), *gaps]
 
 
-def node_suspects(state: ClusterState, node: Node, spec: Spec | None) -> list[Suspect]:
+def causes(state: ClusterState, spec: Spec | None) -> list[Suspect]:
+    """For the end of a wait, which says by itself that the cluster is not ready."""
+    return [suspect for suspect in judge(state, spec) if suspect.id != _NOT_READY]
+
+
+def _node_suspects(state: ClusterState, node: Node, spec: Spec | None) -> list[Suspect]:
     """A node that is well is judged by its VM alone: whatever else was said of it is over."""
     seen = vm_suspects(node, any(other.vms for other in state.nodes)) if state.vcenter else []
     if node.healthy:
         return seen
-    failed = _in_text(node.name, node.error, spec)
+    failed = in_texts(node.name, node.error, spec)
     if node.error and all(suspect.severity == INFO for suspect in failed):
         failed.append(_unknown_failure(node))
     booted = boot_suspects(node, spec, state.rancher_url)
     found = [*seen, *booted, *_news(failed, booted)]
-    found += _news(_in_text(node.name, _said(node.message, node.conditions), spec), found)
+    found += _news(in_texts(node.name, _said(node.message, node.conditions), spec), found)
     if all(suspect.severity == INFO for suspect in found) and not node.leaving and (node.joined or not node.id):
         found.append(_absent(node))
     root = min(filter(_is_root, found), key=lambda suspect: suspect.link, default=None)
@@ -60,7 +66,7 @@ def _said(message: str, conditions: Sequence[Condition]) -> list[str]:
     return [message, *(condition.message for condition in conditions)]
 
 
-def _in_text(where: str, texts: str | Iterable[str], spec: Spec | None) -> list[Suspect]:
+def in_texts(where: str, texts: str | Iterable[str], spec: Spec | None) -> list[Suspect]:
     """Each text on its own, since all of them hold now and none comes after another."""
     found: list[Suspect] = []
     for text in dict.fromkeys(filter(None, [texts] if isinstance(texts, str) else texts)):
@@ -102,7 +108,7 @@ def _rank(suspect: Suspect) -> tuple[int, ...]:
     return (_SEVERITIES.index(suspect.severity), suspect.echo, *order)
 
 
-def _grouped(found: Iterable[tuple[Node, Suspect]]) -> list[Suspect]:
+def grouped(found: Iterable[tuple[Node, Suspect]]) -> list[Suspect]:
     """Two causes are the same if they differ only in the node's own name and address."""
     groups: dict[tuple[str, str, str], list[Suspect]] = {}
     for node, suspect in found:
@@ -152,7 +158,7 @@ def _not_ready(state: ClusterState) -> Suspect:
     said = [f"{node.name}: {node.message}" for node in state.nodes if not node.healthy]
     last = shorten(state.message or next(iter(said), "it has fewer nodes than its pools ask for"), 250)
     return Suspect(
-        "rancher/not-ready",
+        _NOT_READY,
         WARNING,
         state.name,
         f"The cluster is not ready, and nothing that was seen says why. It may only need time. Rancher says: {last}",

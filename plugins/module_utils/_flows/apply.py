@@ -11,6 +11,7 @@ from .._core.health import Health, Member
 from .._spec.model import RKE1
 from .builder import Builder, Step
 from .engine import Engine, retrying
+from .lookout import Lookout
 from .plan import Plan, plan_changed, standing_findings
 from .waiting import Waiter
 
@@ -24,6 +25,7 @@ class Application:
     engine: Engine
     waiter: Waiter
     consent: Consent
+    lookout: Lookout
     _snapshot_taken: bool = False
     _changes_awaited: int = 0
     _excused_through: int = 0
@@ -119,8 +121,8 @@ class Application:
         health = self.builder.health()
         if self._existed and self._excused_through < len(self.engine.changes):
             self._excused_through = len(self.engine.changes)
-            self.waiter.excused = {member.id for member in health.members}
-        self.waiter.watch(health, spared or ())
+            self.lookout.excused = {member.id for member in health.members}
+        self.lookout.watch(health.members, spared or ())
         return health
 
     def _hold(self) -> int:

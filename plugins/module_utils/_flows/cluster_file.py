@@ -52,6 +52,11 @@ def load_identity(cluster: Any, site: Any, masker: Masker) -> Spec:
     return spec
 
 
+def if_described(spec: Spec | None) -> Spec | None:
+    """None for a file that has only a name: its defaults say nothing of a cluster that someone else made."""
+    return spec if spec and replace(spec, name="") != parse({}, whole=False) else None
+
+
 def hosting(spec: Spec) -> dict[str, Any]:
     """What the cloud_config_server role needs to know."""
     guest = spec.guest

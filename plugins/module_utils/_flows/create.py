@@ -15,6 +15,7 @@ from .builder import Builder
 from .cluster_file import hosting, load_cluster
 from .connection import connect, vcenter_login, waiter_for
 from .engine import Engine
+from .lookout import Lookout
 from .own_nodes import create_on_own_nodes
 from .plan import listed, make_plan, not_previewed, report, verdicts
 from .provisioned import ProvisionedBuilder
@@ -48,7 +49,8 @@ def create(task: Task) -> Result:
         return {**report(builder, plan), "changed": bool(plan.changes), "findings": listed(findings)}
 
     engine, waiter = Engine(spec.name, task.masker, preview=False), waiter_for(task, spec.name)
-    application = Application(builder, engine, waiter, consent)
+    lookout = Lookout(task, builder.server, spec, waiter, existed=builder.cluster is not None)
+    application = Application(builder, engine, waiter, consent, lookout)
     try:
         application.apply(plan)
         if params["wait"]:
@@ -60,6 +62,8 @@ def create(task: Task) -> Result:
         error.result.update(report(builder, plan), changed=bool(engine.changes), progress=waiter.progress.lines)
         error.result["findings"] = listed([*stopped, *findings, *engine.findings])
         raise
+    finally:
+        lookout.close()
     outcome = {"changed": bool(engine.changes), "progress": waiter.progress.lines}
     late = skip.apply(engine.findings)
     return {**report(builder, plan), **outcome, "findings": listed([*findings, *late])}

@@ -21,7 +21,7 @@ from .._rancher.survey import Survey
 from .._spec.model import Spec
 from .bundle import Bundle, file_hints, read_bundle, write_bundle
 from .bundle_summary import markdown, verdict
-from .cluster_file import load_cluster
+from .cluster_file import if_described, load_cluster
 from .connection import connect
 from .diagnose_vcenter import VcenterView, with_unregistered
 from .lookup import the_one
@@ -34,7 +34,7 @@ def diagnose_cluster(task: Task) -> Result:
         raise InputError("Name the cluster, with name or in the cluster file.")
     state = _gather(task, connect(task), name, spec)
     taken = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
-    bundle = Bundle(taken, scrubbed(state, task.masker), task.masker.document(file_hints(spec)))
+    bundle = Bundle(taken, scrubbed(state, task.masker), task.masker.document(file_hints(if_described(spec))))
     findings = judge(bundle.state, bundle.spec)
     result = _report(bundle.state, findings)
     if params["dest"]:
@@ -44,7 +44,7 @@ def diagnose_cluster(task: Task) -> Result:
 
 def diagnose_bundle(task: Task) -> Result:
     bundle, spec = read_bundle(task.params["bundle"]), _cluster_file(task)
-    result = _report(bundle.state, judge(bundle.state, spec or bundle.spec))
+    result = _report(bundle.state, judge(bundle.state, if_described(spec) or bundle.spec))
     return {**result, "summary": f"As of {bundle.taken}: {result['summary']}"}
 
 

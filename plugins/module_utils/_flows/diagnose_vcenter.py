@@ -16,7 +16,7 @@ from .._vsphere.node_vms import NodeVms
 from .._vsphere.session import Login, Patience, connect
 from .connection import vcenter_login
 
-NOT_SEEN = "vsphere/not-seen"
+_NOT_SEEN, _REFUSED = "vsphere/not-seen", "vsphere/own-login-refused"
 _NOT_READ = "The VMs' state and boot reports were not read."
 _NAMED = 3
 
@@ -42,6 +42,10 @@ class VcenterView:
         self._host = ""
         self._hopeless: Gap | None = None
 
+    @property
+    def is_usable(self) -> bool:
+        return self._hopeless is None
+
     def close(self) -> None:
         self._vms = None
         self._cleanup.close()
@@ -55,9 +59,9 @@ class VcenterView:
             try:
                 return self._with_vms(state, list_anew)
             except DroverError as error:
-                gap = Gap(NOT_SEEN, f"{_NOT_READ} {shorten(str(error), 300)}", _fix(error))
                 # The same error in mid-session means that vCenter has ended it.
                 refused = isinstance(error, LoginRefused) and self._vms is None
+                gap = Gap(_REFUSED if refused else _NOT_SEEN, f"{_NOT_READ} {shorten(str(error), 300)}", _fix(error))
                 if refused or isinstance(error, (InputError, MissingLibrary, UntrustedCertificate)):
                     self._hopeless = gap
                 self.close()
@@ -95,4 +99,4 @@ def _fix(error: DroverError) -> str:
 def _not_found(names: list[str], host: str) -> Gap:
     listed = ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
     message = f"{host} shows no VM, or several of one name, for {listed}."
-    return Gap(NOT_SEEN, message, "Use the cluster's own vCenter, and an account that sees its VMs.")
+    return Gap(_NOT_SEEN, message, "Use the cluster's own vCenter, and an account that sees its VMs.")

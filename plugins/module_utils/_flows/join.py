@@ -6,7 +6,7 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, cast
 
 from .._checks.admission import cluster_address, is_same_host, stranger_findings
 from .._checks.hosts import Host, Named, loss_findings, missing_roles, pair, registered_findings
@@ -33,9 +33,10 @@ from .._spec.pool_values import ROLES
 from .cluster_file import load_cluster
 from .connection import RANCHER_OPTIONS, WAIT_OPTIONS, connect
 from .departure import Departures
+from .diagnose_joining import HostDoctor
 from .plan import listed
 from .registration import read_registration
-from .waiting import Waiter
+from .waiting import TimedOut, Waiter
 
 # Runs one of our modules on the host, and gives its result.
 OnHost = Callable[[str, Document], Result]
@@ -195,8 +196,15 @@ class _Join:
         if result.get("failed"):
             found = [replace(Finding(**item), where=self.waiter.where) for item in result.get("findings", ())]
             said = [result.get(key) for key in ("msg", "module_stderr", "module_stdout")]
+            found += self._doctor().causes_in("\n".join(finding.evidence for finding in found))
             raise Refused(found) if found else DroverError(shorten("\n".join(filter(None, said)), 2000))
         return result
+
+    def _doctor(self) -> HostDoctor:
+        return HostDoctor(self._agent_info, self.waiter.where, self.spec, self.task.masker)
+
+    def _agent_info(self, arguments: Document) -> Result:
+        return self.on_host("node_agent_info", {"docker": self._is_rke1, **arguments})
 
     def _own_node(self, state: Document) -> CustomNode | None:
         node = self.nodes.of_agent(state["agent_id"], state["hostname"]) if self.nodes else None
@@ -260,23 +268,26 @@ class _Join:
     def _await(
         self, waiter: Waiter, goal: str, look: Callable[[], CustomNode | None], enough: Callable[[CustomNode], bool]
     ) -> CustomNode:
-        seen: list[CustomNode] = []
+        node: CustomNode | None = None
+        doctor = self._doctor()
 
         def poll() -> tuple[bool, str]:
+            nonlocal node
             node = look()
-            if node is None:
-                return False, "Rancher does not list it"
-            seen[:] = [node]
-            return enough(node), node.error or node.message
+            if node and enough(node):
+                return True, ""
+            doctor.watch(node)
+            return False, node.error or node.message if node else "Rancher does not list it"
 
         try:
             waiter.until(goal, poll)
-        except Refused as timeout:
-            raise Refused([self._with_agents_errors(goal, timeout.findings[0].evidence)]) from None
-        return seen[0]
+        except TimedOut as timeout:
+            heard = self._agent_info({"errors": True})
+            gave_up = self._with_agents_errors(goal, timeout.findings[0].evidence, heard.get("errors") or [])
+            raise Refused([*doctor.explain(self._cluster.server, node, heard), gave_up]) from None
+        return cast("CustomNode", node)
 
-    def _with_agents_errors(self, goal: str, state: str) -> Finding:
-        errors = self.on_host("node_agent_info", {"docker": self._is_rke1, "errors": True}).get("errors") or []
+    def _with_agents_errors(self, goal: str, state: str, errors: list[str]) -> Finding:
         said = (
             f"The agent's last errors: {shorten(' | '.join(errors[-2:]), 260)}"
             if errors

@@ -24,6 +24,7 @@ from .builder import Builder, Step
 from .connection import waiter_for
 from .departure import Departures
 from .engine import Engine, retrying
+from .lookout import Lookout
 from .plan import Plan, listed, plan_changed, report, standing_findings, verdicts
 
 _REMEMBERED_ADDRESSES = 200
@@ -144,6 +145,7 @@ class _Run:
         self._task, self._builder, self._agreed = task, builder, agreed
         self._engine = Engine(builder.spec.name, task.masker, preview=False)
         self._waiter = waiter_for(task, builder.spec.name)
+        self._lookout = Lookout(task, builder.server, builder.spec, self._waiter, existed=True)
         self._departures: Departures | None = None
 
     def through(self, stages: Sequence[str], plan: Plan, findings: Sequence[Finding]) -> Result:
@@ -158,6 +160,8 @@ class _Run:
             stopped = error.findings if isinstance(error, Refused) else []
             error.result.update(self._report(plan, [*stopped, *findings]))
             raise
+        finally:
+            self._lookout.close()
         return {**self._report(plan, findings), **outcome}
 
     def _report(self, plan: Plan, findings: Sequence[Finding]) -> Result:
@@ -223,6 +227,7 @@ class _Run:
         def poll() -> tuple[bool, str]:
             (ready, message), nodes = store.verdict(), store.all()
             behind = [node for node in nodes if not node.healthy]
+            self._lookout.watch([node for node in behind if title(node) in ours and not node.leaving])
             state = [f"{len(nodes) - len(behind)}/{len(nodes)} nodes", message]
             state += [f"{title(node)}: {node.error or node.message}" for node in behind[:1]]
             return ready and not ours & set(map(title, behind)), "; ".join(filter(None, state))

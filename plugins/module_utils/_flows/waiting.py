@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
-from .._causes.driver import lasting_cause
 from .._core.errors import Refused
 from .._core.findings import ERROR, Finding
-from .._core.health import Health
 from .._core.progress import Progress
 from .._core.text import shorten
 from .._rancher.errors import Unavailable
 
 _FIRST_PAUSE = 0.5
 _REMEMBERED_ERRORS = 3
+
+
+class TimedOut(Refused):
+    """A wait reached its limit."""
 
 
 @dataclass
@@ -26,8 +28,8 @@ class Waiter:
     interval: float
     # Rancher deletes a failed machine and makes another, and its error goes with it.
     errors: list[str] = field(default_factory=list)
-    # Machines from before our last write, whose errors that write may have cured.
-    excused: set[str] = field(default_factory=set)
+    # The diagnosis with which a timeout ends. It is handed in, so that a module which only waits ships no catalogue.
+    explain: Callable[[], Sequence[Finding]] = tuple
 
     def until(self, goal: str, poll: Callable[[], tuple[bool, str]], hold: int = 1) -> None:
         """`poll` says whether the goal is reached, and how things stand. It must say yes `hold` times in a row."""
@@ -43,21 +45,14 @@ class Waiter:
             left = deadline - time.monotonic()
             if not reached:
                 if left <= 0:
-                    raise Refused([self._timed_out(goal, state)])
+                    raise TimedOut([*self.explain(), self._timed_out(goal, state)])
                 self.progress.say(f"waiting for {goal}: {shorten(state, 600)}")
             time.sleep(min(pause, self.interval, self.interval if reached else left))
             pause *= 2
 
-    def watch(self, health: Health, spared: Collection[str] = ()) -> None:
-        """Remember machines' errors, and stop at one that cannot heal, unless its pool is `spared`."""
-        for member in health.members:
-            if not member.error:
-                continue
-            error = shorten(f"{member.pool}: {member.error}", 600)
-            self.errors = [*(known for known in self.errors if known != error), error][-_REMEMBERED_ERRORS:]
-            cause = lasting_cause(member.name, member.error)
-            if cause and member.id not in self.excused and member.pool not in spared:
-                raise Refused([cause])
+    def remember(self, error: str) -> None:
+        error = shorten(error, 600)
+        self.errors = [*(known for known in self.errors if known != error), error][-_REMEMBERED_ERRORS:]
 
     def _timed_out(self, goal: str, state: str) -> Finding:
         seen = f" Last error of a machine: {shorten(self.errors[-1], 200)}." if self.errors else ""

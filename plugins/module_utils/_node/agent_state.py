@@ -8,11 +8,13 @@ import re
 import shutil
 import socket
 import subprocess
+import time
 from typing import Any
 from urllib.parse import urlsplit
 
 from .._core.runner import Result, Task
 from .._core.text import shorten
+from .._guest.boot_report import MAX_LENGTH, REPORT_KEY
 from .tree import explained
 
 CLUSTER_LABEL = "drover.rancher/cluster"  # on the container with which an RKE1 node registers
@@ -35,6 +37,7 @@ _LAST_ERRORS = 5
 def agent_state(task: Task) -> Result:
     connection = _connection()
     containers = agent_containers() if task.params["docker"] else []
+    since, now = task.params["since"], time.time()
     return {
         "changed": False,
         "hostname": socket.gethostname().lower(),
@@ -45,7 +48,9 @@ def agent_state(task: Task) -> Result:
         "traces": [kind for kind, paths in _TRACES.items() if any(map(_read, paths))],
         "containers": [{"id": key, "cluster": cluster} for key, cluster in containers],
         "addresses": _addresses(),
-        "errors": last_errors(_logs(containers)) if task.params["errors"] else [],
+        "errors": last_errors(_logs(containers, since, now)) if task.params["errors"] else [],
+        "boot_report": _boot_report() if task.params["errors"] and since is None else "",
+        "now": now,
     }
 
 
@@ -116,8 +121,15 @@ def _addresses() -> list[dict[str, Any]]:
     ]
 
 
-def _logs(containers: list[tuple[str, str]]) -> str:
+def _boot_report() -> str:
+    return output_of("vmware-rpctool", f"info-get {REPORT_KEY}")[: MAX_LENGTH + 1].strip()
+
+
+def _logs(containers: list[tuple[str, str]], since: float | None, now: float) -> str:
+    at = "" if containers else "@"
+    window = [] if since is None else [f"--since={at}{since:.6f}", f"--until={at}{now:.6f}"]
     if containers:
-        return "\n".join(output_of("docker", "logs", "--tail", "300", key, errors=True) for key, _cluster in containers)
+        logs = (output_of("docker", "logs", "--tail", "300", *window, key, errors=True) for key, _cluster in containers)
+        return "\n".join(logs)
     units = [f"--unit={service}" for service in _SERVICES]
-    return output_of("journalctl", "--no-pager", "--quiet", "--output=cat", "--lines=300", *units)
+    return output_of("journalctl", "--no-pager", "--quiet", "--output=cat", "--lines=300", *window, *units)

@@ -55,6 +55,15 @@ argument_specs:
       cluster_vcenter_password:
         description: By default C(vmware_password), then E(VMWARE_PASSWORD).
         type: raw
+      cluster_vcenter_validate_certs:
+        description: By default C(vmware_validate_certs), then E(VMWARE_VALIDATE_CERTS).
+        type: raw
+      cluster_vcenter_ca_path:
+        description: By default C(vmware_ca_path), then E(VMWARE_CA_PATH).
+        type: str
+      cluster_watch_vms:
+        description: Read the VMs and their boot reports while waiting. By default C(rancher_watch_vms), then true.
+        type: raw
       cluster_wait:
         description: Wait until the cluster is ready. By default C(rancher_wait), then true.
         type: bool
