@@ -193,7 +193,7 @@ def test_a_node_that_never_joins_ends_with_the_agents_errors(make, distribution)
     fleet.groups["workers"].append("w3")
     fleet.host("w3").state["errors"] = ["failed to pull image: proxyconnect tcp: connection refused"]
     result = fleet.attempt()
-    assert ids(result) == ["node/join-timeout"]
+    assert ids(result) == ["proxy/unreachable", "node/join-timeout"]
     assert "waiting for probes: kubelet" in result["msg"]
     assert "proxyconnect tcp" in result["msg"]
 

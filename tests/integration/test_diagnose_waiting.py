@@ -101,6 +101,19 @@ def test_an_error_from_before_the_run_ends_the_wait_only_when_it_comes_again(sit
     site.create(file, **WAIT)
 
 
+def test_errors_that_a_retry_heals_end_no_wait(site, clock):
+    site.rancher.pace = "request"
+    site.rancher.fail_machines("Post https://vc.example.com/sdk: dial tcp 192.0.2.9:443: i/o timeout", "work", 4)
+    site.create(cluster_file(), **{**WAIT, "timeout": 600})
+    site.rancher.pace = "manual"
+    machine = site.rancher.objects("machines")[0]["metadata"]["name"]
+    site.rancher.edit("machines", machine, {"status": {"phase": "Deleting"}})
+    clock.pauses.clear()
+    gone = {"status": {"failureMessage": f"vm '/DC0/vm/kubernetes/{machine}' not found"}}
+    clock.at[1] = lambda: site.rancher.edit("machines", machine, gone)
+    assert ids(site.attempt(cluster_file(), **WAIT))[-1] == "rancher/timeout"
+
+
 @pytest.fixture
 def joining(site, clock):
     """A host that has registered and does not join. It logs `said[n]` before the nth look at it."""

@@ -23,14 +23,19 @@ _DONE = re.compile(r"provisioning done|Finished building Kubernetes cluster succ
 
 def judge(state: ClusterState, spec: Spec | None) -> list[Suspect]:
     """Worst first; among errors, the earliest in the chain."""
-    found = grouped((node, suspect) for node in state.nodes for suspect in _node_suspects(state, node, spec))
+    of_nodes = grouped((node, suspect) for node in state.nodes for suspect in _node_suspects(state, node, spec))
+    found = list(of_nodes)
     if not state.is_well:
-        found += _news(in_texts(state.name, _said(state.message, state.conditions), spec), found)
+        found += _news(_in_status(state.name, _said(state.message, state.conditions), spec), found)
         found += _news(_from_log(state, spec), found)
         if all(suspect.severity == INFO for suspect in found):
             found.append(_not_ready(state))
-    roots = sorted(filter(_is_root, found), key=_rank)
-    found = [_behind(suspect, roots[0]) if roots and _echoes(suspect, roots[0]) else suspect for suspect in found]
+    root = min(filter(_is_root, found), key=_rank, default=None)
+    if root:
+        # One node's fault can hold up another's Kubernetes, but not its boot or its agent.
+        own = [each for each in of_nodes if each.link < Link.ETCD]
+        found = [_behind(each, root) if _echoes(each, root) and each not in own else each for each in found]
+        found = [each for each in found if each.weight or not each.echo]
     gaps = [Suspect(gap.id, INFO, state.name, gap.message, gap.fix) for gap in state.gaps]
     return [*sorted(found, key=_rank), *gaps]
 
@@ -50,7 +55,7 @@ def _node_suspects(state: ClusterState, node: Node, spec: Spec | None) -> list[S
         failed.append(_unknown_failure(node))
     booted = boot_suspects(node, spec, state.rancher_url)
     found = [*seen, *booted, *_news(failed, booted)]
-    found += _news(in_texts(node.name, _said(node.message, node.conditions), spec), found)
+    found += _news(_in_status(node.name, _said(node.message, node.conditions), spec), found)
     if all(suspect.severity == INFO for suspect in found) and not node.leaving and (node.joined or not node.id):
         found.append(_absent(node))
     root = min(filter(_is_root, found), key=lambda suspect: suspect.link, default=None)
@@ -58,7 +63,7 @@ def _node_suspects(state: ClusterState, node: Node, spec: Spec | None) -> list[S
         return found
     # A report tries each path by itself, so its faults are not each other's echoes.
     beside = booted if root in booted else []
-    later = [each for each in found if each not in beside and (each.link > root.link or _echoes(each, root))]
+    later = [each for each in found if each not in beside and _follows(each, root)]
     return [_behind(each, root) if each in later else each for each in found]
 
 
@@ -73,6 +78,11 @@ def in_texts(where: str, texts: str | Iterable[str], spec: Spec | None) -> list[
         known = (each for each in diagnose({where: text}, spec).findings if each.id != NO_KNOWN_CAUSE)
         found += _news((replace(each, where=where) for each in known), found)
     return found
+
+
+def _in_status(where: str, texts: Iterable[str], spec: Spec | None) -> list[Suspect]:
+    """What Rancher waits for is a symptom, unless it names an error."""
+    return [each if each.severity == ERROR else replace(each, echo=True) for each in in_texts(where, texts, spec)]
 
 
 def _news(suspects: Iterable[Suspect], known: Sequence[Suspect]) -> list[Suspect]:
@@ -97,10 +107,17 @@ def _echoes(suspect: Suspect, root: Suspect) -> bool:
     return suspect.echo and root.link <= suspect.link
 
 
+def _follows(suspect: Suspect, root: Suspect) -> bool:
+    """Of two findings on one node."""
+    return (suspect.link, -suspect.weight) > (root.link, -root.weight) or _echoes(suspect, root)
+
+
 def _behind(suspect: Suspect, root: Suspect) -> Suspect:
+    """An error stays as a note. A mere doubt is left with no weight, and is not shown."""
     if suspect.severity == INFO:
         return suspect
-    return replace(suspect, severity=INFO, echo=True, message=f"Probably an echo of {root.id}. {suspect.message}")
+    message, weight = f"Probably an echo of {root.id}. {suspect.message}", suspect.weight * (suspect.severity == ERROR)
+    return replace(suspect, severity=INFO, echo=True, weight=weight, message=message)
 
 
 def _rank(suspect: Suspect) -> tuple[int, ...]:
@@ -147,7 +164,7 @@ def _absent(node: Node) -> Suspect:
         key, message = "node/down", "The node had joined, and is no longer ready."
         fix = "See that the host runs and reaches the control plane. If it does, diagnose its journal."
     else:
-        key, message = "node/not-registered", "The cluster file has this VM, and Rancher has no node for it."
+        key, message = "node/vm-not-registered", "The cluster file has this VM, and Rancher has no node for it."
         fix = "Run create again: it clones and registers what is missing, or says why it cannot."
     confirm = "journalctl -b -u rancher-system-agent -u 'rke2-*' -u 'k3s*' -u docker"
     evidence = "\n".join(dict.fromkeys(filter(None, _said(node.message, node.conditions))))

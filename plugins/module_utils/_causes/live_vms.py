@@ -58,7 +58,9 @@ def boot_suspects(node: Node, spec: Spec | None, rancher_url: str) -> list[Suspe
 
 
 def described(vm: Vm) -> str:
-    devices = [f"{each.label} ({each.backing}) {'' if each.connected else 'dis'}connected" for each in vm.nics + vm.cds]
+    # A template's empty drive says nothing, and a VM that is off has nothing connected.
+    shown = (*vm.nics, *(cd for cd in vm.cds if cd.backing.endswith(".iso"))) if vm.power == _ON else ()
+    devices = [f"{each.label} ({each.backing}) {'' if each.connected else 'dis'}connected" for each in shown]
     parts = [
         vm.power,
         *([f"host {vm.connection}"] if vm.connection != "connected" else []),

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from .._causes.cause import Link
 from .._causes.diagnosis import Suspect, lasting_cause
 from .._causes.live import causes, in_texts
 from .._causes.live_redaction import scrubbed
@@ -66,8 +67,9 @@ class HostDoctor:
         return in_texts(self._where, self._masker.text(output).splitlines(), self._spec)
 
     def _lasting(self, lines: Sequence[str]) -> list[Suspect]:
+        """A node joins whatever its cloud provider says of vCenter."""
         found = filter(None, (lasting_cause(self._where, self._masker.text(line)) for line in lines))
-        return list({suspect.id: suspect for suspect in found}.values())
+        return list({suspect.id: suspect for suspect in found if suspect.link > Link.VCENTER}.values())
 
     def _stop_at(self, lasting: Sequence[Suspect]) -> None:
         if lasting:

@@ -37,7 +37,9 @@ class ClusterDoctor:
 
     def in_errors(self, members: Sequence[Member]) -> list[Suspect]:
         """The causes that cannot heal, among the errors that Rancher gives."""
-        found = ((Node(name=each.name, address=each.address), each.error) for each in members)
+        # A machine whose own VM is gone is replaced; only what it is made from must exist.
+        failed = (each for each in members if f"{each.name}' not found" not in each.error)
+        found = ((Node(name=each.name, address=each.address), each.error) for each in failed)
         lasting = ((node, lasting_cause(node.name, self._masker.text(error))) for node, error in found)
         return grouped((node, cause) for node, cause in lasting if cause)
 
