@@ -5,7 +5,8 @@ from __future__ import annotations
 # After one of these, what a start printed on its way is over.
 SUCCESS = (
     "rke2 is up and running|k3s is up and running|agent is up and running",
-    "provisioning done|finished building kubernetes cluster successfully|provisioned cluster|updated cluster",
+    "provisioning done|finished building kubernetes cluster successfully",
+    "provisioned cluster|updated cluster & !version",
     "node became ready|status is now: nodeready|node just became ready",
     "docker is up and running",
 )
@@ -14,8 +15,8 @@ SUCCESS = (
 HARMLESS = (
     "invalid capacity 0 on image filesystem",
     "the token does not include a ca hash",
-    "skip loading plugin|skipping plugin|failed to load plugin io.containerd & !io.containerd.grpc.v1.cri",
-    "could not use snapshotter|failed to initialize a tracing processor",
+    "skip loading plugin|skipping plugin|failed to load plugin io.containerd & !io.containerd.grpc.v1.cri|d_type",
+    "could not use snapshotter|failed to initialize a tracing processor & !d_type",
     "the object has been modified; please apply your changes",
     "container runtime status check may not have completed yet|pleg has yet to be successful",
     "unable to find data in memory cache|failed to get summary stats|image garbage collection failed once",

@@ -90,6 +90,19 @@ def test_only_the_last_wait_counts():
     assert alarms(f"{log}\n[INFO ] provisioning done") == []
 
 
+@pytest.mark.parametrize(
+    ("after", "over"), [('level=info msg="rke2 is up and running"', True), ("etcd: updated cluster version", False)]
+)
+def test_only_a_true_success_ends_a_wait(after, over):
+    assert (alarms(f"{AGENT_WAIT}\n{after}") == []) == over
+
+
+def test_a_skipped_plugin_counts_when_the_filesystem_is_unfit():
+    skipped = "failed to load plugin io.containerd.snapshotter.v1.overlayfs"
+    assert ids(skipped) == []
+    assert alarms(f"{skipped}: /var/lib does not support d_type") == ["runtime/storage-driver"]
+
+
 @pytest.mark.parametrize(("start", "minutes", "alarmed"), [(540, 3, False), (540, 15, True), (1435, 15, True)])
 def test_the_noise_of_a_start_counts_once_it_goes_on(start, minutes, alarmed):
     times = (f"{minute // 60 % 24:02}:{minute % 60:02}:00" for minute in range(start, start + minutes))
