@@ -44,7 +44,7 @@ Guest:
   ntp: Time servers.
   cloud_config: Your own cloud-config, as a mapping or text. It is linted, then merged.
   cloud_config_file: A file with your own cloud-config, which is never templated.
-  boot_report: Whether new VMs post a boot report to guestinfo, for diagnose. Changing it replaces no node.
+  boot_report: Whether a new cloud-config has the probe whose report diagnose reads. Changing it replaces no node.
   proxy_login: Whether the cloud-config holds the proxy's login. auto puts it there only if the first boot needs it.
   server: For RancherOS, the inventory host that serves the cloud-config.
   base_url: For RancherOS, the URL at which the nodes reach that host.

@@ -31,6 +31,7 @@ from .redaction import redacted
 
 # Seconds after power-on. cloud-init starts the probe once the network is up, and waits minutes for one that is not.
 TOO_EARLY, OVERDUE, OVERDUE_OFFLINE = 30, 120, 420
+SLOW_CLOUD_INIT = 600
 # In these stages of cloud-init nothing of the cloud-config is left to run.
 _SETTLED = ("installer", "done")
 _USERDATA = next(channel for channel in CHANNELS if (channel.flavor, channel.document) == (CLOUD_INIT, "userdata"))
@@ -90,7 +91,7 @@ def _as_of(report: Report, suspect: Suspect) -> Suspect:
     if report.state == DONE:
         return replace(suspect, severity=INFO, heals=True, message=f"The kubelet started anyway. {suspect.message}")
     if report.state == ENDED:
-        message = f"As last seen, {report.uptime // 60} min after boot: {suspect.message}"
+        message = f"As last seen, {report.seconds // 60} min after boot: {suspect.message}"
         return replace(suspect, heals=True, weight=min(suspect.weight, LIKELY), message=message)
     # The user's own commands may still bring a CA.
     return replace(suspect, heals=True) if suspect.link == Link.TLS and report.stage not in _SETTLED else suspect
@@ -142,13 +143,14 @@ def _host_faults(report: Report) -> Iterator[Suspect]:
         seen, confirm = f"stage {report.stage}, failed: {modules}", "cloud-init status --long"
         yield Suspect("cloud-config/module-failed", WARNING, "", message, fix, seen, confirm, Link.HOST, LIKELY)
     if report.state == STARTED or report.stage not in _SETTLED:
-        if report.state == ENDED and report.stage:
-            message = f"cloud-init had not got past its stage {report.stage}."
+        if report.seconds >= SLOW_CLOUD_INIT and report.stage:
+            message = f"After {report.seconds // 60} min, cloud-init had not got past its stage {report.stage}."
+            severity = ERROR if report.state == ENDED else WARNING
             fix = (
                 "Look for a command of guest.cloud_config that hangs or asks a question, or a package mirror that does."
             )
             seen, confirm = f"stage {report.stage}", "ps -ef --forest; tail /var/log/cloud-init-output.log"
-            yield Suspect("cloud-config/never-finished", ERROR, "", message, fix, seen, confirm, Link.HOST, LIKELY)
+            yield Suspect("cloud-config/never-finished", severity, "", message, fix, seen, confirm, Link.HOST, LIKELY)
         return
     severity = ERROR if report.ssh_needed else INFO
     if report.sshd_listens is False:
@@ -166,10 +168,11 @@ def _host_faults(report: Report) -> Iterator[Suspect]:
 
 
 def _log_faults(report: Report, spec: Spec | None, masker: Masker, explained: bool) -> Iterator[Suspect]:
-    """The lines may be old, so none ends a wait, and they stand behind what the probe saw for itself."""
+    """The lines may be old, so each is only a doubt, and they stand behind what the probe saw for itself."""
     causes = [each for each in diagnose({"": "\n".join(report.log)}, spec, masker).findings if each.weight]
     for cause in causes:
-        found = replace(cause, heals=True, weight=min(cause.weight, LIKELY))
+        severity = WARNING if cause.severity == ERROR else cause.severity
+        found = replace(cause, severity=severity, heals=True, weight=min(cause.weight, LIKELY))
         yield replace(found, severity=INFO, echo=True) if explained else found
     if report.agent in ("failed", "activating") and report.log and not (causes or explained):
         message, fix = "Rancher's agent does not stay up.", "Read its last lines in the evidence."

@@ -131,7 +131,8 @@ def _at_the_proxy(key: str, request: Request) -> Suspect | None:
     if answer == 407 and request.route == LOGIN:
         message = "The proxy refuses the node's user name or password."
         fix = (
-            "Correct proxy.username and proxy.password. The proxy must offer Basic, and the account must not be locked."
+            "Correct proxy.username and proxy.password. The proxy must offer Basic, and the account must not be "
+            "locked. A VM that Rancher made keeps the login that it booted with, so then delete that node in Rancher."
         )
         return _fault("proxy/login-refused", Link.PROXY, message, fix, seen, confirm, heals=False)
     if answer == 407:

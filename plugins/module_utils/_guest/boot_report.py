@@ -69,7 +69,7 @@ class Report:
     """None stands for what the probe did not or could not look at."""
 
     state: str
-    uptime: int
+    seconds: int  # for which the probe has run
     addresses: tuple[str, ...] | None
     gateway: tuple[str, ...] | None  # its address, and "FAILED" if it does not answer ARP
     resolvers: tuple[str, ...] | None
@@ -130,7 +130,7 @@ def _report(found: Mapping[str, list[tuple[str, ...]]]) -> Report:
 
     return Report(
         state=last["probe"][0],
-        uptime=int(last["probe"][1]),
+        seconds=int(last["probe"][1]),
         addresses=words("address"),
         gateway=words("gateway"),
         resolvers=words("dns"),

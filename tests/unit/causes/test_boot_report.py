@@ -78,6 +78,7 @@ CASES = [
     ({"sshd": "closed needed", "user": "ubuntu missing", "cloud-init": "init"}, ""),
     ({"cloud-init": "done scripts-user"}, "?cloud-config/module-failed"),
     ({"cloud-init": "modules-final", "probe": "ended 1800"}, "cloud-config/never-finished"),
+    ({"cloud-init": "modules-final", "probe": "running 600"}, "?cloud-config/never-finished"),
     ({"agent": "activating", "log": 'level=fatal msg="it broke"'}, "?rancher/agent-fails"),
 ]
 
@@ -115,7 +116,7 @@ def test_the_agents_lines_never_end_a_wait_and_stand_behind_the_probes_own_findi
     cause = next(cause for cause in CAUSES if not cause.heals)
     log = {"log": cause.sample}
     alone, behind = judged(text_of(log)), judged(text_of(log | DEAD_PROXY))
-    assert alone[0].id == cause.id and not any(found.lasting for found in alone)
+    assert (alone[0].id, alone[0].severity) == (cause.id, "warning") and not any(found.lasting for found in alone)
     assert [found.id for found in behind if found.severity != "info"] == ["proxy/unreachable"]
 
 

@@ -104,7 +104,7 @@ def test_the_login_comes_from_ranchers_installer(tmp_path, prefix):
 
 
 def test_it_stops_by_itself(tmp_path):
-    text = body(script()).replace(f"+ {LIFETIME}))", "+ 1))")
+    text = body(script()).replace(f"+ {LIFETIME}))", "+ 2))")
     assert read_report(posts(scratch(tmp_path, "dash", 10**6), text)[-1]).state == "ended"
 
 

@@ -26,7 +26,7 @@ listens() { grep -qs ":$1 [0-9A-F:]* 0A " /proc/net/tcp /proc/net/tcp6; }
 
 # The text is an argument, which every process list shows, and every user of the node can read it back.
 post() {
-  text="info-set @KEY@ $(echo "@HEADER@"; echo "probe $1 $(now)"
+  text="info-set @KEY@ $(echo "@HEADER@"; echo "probe $1 $(($(now) - start))"
     tr -cd '\n -~' < $work/facts | cut -c-300 | head -n 24; echo end)"
   timeout 9 vmware-rpctool "$text" || timeout 9 vmtoolsd --cmd "$text"
 }
@@ -133,11 +133,12 @@ situation() {
   ls -lL /etc/ssl/certs/ca-certificates.crt /etc/pki/tls/cert.pem
 }
 
-# vSphere forgets the report at power-off, and no report would mean that the cloud-config was never read.
+start=$(now)
+# vSphere may forget the report at power-off, and no report would mean that the cloud-config was never read.
 [ ! -e $stamp ] || { post 'done'; exit; }
 post started || { sleep 20; post started; } || exit
 trap 'post ended; exit' TERM
-end=$(($(now) + @LIFETIME@))
+end=$((start + @LIFETIME@))
 while [ "$(now)" -lt $end ]; do
   before=$(situation)
   look > $work/next
