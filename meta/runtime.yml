@@ -6,6 +6,7 @@ action_groups:
     - cluster
     - cluster_info
     - diagnose
+    - eks_cluster
     - kubeconfig
     - machine_config
     - node_pool

@@ -60,6 +60,8 @@
             vcenter_password: "{{ vmware_password | default(omit, true) }}"
             vcenter_validate_certs: "{{ omit if vmware_validate_certs | default('') in ['', none] else vmware_validate_certs }}"
             vcenter_ca_path: "{{ vmware_ca_path | default(omit, true) }}"
+            aws_access_key: "{{ aws_access_key | default(omit, true) }}"
+            aws_secret_key: "{{ aws_secret_key | default(omit, true) }}"
           register: __from_live
       always:
         - name: Keep the diagnosis

@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.lab.fixtures", "tests.support.site"]
+pytest_plugins = ["tests.lab.fixtures", "tests.support.site", "tests.support.eks"]
 
 # Most tests name a vCenter that does not exist, which a wait must not look up. The fixture vcsim switches this on.
 os.environ["DROVER_WATCH_VMS"] = "false"

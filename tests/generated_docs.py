@@ -7,7 +7,7 @@ import re
 import yaml
 
 from plugins.module_utils._causes.catalogue import CAUSES
-from plugins.module_utils._checks import catalogue, node_catalogue
+from plugins.module_utils._checks import catalogue, eks_catalogue, node_catalogue
 from plugins.module_utils._checks.judge import Skip, judge
 from plugins.plugin_utils._action import finding_text
 from tests.support.ansible import module
@@ -24,7 +24,7 @@ The {count} causes that [`diagnose` knows in a log](diagnose-logs.md). A finding
 each `<name>`. An id links to the report, page or source file behind it; the lines are shortened or rebuilt from there,
 with other names and addresses. A wait stops at once on a certain sign of a cause that is marked *lasting*."""
 SOURCES = {"file": "the file", "rancher": "Rancher", "vcenter": "vCenter", "proxy": "the proxy", "hosting": "DNS"}
-SOURCES |= {"nodes": "the nodes", "paths": "the paths"}
+SOURCES |= {"nodes": "the nodes", "paths": "the paths", "aws": "AWS"}
 
 
 def cell(text):
@@ -45,11 +45,11 @@ def rules_page(title, introduction, all_rules):
 
 
 def founding_page():
-    lines = [NOTICE, "# Four real failures", "", FOUNDING_INTRODUCTION]
+    lines = [NOTICE, "# Five real failures", "", FOUNDING_INTRODUCTION]
     for path in sorted(ROOT.glob("tests/data/founding/*.yml")):
         text = path.read_text()
         title, cause = re.search(r'# "(.+?)": (.+)', text).groups()
-        mistake = text[text.index("rancher_cluster:") : text.index("  vsphere:")]
+        mistake = text[text.index("rancher_cluster:") : re.search("^  (vsphere|pools):", text, re.MULTILINE).start()]
         result = module("preflight", cluster=yaml.safe_load(text)["rancher_cluster"], offline=True)
         errors = [finding_text(finding) for finding in result["findings"] if finding["severity"] == "error"]
         lines += ["", f"## {title}: {path.stem.partition('-')[2].replace('-', ' ')}", "", cause[0].upper() + cause[1:]]
@@ -77,7 +77,9 @@ def causes_page():
 PAGES = {
     "docs/causes.md": causes_page,
     "docs/preflight-rules.md": lambda: rules_page(
-        "Preflight rules", "The rules that look at the file also run [offline](preflight.md).", catalogue.RULES
+        "Preflight rules",
+        "The rules that look at the file also run [offline](preflight.md). Those of `aws` are for [EKS](eks.md).",
+        (*catalogue.RULES, *eks_catalogue.OWN_RULES),
     ),
     "docs/node-check-rules.md": lambda: rules_page(
         "Node check rules", "The rules of the [node checks and the path check](node-checks.md).", node_catalogue.RULES

@@ -12,7 +12,7 @@ from typing import Any
 from ..module_utils._core.errors import DroverError
 from ..plugin_utils._action import ReportingAction
 
-_OWN_VARIABLES = ("DROVER_PROXY_", "DROVER_REGISTRY_")
+_OWN_VARIABLES = ("DROVER_PROXY_", "DROVER_REGISTRY_", "AWS_ENDPOINT_URL")
 
 
 class ActionModule(ReportingAction):

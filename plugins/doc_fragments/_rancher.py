@@ -61,6 +61,21 @@ options:
     type: path
 """
 
+    AWS = r"""
+options:
+  aws_access_key:
+    description: For EKS, the access key of the IAM user that Rancher is to be. Defaults to E(AWS_ACCESS_KEY_ID).
+    type: str
+  aws_secret_key:
+    description: Its secret key. Defaults to E(AWS_SECRET_ACCESS_KEY).
+    type: str
+  aws_session_token:
+    description:
+      - The token of temporary keys. Defaults to E(AWS_SESSION_TOKEN).
+      - Such keys serve only to read AWS, because Rancher cannot keep a token.
+    type: str
+"""
+
     WAIT = r"""
 options:
   timeout:

@@ -6,29 +6,43 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: cloud_credential
-short_description: Manage a vSphere cloud credential in Rancher
+short_description: Manage a vSphere or AWS cloud credential in Rancher
 version_added: 1.0.0
 author:
   - The drover.rancher maintainers (@drover)
 description:
-  - Stores a vCenter login in Rancher. Rancher does not check it.
+  - Stores a vCenter login or an AWS access key in Rancher. Rancher does not check it.
 extends_documentation_fragment:
   - drover.rancher._attributes
   - drover.rancher._rancher
   - drover.rancher._rancher.request
   - drover.rancher._rancher.vcenter
+  - drover.rancher._rancher.aws
   - drover.rancher._rancher.object
 options:
   name:
     description: The credential's name.
     type: str
     required: true
+  provider:
+    description: Which of the two logins to store.
+    type: str
+    choices: [vsphere, aws]
+    default: vsphere
+  aws_region:
+    description: The region that Rancher's UI offers first for this credential.
+    type: str
 """
 
 EXAMPLES = r"""
 - name: Store the login from VMWARE_HOST, VMWARE_USER and VMWARE_PASSWORD
   drover.rancher.cloud_credential:
     name: vcenter
+
+- name: Store the keys from AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY
+  drover.rancher.cloud_credential:
+    name: aws
+    provider: aws
 """
 
 RETURN = r"""
@@ -53,7 +67,7 @@ findings:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import RANCHER_OPTIONS, VCENTER_OPTIONS
+from ..module_utils._flows.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS
 from ..module_utils._flows.objects import OBJECT_OPTIONS, manage, sync_credential
 
 
@@ -61,8 +75,11 @@ def main() -> None:
     options = {
         **RANCHER_OPTIONS,
         **VCENTER_OPTIONS,
+        **AWS_OPTIONS,
         **OBJECT_OPTIONS,
         "name": {"type": "str", "required": True},
+        "provider": {"type": "str", "choices": ["vsphere", "aws"], "default": "vsphere"},
+        "aws_region": {"type": "str"},
     }
     module = DiscreetModule(argument_spec=options, supports_check_mode=True)
     run(module, lambda task: manage(task, sync_credential), verbatim=("id", "ids"))

@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: cluster
-short_description: Build, change or destroy a Rancher cluster on vSphere from a cluster file
+short_description: Build, change or destroy a Rancher cluster on vSphere or EKS from a cluster file
 version_added: 1.0.0
 author:
   - The drover.rancher maintainers (@drover)
@@ -15,6 +15,7 @@ description:
   - Validates, lints and plans before its first write. A change that would replace or delete nodes needs consent.
   - For pools of a C(group) or of C(vms) it makes a custom cluster and removes nodes. It neither clones nor registers
     them; see M(drover.rancher.node_register), or the playbook C(drover.rancher.create), which does it all.
+  - With the distribution C(eks) it does what M(drover.rancher.eks_cluster) does, and needs no vCenter login.
   - Pools roll one at a time, and etcd's quorum is checked on its live members before each step.
 extends_documentation_fragment:
   - drover.rancher._attributes
@@ -22,6 +23,7 @@ extends_documentation_fragment:
   - drover.rancher._rancher.request
   - drover.rancher._rancher.vcenter
   - drover.rancher._rancher.vcenter_trust
+  - drover.rancher._rancher.aws
   - drover.rancher._rancher.wait
 options:
   cluster:
@@ -186,6 +188,11 @@ has_vms:
   description: Whether M(drover.rancher.vsphere_vms) may have VMs of this cluster to delete.
   returned: for O(state=absent)
   type: bool
+leftovers:
+  description: What AWS still holds under the cluster's name, each with C(kind), C(name) and C(status).
+  returned: for an EKS cluster with O(state=absent), unless in check mode
+  type: list
+  elements: dict
 progress:
   description: The last progress lines.
   returned: unless in check mode
@@ -206,8 +213,8 @@ findings:
 from ansible.module_utils.basic import env_fallback
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS, WAIT_OPTIONS
-from ..module_utils._flows.create import create
+from ..module_utils._flows.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS, WAIT_OPTIONS
+from ..module_utils._flows.create import PLAN_OPTIONS, create
 from ..module_utils._flows.destroy import destroy
 
 
@@ -216,20 +223,10 @@ def main() -> None:
         **RANCHER_OPTIONS,
         **VCENTER_OPTIONS,
         **VCENTER_TRUST_OPTIONS,
+        **AWS_OPTIONS,
         **WAIT_OPTIONS,
-        "cluster": {"type": "dict", "required": True, "no_log": True},
-        "site": {"type": "dict", "no_log": True},
-        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-        "wait": {"type": "bool", "default": True},
+        **PLAN_OPTIONS,
         "watch_vms": {"type": "bool", "default": True, "fallback": (env_fallback, ["DROVER_WATCH_VMS"])},
-        "replace": {"type": "list", "elements": "str", "default": []},
-        "delete": {"type": "list", "elements": "str", "default": []},
-        "in_place_only": {"type": "bool", "default": False},
-        "plan_digest": {"type": "str"},
-        "require_digest": {"type": "bool", "default": False},
-        "adopt": {"type": "bool", "default": False},
-        "confirm": {"type": "list", "elements": "str", "default": []},
-        "skip": {"type": "list", "elements": "str", "default": []},
         "cloud_config_url": {"type": "str", "no_log": True},
         "defer_hosted": {"type": "bool", "default": False},
         "inventory": {

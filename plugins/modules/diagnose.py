@@ -20,6 +20,7 @@ description:
 extends_documentation_fragment:
   - drover.rancher._rancher
   - drover.rancher._rancher.request
+  - drover.rancher._rancher.aws
   - drover.rancher._rancher.vcenter_trust
 attributes:
   check_mode:
@@ -31,6 +32,7 @@ attributes:
     support: none
 requirements:
   - pyvmomi, to look at VMs
+  - boto3, to read the stacks of an EKS cluster
   - PyYAML
 options:
   name:
@@ -142,7 +144,7 @@ bundle_summary:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
+from ..module_utils._flows.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
 from ..module_utils._flows.diagnose import diagnose_any
 
 
@@ -152,6 +154,7 @@ def main() -> None:
             **RANCHER_OPTIONS,
             **VCENTER_OPTIONS,
             **VCENTER_TRUST_OPTIONS,
+            **AWS_OPTIONS,
             "name": {"type": "str"},
             "dest": {"type": "path"},
             "bundle": {"type": "path"},

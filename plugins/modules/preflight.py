@@ -11,16 +11,18 @@ version_added: 1.0.0
 author:
   - The drover.rancher maintainers (@drover)
 description:
-  - Judges the file, then Rancher, vCenter and the proxy as the host that runs the module sees them. It writes nothing.
+  - Judges the file, then Rancher, vCenter or AWS, and the proxy as the module's host sees them. It writes nothing.
   - Reports everything at once, each finding with a fix, and fails on any error.
   - Contacts only what the file, the logins and Rancher's settings name, and tries each login once.
 extends_documentation_fragment:
   - drover.rancher._attributes.read_only
   - drover.rancher._rancher
+  - drover.rancher._rancher.aws
   - drover.rancher._rancher.vcenter
   - drover.rancher._rancher.vcenter_trust
 requirements:
-  - pyvmomi
+  - pyvmomi, for vSphere
+  - boto3, for EKS
   - PyYAML
 options:
   cluster:
@@ -36,7 +38,7 @@ options:
   skip:
     description:
       - Ids or areas of findings to leave out. A C(spec) error stays.
-      - The areas V(rancher), V(vsphere), V(proxy) and V(cloud-config) also switch their probe off.
+      - The areas V(rancher), V(vsphere), V(aws), V(proxy) and V(cloud-config) also switch their probe off.
     type: list
     elements: str
     default: []

@@ -30,6 +30,8 @@ def finding_text(finding: Mapping[str, str]) -> str:
     if "confirm" in finding:  # a diagnosis
         details = {"Confirm": finding["confirm"], "Evidence": finding["evidence"].partition("\n")[0]}
         lines += [f"  {label}: {text}" for label, text in details.items() if text]
+    elif finding["id"].startswith("aws/") and finding["evidence"].startswith("{\n"):  # a policy to paste
+        lines.append(finding["evidence"])
     return "\n".join(lines)
 
 

@@ -3,6 +3,7 @@
 Spec:
   name: The cluster's name in Rancher, of lower-case letters, digits and dashes.
   distribution: The Kubernetes distribution. rke1 needs Rancher 2.11 or older.
+  eks: For the distribution eks, where in AWS the cluster goes and how it is reached.
   kubernetes_version: A minor such as v1.33, which resolves once and stays, or an exact version. Editing it upgrades.
   proxy: The proxy through which the nodes reach the outside. A URL alone stands for proxy.http.
   ca_certs: PEM certificates that the nodes are to trust, such as those of a TLS-inspecting proxy or a registry.
@@ -88,9 +89,23 @@ S3:
   secret_key: Its secret.
   ca_certs: PEM certificates for the endpoint.
   validate_certs: Whether to verify the endpoint's certificate. RKE1 always does.
+Eks:
+  region: The AWS region, as in eu-west-1.
+  subnets: Subnet ids in two or more zones of one VPC. Without them Rancher makes a VPC.
+  security_groups: Ids of further security groups for the control plane.
+  service_role: The name of the control plane's IAM role. Without it Rancher makes one.
+  node_role: The ARN of the nodes' IAM role. Without it Rancher makes one.
+  public_access: Whether the cluster's API can be reached from the internet.
+  private_access: Whether the cluster's API has an address inside the VPC.
+  public_access_sources: The ranges that may reach the public endpoint.
+  ebs_csi_driver: Whether Rancher installs the EBS CSI add-on.
+  kms_key: The ARN of a KMS key that encrypts the cluster's Secrets.
+  logging: The control plane's logs to send to CloudWatch.
+  tags: Tags of the cluster in AWS.
+  policy: The IAM policies of Rancher's login, as mappings or JSON texts. They are only checked.
 Pool:
   name: The pool's name, of lower-case letters, digits and dashes.
-  roles: What its nodes do. The cluster needs all three roles, and a pool's cannot change later.
+  roles: What its nodes do; on EKS, always worker. The cluster needs all three roles, and a pool's cannot change later.
   count: How many VMs Rancher makes, with addresses by DHCP.
   vms: VMs with static addresses, which this collection clones.
   group: An inventory group whose hosts become the nodes.
@@ -104,6 +119,11 @@ Pool:
   gateway: The default gateway of this pool's vms, instead of network.gateway.
   dns: The name servers of this pool's vms, instead of network.dns.
   vsphere: This pool's own placement, over the cluster's, as for a zone.
+  min: On EKS, the fewest nodes that an autoscaler may choose.
+  max: On EKS, the most nodes that an autoscaler may choose.
+  instance_type: On EKS, the EC2 instance type.
+  spot: On EKS, whether to use spot instances.
+  subnets: On EKS, the subnets of this pool's nodes, instead of eks.subnets.
   machine_overrides: Merged last into the machine config or node template. On RKE2 and K3s a change replaces the VMs.
 Vm:
   name: The name of the VM, and of its node.

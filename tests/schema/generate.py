@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from plugins.module_utils._spec import model, pool_values, values
+from plugins.module_utils._spec import eks_values, model, pool_values, values
 from plugins.module_utils._spec.no_proxy_entries import NoProxyReader
 from plugins.module_utils._spec.reading import ListOf, MapOf, Record, mapping
 from tests.support.checkout import ROOT
@@ -15,7 +15,7 @@ from tests.support.checkout import ROOT
 PATH = "schemas/cluster-file.schema.json"
 DESCRIPTIONS = yaml.safe_load(Path(__file__).with_name("descriptions.yml").read_text())
 POOL = Record(model.Pool)
-REQUIRED = {model.Pool: ["name", "roles"], model.Vm: ["name"]}  # a site may give any other key
+REQUIRED = {model.Pool: ["name"], model.Vm: ["name"]}  # a site may give any other key
 # Any value may be left empty, or be a template or vaulted, which only Ansible can read.
 UNREAD = r"^\s*$|\{[{%]|^\s*\$ANSIBLE_VAULT;"
 TEXT = {"type": ["string", "integer", "null"]}
@@ -65,6 +65,8 @@ def fixed_shapes():
         values.kubernetes_version: typed(pattern=r"[vV]?[0-9]\.[0-9]+(\.\S+)?"),
         mapping: typed("object"),
         model._text_or_mapping: {"type": ["object", "string", "null"]},
+        eks_values.policies: {"type": ["object", "array", "string", "null"]},
+        eks_values.tag_value: label,
         pool_values.label_value: label,
         pool_values.roles: one_of(pool_values.ROLES, several=True),
         pool_values.taint: typed("object", pattern=r"[^:]+:[^:]+", **taint),

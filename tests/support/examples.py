@@ -4,7 +4,8 @@ from pathlib import Path
 
 from tests.support.checkout import ROOT
 
-EXAMPLES = sorted(ROOT.glob("examples/*.yml"))
+EKS_EXAMPLE = ROOT / "examples" / "eks.yml"
+EXAMPLES = sorted(set(ROOT.glob("examples/*.yml")) - {EKS_EXAMPLE})
 
 
 def lab_endpoints(exported):

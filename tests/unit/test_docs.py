@@ -6,7 +6,7 @@ from tests.generated_docs import PAGES
 from tests.support.checkout import ROOT
 
 DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("roles/*/README.md"))]
-FINDING_ID = r"(?:spec|proxy|cloud-config|ssh|vsphere|dns|tls|cni|cidr|runtime|etcd|time|node|rancher)/[a-z0-9-]+"
+FINDING_ID = r"(?:spec|proxy|cloud-config|ssh|vsphere|dns|tls|cni|cidr|runtime|etcd|time|node|rancher|aws)/[a-z0-9-]+"
 
 
 @pytest.mark.parametrize("name", PAGES)

@@ -13,11 +13,11 @@ LAYERS = [
     {"_guest"},
     {"_payloads"},
     {"_checks", "_causes"},
-    {"_rancher", "_vsphere", "_node", "_web"},
+    {"_rancher", "_vsphere", "_aws", "_node", "_web"},
     {"_flows"},
 ]
 RANK = {name: rank for rank, names in enumerate(LAYERS) for name in names}
-NETWORK = {"requests", "urllib3", "ssl", "http", "pyVmomi", "pyVim"}
+NETWORK = {"requests", "urllib3", "ssl", "http", "pyVmomi", "pyVim", "boto3", "botocore"}
 
 
 def wrong_imports(path, source):

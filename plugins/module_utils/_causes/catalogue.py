@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from .areas import (
+    aws,
     cidr,
     cloud_config,
     cni,
@@ -29,6 +30,7 @@ from .areas import (
 )
 
 _AREAS = (
+    aws,
     cidr,
     cloud_config,
     cni,

@@ -11,6 +11,7 @@ from .._core.text import shorten
 from .._spec.model import Spec
 from .cause import LIKELY, POSSIBLE, Link
 from .diagnosis import NO_KNOWN_CAUSE, Suspect, diagnose
+from .live_stacks import stack_suspects
 from .live_state import ClusterState, Condition, Node
 from .live_vms import boot_suspects, vm_suspects
 
@@ -26,6 +27,7 @@ def judge(state: ClusterState, spec: Spec | None) -> list[Suspect]:
     of_nodes = grouped((node, suspect) for node in state.nodes for suspect in _node_suspects(state, node, spec))
     found = list(of_nodes)
     if not state.is_well:
+        found += stack_suspects(state.stacks)
         found += _news(_in_status(state.name, _said(state.message, state.conditions), spec), found)
         found += _news(_from_log(state, spec), found)
         if all(suspect.severity == INFO for suspect in found):

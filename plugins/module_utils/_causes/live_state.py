@@ -7,6 +7,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
+from .._checks.eks_stacks import Stack
+
 # Who made a node's VM; "" for a host that registered itself, which need not be a VM.
 BY_RANCHER, BY_US = "rancher", "drover"
 # How its cloud-config reaches the guest; "" if that is not known.
@@ -114,6 +116,9 @@ class ClusterState:
     log: str = ""  # Rancher's provisioning log
     vcenter: str = ""  # the one in which the VMs were looked for; "" if they were not
     gaps: tuple[Gap, ...] = ()
+    eks_name: str = ""  # an EKS cluster's name and region in AWS
+    eks_region: str = ""
+    stacks: tuple[Stack, ...] = ()
 
     @property
     def is_well(self) -> bool:

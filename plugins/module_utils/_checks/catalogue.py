@@ -1,7 +1,8 @@
-"""All preflight rules. Ansible ships only files that are imported by name, so each area is listed here."""
+"""The preflight rules. Ansible ships only files that are imported by name, so each area is listed here."""
 
 from __future__ import annotations
 
+from .._spec.model import EKS, Spec
 from .rule import FILE, Rule
 from .rules import (
     addresses,
@@ -58,3 +59,12 @@ FILE_RULES = tuple(rule for rule in RULES if rule.source == FILE)
 # What vsphere_vms checks by itself, for those who use it without preflight.
 VM_FILE_RULES = (*_rules_of(addresses, own_vms, guest), pools.bad_name, pools.name_too_long)
 VM_SITE_RULES = (vsphere_access.no_privilege, *_rules_of(vsphere_names, vsphere_placement, vsphere_template))
+
+
+def rules_for(spec: Spec, *, file_only: bool = False) -> tuple[Rule, ...]:
+    """Those that apply to this kind of cluster."""
+    if spec.distribution != EKS:
+        return FILE_RULES if file_only else RULES
+    from .eks_catalogue import EKS_RULES  # compiled only for those who use it
+
+    return tuple(rule for rule in EKS_RULES if rule.source == FILE or not file_only)

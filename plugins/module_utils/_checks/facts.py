@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
 from .._spec.model import Endpoints, Spec
+from .facts_aws import AwsFacts
 from .facts_network import HostingFacts, ProxyFacts
 from .facts_nodes import Crossing, NodeFacts
 from .facts_rancher import RancherFacts
@@ -23,6 +24,7 @@ class Facts:
     origin: str = ""  # the name of the machine that probed
     rancher: RancherFacts | Unknown = NOT_PROBED
     vcenter: VcenterFacts | Unknown = NOT_PROBED
+    aws: AwsFacts | Unknown = NOT_PROBED
     proxy: ProxyFacts | Unknown = NOT_PROBED
     hosting: HostingFacts | Unknown = NOT_PROBED
     nodes: NodeFacts | Unknown = NOT_PROBED

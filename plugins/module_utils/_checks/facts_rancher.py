@@ -69,6 +69,7 @@ class RancherFacts:
     server_url: str = ""  # the address that nodes dial, if the setting could be read
     server_proxy: ServerProxy | Unknown = NOT_READ
     credential_vcenter: str = ""  # the vCenter of `rancher.credential`
+    credential_access_key: str = ""  # or, on EKS, its access key
     contact: Contact = Contact()
     settings: Settings | Unknown = NOT_READ
     clock_ahead: float | Unknown = NOT_READ  # of the prober's, in seconds
@@ -77,6 +78,6 @@ class RancherFacts:
     driver_active: bool | Unknown = NOT_READ
     offer: Offer | Unknown = NOT_READ
     running_version: str | Unknown = NOT_READ  # "" if the cluster does not exist
-    credentials: tuple[tuple[str, str], ...] | Unknown = NOT_READ  # id and name of those for vSphere
+    credentials: tuple[tuple[str, str], ...] | Unknown = NOT_READ  # id and name of those for the cluster's provider
     node_view: NodeView | Unknown = NOT_READ
     upgrade: Upgrade | Unknown = NOT_READ

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 
 from .._core.findings import ERROR, INFO, Finding, worst_first
 from .facts import Facts
-from .rule import FILE, HOSTING, NODES, PATHS, PROXY, RANCHER, VCENTER, NotChecked, Rule, Unknown
+from .rule import AWS, FILE, HOSTING, NODES, PATHS, PROXY, RANCHER, VCENTER, NotChecked, Rule, Unknown
 
 AREA_OF_SOURCE = {
     RANCHER: "rancher",
     VCENTER: "vsphere",
+    AWS: "aws",
     PROXY: "proxy",
     HOSTING: "cloud-config",
     NODES: "node",

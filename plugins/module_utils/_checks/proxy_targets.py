@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from .._spec.bypass import bypasses
-from .._spec.model import RKE1, Endpoints, Spec
+from .._spec.model import EKS, RKE1, Endpoints, Spec
 from .._spec.no_proxy import derive_no_proxy
 from .._spec.proxy_url import ProxyUrl
 from .facts_network import Target
@@ -21,7 +21,8 @@ _HUB_LAYERS = "production.cloudflare.docker.com"
 def routes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[tuple[ProxyUrl, Target]]:
     """Each target with its proxy. A proxy that carries none still gets one request, to try its login."""
     no_proxy = derive_no_proxy(spec, endpoints)
-    targets = list(registries(spec))
+    # On EKS only Rancher's agent is given the proxy.
+    targets = [] if spec.distribution == EKS else list(registries(spec))
     if spec.rancher.via_proxy and rancher_url:
         targets.append(Target(rancher_url, "rancher.via_proxy", need="Rancher", is_rancher=True))
     direct = [target for target in targets if bypasses(target.url, no_proxy, "go")]
@@ -32,7 +33,7 @@ def routes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[tuple[Pro
         for target in targets
         if target not in direct and (proxy := spec.proxy.https if target.url.startswith("https:") else spec.proxy.http)
     ]
-    idle = [proxy for proxy in dict.fromkeys(spec.proxy.urls) if proxy not in dict(found)]
+    idle = [proxy for proxy in dict.fromkeys(spec.proxy.urls) if targets and proxy not in dict(found)]
     return found + [(proxy, Target(targets[0].url, "proxy", is_proxied=False)) for proxy in idle]
 
 

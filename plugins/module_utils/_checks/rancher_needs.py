@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from .._core.errors import InputError
 from .._spec.bypass import bypasses
-from .._spec.model import RKE1, Endpoints, Spec
+from .._spec.model import EKS, RKE1, Endpoints, Spec
 from .._spec.no_proxy import derive_no_proxy
 
 
@@ -19,13 +19,13 @@ class Right:
 
 
 def needs_driver(spec: Spec) -> bool:
-    return any(pool.count is not None for pool in spec.pools)
+    return spec.distribution != EKS and any(pool.count is not None for pool in spec.pools)
 
 
 def rights(spec: Spec, *, exists: bool, has_driver: bool) -> list[Right]:
     """Of a cluster that exists, only what every change needs: its owner need not be able to create another."""
-    is_rke1 = spec.distribution == RKE1
-    cluster = "management.cattle.io.cluster" if is_rke1 else "provisioning.cattle.io.cluster"
+    is_rke1, is_eks = spec.distribution == RKE1, spec.distribution == EKS
+    cluster = "management.cattle.io.cluster" if is_rke1 or is_eks else "provisioning.cattle.io.cluster"
     if exists:
         return [Right(cluster, "PUT", "change clusters")]
     needed = [Right(cluster, "POST", "create clusters")]
@@ -33,7 +33,7 @@ def rights(spec: Spec, *, exists: bool, has_driver: bool) -> list[Right]:
         needed.append(Right("management.cattle.io.nodetemplate", "POST", "create node templates"))
     elif needs_driver(spec) and has_driver:  # the kind comes and goes with the driver
         needed.append(Right("rke-machine-config.cattle.io.vmwarevsphereconfig", "POST", "create machine configs"))
-    if needs_driver(spec) and not spec.rancher.credential:
+    if (needs_driver(spec) or is_eks) and not spec.rancher.credential:
         needed.append(Right("secret", "POST", "create cloud credentials"))
     return needed
 
@@ -49,10 +49,10 @@ def goes_through_proxy(spec: Spec, server_url: str) -> bool:
 
 def is_out_of_reach(host: str, vcenter: str) -> bool:
     """A loopback address is a VM's own, unless its vCenter is on this machine too."""
-    return _is_loopback(host) and bool(vcenter) and not _is_loopback(vcenter)
+    return is_loopback(host) and bool(vcenter) and not is_loopback(vcenter)
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(host: str) -> bool:
     try:
         address = ipaddress.ip_address(host)
     except ValueError:

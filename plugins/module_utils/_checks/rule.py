@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 # What a rule looks at: the file alone, or what one of the probes saw.
 FILE, RANCHER, VCENTER, PROXY, HOSTING = "file", "rancher", "vcenter", "proxy", "hosting"
-NODES, PATHS = "nodes", "paths"
+NODES, PATHS, AWS = "nodes", "paths", "aws"
 
 T = TypeVar("T")
 

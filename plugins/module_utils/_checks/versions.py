@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from .._core.errors import Refused
 from .._core.findings import ERROR, Finding
 from .._core.text import shorten
-from .._spec.model import RKE1, Spec
+from .._spec.model import EKS, RKE1, Spec
 from .rule import Problem, error
 
 _WHERE = "kubernetes_version"
@@ -26,6 +26,8 @@ def satisfies(version: str, asked: str) -> bool:
 
 def choose(asked: str, offered: Sequence[str], default: str, distribution: str) -> str:
     """The server's default if nothing was asked, else the newest match. Rancher itself would accept any text."""
+    if distribution == EKS and asked:  # only AWS knows what it offers
+        return asked
     stable = sorted((version for version in offered if "-rc" not in version or version == asked), key=numbers)
     matches = [version for version in stable if satisfies(version, asked)]
     if matches:

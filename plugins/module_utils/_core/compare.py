@@ -12,7 +12,7 @@ Path = tuple[str, ...]
 Difference = tuple[Path, Any, Any]
 
 # Lists whose items are told apart by name, so that their order means nothing.
-_NAMED_LISTS = ("machinePools", "agentEnvVars")
+_NAMED_LISTS = {"machinePools": "name", "agentEnvVars": "name", "nodeGroups": "nodegroupName"}
 # Blocks that turn a feature on by being there, however empty.
 _SWITCHES = ("s3BackupConfig", "vsphereCloudProvider")
 # Rancher passes these on as they are, so false and 0 in them are not the same as unset.
@@ -94,7 +94,8 @@ def restoring(changed: Iterable[Difference]) -> Document:
     for path, old, _new in changed:
         parent = overrides
         for index, key in enumerate(path[:-1]):
-            parent = parent.setdefault(key, {"name": key} if index and path[index - 1] in _NAMED_LISTS else {})
+            name_field = _NAMED_LISTS.get(path[index - 1]) if index else None
+            parent = parent.setdefault(key, {name_field: key} if name_field else {})
         parent[path[-1]] = old
     restored: Document = _unkeyed(overrides)
     return restored
@@ -129,7 +130,7 @@ def _keyed(value: Any, name: str = "") -> Any:
     if isinstance(value, Mapping):
         return {key: _keyed(item, key) for key, item in value.items()}
     if name in _NAMED_LISTS and isinstance(value, list) and all(isinstance(item, Mapping) for item in value):
-        return _ByName((str(item.get("name")), _keyed(item)) for item in value)
+        return _ByName((str(item.get(_NAMED_LISTS[name])), _keyed(item)) for item in value)
     return value
 
 

@@ -45,6 +45,7 @@ class Application:
     def wait_until_ready(self) -> None:
         def poll() -> tuple[bool, str]:
             health = self._health()
+            refuse_on_error(self.builder.dead_end())
             return health.settled, str(health)
 
         self.waiter.until("the cluster", poll, self._hold())

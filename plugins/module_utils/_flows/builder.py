@@ -1,4 +1,4 @@
-"""What the two ways of building a cluster share: credentials, the version, and the counts of pools."""
+"""What all ways of building a cluster share: credentials, the version, and the counts of pools."""
 
 from __future__ import annotations
 
@@ -97,6 +97,10 @@ class Builder(ABC):
     @abstractmethod
     def applied_version(self) -> str:
         """What the nodes last finished installing, or "" if that is unknown."""
+
+    def dead_end(self) -> list[Finding]:
+        """Why the cluster, as `health` last saw it, will never be ready. A machine's own error is the waiter's."""
+        return []
 
     @property
     def mark(self) -> Mark:

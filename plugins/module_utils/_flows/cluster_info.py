@@ -8,11 +8,13 @@ from .._core.health import Health
 from .._core.masking import MASK, secrets_in
 from .._core.runner import Result, Task
 from .._guest.render.own_secrets import own_secrets
+from .._payloads.eks import EKS_CONFIG
 from .._payloads.rke1 import RKE_CONFIG
+from .._rancher.eks import eks_health
 from .._rancher.health import machine_pools, provisioned_health, rke1_health
 from .._rancher.server import Server
 from .._spec import values
-from .._spec.model import RKE1, Guest
+from .._spec.model import EKS, RKE1, Guest
 from .connection import connect
 from .convert import convert_to_rke2, rke1_objects
 from .export import export_provisioned, export_rke1
@@ -107,4 +109,6 @@ def _managed(server: Server, cluster: Document) -> tuple[Document, Health]:
         or dig(cluster, "version", "gitVersion", default=""),
         "ours": server.managed_clusters.owned_by(cluster["name"], cluster),
     }
+    if cluster.get(EKS_CONFIG):
+        return {**facts, "distribution": EKS}, eks_health(cluster, server.nodes.find(clusterId=cluster["id"]))
     return facts, rke1_health(cluster, node_pools_of(server, cluster), server.nodes.find(clusterId=cluster["id"]))

@@ -1,4 +1,4 @@
-"""The options by which modules reach Rancher and name vCenter."""
+"""The options by which modules reach Rancher and name vCenter or AWS."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from ansible.module_utils.basic import env_fallback
 from .._core.errors import InputError
 from .._core.progress import Progress
 from .._core.runner import Task
-from .._payloads.logins import Vcenter
+from .._payloads.logins import AwsKeys, Vcenter
 from .._rancher.client import Client
 from .._rancher.server import Server
 from .._spec import values
@@ -33,6 +33,11 @@ VCENTER_OPTIONS: dict[str, Any] = {
 VCENTER_TRUST_OPTIONS: dict[str, Any] = {
     "vcenter_validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["VMWARE_VALIDATE_CERTS"])},
     "vcenter_ca_path": {"type": "path", "fallback": (env_fallback, ["VMWARE_CA_PATH"])},
+}
+AWS_OPTIONS: dict[str, Any] = {
+    "aws_access_key": {"type": "str", "no_log": False, "fallback": (env_fallback, ["AWS_ACCESS_KEY_ID"])},
+    "aws_secret_key": {"type": "str", "no_log": True, "fallback": (env_fallback, ["AWS_SECRET_ACCESS_KEY"])},
+    "aws_session_token": {"type": "str", "no_log": True, "fallback": (env_fallback, ["AWS_SESSION_TOKEN"])},
 }
 WAIT_OPTIONS: dict[str, Any] = {
     "timeout": {"type": "float", "default": 3600},
@@ -63,6 +68,15 @@ def vcenter_login(task: Task) -> Vcenter:
     except InputError as error:
         raise InputError(f"The vCenter login cannot be used. {error}") from None
     return Vcenter(host, port or params["vcenter_port"] or 443, username, password)
+
+
+def aws_keys(task: Task) -> AwsKeys:
+    try:
+        keys = AwsKeys(*(values.text(task.params.get(name) or "") for name in AWS_OPTIONS))
+    except InputError as error:
+        raise InputError(f"The AWS login cannot be used. {error}") from None
+    task.masker.add(keys.secret_key, keys.session_token)
+    return keys
 
 
 def waiter_for(task: Task, where: str) -> Waiter:

@@ -2,18 +2,20 @@
 
 from __future__ import annotations
 
-from .._checks.catalogue import FILE_RULES
+from typing import Any
+
+from .._checks.catalogue import rules_for
 from .._checks.facts import Facts
 from .._checks.judge import Skip, judge
 from .._checks.moves import Consent
 from .._core.errors import DroverError, InputError, Refused, refuse_on_error
 from .._core.runner import Result, Task
 from .._guest.render.cloud_config import guest_findings, user_secrets
-from .._spec.model import RANCHEROS, RKE1, Spec
+from .._spec.model import EKS, RANCHEROS, RKE1, Spec
 from .apply import Application
 from .builder import Builder
 from .cluster_file import hosting, load_cluster
-from .connection import connect, vcenter_login, waiter_for
+from .connection import aws_keys, connect, vcenter_login, waiter_for
 from .engine import Engine
 from .lookout import Lookout
 from .own_nodes import create_on_own_nodes
@@ -21,14 +23,29 @@ from .plan import listed, make_plan, not_previewed, report, verdicts
 from .provisioned import ProvisionedBuilder
 from .rke1 import Rke1Builder
 
+PLAN_OPTIONS: dict[str, Any] = {
+    "cluster": {"type": "dict", "required": True, "no_log": True},
+    "site": {"type": "dict", "no_log": True},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "wait": {"type": "bool", "default": True},
+    "replace": {"type": "list", "elements": "str", "default": []},
+    "delete": {"type": "list", "elements": "str", "default": []},
+    "in_place_only": {"type": "bool", "default": False},
+    "plan_digest": {"type": "str"},
+    "require_digest": {"type": "bool", "default": False},
+    "adopt": {"type": "bool", "default": False},
+    "confirm": {"type": "list", "elements": "str", "default": []},
+    "skip": {"type": "list", "elements": "str", "default": []},
+}
+
 
 def create(task: Task) -> Result:
     params = task.params
     spec = load_cluster(params["cluster"], params["site"], task.masker)
     task.masker.add(*user_secrets(spec))
     skip = Skip.of(params["skip"])
-    linted = skip.apply(guest_findings(spec))
-    refuse_on_error([*judge(FILE_RULES, Facts(spec), skip).findings, *linted])
+    rules, linted = rules_for(spec, file_only=True), skip.apply(guest_findings(spec))
+    refuse_on_error([*judge(rules, Facts(spec), skip).findings, *linted])
 
     if params["require_digest"] and not task.check_mode and not (params["plan_digest"] or "").strip():
         raise Refused([not_previewed(spec.name)], name=spec.name)
@@ -36,7 +53,7 @@ def create(task: Task) -> Result:
     builder = _builder(task, spec)
     builder.observe()
     # Once more, now that the addresses of Rancher and vCenter are known.
-    findings = [*judge(FILE_RULES, Facts(spec, builder.endpoints), skip).findings, *linted]
+    findings = [*judge(rules, Facts(spec, builder.endpoints), skip).findings, *linted]
     if spec.has_own_nodes:
         return create_on_own_nodes(task, builder, findings)
     consent = Consent(params["replace"], params["delete"], params["in_place_only"])
@@ -70,10 +87,14 @@ def create(task: Task) -> Result:
 
 
 def _awaits_hosting(task: Task, spec: Spec) -> bool:
-    return spec.guest.flavor == RANCHEROS and not task.params["cloud_config_url"]
+    return spec.distribution != EKS and spec.guest.flavor == RANCHEROS and not task.params["cloud_config_url"]
 
 
 def _builder(task: Task, spec: Spec) -> Builder:
+    if spec.distribution == EKS:
+        from .eks import EksBuilder  # compiled only for those who use it
+
+        return EksBuilder(connect(task), spec, aws_keys(task), task.params["adopt"])
     if _awaits_hosting(task, spec) and not (task.check_mode or task.params["defer_hosted"]):
         raise InputError("RancherOS needs cloud_config_url. Publish the cloud-config first, as the cluster role does.")
     kind = Rke1Builder if spec.distribution == RKE1 else ProvisionedBuilder

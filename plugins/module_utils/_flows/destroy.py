@@ -16,6 +16,7 @@ from .._core.findings import ERROR, WARNING, Finding
 from .._core.marks import OWNER_LABEL
 from .._core.masking import secrets_in
 from .._core.runner import Result, Task
+from .._payloads.eks import EKS_CONFIG, groups_of
 from .._payloads.node_labels import VM_LABEL
 from .._payloads.rke1 import RKE_CONFIG
 from .._rancher.custom_nodes import custom_nodes
@@ -26,6 +27,7 @@ from .._rancher.stores import Store
 from .._spec.model import RANCHEROS, RKE1
 from .cluster_file import hosting, load_identity
 from .connection import connect, waiter_for
+from .eks_destroy import Teardown
 from .engine import Engine, retrying
 from .kubeconfig import own_tokens
 from .provisioned import distribution_of, is_part_of
@@ -43,6 +45,7 @@ def destroy(task: Task) -> Result:
         raise Refused([Finding("rancher/destroy-needs-consent", ERROR, name, message, fix)])
     server, waiter = connect(task), waiter_for(task, name)
     engine = Engine(name, task.masker, preview=task.check_mode)
+    teardown = Teardown(task, server, engine, waiter)
 
     def report() -> Result:
         return {
@@ -58,25 +61,28 @@ def destroy(task: Task) -> Result:
             store, part = parts[0]
             if store is server.node_templates and not engine.preview:
                 waiter.until("the nodes to be deleted", partial(_orphans_gone, server, name, nodeTemplateId=part["id"]))
-            engine.discard(store, part)
+            if teardown.releases(part):
+                engine.discard(store, part)
             del parts[0]
 
     try:
         # Listed first: Rancher collects some of them along with the cluster, and the preview names them all.
         parts = list(_parts(server, name))
-        had_vms = _remove_cluster(server, engine, waiter, task.params["adopt"])
+        had_vms = _remove_cluster(server, engine, waiter, task.params["adopt"], teardown)
         retrying(remove_parts)
+        teardown.list_leftovers()
     except DroverError as error:
         error.result.update(report())
         raise
     hosted = {"hosting": hosting(spec)} if spec.guest.flavor == RANCHEROS and spec.guest.server else {}
-    if had_vms and not task.params["vcenter_host"]:
+    if had_vms and not task.params.get("vcenter_host"):
         message = f"The VMs that were cloned for {name} stay, because no vCenter login was given."
         fix = "Set VMWARE_HOST, VMWARE_USER and VMWARE_PASSWORD, and destroy again with the pools in the file."
         engine.findings.append(Finding("rancher/left-behind", WARNING, name, message, fix))
     has_vms = had_vms or _lists_vms(task.params["cluster"], task.params["site"])
     vms = {"has_vms": has_vms, **({"server_url": server.url_for_nodes} if has_vms else {})}
-    return {**report(), **hosted, **vms, "findings": [finding.as_dict() for finding in engine.findings]}
+    in_aws = {"leftovers": teardown.leftovers} if teardown.region and not engine.preview else {}
+    return {**report(), **hosted, **vms, **in_aws, "findings": [finding.as_dict() for finding in engine.findings]}
 
 
 def _lists_vms(*layers: Any) -> bool:
@@ -85,7 +91,7 @@ def _lists_vms(*layers: Any) -> bool:
     return any(dig(pool, "vms") is not None for pool in (pools if isinstance(pools, list) else [pools]))
 
 
-def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool) -> bool:
+def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool, teardown: Teardown) -> bool:
     """True if VMs were cloned for it."""
     name = engine.owner
     store: Store = server.clusters
@@ -99,18 +105,13 @@ def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool)
     if not (leaving or adopt or store.owned_by(name, cluster)):
         raise Refused([not_ours("cluster", name, "rancher_adopt: true")])
     engine.findings += _beyond_reach(server, name, cluster)
+    if cluster.get(EKS_CONFIG):
+        teardown.cluster = cluster
     if not leaving:
-        pools = machine_pools(cluster).values() if store is server.clusters else server.node_pools.find(clusterId=key)
-        own = [] if pools else custom_nodes(server, name, cluster).all()
-        hosts = [title(node) for node in own if VM_LABEL not in node.labels]
-        if hosts:
-            distribution = RKE1 if cluster.get(RKE_CONFIG) else distribution_of(cluster)
-            engine.findings.append(left_on_hosts(name, hosts, distribution))
+        nodes = _nodes_lost(server, engine, store, cluster)
         if not engine.preview:
             retrying(lambda again: store.delete(cluster))
-        engine.changes.append(
-            Change(store.label, name, "delete", DELETES, len(own) + sum(pool.get("quantity") or 0 for pool in pools))
-        )
+        engine.changes.append(Change(store.label, name, "delete", DELETES, nodes))
 
     def poll() -> tuple[bool, str]:
         left = store.get(key)
@@ -123,6 +124,20 @@ def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool)
         waiter.until("the cluster to be deleted", poll)
     mark = store.mark(cluster)
     return bool(mark and mark.nodes.get("vms"))
+
+
+def _nodes_lost(server: Server, engine: Engine, store: Store, cluster: Document) -> int:
+    if cluster.get(EKS_CONFIG):
+        groups = () if cluster[EKS_CONFIG].get("imported") else groups_of(cluster).values()
+        return sum(group.get("desiredSize") or 0 for group in groups)
+    is_provisioned = store is server.clusters
+    pools = machine_pools(cluster).values() if is_provisioned else server.node_pools.find(clusterId=cluster["id"])
+    own = [] if pools else custom_nodes(server, engine.owner, cluster).all()
+    hosts = [title(node) for node in own if VM_LABEL not in node.labels]
+    if hosts:
+        distribution = RKE1 if cluster.get(RKE_CONFIG) else distribution_of(cluster)
+        engine.findings.append(left_on_hosts(engine.owner, hosts, distribution))
+    return len(own) + sum(pool.get("quantity") or 0 for pool in pools)
 
 
 def _beyond_reach(server: Server, name: str, cluster: Document) -> Iterator[Finding]:

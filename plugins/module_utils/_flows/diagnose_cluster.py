@@ -24,6 +24,7 @@ from .bundle_summary import markdown, verdict
 from .cluster_file import if_described, load_cluster
 from .connection import connect
 from .diagnose_vcenter import VcenterView, with_unregistered
+from .eks_diagnose import with_stacks
 from .lookup import the_one
 
 
@@ -68,7 +69,7 @@ def _gather(task: Task, server: Server, name: str, spec: Spec | None) -> Cluster
         state = ClusterState(name, message="this token sees no cluster of that name")
         state = replace(state, rancher_version=server.version, rancher_url=server.url_for_nodes)
     with contextlib.closing(VcenterView(task, state.name)) as vcenter:
-        return vcenter.added_to(with_unregistered(survey.with_log(state), spec))
+        return vcenter.added_to(with_unregistered(with_stacks(task, survey.with_log(state)), spec))
 
 
 def _report(state: ClusterState, findings: Sequence[Suspect]) -> Result:

@@ -13,9 +13,11 @@ from .._core.errors import DroverError, Refused
 from .._core.findings import ERROR, Finding
 from .._core.runner import Result, Task
 from .._payloads import logins
+from .._rancher.eks import users_of
 from .._rancher.server import Server
 from .._rancher.stores import Store
-from .connection import connect, vcenter_login
+from .._spec import eks_values
+from .connection import aws_keys, connect, vcenter_login
 from .engine import Engine, Wanted, retrying
 from .lookup import at_most_one
 
@@ -70,7 +72,21 @@ def sync_credential(task: Task, server: Server, engine: Engine) -> dict[str, str
     live = claim(task, store, at_most_one(store.find(), name, store.label))
     if task.params["state"] == "absent":
         if live is not None:
+            users = users_of(server, live["id"]) if live.get(logins.AWS_CONFIG) else []
+            if users and not task.check_mode:  # in check mode an earlier task may have removed them
+                message = (
+                    f"{name} is used by the cluster {users[0]}, which Rancher could then neither change nor delete."
+                )
+                raise Refused([Finding("rancher/in-use", ERROR, name, message, "Destroy that cluster first.")])
             engine.remove(store, live)
         return {}
-    payload = logins.vsphere_credential(store.name(live) if live else name, vcenter_login(task).complete())
+    stored_name, provider = store.name(live) if live else name, task.params["provider"]
+    if provider == "aws":
+        region = eks_values.region(task.params["aws_region"]) if task.params["aws_region"] else ""
+        payload = logins.aws_credential(stored_name, aws_keys(task), region)
+    else:
+        payload = logins.vsphere_credential(stored_name, vcenter_login(task).complete())
+    if live is not None and not all(map(live.get, payload)):
+        message = f"The cloud credential {stored_name} is for another provider than {provider}."
+        raise Refused([Finding("rancher/cannot-change", ERROR, "provider", message, "Choose another name.")])
     return {name: engine.ensure(store, live, Wanted(payload))["id"]}

@@ -7,7 +7,7 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from .._checks.catalogue import RULES
+from .._checks.catalogue import RULES, rules_for
 from .._checks.facts import Facts
 from .._checks.judge import Verdict, judge
 from .._checks.rule import Unknown
@@ -44,7 +44,7 @@ def preflight(task: Task) -> Result:
 def _verdict(request: Request, facts: Facts | None) -> Verdict:
     if facts is None:
         return Verdict(request.findings, not_run={rule.id: "The cluster file has mistakes." for rule in RULES})
-    verdict = judge(RULES, facts, request.skip)
+    verdict = judge(rules_for(facts.spec), facts, request.skip)
     return replace(verdict, findings=worst_first([*verdict.findings, *request.findings]))
 
 
@@ -72,6 +72,7 @@ def _probes(facts: Facts) -> list[dict[str, str]]:
     targets = (
         ("Rancher", facts.rancher, facts.endpoints.rancher),
         ("vCenter", facts.vcenter, facts.endpoints.vcenter),
+        ("AWS", facts.aws, spec.eks.region),
         ("proxy", facts.proxy, next((url.host for url in spec.proxy.urls), "")),
         ("cloud-config server", facts.hosting, Endpoints.from_urls(hosted, None).rancher),
     )

@@ -10,13 +10,13 @@ from typing import Any
 
 from .._checks.facts import Facts
 from .._checks.judge import AREA_OF_SOURCE
-from .._checks.rule import HOSTING, PROXY, RANCHER, VCENTER, Unknown
+from .._checks.rule import AWS, HOSTING, PROXY, RANCHER, VCENTER, Unknown
 from .._core.errors import DroverError, InputError
 from .._core.findings import ERROR, INFO
 from .._core.parallel import gather
-from .._spec.model import Endpoints, Spec
+from .._spec.model import EKS, Endpoints, Spec
 from .._vsphere.session import Login
-from .connection import vcenter_login
+from .connection import aws_keys, vcenter_login
 from .preflight_requests import Request
 from .probe_network import probe_hosting, probe_proxies
 from .probe_rancher import RancherLogin, probe_rancher
@@ -32,7 +32,7 @@ def collect(requests: Sequence[Request], specs: Sequence[Spec], origin: str, tim
     found: list[dict[str, Any]] = [{} for _request in requests]
     groups: dict[tuple[str, Hashable], list[int]] = {}
     for index, (request, spec) in enumerate(zip(requests, specs)):
-        for source in (RANCHER, VCENTER, PROXY, HOSTING):
+        for source in (RANCHER, VCENTER, AWS, PROXY, HOSTING):
             login = _login(source, request, spec)
             if isinstance(login, Unknown):
                 found[index][source] = login
@@ -44,6 +44,11 @@ def collect(requests: Sequence[Request], specs: Sequence[Spec], origin: str, tim
         if source == PROXY:
             urls = [requests[index].task.params["rancher_url"] or "" for index in members]
             return probe_proxies(list(zip(own, (facts[index].endpoints for index in members), urls)), timeout)
+        if source == AWS:
+            from .probe_aws import probe_aws  # compiled only for those who use it
+
+            keys, region, rancher_host = login
+            return probe_aws(keys, region, rancher_host, own, timeout)
         if source == HOSTING:
             return probe_hosting(own, timeout)
         return probe_rancher(login, own, timeout) if source == RANCHER else probe_vcenter(login, own, timeout)
@@ -71,6 +76,10 @@ def _login(source: str, request: Request, spec: Spec) -> Hashable:
             fix = "Set RANCHER_URL and RANCHER_TOKEN, or rancher_url and rancher_token; or check offline."
             return Unknown("Rancher's address or token is not set.", fix, ERROR)
         return RancherLogin(params["rancher_url"], params["rancher_token"], params["ca_path"], params["validate_certs"])
+    if source == AWS:
+        return _aws_login(request, spec)
+    if spec.distribution == EKS and not (source == PROXY and spec.rancher.via_proxy):
+        return Unknown("An EKS cluster does not use it.", severity=None)
     if source != VCENTER:
         return None
     if not spec.uses_vcenter:
@@ -84,6 +93,18 @@ def _login(source: str, request: Request, spec: Spec) -> Hashable:
         return Unknown("There is no usable vCenter login.", str(error), ERROR)
     trust = {"validate_certs": params["vcenter_validate_certs"], "ca_path": params["vcenter_ca_path"]}
     return Login(login.host, login.username, login.password, login.port, **trust)
+
+
+def _aws_login(request: Request, spec: Spec) -> Hashable:
+    if spec.distribution != EKS:
+        return Unknown("The cluster is not in AWS.", severity=None)
+    try:
+        return aws_keys(request.task).complete(), spec.eks.region, _endpoints(request).rancher
+    except InputError as error:
+        if spec.rancher.credential:
+            reason = f"Rancher does not reveal the secret key of the credential {spec.rancher.credential}."
+            return Unknown(reason, "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to have AWS checked.", INFO)
+        return Unknown("There is no usable AWS login.", str(error), ERROR)
 
 
 def _endpoints(request: Request) -> Endpoints:

@@ -18,13 +18,14 @@ from .._core.text import shorten
 from .._guest.render.cloud_config import guest_findings, user_secrets
 from .._spec.model import Spec
 from .cluster_file import load_cluster
-from .connection import RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
+from .connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
 
 # Each cluster may have these to itself.
 CLUSTER_OPTIONS: dict[str, Any] = {
     **{name: option for name, option in RANCHER_OPTIONS.items() if name != "request_timeout"},
     **VCENTER_OPTIONS,
     **VCENTER_TRUST_OPTIONS,
+    **AWS_OPTIONS,
     # Raw, so that a file which is no mapping gives a finding like any other mistake in it.
     "cluster": {"type": "raw", "no_log": True},
     "site": {"type": "raw", "no_log": True},

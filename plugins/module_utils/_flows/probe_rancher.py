@@ -15,7 +15,7 @@ from .._core.errors import DroverError, InputError
 from .._core.findings import ERROR, INFO
 from .._core.parallel import gather
 from .._core.text import shorten
-from .._payloads.logins import VSPHERE_CONFIG
+from .._payloads.logins import AWS_CONFIG, VSPHERE_CONFIG
 from .._payloads.rke1 import RKE_CONFIG
 from .._rancher import probing
 from .._rancher.errors import RancherError
@@ -23,7 +23,7 @@ from .._rancher.node_view import Approach, approach_rancher
 from .._rancher.probing import CertificateRefused, ProbingClient
 from .._rancher.server import Server
 from .._spec import values
-from .._spec.model import RKE1, Spec
+from .._spec.model import EKS, RKE1, Spec
 from .._web import trust
 
 _SETTINGS = ("server-url", "cacerts", "agent-tls-mode", "system-default-registry")
@@ -112,7 +112,7 @@ class _Survey:
             calls["offer", spec.distribution] = partial(self._offer, spec.distribution)
             calls["running", spec.name, spec.distribution] = partial(self._running_version, spec)
             if spec.rancher.credential:
-                calls["credentials"] = self._credentials
+                calls["credentials", spec.distribution == EKS] = partial(self._credentials, spec)
         return calls
 
     def _second_round(self) -> _Calls:
@@ -133,13 +133,20 @@ class _Survey:
         return Offer(tuple(map(str, offered)), default)
 
     def _running_version(self, spec: Spec) -> str:
+        if spec.distribution == EKS:
+            cluster = self._server.managed_cluster(spec.name)
+            configs = (dig(cluster, "eksConfig"), dig(cluster, "eksStatus", "upstreamSpec"))
+            return next(
+                (f"v{config['kubernetesVersion']}" for config in configs if dig(config, "kubernetesVersion")), ""
+            )
         if spec.distribution == RKE1:
             return str(dig(self._server.managed_cluster(spec.name), RKE_CONFIG, "kubernetesVersion", default=""))
         return str(dig(self._server.clusters.get(spec.name), "spec", "kubernetesVersion", default=""))
 
-    def _credentials(self) -> dict[tuple[str, str], str]:
-        usable = (item for item in self._server.credentials.find() if item.get(VSPHERE_CONFIG))
-        return {(item["id"], item.get("name") or ""): item[VSPHERE_CONFIG].get("vcenter") or "" for item in usable}
+    def _credentials(self, spec: Spec) -> dict[tuple[str, str], str]:
+        config, field = (AWS_CONFIG, "accessKey") if spec.distribution == EKS else (VSPHERE_CONFIG, "vcenter")
+        usable = (item for item in self._server.credentials.find() if item.get(config))
+        return {(item["id"], item.get("name") or ""): item[config].get(field) or "" for item in usable}
 
     @property
     def _server_url(self) -> str:
@@ -180,12 +187,14 @@ class _Survey:
         seen = self._seen
         approached = seen.get(self._approach(spec), NOT_READ)
         view, upgrade = (approached, approached) if isinstance(approached, Unknown) else approached
-        credentials = seen.get("credentials", {})
+        on_eks = spec.distribution == EKS
+        credentials = seen.get(("credentials", on_eks), {})
         by_key = {} if isinstance(credentials, Unknown) else credentials
         named = [host for key, host in by_key.items() if spec.rancher.credential and spec.rancher.credential in key]
         return replace(
             shared,
-            credential_vcenter=named[0] if len(named) == 1 else "",
+            credential_vcenter=named[0] if len(named) == 1 and not on_eks else "",
+            credential_access_key=named[0] if len(named) == 1 and on_eks else "",
             credentials=credentials if isinstance(credentials, Unknown) else tuple(credentials),
             offer=seen["offer", spec.distribution],
             running_version=seen["running", spec.name, spec.distribution],

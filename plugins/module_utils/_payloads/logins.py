@@ -10,6 +10,7 @@ from .._core.errors import InputError
 from .._spec.model import S3, Login
 
 VSPHERE_CONFIG = "vmwarevspherecredentialConfig"
+AWS_CONFIG = "amazonec2credentialConfig"
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,33 @@ class Vcenter:
         return self
 
 
+@dataclass(frozen=True)
+class AwsKeys:
+    access_key: str = ""
+    secret_key: str = field(default="", repr=False)
+    session_token: str = field(default="", repr=False)
+
+    @property
+    def is_temporary(self) -> bool:
+        return self.access_key.startswith("ASIA")
+
+    def complete(self) -> AwsKeys:
+        if not (self.access_key and self.secret_key):
+            raise InputError(
+                "The AWS login is incomplete. Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY in the environment, "
+                "or aws_access_key and aws_secret_key."
+            )
+        return self
+
+    def for_rancher(self) -> AwsKeys:
+        if self.is_temporary:
+            raise InputError(
+                "The AWS keys are temporary, and Rancher cannot keep a session token. Use the access key of an IAM "
+                "user, or name an existing cloud credential in rancher.credential."
+            )
+        return self.complete()
+
+
 def encoded(text: str) -> str:
     return base64.b64encode(text.encode()).decode()
 
@@ -42,6 +70,11 @@ def vsphere_credential(name: str, vcenter: Vcenter) -> Document:
         "password": vcenter.password,
     }
     return {"name": name, VSPHERE_CONFIG: config}
+
+
+def aws_credential(name: str, keys: AwsKeys, region: str) -> Document:
+    config = {"accessKey": keys.for_rancher().access_key, "secretKey": keys.secret_key}
+    return {"name": name, AWS_CONFIG: {**config, **({"defaultRegion": region} if region else {})}}
 
 
 def s3_credential(name: str, s3: S3) -> Document:

@@ -10,7 +10,7 @@ from functools import cached_property
 from .._core.compare import differences
 from .._core.documents import Document, dig
 from .._payloads.rke1 import RKE_CONFIG
-from .._spec.model import RKE1
+from .._spec.model import EKS, RKE1
 from .client import Client
 from .errors import Forbidden, NotFound, RancherError
 from .stores import KubeStore, NormanStore, put
@@ -105,6 +105,9 @@ class Server:
         """The versions on offer, and the server's default."""
         if distribution == RKE1:
             return re.findall(r"[^,\s]+", self.setting("k8s-versions-current")), self.setting("k8s-version")
+        if distribution == EKS:  # Rancher keeps no list for it, so its default minor stands in
+            minor = re.findall(r"^v?(\d+\.\d+)", self.setting("rke2-default-version"))
+            return [f"v{number}" for number in minor], ""
         releases = self.client.get(f"/v1-{distribution}-release/releases").get("data") or []
         default = self.setting(f"{distribution}-default-version")
         return [release["version"] for release in releases], f"v{default.removeprefix('v')}"

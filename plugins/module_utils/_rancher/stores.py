@@ -88,7 +88,7 @@ class NormanStore(Store):
     plural: str
     label: str
     hidden_fields = ("password", "secretKey")
-    replaced_maps = (
+    replaced_maps: ClassVar[tuple[str, ...]] = (
         *("labels", "annotations", "nodeLabels", "nodeAnnotations", "nodeSelector", "options", "extraArgs"),
         *("engineEnv", "engineOpt", "engineLabel", "logOpt", "storageOpt", "virtualCenter"),
     )

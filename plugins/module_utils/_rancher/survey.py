@@ -24,9 +24,11 @@ from .._core.health import Member
 from .._core.masking import Masker, secrets_in
 from .._guest.boot_report import has_probe
 from .._guest.render.own_secrets import own_secrets
+from .._payloads.eks import EKS_CONFIG
 from .._payloads.node_labels import HOST_LABEL, POOL_LABEL, VM_LABEL
 from .._payloads.rke1 import RKE_CONFIG
-from .._spec.model import K3S, RKE1, RKE2, Guest
+from .._spec.model import EKS, K3S, RKE1, RKE2, Guest
+from .eks import eks_error
 from .errors import Forbidden, NotFound, RancherError
 from .health import (
     CLUSTER_LABEL,
@@ -109,7 +111,7 @@ class Survey:
         with contextlib.suppress(Forbidden, NotFound):  # they belong to whoever made them
             templates = {template["id"]: template for template in server.node_templates.find()} if pools else {}
         ready, message = rke1_verdict(cluster)
-        return ClusterState(
+        state = ClusterState(
             name=cluster["name"],
             id=cluster["id"],
             distribution=RKE1 if is_rke1 else cluster.get("provider") or "imported",
@@ -121,6 +123,7 @@ class Survey:
             pools=tuple(PoolSize(pools[pool["id"]], pool.get("quantity") or 0) for pool in found),
             nodes=_by_name(self._node(node, pools, templates) for node in server.nodes.find(clusterId=cluster["id"])),
         )
+        return _on_eks(state, cluster) if cluster.get(EKS_CONFIG) else state
 
     def with_log(self, state: ClusterState) -> ClusterState:
         """The provisioning log is a ConfigMap in Rancher's own cluster, which few but administrators may read."""
@@ -175,6 +178,20 @@ class Survey:
         seed = {None: "", "legacy": IN_GUESTINFO}.get(config.get("creationType"), ON_CD)
         names = tuple(dict.fromkeys([vm_name, node.name]))
         return replace(node, made_by=BY_RANCHER, seed=seed, has_probe=has_probe(text), vm_names=names)
+
+
+def _on_eks(state: ClusterState, cluster: Document) -> ClusterState:
+    config, error = cluster[EKS_CONFIG], eks_error(cluster)
+    return replace(
+        state,
+        distribution=EKS,
+        kubernetes_version=state.kubernetes_version or config.get("kubernetesVersion") or "",
+        ready=state.ready and not error,
+        message=state.message or error,
+        nodes=tuple(replace(node, vm_names=()) for node in state.nodes),
+        eks_name=config.get("displayName") or "",
+        eks_region=config.get("region") or "",
+    )
 
 
 def _is_provisioned(cluster: Document | None) -> bool:

@@ -6,7 +6,8 @@ import re
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from .model import RANCHEROS, RKE1, S3, CloudProvider, Placement, Pool, Spec
+from . import eks_consistency
+from .model import EKS, RANCHEROS, RKE1, S3, CloudProvider, Placement, Pool, Spec
 from .pool_values import ROLES
 
 # The slug of the finding's id, the path, the message and the fix.
@@ -43,6 +44,10 @@ def problems_for_building(spec: Spec) -> Iterator[Problem]:
         yield _MISSING, "name", "The cluster has no name.", "Add one, such as prod."
     if not spec.pools:
         yield _MISSING, "pools", "The cluster has no pools.", "Add one with a name, roles and a count."
+    if spec.distribution == EKS:
+        yield from eks_consistency.problems(spec)
+        return
+    yield from eks_consistency.problems_elsewhere(spec)
     for index, pool in enumerate(spec.pools):
         yield from _members(pool, f"pools[{index}]")
         if pool.count is not None or pool.vms is not None:

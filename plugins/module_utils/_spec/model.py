@@ -7,18 +7,19 @@ from typing import Any
 
 from .._core.errors import InputError
 from .._core.text import unix_lines
-from . import pool_values, values
+from . import eks_values, pool_values, values
 from .no_proxy_entries import NoProxy, NoProxyReader
 from .pool_values import Taint
 from .proxy_url import ProxyUrl, parse_proxy_url
 from .reading import ListOf, MapOf, Record, mapping, section, setting
 from .schedule import cron
 
-RKE2, K3S, RKE1 = "rke2", "k3s", "rke1"
+RKE2, K3S, RKE1, EKS = "rke2", "k3s", "rke1", "eks"
 CLOUD_INIT, RANCHEROS = "cloud-init", "rancheros"
 MAX_POOLS = 200
 
 _node_count = values.integer(0, 5000)
+_subnets = ListOf(eks_values.subnet, split=True, limit=100)
 _addresses = ListOf(values.address, split=True)
 
 
@@ -153,6 +154,23 @@ class Etcd:
 
 
 @dataclass(frozen=True)
+class Eks:
+    region: str = setting(eks_values.region, "")
+    subnets: tuple[str, ...] = setting(_subnets, ())
+    security_groups: tuple[str, ...] = setting(ListOf(eks_values.security_group, split=True, limit=5), ())
+    service_role: str = setting(eks_values.role_name, "")
+    node_role: str = setting(eks_values.role_arn, "")
+    public_access: bool = setting(values.boolean, True)
+    private_access: bool = setting(values.boolean, False)
+    public_access_sources: tuple[str, ...] = setting(ListOf(values.cidr, split=True, limit=40), ())
+    ebs_csi_driver: bool = setting(values.boolean, False)
+    kms_key: str = setting(eks_values.key_arn, "")
+    logging: tuple[str, ...] = setting(ListOf(values.choice(*eks_values.LOG_TYPES), split=True), ())
+    tags: dict[str, str] = setting(MapOf(eks_values.tag_key, eks_values.tag_value, blank="", limit=50), dict)
+    policy: tuple[str | dict[str, Any], ...] = setting(eks_values.policies, ())
+
+
+@dataclass(frozen=True)
 class Nic:
     address: str = setting(values.interface_address, "")
     gateway: str = setting(values.address, "")
@@ -184,13 +202,18 @@ class Pool:
     gateway: str = setting(values.address, "")
     dns: tuple[str, ...] = setting(_addresses, ())
     vsphere: Placement = section(Placement)
+    min: int | None = setting(_node_count)
+    max: int | None = setting(values.integer(1, 5000))
+    instance_type: str = setting(eks_values.instance_type, "t3.large")
+    spot: bool = setting(values.boolean, False)
+    subnets: tuple[str, ...] = setting(_subnets, ())
     machine_overrides: dict[str, Any] = setting(mapping, dict, secret=True)
 
 
 @dataclass(frozen=True)
 class Spec:
     name: str = setting(values.object_name, "")
-    distribution: str = setting(values.choice(RKE2, K3S, RKE1), RKE2)
+    distribution: str = setting(values.choice(RKE2, K3S, RKE1, EKS), RKE2)
     kubernetes_version: str = setting(values.kubernetes_version, "")
     proxy: Proxy = section(Proxy, shorthand="http")
     ca_certs: tuple[str, ...] = setting(ListOf(values.certificates, limit=200), ())
@@ -199,6 +222,7 @@ class Spec:
     network: Network = section(Network)
     guest: Guest = section(Guest)
     vsphere: Vsphere = section(Vsphere)
+    eks: Eks = section(Eks)
     registries: Registries = section(Registries)
     etcd: Etcd = section(Etcd)
     pools: tuple[Pool, ...] = setting(ListOf(Record(Pool), limit=MAX_POOLS), ())
@@ -212,7 +236,7 @@ class Spec:
     @property
     def uses_vcenter(self) -> bool:
         only_groups = bool(self.pools) and all(pool.group for pool in self.pools)
-        return not only_groups or bool(self.vsphere.cloud_provider.username)
+        return self.distribution != EKS and (not only_groups or bool(self.vsphere.cloud_provider.username))
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,20 @@ from __future__ import annotations
 import ipaddress
 
 from . import values
-from .model import RANCHEROS, Endpoints, Spec
+from .model import EKS, RANCHEROS, Endpoints, Spec
 
 _LOOPBACK = ("localhost", "127.0.0.1", "127.0.0.0/8")
+# AWS picks whichever does not overlap the VPC. Pods take their addresses from the VPC itself.
+_EKS_SERVICE_RANGES = ("10.100.0.0/16", "172.20.0.0/16")
 
 
 def derive_no_proxy(spec: Spec, endpoints: Endpoints) -> str:
     network = spec.network
-    ranges = [*sorted(network.node_cidrs), network.pod_cidr, network.service_cidr]
+    on_eks = spec.distribution == EKS
+    services = _EKS_SERVICE_RANGES if on_eks else (network.service_cidr,)
+    ranges = [*sorted(network.node_cidrs), *(() if on_eks else [network.pod_cidr]), *services]
     # Many clients ignore ranges, so the addresses that are known are listed as well.
-    api_service = str(ipaddress.ip_network(network.service_cidr).network_address + 1)
+    api_services = [str(ipaddress.ip_network(cidr).network_address + 1) for cidr in services]
     # Where nothing dials vCenter, a login that happens to be in the environment must not restart the nodes.
     vcenter = endpoints.vcenter if spec.uses_vcenter else ""
     named = {endpoints.rancher, vcenter, *spec.hosts, *spec.hosts.values()}
@@ -26,7 +30,7 @@ def derive_no_proxy(spec: Spec, endpoints: Endpoints) -> str:
         *_LOOPBACK,
         *(["::1"] if any(":" in cidr for cidr in ranges) else []),
         *ranges,
-        api_service,
+        *api_services,
         ".svc",
         f".{network.cluster_domain}",
         *sorted((named | set(spec.proxy.no_proxy)) - {""}),

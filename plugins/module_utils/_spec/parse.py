@@ -10,7 +10,7 @@ from typing import Any
 from .._core.documents import Document, dig, overlay, plain
 from .._core.errors import InputError, Refused
 from . import consistency, values
-from .model import K3S, Login, Placement, Proxy, Registries, Spec
+from .model import EKS, K3S, Login, Placement, Proxy, Registries, Spec
 from .pool_values import ROLES
 from .reading import Mistakes, Record, mapping, read
 
@@ -78,10 +78,11 @@ def _with_proxy_section(layer: Document) -> Document:
 
 
 def _with_defaults(spec: Spec, environ: Mapping[str, str]) -> Spec:
+    implied_roles = ("worker",) if spec.distribution == EKS else ()
     pools = tuple(
         replace(
             pool,
-            roles=tuple(role for role in ROLES if role in pool.roles),
+            roles=tuple(role for role in ROLES if role in pool.roles) or implied_roles,
             taints=tuple(sorted(pool.taints)),
             vsphere=_placed(spec.vsphere, pool.vsphere),
         )

@@ -18,6 +18,8 @@ cluster_vcenter_password: "{{ vmware_password | default('') }}"
 cluster_vcenter_validate_certs: "{{ vmware_validate_certs | default('') }}"
 cluster_vcenter_ca_path: "{{ vmware_ca_path | default('') }}"
 cluster_watch_vms: "{{ rancher_watch_vms | default('') }}"
+cluster_aws_access_key: "{{ aws_access_key | default('') }}"
+cluster_aws_secret_key: "{{ aws_secret_key | default('') }}"
 
 # An AWX survey sends a blank for no answer, which may arrive as null. `default` with true would drop a false or a 0 too.
 cluster_wait: "{{ rancher_wait if rancher_wait | default(none) not in ['', none] else true }}"

@@ -64,6 +64,12 @@ argument_specs:
       cluster_watch_vms:
         description: Read the VMs and their boot reports while waiting. By default C(rancher_watch_vms), then true.
         type: raw
+      cluster_aws_access_key:
+        description: For EKS. By default C(aws_access_key), then E(AWS_ACCESS_KEY_ID).
+        type: str
+      cluster_aws_secret_key:
+        description: By default C(aws_secret_key), then E(AWS_SECRET_ACCESS_KEY).
+        type: raw
       cluster_wait:
         description: Wait until the cluster is ready. By default C(rancher_wait), then true.
         type: bool

@@ -12,6 +12,8 @@
     vcenter_validate_certs: "{{ omit if cluster_vcenter_validate_certs in ['', none] else cluster_vcenter_validate_certs }}"
     vcenter_ca_path: "{{ cluster_vcenter_ca_path or omit }}"
     watch_vms: "{{ omit if cluster_watch_vms in ['', none] else cluster_watch_vms }}"
+    aws_access_key: "{{ cluster_aws_access_key or omit }}"
+    aws_secret_key: "{{ cluster_aws_secret_key or omit }}"
     cluster: "{{ cluster_spec }}"
     site: "{{ cluster_site or omit }}"
     state: "{{ cluster_state }}"

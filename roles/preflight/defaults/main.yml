@@ -13,6 +13,8 @@ preflight_vcenter_username: "{{ vmware_user | default('') }}"
 preflight_vcenter_password: "{{ vmware_password | default('') }}"
 preflight_vcenter_validate_certs: "{{ vmware_validate_certs | default('') }}"
 preflight_vcenter_ca_path: "{{ vmware_ca_path | default('') }}"
+preflight_aws_access_key: "{{ aws_access_key | default('') }}"
+preflight_aws_secret_key: "{{ aws_secret_key | default('') }}"
 
 preflight_offline: "{{ rancher_offline | default(false, true) }}"
 preflight_skip: "{{ rancher_skip | default([], true) }}"

@@ -45,6 +45,12 @@ argument_specs:
       preflight_vcenter_ca_path:
         description: By default C(vmware_ca_path), then E(VMWARE_CA_PATH).
         type: str
+      preflight_aws_access_key:
+        description: For EKS. By default C(aws_access_key), then E(AWS_ACCESS_KEY_ID).
+        type: str
+      preflight_aws_secret_key:
+        description: By default C(aws_secret_key), then E(AWS_SECRET_ACCESS_KEY).
+        type: raw
       preflight_offline:
         description: Judge the file alone. By default C(rancher_offline), then false.
         type: bool

@@ -18,6 +18,8 @@
       vcenter_password: "{{ preflight_vcenter_password }}"
       vcenter_validate_certs: "{{ preflight_vcenter_validate_certs }}"
       vcenter_ca_path: "{{ preflight_vcenter_ca_path }}"
+      aws_access_key: "{{ preflight_aws_access_key }}"
+      aws_secret_key: "{{ preflight_aws_secret_key }}"
     __preflight_via:
       cluster: "{{ inventory_hostname }}"
       host: "{{ preflight_host }}"

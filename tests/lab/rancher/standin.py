@@ -11,7 +11,7 @@ import trustme
 
 from tests.lab.processes import LOOPBACK, LabError
 from tests.lab.rancher import auth, router
-from tests.lab.rancher.controllers import custom
+from tests.lab.rancher.controllers import custom, eks
 from tests.lab.rancher.controllers.loop import CONTROLLERS
 from tests.lab.rancher.documents import clone, merge_patch, random_name, timestamp
 from tests.lab.rancher.faults import Faults
@@ -209,6 +209,20 @@ class Rancher:
         with self._lock:
             self.world.disruption_budgets = set(names)
             self.world.store.touch()
+
+    # EKS
+
+    @property
+    def aws(self):
+        """What the EKS operator has made, and what is to go wrong; change it in place."""
+        return self.world.aws
+
+    def refresh_eks(self):
+        """Five minutes pass, and Rancher copies AWS's values into the spec of each EKS cluster."""
+        with self._lock:
+            self.settle()
+            eks.refresh(self.world)
+            self.settle()
 
     # Time
 

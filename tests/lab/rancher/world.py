@@ -6,6 +6,7 @@ import time
 import uuid
 from dataclasses import dataclass
 
+from tests.lab.rancher.controllers.eks import Aws
 from tests.lab.rancher.documents import clone, random_name, timestamp
 from tests.lab.rancher.installation import Installation
 from tests.lab.rancher.kube.store import Store
@@ -46,6 +47,7 @@ class World:
         # /v3 objects by type and id, as the API shows them, plus passwords and keys with a leading underscore.
         self.records = collections.defaultdict(dict)
         self.grants = {}  # an object's uid: the user who may use it, besides the admin
+        self.aws = Aws()
         self.guests = {}
         self.history = []  # ("created" or "removed", a VM's name)
         self.troubles = []

@@ -2,11 +2,11 @@ import re
 
 import pytest
 
-from plugins.module_utils._checks import catalogue, node_catalogue
+from plugins.module_utils._checks import catalogue, eks_catalogue, node_catalogue
 from plugins.module_utils._checks.judge import Skip, judge
 from tests.unit.rules.example import all_examples, facts_of
 
-RULES = (*catalogue.RULES, *node_catalogue.RULES)
+RULES = (*catalogue.RULES, *eks_catalogue.OWN_RULES, *node_catalogue.RULES)
 EXAMPLES = all_examples()
 AREAS = "spec|proxy|cloud-config|ssh|vsphere|dns|tls|cni|cidr|firewall|runtime|etcd|time|node|rancher|aws"
 each_rule = pytest.mark.parametrize("rule", RULES, ids=lambda rule: rule.id)

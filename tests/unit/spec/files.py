@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils._checks.catalogue import FILE_RULES
+from plugins.module_utils._checks.catalogue import rules_for
 from plugins.module_utils._checks.facts import Facts
 from plugins.module_utils._checks.judge import Skip, judge
 from plugins.module_utils._core.errors import Refused
@@ -88,7 +88,7 @@ def spec_with(*changes):
 
 
 def file_findings(spec, *endpoints, **facts):
-    return judge(FILE_RULES, Facts(spec, *endpoints, **facts), Skip()).findings
+    return judge(rules_for(spec, file_only=True), Facts(spec, *endpoints, **facts), Skip()).findings
 
 
 def mistakes_in(cluster, site=None, environ=None):

@@ -86,4 +86,4 @@ def test_completion_has_descriptions_choices_and_defaults():
     assert len(keys) > 100
     assert all(key["description"].endswith(".") for key in keys)
     distribution = SCHEMA["definitions"]["cluster"]["properties"]["distribution"]
-    assert (distribution["anyOf"][0]["enum"], distribution["default"]) == (["rke2", "k3s", "rke1"], "rke2")
+    assert (distribution["anyOf"][0]["enum"], distribution["default"]) == (["rke2", "k3s", "rke1", "eks"], "rke2")

@@ -8,7 +8,7 @@ from datetime import timedelta
 from ..._core.errors import InputError
 from ..._core.text import closest, shorten
 from ..._spec import values
-from ..._spec.model import RKE1
+from ..._spec.model import EKS, RKE1
 from ..facts import Facts
 from ..facts_rancher import NOT_READ
 from ..rancher_needs import goes_through_proxy, is_out_of_reach, needs_driver
@@ -79,19 +79,20 @@ def driver_inactive(facts: Facts) -> Iterator[Problem]:
 
 @rule("rancher/credential-not-found", RANCHER)
 def credential_not_found(facts: Facts) -> Iterator[Problem]:
-    """`rancher.credential` must be the name or id of exactly one vSphere cloud credential that the token sees."""
+    """`rancher.credential` must be the name or id of one vSphere or AWS cloud credential that the token sees."""
     asked = facts.spec.rancher.credential
     if not asked:
         return
     credentials = known(known(facts.rancher).credentials)
+    kind, login = ("AWS", "AWS") if facts.spec.distribution == EKS else ("vSphere", "vCenter")
     ids = [pair[0] for pair in credentials if asked in pair]
     if len(ids) > 1:
-        message = f"{len(ids)} vSphere cloud credentials are named {shorten(asked)}."
+        message = f"{len(ids)} {kind} cloud credentials are named {shorten(asked)}."
         yield error("rancher.credential", message, f"Give the id of one: {shorten(', '.join(ids), 200)}.")
     elif not ids:
         meant = closest(asked, [pair[1] for pair in credentials])
-        fix = f"Did you mean {shorten(meant)}?" if meant else "Remove the key to have one made from the vCenter login."
-        yield error("rancher.credential", f"This token sees no vSphere cloud credential {shorten(asked)}.", fix)
+        fix = f"Did you mean {shorten(meant)}?" if meant else f"Remove the key to have one made from the {login} login."
+        yield error("rancher.credential", f"This token sees no {kind} cloud credential {shorten(asked)}.", fix)
 
 
 @rule("rancher/bad-server-url", RANCHER)

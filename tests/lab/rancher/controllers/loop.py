@@ -8,6 +8,7 @@ from tests.lab.rancher.controllers import (
     clusters,
     custom,
     deployments,
+    eks,
     housekeeping,
     machines,
     planner,
@@ -29,5 +30,6 @@ CONTROLLERS = {
     "rke1-clusters": rke1_clusters.reconcile,
     "rke1-pools": rke1_nodes.reconcile_pools,
     "rke1-nodes": rke1_nodes.reconcile_nodes,
+    "eks": eks.reconcile,
     "rights": housekeeping.grant_rights,
 }

@@ -105,7 +105,7 @@ def _fail(world, node, message):
 
 def reconcile_nodes(world):
     for node in world.live("node"):
-        if node.get("imported"):
+        if node.get("imported") or node.get("_eks"):
             continue
         login = driver.login_for(world, node["_config"], GLOBAL_DATA, node["_credential"])
         with world.editing(node):

@@ -41,6 +41,7 @@ MACHINE = Kind(CAPI, "Machine", "machines")
 CONTROL_PLANE = Kind("rke.cattle.io", "RKEControlPlane", "rkecontrolplanes")
 CUSTOM_MACHINE = Kind("rke.cattle.io", "CustomMachine", "custommachines")
 SNAPSHOT = Kind("rke.cattle.io", "ETCDSnapshot", "etcdsnapshots")
+EKS_CONFIG = Kind("eks.cattle.io", "EKSClusterConfig", "eksclusterconfigs")
 
 ALL = (
     SECRET,
@@ -54,5 +55,6 @@ ALL = (
     CONTROL_PLANE,
     SNAPSHOT,
     CUSTOM_MACHINE,
+    EKS_CONFIG,
 )
 BY_PLURAL = {kind.plural: kind for kind in ALL}

@@ -10,6 +10,8 @@ LABEL_RULE = (
     "a DNS-1123 label must consist of lower case alphanumeric characters or '-', and must start and end with an "
     f"alphanumeric character (e.g. 'my-name',  or '123-abc', regex used for validation is '{DNS_LABEL}')"
 )
+# Their Go fields have no omitempty, so an empty list and a null stay different.
+KEEP_EMPTY_LISTS = ("eksClusterConfigSpec", "nodeGroup")
 
 
 class _Unfit(Exception):
@@ -36,6 +38,8 @@ def _struct(body, kind, creating):
         if body.get(name) is not None and (creating or "^" not in field.marks):
             try:
                 data[name] = _convert(body[name], field.type, creating)
+                if body[name] == [] and kind in KEEP_EMPTY_LISTS:
+                    data[name] = []
             except _Unfit as unfit:
                 wrap = "" if field.type == "label" else "InvalidFormat 422: "
                 raise _Unfit(f"{name}={wrap}{unfit}") from None

@@ -1,4 +1,4 @@
-"""/v3 clusters: RKE1's own, and the twin of each provisioning cluster."""
+"""/v3 clusters: RKE1's and EKS's own, and the twin of each provisioning cluster."""
 
 import base64
 import re
@@ -6,6 +6,7 @@ import re
 from tests.lab.rancher import auth
 from tests.lab.rancher.documents import dig, random_name
 from tests.lab.rancher.messages import ApiError, Reply
+from tests.lab.rancher.v3 import eks
 from tests.lab.rancher.v3.collection import ACTIVE, Collection
 
 RKE = "rancherKubernetesEngineConfig"
@@ -62,6 +63,8 @@ class Clusters(Collection):
         return data
 
     def create(self, data):
+        if eks.EKS in data:
+            eks.validate(self, data[eks.EKS])
         self._check_name(data["name"])
         state = {"state": "initializing", "transitioning": "yes", "transitioningMessage": "", "conditions": None}
         if RKE in data:
@@ -79,6 +82,8 @@ class Clusters(Collection):
         return record
 
     def update(self, record, data):
+        if eks.EKS in data:
+            eks.validate(self, data[eks.EKS], record.get(eks.EKS, {}))
         if data["name"] != record["name"]:
             self._check_name(data["name"])
         if "agentEnvVars" in data:

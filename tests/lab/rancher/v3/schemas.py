@@ -33,8 +33,16 @@ SCHEMAS = fields.parse(
     clusterRegistrationToken=f"^name:label !clusterId {_MARKS}",
     cluster=f"""name:label description {_MARKS} dockerRootDir=/var/lib/docker enableNetworkPolicy:bool=false
         agentEnvVars:[envVar] localClusterAuthEndpoint:localClusterAuthEndpoint ^windowsPreferedCluster:bool=false
-        defaultPodSecurityAdmissionConfigurationTemplateName eksConfig:any
+        defaultPodSecurityAdmissionConfigurationTemplateName eksConfig:eksClusterConfigSpec
         rancherKubernetesEngineConfig:rancherKubernetesEngineConfig""",
+    eksClusterConfigSpec="""amazonCredentialSecret ^displayName ^region ^ipFamily ^imported:bool=false kubernetesVersion
+        tags:{string} ^secretsEncryption:bool ^kmsKey publicAccess:bool privateAccess:bool ebsCSIDriver:bool
+        publicAccessSources:[string] loggingTypes:[string] ^subnets:[string] ^securityGroups:[string] ^serviceRole
+        nodeGroups:[nodeGroup]""",
+    nodeGroup="""nodegroupName version gpu:bool arm:bool imageId diskSize:int instanceType labels:{string} ec2SshKey
+        desiredSize:int maxSize:int minSize:int subnets:[string] tags:{string} resourceTags:{string} userData nodeRole
+        launchTemplate:launchTemplate requestSpotInstances:bool spotInstanceTypes:[string]""",
+    launchTemplate="id name version:int",
     envVar="name value",
     localClusterAuthEndpoint="enabled:bool=false fqdn caCerts",
     rancherKubernetesEngineConfig="""kubernetesVersion addonJobTimeout:int=45 addons addonsInclude:[string] clusterName

@@ -1,0 +1,119 @@
+"""An EKS cluster's own settings, and what already has its name in AWS."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ..._payloads.eks import launch_template_name
+from ..._spec.model import Pool, Spec
+from ..eks_fields import override_problems
+from ..eks_stacks import blocking
+from ..facts import Facts
+from ..rule import AWS, Problem, error, info, known, rule, warning
+from ..versions import numbers
+from ..wording import listed
+from .rancher_versions import version_to_run
+
+_UNUSED = ("ca_certs", "hosts", "guest", "vsphere", "registries", "etcd")
+_UNUSED_IN_NETWORK = ("pod_cidr", "service_cidr", "encryption", "weave_password", "mtu", "interface", "gateway", "dns")
+_UNUSED_IN_POOLS = ("cpus", "memory_mb", "drain", "gateway", "dns")
+
+
+@rule("spec/bad-eks-override")
+def bad_override(facts: Facts) -> Iterator[Problem]:
+    """An override of an EKS cluster is unknown to Rancher, has the wrong type, or would go behind the plan's back."""
+    yield from override_problems(facts.spec)
+
+
+@rule("aws/ignored-setting")
+def ignored_setting(facts: Facts) -> Iterator[Problem]:
+    """A key has no effect on EKS, where AWS builds the nodes and their network. A shared site may well have some."""
+    spec, plain = facts.spec, Spec()
+    unused = [key for key in _UNUSED if getattr(spec, key) != getattr(plain, key)]
+    unused += [
+        f"network.{key}" for key in _UNUSED_IN_NETWORK if getattr(spec.network, key) != getattr(plain.network, key)
+    ]
+    unused += ["network.cni"] if spec.network.cni != "canal" else []
+    if unused:
+        report = warning if spec.network.encryption else info
+        yield report(unused[0], f"An EKS cluster makes no use of {listed(unused, 250)}.", "Remove what is not shared.")
+    for index, pool in enumerate(spec.pools):
+        if keys := [key for key in _UNUSED_IN_POOLS if getattr(pool, key) != getattr(Pool(), key)]:
+            message = f"The pool's nodes are of the type {pool.instance_type}, and make no use of {listed(keys)}."
+            yield warning(f"pools[{index}].{keys[0]}", message, "Remove that; instance_type sets their size.")
+
+
+@rule("aws/no-nodes")
+def no_nodes(facts: Facts) -> Iterator[Problem]:
+    """Rancher's agent runs on a node, so a cluster without one is never ready."""
+    if not any(pool.count for pool in facts.spec.pools):
+        message = "Every pool has a count of 0. Rancher's agent needs a node, so the cluster will not be ready."
+        yield warning("pools", message, "Raise a count, or set rancher_wait: false.")
+
+
+@rule("aws/endpoint-access")
+def endpoint_access(facts: Facts) -> Iterator[Problem]:
+    """Both the nodes and Rancher must reach the cluster's API endpoint."""
+    eks = facts.spec.eks
+    if not eks.public_access:
+        message = (
+            "The API endpoint is private. Unless Rancher is in the VPC or joined to it, it cannot install its agent."
+        )
+        fix = "Then run the cluster's import command from inside the VPC while create waits."
+        yield warning("eks.public_access", message, fix)
+    elif eks.public_access_sources and "0.0.0.0/0" not in eks.public_access_sources and not eks.private_access:
+        message = (
+            f"Only {listed(eks.public_access_sources)} may reach the API, and nodes come by their public addresses."
+        )
+        fix = "Set eks.private_access: true, or list the NAT gateway's address. Rancher's must be listed too."
+        yield warning("eks.public_access_sources", message, fix)
+
+
+@rule("aws/version-not-offered", AWS)
+def version_not_offered(facts: Facts) -> Iterator[Problem]:
+    """EKS must offer the Kubernetes version, unless the cluster already runs it."""
+    offered, version = known(known(facts.aws).versions), version_to_run(facts)
+    if version.removeprefix("v") not in offered and version != known(known(facts.rancher).running_version):
+        newest = ", ".join(f"v{minor}" for minor in sorted(offered, key=numbers)[-4:])
+        message = f"EKS does not offer Kubernetes {version} in {facts.spec.eks.region}."
+        yield error("kubernetes_version", message, f"Set it to one of {newest}.")
+
+
+@rule("aws/stack-blocks", AWS)
+def stack_blocks(facts: Facts) -> Iterator[Problem]:
+    """A failed stack of the cluster's name must be deleted first: Rancher takes it up again, and fails for ever."""
+    for stack in known(known(facts.aws).stacks):
+        if stack.has_failed:
+            yield blocking(stack)
+
+
+@rule("aws/left-over", AWS)
+def left_over(facts: Facts) -> Iterator[Problem]:
+    """An earlier cluster of this name left a launch template, which blocks the node groups, or a stack."""
+    aws, spec = known(facts.aws), facts.spec
+    if _is_in_rancher(facts):
+        return
+    for stack in known(aws.stacks):
+        if not stack.has_failed:
+            message = (
+                f"The stack {stack.name} exists ({stack.status}). Rancher may reuse it, and delete it with the cluster."
+            )
+            yield warning("name", message, f"Choose another name, or: {stack.command('delete-stack')}")
+    if known(aws.has_launch_template) and not all(pool.machine_overrides.get("launchTemplate") for pool in spec.pools):
+        name = launch_template_name(spec.name)
+        fix = f"Delete it: aws ec2 delete-launch-template --region {spec.eks.region} --launch-template-name {name}"
+        yield error("name", f"The launch template {name} exists, so Rancher can make no node group.", fix)
+
+
+@rule("aws/name-taken", AWS)
+def name_taken(facts: Facts) -> Iterator[Problem]:
+    """AWS must have no cluster of this name, other than the one that Rancher manages."""
+    status = known(known(facts.aws).cluster_status)
+    if status and not _is_in_rancher(facts):
+        message = f"{facts.spec.eks.region} has an EKS cluster {facts.spec.name} ({status}) that Rancher does not list."
+        fix = "Run again once it is gone." if status == "DELETING" else "Choose another name, or import it in Rancher."
+        yield error("name", message, fix)
+
+
+def _is_in_rancher(facts: Facts) -> bool:
+    return bool(known(known(facts.rancher).running_version))

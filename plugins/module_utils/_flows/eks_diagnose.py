@@ -1,0 +1,44 @@
+"""Why an EKS cluster is stuck: Rancher's message, and the CloudFormation event behind it."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from .._aws import remains
+from .._aws.session import Account
+from .._causes.diagnosis import lasting_cause
+from .._causes.live_stacks import stack_suspects
+from .._causes.live_state import ClusterState, Gap
+from .._core.documents import Document, dig
+from .._core.errors import DroverError
+from .._core.findings import Finding
+from .._core.runner import Task
+from .._payloads.eks import EKS_CONFIG
+from .._payloads.logins import AwsKeys
+from .._rancher.eks import eks_error
+from .connection import aws_keys
+
+
+def with_stacks(task: Task, state: ClusterState) -> ClusterState:
+    if state.is_well or not state.eks_region:
+        return state
+    try:
+        return replace(state, stacks=remains.stacks(Account(aws_keys(task), state.eks_region), state.eks_name))
+    except DroverError as error:
+        fix = f"Look at them with: aws cloudformation describe-stacks --region {state.eks_region}"
+        gap = Gap("aws/not-seen", f"The cluster's CloudFormation stacks were not read. {error}", fix)
+        return replace(state, gaps=(*state.gaps, gap))
+
+
+def dead_end(cluster: Document, keys: AwsKeys, *, is_new: bool) -> list[Finding]:
+    """Why waiting on is pointless, if it is.
+
+    The error of a cluster from before this run may be one that was just mended, so there only a failed stack counts.
+    """
+    error, config = eks_error(cluster), dig(cluster, EKS_CONFIG)
+    try:
+        stacks = remains.stacks(Account(keys, config["region"]), config["displayName"]) if "stack" in error else ()
+    except DroverError:  # the diagnosis at the end of the wait says so
+        stacks = ()
+    lasting = lasting_cause(cluster["name"], error) if is_new else None
+    return [*stack_suspects(stacks)] or ([lasting] if lasting else [])

@@ -1,0 +1,121 @@
+"""The /v3 cluster from which Rancher's EKS operator builds a cluster in AWS.
+
+The payload holds only what the file decides, because Rancher fills the rest from AWS every five minutes. The operator
+refuses a null where it takes an empty value, so `with_blanks` adds those to whatever is new.
+"""
+
+from __future__ import annotations
+
+import copy
+
+from .._core.compare import with_overrides
+from .._core.documents import Document, dig, filled
+from .._spec.eks_values import is_arm
+from .._spec.model import Endpoints, Pool, Spec
+from .provisioned_cluster import agent_variables
+
+EKS_CONFIG = "eksConfig"
+REVISION_TAG = "drover.rancher/revision"
+VPC_STACK, SERVICE_ROLE_STACK = "eks-vpc", "eks-service-role"
+NODE_ROLE_STACK, CSI_ROLE_STACK = "node-instance-role", "ebs-csi-driver-role"
+
+BLANK_CONFIG: Document = {
+    **dict.fromkeys(("imported", "secretsEncryption", "ebsCSIDriver", "publicAccess", "privateAccess"), False),
+    **{key: [] for key in ("subnets", "securityGroups", "loggingTypes", "publicAccessSources")},
+    **{"tags": {}, "kmsKey": "", "serviceRole": ""},
+}
+BLANK_GROUP: Document = {
+    **dict.fromkeys(("gpu", "arm", "requestSpotInstances"), False),
+    **{key: {} for key in ("labels", "tags", "resourceTags")},
+    **{"subnets": [], "ec2SshKey": "", "nodeRole": "", "minSize": 0, "desiredSize": 0},
+}
+# AWS returns these in an order of its own.
+_SETS = ("subnets", "securityGroups", "loggingTypes", "publicAccessSources", "spotInstanceTypes")
+
+
+def groups_of(cluster: Document | None) -> dict[str, Document]:
+    return {group["nodegroupName"]: group for group in dig(cluster, EKS_CONFIG, "nodeGroups", default=[])}
+
+
+def stack_names(cluster: str) -> list[str]:
+    """All that Rancher may make, in the order in which it does."""
+    return [f"{cluster}-{part}" for part in (VPC_STACK, SERVICE_ROLE_STACK, NODE_ROLE_STACK, CSI_ROLE_STACK)]
+
+
+def launch_template_name(cluster: str) -> str:
+    return f"rancher-managed-lt-{cluster}"
+
+
+def node_group(spec: Spec, pool: Pool, version: str, count: int, live: Document | None = None) -> Document:
+    """`count` is the one to write. It can lie outside the file's bounds, while a shrink lacks consent."""
+    asked = pool.count or 0
+    group = {
+        "nodegroupName": pool.name,
+        "desiredSize": count,
+        "minSize": min(asked if pool.min is None else pool.min, count),
+        "maxSize": max(asked if pool.max is None else pool.max, count, 1),
+        "requestSpotInstances": pool.spot,
+        **filled({"subnets": list(pool.subnets), "nodeRole": spec.eks.node_role}),
+        **({"labels": pool.labels} if pool.labels else {}),
+    }
+    # With a launch template or an image of the user's, Rancher leaves these to it, and reads none of them back.
+    has_template, has_image = (
+        dig(pool.machine_overrides, key) or dig(live, key) for key in ("launchTemplate", "imageId")
+    )
+    if pool.spot:
+        group["spotInstanceTypes"] = [pool.instance_type]
+    if not has_template:
+        group["diskSize"] = pool.disk_gb
+        group |= filled({"instanceType": "" if pool.spot else pool.instance_type})
+        group |= filled({"resourceTags": {REVISION_TAG: pool.revision}})
+    if not (has_template or has_image):
+        group |= {"version": version.removeprefix("v"), "arm": is_arm(pool.instance_type)}
+    return _in_order_of(live, with_overrides(group, pool.machine_overrides))
+
+
+def cluster(
+    spec: Spec,
+    version: str,
+    credential: str,
+    endpoints: Endpoints,
+    groups: list[Document],
+    live: Document | None = None,
+) -> Document:
+    eks = spec.eks
+    chosen = {
+        "subnets": list(eks.subnets),
+        "securityGroups": list(eks.security_groups),
+        "serviceRole": eks.service_role,
+        "publicAccessSources": list(eks.public_access_sources),
+        "loggingTypes": list(eks.logging),
+        "secretsEncryption": bool(eks.kms_key),
+        "kmsKey": eks.kms_key,
+        "ebsCSIDriver": eks.ebs_csi_driver,
+    }
+    config = {
+        "amazonCredentialSecret": credential,
+        "displayName": dig(live, EKS_CONFIG, "displayName") or spec.name,
+        "region": eks.region,
+        "kubernetesVersion": version.removeprefix("v"),
+        "publicAccess": eks.public_access,
+        "privateAccess": eks.private_access,
+        **filled(chosen),
+        **({"tags": eks.tags} if eks.tags else {}),
+        "nodeGroups": groups,
+    }
+    payload = {"name": spec.name, EKS_CONFIG: config, **filled({"agentEnvVars": agent_variables(spec, endpoints)})}
+    merged = with_overrides(payload, spec.rancher_overrides)
+    return {**merged, EKS_CONFIG: _in_order_of(dig(live, EKS_CONFIG), merged[EKS_CONFIG])}
+
+
+def with_blanks(document: Document, live: Document | None) -> Document:
+    """`document` as it is to be sent."""
+    config, existing = document[EKS_CONFIG], groups_of(live)
+    blank_group = {**BLANK_GROUP, "version": config["kubernetesVersion"]}
+    groups = [group if name in existing else {**blank_group, **group} for name, group in groups_of(document).items()]
+    return copy.deepcopy({**document, EKS_CONFIG: {**({} if live else BLANK_CONFIG), **config, "nodeGroups": groups}})
+
+
+def _in_order_of(live: Document | None, wanted: Document) -> Document:
+    stored = {key: dig(live, key, default=[]) for key in _SETS if key in wanted}
+    return {**wanted, **{key: items for key, items in stored.items() if set(items) == set(wanted[key])}}

@@ -1,0 +1,48 @@
+"""What /v3 checks of an eksConfig. It is little: a missing field is accepted, and fails in the operator."""
+
+from tests.lab.rancher.documents import clone, dig
+from tests.lab.rancher.messages import ApiError
+from tests.lab.rancher.v3.credentials import Credentials
+from tests.lab.rancher.v3.schemas import SCHEMAS
+
+EKS = "eksConfig"
+
+
+def validate(clusters, config, old=None):
+    credential = config.get("amazonCredentialSecret")
+    if credential is not None and credential != dig(old, "amazonCredentialSecret"):
+        try:
+            Credentials(clusters.call).find(credential)
+        except ApiError:
+            raise ApiError(404, "NotFound", "error accessing cloud credential") from None
+    for problem in _problems(clusters, config, old):
+        raise ApiError(422, "InvalidBodyContent", problem)
+
+
+def _problems(clusters, config, old):
+    if config.get("kubernetesVersion") == "":
+        yield "cluster kubernetes version cannot be empty string"
+    for group in config.get("nodeGroups") or ():
+        if not group.get("nodegroupName"):
+            yield "nodegroupName cannot be an empty"
+        if group.get("version") == "":
+            yield f"nodegroup [{group['nodegroupName']}] version cannot be empty string"
+    if config.get("publicAccess") is False and config.get("privateAccess") is False:
+        yield "public access, private access, or both must be enabled"
+    if old is not None:
+        return
+    identity = ("displayName", "region", "amazonCredentialSecret")
+    for other in clusters.stored(clusters.world).values():
+        if other.get(EKS) and all(other[EKS].get(key) == config.get(key) for key in identity):
+            yield f"cluster already exists for EKS cluster [{config['displayName']}] in region [{config['region']}]"
+    if config.get("securityGroups") and not config.get("subnets"):
+        yield "subnets must be provided if security groups are provided"
+
+
+def through_go(config):
+    """As the Go struct holds it: every field is there, and those that are no pointers have their zero."""
+    whole = {key: clone(config.get(key)) for key in SCHEMAS["eksClusterConfigSpec"]}
+    if whole["nodeGroups"] is not None:
+        groups = ({key: group.get(key) for key in SCHEMAS["nodeGroup"]} for group in whole["nodeGroups"])
+        whole["nodeGroups"] = [group | {"instanceType": group["instanceType"] or ""} for group in groups]
+    return whole | {"imported": bool(whole["imported"])}
