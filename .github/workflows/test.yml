@@ -31,8 +31,8 @@ jobs:
           DEBIAN_FRONTEND: noninteractive
         run: |
           apt-get update -qq
-          apt-get install -y -qq --no-install-recommends ca-certificates curl git iproute2 make mmdebstrap nftables \
-            nginx openssh-client openssl procps python3-venv squid systemd
+          apt-get install -y -qq --no-install-recommends busybox ca-certificates curl git iproute2 make mmdebstrap \
+            nftables nginx openssh-client openssl procps python3-venv shellcheck squid systemd
       - uses: actions/checkout@v4
         with:
           persist-credentials: false

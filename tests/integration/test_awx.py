@@ -114,6 +114,9 @@ def test_from_a_blank_awx_through_preview_and_approval_to_a_rerun(awx, rancher, 
     (rerun,) = launch(awx.named("job_templates", "Rancher create"), "team-1", rancher_offline=True)
     assert (rerun.successful, rerun.recap["changed"], rancher.writes(since=mark)) == (True, {}, []), rerun.output
 
+    (destroy,) = launch(awx.named("job_templates", "Rancher destroy"), "team-1", rancher_confirm="edge-1, team-1")
+    assert (destroy.successful, names(rancher)) == (True, ["edge-1"]), destroy.output
+
     hidden = (rancher.token.partition(":")[2], vcsim.password, "p@ss", "p%40ss", REGISTRY_PASSWORD)
     assert [secret for secret in hidden for job in seen if secret in job.events] == []
 
