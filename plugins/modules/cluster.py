@@ -213,7 +213,13 @@ findings:
 from ansible.module_utils.basic import env_fallback
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS, WAIT_OPTIONS
+from ..module_utils._flows.connection import (
+    AWS_OPTIONS,
+    RANCHER_OPTIONS,
+    VCENTER_OPTIONS,
+    VCENTER_TRUST_OPTIONS,
+    WAIT_OPTIONS,
+)
 from ..module_utils._flows.create import PLAN_OPTIONS, create
 from ..module_utils._flows.destroy import destroy
 

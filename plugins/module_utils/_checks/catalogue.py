@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._spec.model import EKS, Spec
-from .rule import FILE, Rule
+from .rule import FILE, Rule, rules_of
 from .rules import (
     addresses,
     cni,
@@ -49,16 +49,11 @@ _AREAS = (
     vsphere_template,
 )
 
-
-def _rules_of(*areas: object) -> tuple[Rule, ...]:
-    return tuple(value for area in areas for value in vars(area).values() if isinstance(value, Rule))
-
-
-RULES = _rules_of(*_AREAS)
+RULES = rules_of(*_AREAS)
 FILE_RULES = tuple(rule for rule in RULES if rule.source == FILE)
 # What vsphere_vms checks by itself, for those who use it without preflight.
-VM_FILE_RULES = (*_rules_of(addresses, own_vms, guest), pools.bad_name, pools.name_too_long)
-VM_SITE_RULES = (vsphere_access.no_privilege, *_rules_of(vsphere_names, vsphere_placement, vsphere_template))
+VM_FILE_RULES = (*rules_of(addresses, own_vms, guest), pools.bad_name, pools.name_too_long)
+VM_SITE_RULES = (vsphere_access.no_privilege, *rules_of(vsphere_names, vsphere_placement, vsphere_template))
 
 
 def rules_for(spec: Spec, *, file_only: bool = False) -> tuple[Rule, ...]:

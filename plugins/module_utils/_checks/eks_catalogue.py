@@ -2,16 +2,11 @@
 
 from __future__ import annotations
 
-from .rule import Rule
+from .rule import rules_of
 from .rules import aws_access, aws_cluster, aws_network, node_proxy, proxy_site, rancher_server, rancher_versions, tls
 
-
-def _rules_of(*areas: object) -> list[Rule]:
-    return [value for area in areas for value in vars(area).values() if isinstance(value, Rule)]
-
-
 _NOT_ON_EKS = (rancher_server.driver_inactive, node_proxy.completed, proxy_site.registry_certificate)
-_SHARED = [rule for rule in _rules_of(rancher_server, tls, proxy_site, node_proxy) if rule not in _NOT_ON_EKS]
+_SHARED = [rule for rule in rules_of(rancher_server, tls, proxy_site, node_proxy) if rule not in _NOT_ON_EKS]
 
-OWN_RULES = tuple(_rules_of(aws_access, aws_network, aws_cluster))
+OWN_RULES = rules_of(aws_access, aws_network, aws_cluster)
 EKS_RULES = (*_SHARED, rancher_versions.downgrade, rancher_versions.skipped_minor, *OWN_RULES)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from .rule import NODES, PATHS, Rule
+from .rule import NODES, PATHS, rules_of
 from .rules import node_identity, node_outbound, node_paths, node_system
 
 # Among findings of one severity, this is the order.
 _AREAS = (node_identity, node_paths, node_outbound, node_system)
 
-RULES = tuple(value for area in _AREAS for value in vars(area).values() if isinstance(value, Rule))
+RULES = rules_of(*_AREAS)
 NODE_RULES = tuple(rule for rule in RULES if rule.source == NODES)
 PATH_RULES = tuple(rule for rule in RULES if rule.source == PATHS)
 # The paths are tried after the node role has run, and mean little without these.

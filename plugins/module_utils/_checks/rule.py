@@ -78,3 +78,8 @@ class Rule:
 
 def rule(rule_id: str, source: str = FILE) -> Callable[[Check], Rule]:
     return lambda check: Rule(rule_id, source, check)
+
+
+def rules_of(*areas: object) -> tuple[Rule, ...]:
+    """The rules that these modules define, in the order in which they are written."""
+    return tuple(value for area in areas for value in vars(area).values() if isinstance(value, Rule))
