@@ -15,6 +15,7 @@ CAUSES = (
         [
             sure("no instance datasource found|no datasource found! likely|used fallback datasource|no ds found"),
             sure("finished at & datasource datasourcenone"),
+            sure("data from datasourcenone"),
             sure("did not find any data source & !searched classes: ()"),
             sure("cloud-init disabled by|cloud-init is enabled but no datasource found"),
             likely(GAVE_UP),
@@ -184,5 +185,26 @@ CAUSES = (
         "DataSourceEc2.py[CRITICAL]: Giving up on md from ['http://169.254.169.254/latest/api/token'] after 120 "
         "seconds",
         f"{_CLOUD_INIT}cloudinit/sources/DataSourceEc2.py",
+    ),
+    Cause(
+        "cloud-config/ovf-chosen",
+        Link.BOOT,
+        [likely("datasourceovf [seed")],
+        "cloud-init took its settings from the VM's vApp properties, so it read neither guestinfo nor Rancher's CD.",
+        "Turn off the template's vApp options, or leave OVF out of its datasource_list.",
+        "cloud-id; cat /run/cloud-init/ds-identify.log",
+        "DataSourceOVF [seed=com.vmware.guestInfo]",
+        "https://github.com/vmware-archive/cluster-api-provider-cloud-director/issues/302",
+    ),
+    Cause(
+        "cloud-config/guestinfo-unreadable",
+        Link.BOOT,
+        [sure("getting data from & datasourcevmware|datasourcevmwareguestinfo & failed")],
+        "cloud-init's VMware datasource failed on the VM's guestinfo: the metadata is malformed, or is not in the "
+        "encoding that its .encoding key names. Old releases read only JSON.",
+        "Correct guestinfo.metadata and its encoding. The traceback after this line names the fault.",
+        "vmware-rpctool 'info-get guestinfo.metadata.encoding'; grep -A20 'Getting data from' /var/log/cloud-init.log",
+        "util.py[WARNING]: Getting data from <class 'cloudinit.sources.DataSourceVMware.DataSourceVMware'> failed",
+        "https://github.com/vmware-archive/cloud-init-vmware-guestinfo/issues/41",
     ),
 )

@@ -87,7 +87,7 @@ CAUSES = (
             sure(
                 "walpb: crc mismatch|wal: crc mismatch|failed to get all reachable pages"
                 "|failed to recover v3 backend from snapshot|failed to find database snapshot file"
-                "|recovering backend from snapshot error"
+                "|recovering backend from snapshot error|snap: snapshot file doesn't exist"
             ),
             sure(
                 "database disk image is malformed|etcdserver: corrupt cluster|alarm:corrupt"

@@ -20,6 +20,7 @@ from ..cause import (
 # A machine, and neither a name lookup nor the way to a proxy.
 _MACHINE = "@node|@named|@internet & !proxyconnect|lookup|@53"
 _DIALLED = "dial tcp|connect to|connection to"
+_LOGGED_PORTS = "|".join(f"dpt={port}" for port in (179, 2379, 2380, 4789, 6443, 6783, 8472, 9345, 10250, 51820))
 _KNOWN_PORTS = "@22|@179|@2379|@2380|@5473|@6443|@6783|@9345|@10250"
 
 CAUSES = (
@@ -214,5 +215,16 @@ CAUSES = (
         'proxier.go:1546] "Failed to execute iptables-restore" err="exit status 4: iptables-restore v1.8.4 '
         '(nf_tables): line 12: CHAIN_USER_DEL failed (Device or resource busy)"',
         "https://github.com/k3s-io/docs/blob/main/docs/known-issues.md",
+    ),
+    Cause(
+        "firewall/host-drops-port",
+        Link.NETWORK,
+        [likely(f"{_LOGGED_PORTS} & drop|dropped|block|blocked|reject|denied & <dropped>", 15)],
+        "This host's own firewall logs that it drops packets to port <dropped>, which cluster nodes use.",
+        "If the sender (SRC) is a node, Rancher or a pod, open that port to it. The node role opens a cluster's ports.",
+        "journalctl -k | grep DPT=; nft list ruleset",
+        "kernel: [UFW BLOCK] IN=ens192 OUT= SRC=172.16.1.12 DST=172.16.1.11 LEN=60 PROTO=TCP SPT=53292 DPT=9345",
+        "https://github.com/rancher/rke2-docs/pull/390",
+        reads={"dropped": r"DPT=(\d{1,5})"},
     ),
 )

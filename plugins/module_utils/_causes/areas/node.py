@@ -123,7 +123,7 @@ CAUSES = (
         [
             sure(
                 "failed to find memory cgroup|failed to find cpuset cgroup|failed to find cpu cgroup"
-                "|failed to find pids cgroup"
+                "|failed to find pids cgroup|open /proc/self/cgroup: no such file"
             ),
             likely(
                 "failed to initialize top level qos containers|cgroup kubepods has some missing|cannot enter cgroupv2",

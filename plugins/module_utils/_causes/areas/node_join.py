@@ -24,7 +24,7 @@ CAUSES = (
     Cause(
         "node/token-of-other-cluster",
         Link.AGENT,
-        [sure("token ca hash does not match")],
+        [sure("token ca hash does not match|token does not match the server")],
         "The join token names another CA than the server shows: it is from another or an earlier cluster, or the "
         "address leads to the wrong server.",
         "Copy the token anew from /var/lib/rancher/*/server/node-token, and check that all servers behind the "

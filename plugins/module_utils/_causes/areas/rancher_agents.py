@@ -119,6 +119,7 @@ CAUSES = (
             likely("500 received while downloading rancher connection|failed to download rancher connection"),
             likely("000 received while downloading rancher connection|unable to parse connection info file"),
             likely("connection info file not found|downloaded connection info failed validation"),
+            likely("failure to retrieve rancher connection information|connection info missing required"),
         ],
         "The node reaches Rancher, but Rancher does not hand out its connection details: its provisioning controllers "
         "or webhook are stuck, or the node still has the ID of an old registration.",

@@ -17,6 +17,7 @@ CAUSES = (
             likely("waiting for at least one & node & etcd|control plane|bootstrap"),
             likely("worker node have to be registered"),
             likely("waiting for etcd and controlplane|please specify one or more etcd"),
+            likely("at least one etcd plane host & !failed to connect"),
         ],
         "Rancher does not start until each of the roles etcd, control plane and worker has a registered node.",
         "Register a node for the missing role (--etcd, --controlplane, --worker). If one was, its agent has not "
@@ -179,6 +180,17 @@ CAUSES = (
         'error when evicting pod "postgres-0" (will retry after 5s): Cannot evict pod as it would violate the pod\'s '
         "disruption budget.",
         "https://github.com/rancher/rancher/issues/26400",
+        Nature.WAIT,
+    ),
+    Cause(
+        "rancher/paused",
+        Link.RANCHER,
+        [likely("capi cluster or rkecontrolplane is paused")],
+        "Rancher has paused the cluster. It does so for a restore or a rotation, and leaves it so if that fails.",
+        "Let the restore or rotation end. If none is running, set spec.paused of the Cluster API cluster to false.",
+        "kubectl -n fleet-default get clusters.cluster.x-k8s.io CLUSTER -o jsonpath='{.spec.paused}'",
+        "[planner] rkecluster fleet-default/prod: waiting: CAPI cluster or RKEControlPlane is paused",
+        _PLANNER,
         Nature.WAIT,
     ),
 )

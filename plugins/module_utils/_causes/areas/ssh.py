@@ -19,6 +19,7 @@ CAUSES = (
             likely(f"{UNREACHABLE}|network is unreachable & @22|dial ssh|ssh: connect|using ssh", 20),
             likely("ssh: handshake failed: eof|kex_exchange_identification|ssh_exchange_identification", 10),
             likely("ssh: handshake failed & connection reset", 10),
+            likely("node is up and is accepting ssh connections", 20),
         ],
         "SSH to the node does not answer: sshd is not running, a firewall blocks port 22, or there is no route to the "
         "address that the node reports (NAT, a second NIC, IPv6).",
@@ -46,7 +47,7 @@ CAUSES = (
     Cause(
         "ssh/key-refused",
         Link.SSH,
-        [likely(_REFUSED_KEY, 20), likely("please login as the user", 20)],
+        [likely(_REFUSED_KEY, 20), likely("please login as the user|have configured the correct ssh username", 20)],
         "The node refused the SSH key: the user is wrong, or the public key is not in that user's authorized_keys. "
         "Rancher's key belongs to the user docker, not rancher.",
         "Check the user, ssh_key_path and the permissions of ~/.ssh. In a cloud-config the key is spelt "
@@ -78,7 +79,7 @@ CAUSES = (
         [
             sure("ssh: no key found|error while reading ssh key file|cannot decode encrypted private keys"),
             sure("private key is passphrase protected|unprotected private key file|ssh: unhandled key type"),
-            sure("cannot connect to ssh auth socket"),
+            sure("cannot connect to ssh auth socket|is a valid ssh private key|using encrypted private keys is only"),
         ],
         "The private key cannot be used: the file is missing, is the public half, has loose permissions, or is "
         "encrypted with a passphrase.",

@@ -66,7 +66,7 @@ CAUSES = (
         "tls/no-cacerts",
         Link.TLS,
         [
-            sure("strict ca verification is enabled but|strict ca verification with no ca checksum"),
+            sure("strict ca verification is enabled but|requested strict ca verification"),
             sure("empty while strict verify was enabled|there is no ca certificate configured"),
             sure("does not look like an x509 certificate"),
             likely("unable to read ca file & serverca"),
