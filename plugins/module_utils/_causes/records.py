@@ -35,7 +35,8 @@ _TYPOGRAPHY = {
     **dict.fromkeys(map(ord, "\u2010\u2011\u2013\u2014"), "-"),
 }
 _RECORD_START = re.compile(
-    r"[\s>]{0,12}(?:[\[(]?\d{4}[-/]\d\d[-/]\d\d|[A-Z][a-z]{2} [ \d]?\d \d\d:|\[?\d\d?:\d\d:\d\d|[IWEF]\d{4} |\{\"|time="
+    r"[\s>\"]{0,12}"
+    r"(?:[\[(]?\d{4}[-/]\d\d[-/]\d\d|[A-Z][a-z]{2} [ \d]?\d \d\d:|\[?\d\d?:\d\d:\d\d|[IWEF]\d{4} |\{\"|time="
     r"|\[ {0,8}\d{1,8}\.\d|\[?(?:INFO|WARN|ERRO|FATA|DEBU)|(?:Normal|Warning)  |[$#] |level="
     r"|(?:Waiting|Error|Failed|Unable|Cannot) |(?:[Ee]rror|fatal|panic): "
     r"|[\w.-]{1,40}\[\d{1,8}\]: |(?:curl|sudo|wget|debconf|ci-info|E|W): |(?:Hit|Get|Ign|Err):\d|"
@@ -78,7 +79,9 @@ def records(chunks: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
 def _continues(held: list[str], line: str) -> bool:
     """A wrap happens only where the next word would not have fitted, and leaves no line wider than that."""
     before = held[-1]
-    if len(before) > _WIDEST_WRAP or len(line) > _WIDEST_WRAP or not line.strip() or _RECORD_START.match(line):
+    if len(before) > _WIDEST_WRAP or len(line) > _WIDEST_WRAP or not line.strip():
+        return False
+    if _RECORD_START.match(line) or _RECORD_START.match(cleaned(line)):
         return False
     needed = len(before) + 1 + len(line.split(None, 1)[0])
     # A line with no space in it may be a URL that overran the width.

@@ -71,6 +71,15 @@ def test_every_sample_gives_the_same_findings_in_every_form(form):
         assert said(findings(pasted)) == said(findings(cause.sample)), cause.id
 
 
+@pytest.mark.parametrize("form", LINE_FORMS)
+def test_lines_of_like_length_stay_apart_in_every_form(form):
+    lines = [
+        "ERRO[0002] Head https://quay.io/v2/: Proxy Authentication Required",
+        "ERRO[0003] dial tcp 172.16.1.68:9345: i/o timeout",
+    ]
+    assert alarms("\n".join(map(LINE_FORMS[form], lines))) == ["proxy/login-refused", "firewall/supervisor-port"]
+
+
 @pytest.mark.parametrize("form", FILE_FORMS)
 @pytest.mark.parametrize("size", [1, 7, 4096])
 def test_a_file_is_read_alike_in_any_encoding_and_chunks(form, size):
