@@ -152,6 +152,7 @@ CAUSES = (
         [
             sure(f"{_ANSWERED} & @service|@pod & {_NO_LOGIN}"),
             likely("proxyconnect & svc|10.43.0.1"),
+            likely("certificate is valid for & not 10.43.0.1", 5),
             possible(f"{TIMEOUT}|{CUT_OFF} & @service & @proxy & !@53", 5),
             possible("failed calling webhook & timeout|deadline exceeded|eof & !no endpoints available", -5),
         ],

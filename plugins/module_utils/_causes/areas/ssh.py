@@ -47,7 +47,11 @@ CAUSES = (
     Cause(
         "ssh/key-refused",
         Link.SSH,
-        [likely(_REFUSED_KEY, 20), likely("please login as the user|have configured the correct ssh username", 20)],
+        [
+            likely(_REFUSED_KEY, 20),
+            likely("please login as the user|have configured the correct ssh username", 20),
+            likely("by authenticating user docker|invalid user docker & preauth|sshd", 10),
+        ],
         "The node refused the SSH key: the user is wrong, or the public key is not in that user's authorized_keys. "
         "Rancher's key belongs to the user docker, not rancher.",
         "Check the user, ssh_key_path and the permissions of ~/.ssh. In a cloud-config the key is spelt "

@@ -203,7 +203,10 @@ CAUSES = (
     Cause(
         "tls/wrong-name",
         Link.TLS,
-        [sure(f"{_WRONG_NAME} & !{_DEFAULT_CERTIFICATE}")],
+        [
+            sure(f"{_WRONG_NAME} & !{_DEFAULT_CERTIFICATE}|ca cert validation failed|not 10.43.0.1"),
+            likely("certificate is valid for & not 10.43.0.1"),
+        ],
         "The certificate does not list the name or IP address that the client used (<server>), or another server "
         "answered.",
         "Add it to the certificate's SANs (tls-san for RKE2 and K3s, authentication.sans for RKE) and regenerate it, "
@@ -211,6 +214,18 @@ CAUSES = (
         f"{_SHOW} -ext subjectAltName",
         "x509: cannot validate certificate for 172.16.3.19 because it doesn't contain any IP SANs",
         "https://github.com/rancher-archives/rke/issues/2216",
+    ),
+    Cause(
+        "tls/balancer-ends-tls",
+        Link.TLS,
+        [sure(f"{_WRONG_NAME} & ca cert validation failed")],
+        "A joining node is shown a certificate that is not its cluster's. Most often the load balancer in front of the "
+        "servers ends TLS; else its address is missing from tls-san.",
+        "Have the balancer pass TCP through on 6443 and, for RKE2, 9345, and list its name and address in tls-san.",
+        "openssl s_client -connect BALANCER:6443 </dev/null | openssl x509 -noout -issuer -ext subjectAltName",
+        'CA cert validation failed: Get "https://127.0.0.1:6444/cacerts": x509: cannot validate certificate for '
+        "127.0.0.1 because it doesn't contain any IP SANs",
+        "https://github.com/k3s-io/k3s/issues/4848",
     ),
     Cause(
         "tls/common-name-only",

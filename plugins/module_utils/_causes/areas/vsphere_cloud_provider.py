@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..cause import UNTRUSTED, Cause, Link, Nature, likely, sure
+from ..cause import UNTRUSTED, Cause, Link, Nature, likely, possible, sure
 
 _NODE_MANAGER = "https://github.com/kubernetes/cloud-provider-vsphere/blob/master/pkg/cloudprovider/vsphere/"
 _NODE_MANAGER += "nodemanager.go"
@@ -32,6 +32,7 @@ CAUSES = (
         [
             likely("no vm found|shakeoutnodeidlookup failed|vm guest hostname is empty|vm guestnicinfo is empty", 10),
             likely("virtual machine wasn't found|unable to find suitable ip address for node|vm not found", 10),
+            likely("unable to find vm by uuid", 10),
         ],
         "The cloud provider cannot match the node to a VM: wrong datacenter or folder, an account that may not see it, "
         "a node name that is not the VM's hostname, or no VMware Tools.",
@@ -74,5 +75,26 @@ CAUSES = (
         "failed to init controller. Error: Post https://vcenter.example.com:443/sdk: x509: certificate signed by "
         "unknown authority",
         "https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/issues/1162",
+    ),
+    Cause(
+        "vsphere/provider-not-configured",
+        Link.KUBERNETES,
+        [sure("no virtual center hosts defined"), sure("empty subsection name & vsphere|failed to run the driver")],
+        "The cloud provider or CSI driver finds no vCenter in its configuration: the file is not mounted, or the "
+        "chart's values were left empty.",
+        "Fill in vCenter's host, datacenters and login in the chart's values or its secret, and restart the pods.",
+        "kubectl -n kube-system describe secret vsphere-config-secret",
+        "Failed to read cnsconfig. Error: No Virtual Center hosts defined",
+        "https://github.com/kubernetes-sigs/vsphere-csi-driver/issues/62",
+    ),
+    Cause(
+        "vsphere/provider-not-enabled",
+        Link.KUBERNETES,
+        [sure("cloud provider not initialized properly"), possible("registered without the cloud taint", 15)],
+        "The kubelet or the controller manager was started without a cloud provider, so volumes cannot be attached.",
+        "Set the cluster's cloud provider (external, for the CPI). Nodes that joined before must join again.",
+        _PROVIDER_IDS,
+        'AttachVolume.NewAttacher failed for volume "data" : Cloud provider not initialized properly',
+        "https://github.com/kubernetes/cloud-provider-vsphere/issues/326",
     ),
 )
