@@ -46,8 +46,7 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("server", dict.fromkeys(server for server, kind in pairs))
 
 
-def _real():
-    env = os.environ
+def _real(env):
     missing = [name for name in ("VMWARE_HOST", "VMWARE_USER", "VMWARE_PASSWORD") if not env.get(name)]
     if missing:
         pytest.exit(f"Against a real Rancher, the contract suite also needs {', '.join(missing)}.", 4)
@@ -78,13 +77,13 @@ def _simulated(rancher):
 @pytest.fixture(scope="package")
 def targets():
     """Gives a function from a server's name to its Target. All that the run made is removed at the end."""
-    started = {}
+    started, env = {}, dict(os.environ)  # as it is before `aws` clears the vCenter's login
     with contextlib.ExitStack() as stack:
 
         def start(server):
             if server not in started:
                 rancher = None if server == REAL else stack.enter_context(standin.start(server, pace="settled"))
-                started[server] = _simulated(rancher) if rancher else _real()
+                started[server] = _simulated(rancher) if rancher else _real(env)
                 stack.callback(started[server].sweep)
             return started[server]
 
