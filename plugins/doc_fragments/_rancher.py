@@ -88,6 +88,42 @@ options:
     default: 5
 """
 
+    CLUSTER = r"""
+options:
+  site:
+    description: Settings in the same shape that lie beneath O(cluster). Mappings merge deeply; lists are replaced.
+    type: dict
+  wait:
+    description: Wait until the cluster is ready. The waits between two steps that cost nodes are made either way.
+    type: bool
+    default: true
+  in_place_only:
+    description: Apply what needs no further consent and report the rest in RV(stale_pools), where the task would stop.
+    type: bool
+    default: false
+  plan_digest:
+    description: Stop before any write unless the plan is still the one that returned this RV(plan_digest).
+    type: str
+  require_digest:
+    description: Refuse to apply a plan without O(plan_digest). Check mode is not affected.
+    type: bool
+    default: false
+  adopt:
+    description: Allow changing or destroying a cluster of this name that someone else made.
+    type: bool
+    default: false
+  confirm:
+    description: Must hold the cluster's name for O(state=absent), except in check mode.
+    type: list
+    elements: str
+    default: []
+  skip:
+    description: Ids or areas of findings to leave out. It lifts no C(spec) error and no refusal of the plan.
+    type: list
+    elements: str
+    default: []
+"""
+
     OBJECT = r"""
 options:
   state:

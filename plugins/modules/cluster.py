@@ -25,23 +25,17 @@ extends_documentation_fragment:
   - drover.rancher._rancher.vcenter_trust
   - drover.rancher._rancher.aws
   - drover.rancher._rancher.wait
+  - drover.rancher._rancher.cluster
 options:
   cluster:
     description: The cluster file, as in the variable C(rancher_cluster).
     type: dict
     required: true
-  site:
-    description: Settings in the same shape that lie beneath O(cluster). Mappings merge deeply; lists are replaced.
-    type: dict
   state:
     description: V(absent) deletes the cluster, its VMs and the parts that this module made, and waits for that.
     type: str
     choices: [present, absent]
     default: present
-  wait:
-    description: Wait until the cluster is ready. The waits between two steps that cost nodes are made either way.
-    type: bool
-    default: true
   watch_vms:
     description:
       - While nodes are awaited, read their VMs' state and boot reports from vCenter, with one login.
@@ -57,31 +51,6 @@ options:
     description:
       - The pools that may be removed, emptied, or shrunk from a count that someone else raised, as C(cluster/pool).
       - The hosts to drain and remove from a custom cluster, as C(cluster/host).
-    type: list
-    elements: str
-    default: []
-  in_place_only:
-    description: Apply what needs no further consent and report the rest in RV(stale_pools), where the task would stop.
-    type: bool
-    default: false
-  plan_digest:
-    description: Stop before any write unless the plan is still the one that returned this RV(plan_digest).
-    type: str
-  require_digest:
-    description: Refuse to apply a plan without O(plan_digest). Check mode is not affected.
-    type: bool
-    default: false
-  adopt:
-    description: Allow changing or destroying a cluster of this name that someone else made.
-    type: bool
-    default: false
-  confirm:
-    description: Must hold the cluster's name for O(state=absent), except in check mode.
-    type: list
-    elements: str
-    default: []
-  skip:
-    description: Ids or areas of findings to leave out. It lifts no C(spec) error and no refusal of the plan.
     type: list
     elements: str
     default: []

@@ -21,6 +21,7 @@ extends_documentation_fragment:
   - drover.rancher._rancher.request
   - drover.rancher._rancher.aws
   - drover.rancher._rancher.wait
+  - drover.rancher._rancher.cluster
 requirements:
   - boto3, only to read failed stacks and to list what a destroyed cluster left behind
 options:
@@ -28,18 +29,11 @@ options:
     description: The cluster file, as in the variable C(rancher_cluster). Its C(distribution) may be left out.
     type: dict
     required: true
-  site:
-    description: Settings in the same shape that lie beneath O(cluster). Mappings merge deeply; lists are replaced.
-    type: dict
   state:
     description: V(absent) has Rancher delete the cluster, waits for that, and lists what is still in AWS.
     type: str
     choices: [present, absent]
     default: present
-  wait:
-    description: Wait until the cluster is ready. The waits between two steps that cost nodes are made either way.
-    type: bool
-    default: true
   replace:
     description: The pools whose instances may be replaced, as C(cluster/pool). An upgrade replaces them too.
     type: list
@@ -47,31 +41,6 @@ options:
     default: []
   delete:
     description: The pools that may be removed, emptied, or shrunk from a count that someone else raised.
-    type: list
-    elements: str
-    default: []
-  in_place_only:
-    description: Apply what needs no further consent and report the rest in RV(stale_pools), where the task would stop.
-    type: bool
-    default: false
-  plan_digest:
-    description: Stop before any write unless the plan is still the one that returned this RV(plan_digest).
-    type: str
-  require_digest:
-    description: Refuse to apply a plan without O(plan_digest). Check mode is not affected.
-    type: bool
-    default: false
-  adopt:
-    description: Allow changing or destroying a cluster of this name that someone else made.
-    type: bool
-    default: false
-  confirm:
-    description: Must hold the cluster's name for O(state=absent), except in check mode.
-    type: list
-    elements: str
-    default: []
-  skip:
-    description: Ids or areas of findings to leave out. It lifts no C(spec) error and no refusal of the plan.
     type: list
     elements: str
     default: []
