@@ -8,7 +8,10 @@ import yaml
 
 from plugins.module_utils._causes.catalogue import CAUSES
 from plugins.module_utils._checks import catalogue, eks_catalogue, node_catalogue
+from plugins.module_utils._checks.facts_vcenter import Disk, PoolFacts, Template
 from plugins.module_utils._checks.judge import Skip, judge
+from plugins.module_utils._checks.vsphere_orders import CLONE, FROM_ISO, FROM_LIBRARY, Order
+from plugins.module_utils._checks.vsphere_privileges import NEEDS
 from plugins.plugin_utils._action import finding_text
 from tests.support.ansible import module
 from tests.support.checkout import ROOT
@@ -23,6 +26,15 @@ CAUSES_INTRODUCTION = """\
 The {count} causes that [`diagnose` knows in a log](diagnose-logs.md). A finding has the log's own value in place of
 each `<name>`. An id links to the report, page or source file behind it; the lines are shortened or rebuilt from there,
 with other names and addresses. A wait stops at once on a certain sign of a cause that is marked *lasting*."""
+PRIVILEGES_INTRODUCTION = """\
+What the vCenter account needs, by how a pool's VMs are made. [The preflight](preflight.md) checks each on the objects
+that the cluster file names: a missing *yes* is an error, and a missing *likely* a warning, because vCenter may ask for
+it or removing a VM needs it. The list comes from the source of Rancher's driver, and was never tried on a real vCenter.
+
+- A new VM inherits from its folder and its resource pool, so grant its privileges there, with propagation.
+- A template that is an ordinary VM needs `VirtualMachine.Provisioning.Clone` in place of `DeployTemplate`.
+- `customAttribute` in `machine_overrides` also needs `Global.SetCustomField`.
+- The privileges for tags, and those of the CPI and CSI, are not checked."""
 SOURCES = {"file": "the file", "rancher": "Rancher", "vcenter": "vCenter", "proxy": "the proxy", "hosting": "DNS"}
 SOURCES |= {"nodes": "the nodes", "paths": "the paths", "aws": "AWS"}
 
@@ -74,7 +86,29 @@ def causes_page():
     return "\n".join(lines) + "\n"
 
 
+def privileges_page():
+    def pool(method, template=None, ours=False):
+        order = Order("work", "pools[0]", 1, method, (), disk=2, memory=1, sets=frozenset({"cfgparam"}), ours=ours)
+        return PoolFacts(order, template=template)
+
+    smaller = Template((Disk(size=1),))
+    ways = {
+        "`count`, template": pool(CLONE, smaller),
+        "`count`, library": pool(FROM_LIBRARY),
+        "`count`, ISO": pool(FROM_ISO),
+        "`vms`": pool(CLONE, smaller, ours=True),
+    }
+    lines = [NOTICE, "# vCenter privileges", "", PRIVILEGES_INTRODUCTION, ""]
+    lines += [f"| On | Privilege | {' | '.join(ways)} |", "|---|---|" + "---|" * len(ways)]
+    for need in NEEDS:
+        cells = ["yes" if need.certain(way) else "likely" if need.likely(way) else "" for way in ways.values()]
+        if any(cells):
+            lines.append(f"| {need.on} | `{need.privilege}` | {' | '.join(cells)} |")
+    return "\n".join(lines) + "\n"
+
+
 PAGES = {
+    "docs/privileges.md": privileges_page,
     "docs/causes.md": causes_page,
     "docs/preflight-rules.md": lambda: rules_page(
         "Preflight rules",
