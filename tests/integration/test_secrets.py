@@ -3,7 +3,6 @@
 import base64
 import gzip
 import json
-import pkgutil
 from urllib.parse import quote
 
 import pytest
@@ -19,7 +18,8 @@ from tests.support.site import PLACEMENT, PROXIED, cluster_file
 POOL = {"name": "all", "roles": ["etcd", "controlplane", "worker"], "count": 1}
 WITH_WEAVE = "v1.28.15-rancher1-1"
 ON_THE_OLDEST = pytest.mark.parametrize("program", ["2.16"], indirect=True)  # which hides the least by itself
-MODULES = [found.name for found in pkgutil.iter_modules([str(ROOT / "plugins" / "modules")])]
+# The others are only the reference of an action plugin.
+MODULES = sorted(path.stem for path in ROOT.glob("plugins/modules/*.py") if "def main(" in path.read_text())
 
 
 @pytest.fixture(params=["installed", "2.16"])

@@ -64,6 +64,14 @@ def module(module_name, /, check=False, diff=False, **params):
     args = {**params, "_ansible_check_mode": check, "_ansible_diff": diff, "_ansible_no_log": True}
     # Once a test has imported controller code, Ansible would print a module's warnings instead of returning them.
     as_target = mock.patch("ansible.module_utils._internal.is_controller", False)
-    with as_target, patch_module_args(args), contextlib.redirect_stdout(printed), contextlib.suppress(SystemExit):
+    # A module expects a process of its own, without the warnings of the one before.
+    afresh = mock.patch.dict("ansible.module_utils.common.warnings._global_warnings", clear=True)
+    with (
+        as_target,
+        afresh,
+        patch_module_args(args),
+        contextlib.redirect_stdout(printed),
+        contextlib.suppress(SystemExit),
+    ):
         main()
     return json.loads(printed.getvalue())

@@ -17,6 +17,7 @@ from ..._payloads.ports import ICMP, TCP
 from . import wire
 
 _SMALL = 100
+_DISCARD = 9  # a port
 _RESEND = 0.1  # seconds
 _BLIND_STEP, _LOWEST_BLIND = 50, 550
 # The level, MTU_DISCOVER and MTU. Python names neither option on every version.
@@ -110,8 +111,14 @@ class _Datagrams:
         while too_large - self._largest > 1:
             middle = (self._largest + too_large) // 2
             too_large = too_large if self._arrives(middle, brief) else middle
-        signalled = self._handle.getsockopt(self._level, self._mtu_option) < sizes[-1]
-        return Outcome(answered=True, mtu=self._largest, signalled=signalled)
+        return Outcome(answered=True, mtu=self._largest, signalled=self._known_mtu() < sizes[-1])
+
+    def _known_mtu(self) -> int:
+        # Asked of a new socket, because a raw IPv6 one may keep the route that it had before a router's complaint.
+        with socket.socket(self._handle.family, socket.SOCK_DGRAM) as fresh:
+            fresh.bind((self._handle.getsockname()[0], 0))
+            fresh.connect((self._probe.address, self._probe.port or _DISCARD))
+            return fresh.getsockopt(self._level, self._mtu_option)
 
     def _arrives(self, size: int, patience: float) -> bool:
         deadline, next_send = time.monotonic() + patience, 0.0
