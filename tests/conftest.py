@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.lab.fixtures", "tests.support.site", "tests.support.eks"]
+pytest_plugins = ["tests.lab.fixtures", "tests.support.site", "tests.support.eks", "tests.support.cores"]
 
 # Most tests name a vCenter that does not exist, which a wait must not look up. The fixture vcsim switches this on.
 os.environ["DROVER_WATCH_VMS"] = "false"

@@ -2,9 +2,6 @@
 
 import json
 
-import pytest
-
-from tests.support import ansible_216
 from tests.support.ansible import playbook
 from tests.support.site import cluster_file
 from tests.support.stuck import build
@@ -13,14 +10,10 @@ from tests.support.vcenter_front import Front, serving
 DIAGNOSE = "drover.rancher.diagnose"
 
 
-def test_a_name_alone_gives_a_readable_list_and_a_bundle_on_the_oldest_ansible(site, tmp_path):
-    try:
-        program = str(ansible_216.prepare())
-    except ansible_216.NoPython as missing:
-        pytest.skip(str(missing))
+def test_a_name_alone_gives_a_readable_list_and_a_bundle_on_the_oldest_ansible(site, tmp_path, oldest):
     site.rancher.fail_machines("Error with pre-create check: \"folder '{{ 6 * 7 }}' not found\"")
     build(site)
-    options = {"program": program, "cwd": tmp_path}
+    options = {"program": oldest, "cwd": tmp_path}
     stats = {"ANSIBLE_SHOW_CUSTOM_STATS": "true"}
     given = json.dumps({"rancher_name": "prod", "rancher_bundle_path": "prod.json", "rancher_log": None})
     live = playbook(DIAGNOSE, "-vvv", "-e", given, env=site.rancher.env | stats, **options)

@@ -7,7 +7,6 @@ import pytest
 import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
 
-from tests.support import ansible_216
 from tests.support.ansible import playbook
 
 BASE = "localhost,127.0.0.1,127.0.0.0/8,172.16.0.0/21,10.42.0.0/16,10.43.0.0/16,10.43.0.1,.svc,.cluster.local"
@@ -91,12 +90,8 @@ def evaluate(folder, program):
     return json.loads((folder / "out.json").read_text()), run.output
 
 
-@pytest.fixture(scope="module", params=["installed", "2.16"])
-def evaluated(request, tmp_path_factory):
-    try:
-        program = "ansible-playbook" if request.param == "installed" else str(ansible_216.prepare())
-    except ansible_216.NoPython as missing:
-        pytest.skip(str(missing))
+@pytest.fixture(scope="module")
+def evaluated(program, tmp_path_factory):
     return evaluate(tmp_path_factory.mktemp("filters"), program)
 
 

@@ -9,7 +9,6 @@ import pytest
 import yaml
 
 from tests.lab.nodes import plan
-from tests.support import ansible_216
 
 HOLDER = """
 import socket, time
@@ -30,14 +29,6 @@ CONNECTION = {
 @pytest.fixture
 def site(node_site):
     return node_site
-
-
-@pytest.fixture
-def oldest():
-    try:
-        return str(ansible_216.prepare())
-    except ansible_216.NoPython as missing:
-        pytest.skip(str(missing))
 
 
 def cluster(name, **settings):

@@ -52,14 +52,6 @@ def tarball(tmp_path_factory):
     return next(folder.glob("*.tar.gz"))
 
 
-@pytest.fixture
-def oldest():
-    try:
-        return environments.oldest_core()
-    except environments.NoPython as missing:
-        pytest.skip(str(missing))
-
-
 def test_the_tarball_is_small_and_passes_galaxy_importer(tarball, tmp_path):
     with tarfile.open(tarball) as archive:
         names = archive.getnames()

@@ -8,7 +8,7 @@ from urllib.parse import quote
 import pytest
 import yaml
 
-from tests.support import ansible_216, needs
+from tests.support import needs
 from tests.support.ansible import module, playbook, tasks
 from tests.support.checkout import ROOT
 from tests.support.hosting import server_in
@@ -20,14 +20,6 @@ WITH_WEAVE = "v1.28.15-rancher1-1"
 ON_THE_OLDEST = pytest.mark.parametrize("program", ["2.16"], indirect=True)  # which hides the least by itself
 # The others are only the reference of an action plugin.
 MODULES = sorted(path.stem for path in ROOT.glob("plugins/modules/*.py") if "def main(" in path.read_text())
-
-
-@pytest.fixture(params=["installed", "2.16"])
-def program(request):
-    try:
-        return "ansible-playbook" if request.param == "installed" else str(ansible_216.prepare())
-    except ansible_216.NoPython as missing:
-        pytest.skip(str(missing))
 
 
 def own_cloud_config(age):
