@@ -4,12 +4,18 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
+import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._core.errors import DroverError
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from ..module_utils._core.documents import plain
+from ..module_utils._core.errors import DroverError, InputError
+from ..module_utils._flows.cluster_file import CA_OPTIONS
 from ..plugin_utils._action import ReportingAction
 
 _OWN_VARIABLES = ("DROVER_PROXY_", "DROVER_REGISTRY_", "AWS_ENDPOINT_URL")
@@ -27,10 +33,29 @@ class ActionModule(ReportingAction):
             _bring_logins(arguments, entries if isinstance(entries, Mapping) else {})
         return arguments
 
+    def _executed(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
+        # Packing and compiling the module takes longer than its checks. Faulty options are still the module's to word.
+        if self._module_would_run_like_this_process(variables):
+            with contextlib.suppress(InputError):
+                return _run_without_module(plain(arguments))
+        return super()._executed(arguments, variables)
+
+    def _module_would_run_like_this_process(self, variables: Mapping[str, Any]) -> bool:
+        task = self._task
+        return (
+            sys.platform == "linux"  # on macOS, a forked process dies when it looks up the system's proxy
+            and self._connection.transport == "local"
+            and not (self._connection.become or task.async_val or task.delegate_to or any(task.environment or ()))
+            and self._templar.template(variables.get("ansible_python_interpreter")) == sys.executable
+        )
+
     def _entry(self, entry: Any, variables: Mapping[str, Any]) -> Any:
+        if not isinstance(entry, Mapping):
+            return entry
+        entry = {**entry, **self._found(entry, CA_OPTIONS, variables)}
         # The module then reports the unreadable file, for that cluster alone.
         with contextlib.suppress(DroverError):
-            return self._with_files(entry, variables) if isinstance(entry, Mapping) else entry
+            return self._with_files(entry, variables)
         return entry
 
     def _report(self, result: Mapping[str, Any], variables: Mapping[str, Any]) -> None:
@@ -40,10 +65,21 @@ class ActionModule(ReportingAction):
             self._print_findings(report.get("findings", ()))
 
 
+def _run_without_module(arguments: dict[str, Any]) -> dict[str, Any]:
+    from ..module_utils._core.runner import Task, run_here, without_document_no_log
+    from ..module_utils._flows.preflight import EITHER, PREFLIGHT_OPTIONS, VERBATIM, preflight
+
+    checked = ArgumentSpecValidator(without_document_no_log(PREFLIGHT_OPTIONS), **EITHER).validate(arguments)
+    if checked.error_messages:
+        raise InputError("The options are not valid.")
+    result = run_here(Task(checked.validated_parameters), PREFLIGHT_OPTIONS, preflight, VERBATIM)
+    return dict(json.loads(json.dumps(result)))  # in the types that a module returns
+
+
 def _bring_logins(arguments: dict[str, Any], entries: Mapping[str, Any]) -> None:
     """The logins and CA files are on the controller, where AWX puts them, and not on a delegate."""
-    # Imported late: it brings in the whole client, which a run on the controller would load twice.
-    from ..module_utils._flows.preflight_requests import CA_OPTIONS, CLUSTER_OPTIONS
+    # Imported late: it brings in the whole client, which a task that is skipped has no use for.
+    from ..module_utils._flows.preflight_requests import CLUSTER_OPTIONS
 
     for name, option in CLUSTER_OPTIONS.items():
         variable = option["fallback"][1][0] if "fallback" in option else ""

@@ -95,22 +95,11 @@ clusters:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.preflight import preflight
-from ..module_utils._flows.preflight_requests import CLUSTER_OPTIONS
+from ..module_utils._flows.preflight import EITHER, PREFLIGHT_OPTIONS, VERBATIM, preflight
 
 
 def main() -> None:
-    options = {
-        **CLUSTER_OPTIONS,
-        "timeout": {"type": "float", "default": 5},
-        "clusters": {"type": "dict", "no_log": True},
-        "controller": {"type": "dict", "no_log": True},
-    }
-    either = [("cluster", "clusters")]
-    module = DiscreetModule(
-        argument_spec=options, supports_check_mode=True, required_one_of=either, mutually_exclusive=either
-    )
-    run(module, preflight, verbatim=("name", "checks", "probes", "clusters"))
+    run(DiscreetModule(argument_spec=PREFLIGHT_OPTIONS, supports_check_mode=True, **EITHER), preflight, VERBATIM)
 
 
 if __name__ == "__main__":

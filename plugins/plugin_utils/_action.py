@@ -16,11 +16,12 @@ from ansible.utils.display import Display
 from ..module_utils._core.documents import dig
 from ..module_utils._core.errors import DroverError
 from ..module_utils._core.progress import PROGRESS_VARIABLE
-from ..module_utils._flows.cluster_file import with_file_inlined
+from ..module_utils._flows.cluster_file import CA_OPTIONS, find_file, with_file_inlined
 from ._controller import search_folders
 
 _COLORS = {"error": "red", "warning": "bright purple", "info": "cyan"}
 _FOLLOW_SECONDS = 0.2
+_CA_VARIABLES = ("RANCHER_CA_PATH", "VMWARE_CA_PATH")
 display = Display()
 
 
@@ -52,6 +53,9 @@ class ReportingAction(ActionBase):
             arguments = self._arguments(variables)
         except DroverError as error:
             return {**error.result, "failed": True, "msg": str(error)}
+        return self._executed(arguments, variables)
+
+    def _executed(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         detached = bool(self._task.async_val) and not self._connection.has_native_async
         with self._following_progress():
             outcome: dict[str, Any] = self._execute_module(
@@ -65,11 +69,19 @@ class ReportingAction(ActionBase):
         arguments = dict(self._task.args)
         if arguments.get("state") != "absent":
             arguments = self._with_files(arguments, variables)
-        path = arguments.get("path")
         # A local module runs in its playbook's folder, which for our playbooks is inside the collection.
-        if self.module_name.endswith(".kubeconfig") and self._connection.transport == "local" and isinstance(path, str):
-            arguments["path"] = os.path.abspath(os.path.expanduser(path))
+        if self._connection.transport == "local":
+            arguments |= self._found(arguments, CA_OPTIONS, variables)
+            os.environ.update(self._found(os.environ, _CA_VARIABLES, variables))  # each task has its own process
+            if self.module_name.endswith(".kubeconfig") and isinstance(arguments.get("path"), str):
+                arguments["path"] = os.path.abspath(os.path.expanduser(arguments["path"]))
         return arguments
+
+    def _found(self, given: Mapping[str, Any], names: Iterable[str], variables: Mapping[str, Any]) -> dict[str, str]:
+        """The full paths of those of these files that exist."""
+        folders = search_folders(variables.get)
+        paths = {name: find_file(str(given[name]), folders) for name in names if given.get(name)}
+        return {name: path for name, path in paths.items() if os.path.exists(path)}
 
     def _with_files(self, options: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
         folders = search_folders(variables.get)

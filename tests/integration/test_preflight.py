@@ -1,14 +1,17 @@
 """The preflight module, role and playbook as a whole. Each rule and each probe has tests of its own."""
 
 import json
+import shutil
 import sys
+import textwrap
 
 import pytest
 import yaml
+from ansible.parsing.vault import VaultLib, VaultSecret
 
 from plugins.module_utils._checks.catalogue import RULES
 from tests.lab.processes import free_port
-from tests.support.ansible import module, playbook
+from tests.support.ansible import module, playbook, tasks
 from tests.support.checkout import ROOT
 from tests.support.examples import EXAMPLES, lab_endpoints
 from tests.support.site import PLACEMENT, cluster_file, ids, passed
@@ -87,6 +90,35 @@ def test_an_example_raises_no_alarm(example, rancher_211, vcsim, proxy, registry
     assert run.changed == 0
     assert "errors=0 warnings=0" in run.output
     assert registry.name in proxy.log.read_text()
+
+
+@pytest.mark.parametrize("by_variable", [False, True])
+def test_a_ca_file_is_found_in_the_working_directory(by_variable, tmp_path, rancher):
+    shutil.copy(rancher.ca_path, tmp_path / "ca.pem")
+    variables = {"rancher_cluster": cluster_file(), "rancher_skip": ["vsphere"], "rancher_wait": False}
+    variables |= {"rancher_ca_path": "ca.pem"} if by_variable else {}
+    env = rancher.env | {"RANCHER_CA_PATH": "" if by_variable else "ca.pem", "VMWARE_HOST": "vcenter.example.com"}
+    env |= {"VMWARE_USER": "svc", "VMWARE_PASSWORD": "vcenter-Pa55word"}
+    assert playbook(CREATE, "-e", json.dumps(variables), env=env, cwd=tmp_path, probes=True).changed == 1
+
+
+def test_the_result_is_the_same_with_and_without_a_module(program, tmp_path, rancher, vcsim):
+    vault = VaultLib([("default", VaultSecret(b"key"))])
+    sealed = textwrap.indent(vault.encrypt("kubernets").decode(), "  ")
+    (tmp_path / "vars.yml").write_text(f"sealed: !vault |\n{sealed}")
+    (tmp_path / "key").write_text("key")
+    file = cluster_file(vsphere={**PLACEMENT, "folder": "{{ sealed }}"}, guest={"ntp": ["{{ 'ntp' }}.example.com"]})
+    task = {PREFLIGHT: {"cluster": file}, "ignore_errors": True}
+    same = [f"here.{key} == there.{key}" for key in ("findings", "checks", "probes", "failed", "changed", "msg")]
+    steps = [
+        {**task, "register": "here"},
+        {**task, "register": "there", "environment": {"TZ": "UTC"}},
+        {"ansible.builtin.assert": {"that": [*same, "'kubernets' in here.msg"]}},
+    ]
+    options = ("-vvv", "-e", "@vars.yml", "--vault-password-file", "key")
+    run = tasks(tmp_path, steps, *options, env=rancher.env | vcsim.env, cwd=tmp_path, program=program)
+    assert (run.code, run.count("ignored")) == (0, 2), run.output
+    assert run.output.count("Using module file") == 1
 
 
 def test_create_stops_at_a_missing_folder_with_a_list_and_no_write(rancher, vcsim):

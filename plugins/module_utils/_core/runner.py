@@ -87,21 +87,37 @@ def run(module: DiscreetModule, action: Callable[[Task], Result], verbatim: Coll
     task = Task(dict(module.params), module.check_mode)
     module.params = _hide_no_log(task.params, module.declared_options, task.masker)
     module.no_log_values.clear()
-    try:
-        result, finish = action(task), module.exit_json
-    except MissingLibrary as error:
-        result, finish = {"msg": missing_required_lib(error.library)}, module.fail_json
-    except DroverError as error:
-        result, finish = {**error.result, "msg": str(error)}, module.fail_json
-    except Exception as error:  # an uncaught traceback would reach the log unmasked
-        result = {"msg": f"Unexpected {type(error).__name__}: {error}", "exception": traceback.format_exc()}
-        finish = module.fail_json
+    result = _outcome(task, action, verbatim)
     for warning in task.warnings:
         module.warn(task.masker.text(warning))
     if not module._diff:
         result.pop("diff", None)
     module.params = task.masker.document(module.params)
-    finish(**_masked(result, task.masker, verbatim))
+    finish = module.fail_json if result.get("failed") else module.exit_json
+    finish(**result)
+
+
+def run_here(
+    task: Task, options: Mapping[str, Any], action: Callable[[Task], Result], verbatim: Collection[str] = ()
+) -> Result:
+    """Like `run`, for an action plugin that has validated the parameters. Any warnings stay in `task`."""
+    _hide_no_log(task.params, options, task.masker)
+    return _outcome(task, action, verbatim)
+
+
+def _outcome(task: Task, action: Callable[[Task], Result], verbatim: Collection[str]) -> Result:
+    failure: Result
+    try:
+        result = action(task)
+    except MissingLibrary as error:
+        failure = {"msg": missing_required_lib(error.library)}
+    except DroverError as error:
+        failure = {**error.result, "msg": str(error)}
+    except Exception as error:  # an uncaught traceback would reach the log unmasked
+        failure = {"msg": f"Unexpected {type(error).__name__}: {error}", "exception": traceback.format_exc()}
+    else:
+        return _masked(result, task.masker, verbatim)
+    return {**_masked(failure, task.masker, verbatim), "failed": True}
 
 
 def _texts(document: Any) -> Iterator[str]:

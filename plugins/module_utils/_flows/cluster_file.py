@@ -17,6 +17,7 @@ from .._spec.model import Spec
 from .._spec.parse import parse
 from .._spec.values import is_blank, trimmed
 
+CA_OPTIONS = ("ca_path", "vcenter_ca_path")
 _SECRET_VARIABLES = ("DROVER_PROXY_PASSWORD", "DROVER_REGISTRY_PASSWORD")
 
 
@@ -31,7 +32,7 @@ def load_cluster(cluster: Any, site: Any, masker: Masker, *, whole: bool = True,
     masker.add(*(url.password for url in spec.proxy.urls))
     if not spec.guest.cloud_config_file:
         return spec
-    text = _read_cloud_config(_find_file(spec.guest.cloud_config_file, folders))
+    text = _read_cloud_config(find_file(spec.guest.cloud_config_file, folders))
     return replace(spec, guest=replace(spec.guest, cloud_config=text))
 
 
@@ -68,11 +69,11 @@ def with_file_inlined(layer: Any, folders: Sequence[str]) -> Any:
     name = dig(layer, "guest", "cloud_config_file")
     if not isinstance(name, str) or is_blank(name) or "\0" in name or dig(layer, "guest", "cloud_config"):
         return layer  # for the parser to judge
-    text = _read_cloud_config(_find_file(trimmed(name), folders))
+    text = _read_cloud_config(find_file(trimmed(name), folders))
     return {**layer, "guest": {**layer["guest"], "cloud_config": text, "cloud_config_file": None}}
 
 
-def _find_file(name: str, folders: Sequence[str]) -> str:
+def find_file(name: str, folders: Sequence[str]) -> str:
     """A relative name is looked for in the working directory, then in `folders`."""
     candidates = [os.path.abspath(os.path.join(folder, os.path.expanduser(name))) for folder in ("", *folders)]
     return next(filter(os.path.exists, candidates), candidates[0])

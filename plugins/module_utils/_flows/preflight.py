@@ -16,8 +16,16 @@ from .._core.findings import Finding, worst_first
 from .._core.runner import Result, Task
 from .._spec.model import RANCHEROS, Endpoints
 from .preflight_facts import collect
-from .preflight_requests import Request, read_requests
+from .preflight_requests import CLUSTER_OPTIONS, Request, read_requests
 
+PREFLIGHT_OPTIONS = {
+    **CLUSTER_OPTIONS,
+    "timeout": {"type": "float", "default": 5},
+    "clusters": {"type": "dict", "no_log": True},
+    "controller": {"type": "dict", "no_log": True},
+}
+EITHER = {"required_one_of": [("cluster", "clusters")], "mutually_exclusive": [("cluster", "clusters")]}
+VERBATIM = ("name", "checks", "probes", "clusters")
 _LONGEST_TIMEOUT = 600
 
 

@@ -17,7 +17,7 @@ from .._core.runner import Task, without_document_no_log
 from .._core.text import shorten
 from .._guest.render.cloud_config import guest_findings, user_secrets
 from .._spec.model import Spec
-from .cluster_file import load_cluster
+from .cluster_file import CA_OPTIONS, load_cluster
 from .connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
 
 # Each cluster may have these to itself.
@@ -32,7 +32,6 @@ CLUSTER_OPTIONS: dict[str, Any] = {
     "offline": {"type": "bool", "default": False},
     "skip": {"type": "list", "elements": "str", "default": []},
 }
-CA_OPTIONS = ("ca_path", "vcenter_ca_path")
 
 
 @dataclass
