@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import contextlib
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
 from .session import Session
@@ -14,6 +16,7 @@ with contextlib.suppress(ImportError):  # connect() reports it
 Row = tuple[Any, dict[str, Any]]
 _NAMES_PER_PAGE = 1000
 _OBJECTS_PER_REQUEST = 100
+_READ_AHEAD = 2  # requests
 
 
 def below(session: Session, root: Any, kinds: Sequence[str], paths: Sequence[str]) -> list[Row]:
@@ -43,11 +46,23 @@ def _listed(
 
 
 def of(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> Iterator[Row]:
-    """These objects, all of one kind, a batch in memory at a time. One that has vanished is left out."""
-    for start in range(0, len(objects), _OBJECTS_PER_REQUEST):
+    """These objects, all of one kind, a few batches in memory at a time. One that has vanished is left out."""
+
+    def read(start: int) -> list[Row]:
         with session.doing(f"read {', '.join(paths)}"):
-            rows = _batch(session, objects[start : start + _OBJECTS_PER_REQUEST], paths)
-        yield from rows
+            return _batch(session, objects[start : start + _OBJECTS_PER_REQUEST], paths)
+
+    if len(objects) <= _OBJECTS_PER_REQUEST:  # a pool's thread would keep a probe that hangs from exiting
+        yield from read(0)
+        return
+    with ThreadPoolExecutor(_READ_AHEAD) as pool:
+        coming: deque[Future[list[Row]]] = deque()
+        for start in range(0, len(objects), _OBJECTS_PER_REQUEST):
+            coming.append(pool.submit(read, start))
+            if len(coming) > _READ_AHEAD:
+                yield from coming.popleft().result()
+        while coming:
+            yield from coming.popleft().result()
 
 
 def _batch(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> list[Row]:

@@ -32,7 +32,7 @@ try:
 except ImportError:
     HAS_PYVMOMI = False
 
-CONNECTIONS = 16
+CONNECTIONS = 32
 _REQUEST_SECONDS = 60
 # vSphere 6.5, which later releases also speak. pyvmomi's own negotiation has no time limit.
 _API_VERSION = "vim.version.version11"
