@@ -1,17 +1,17 @@
 import os
 
 import pytest
-from hypothesis import HealthCheck, settings
 
-pytest_plugins = ["tests.lab.fixtures", "tests.support.site", "tests.support.eks", "tests.support.cores"]
+pytest_plugins = [
+    "tests.lab.fixtures",
+    "tests.support.site",
+    "tests.support.eks",
+    "tests.support.cores",
+    "tests.support.fuzz",
+]
 
 # Most tests name a vCenter that does not exist, which a wait must not look up. The fixture vcsim switches this on.
 os.environ["DROVER_WATCH_VMS"] = "false"
-
-settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=[HealthCheck.too_slow]
-)
-settings.load_profile("seeded")
 
 
 @pytest.hookimpl(wrapper=True)

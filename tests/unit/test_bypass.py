@@ -6,13 +6,14 @@ from unittest import mock
 import pytest
 import requests
 from ansible.errors import AnsibleFilterError
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._spec.bypass import CLIENTS, bypasses
 from plugins.test.bypassed_by import bypassed_by
 from tests.support.ansible import tasks
 from tests.support.checkout import ROOT
+from tests.support.fuzz import examples
 
 ROWS = json.loads((ROOT / "tests/data/no_proxy_matrix.json").read_text())["rows"]
 NAMES = ["corp.test", "a.corp.test", "A.Corp.Test", "notcorp.test", "corp.test.", "localhost", "10.1.2.3", "127.0.0.1"]
@@ -38,7 +39,7 @@ def test_every_measured_verdict(client):
     assert [row for row in ROWS if bypasses(row["url"], row["no_proxy"], client) != row["bypass"][client]] == []
 
 
-@settings(max_examples=600)
+@examples(600)
 @given(URLS, LISTS)
 def test_agrees_with_the_real_requests_and_urllib(url, no_proxy):
     with mock.patch.dict(os.environ, {"no_proxy": no_proxy, "http_proxy": "http://127.0.0.1:9"}, clear=True):

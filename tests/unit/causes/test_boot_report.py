@@ -1,10 +1,9 @@
 """Reading a boot report, and the findings that it gives."""
 
-import os
 import re
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._causes.boot_report import BootFacts, judge_boot
@@ -13,6 +12,7 @@ from plugins.module_utils._core.masking import Masker
 from plugins.module_utils._guest.boot_report import DOCKER_HUB, MAX_LENGTH, PROBE_KEY, REPORT_KEY
 from plugins.module_utils._guest.render.cloud_config import render
 from tests.support.checkout import ROOT
+from tests.support.fuzz import examples
 from tests.support.guest import ENDPOINTS, spec_of
 
 SPEC = spec_of({"registries": {"default": "registry.test"}})
@@ -184,7 +184,7 @@ def damaged(draw):
     return "".join(parts)
 
 
-@settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "200")))
+@examples(200)
 @given(damaged() | st.text(min_size=1), st.sampled_from([None, SPEC]))
 def test_no_text_raises_or_gives_an_unbounded_or_unprintable_finding(text, spec):
     for found in judge_boot(BootFacts("cp-1", {REPORT_KEY: text}, True), spec):

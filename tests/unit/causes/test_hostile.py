@@ -4,7 +4,7 @@ import json
 import tracemalloc
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._causes.catalogue import CAUSES
@@ -12,6 +12,7 @@ from plugins.module_utils._causes.diagnosis import diagnose
 from plugins.module_utils._causes.records import decoded
 from plugins.module_utils._core.masking import Masker
 from tests.support.causes import spec_of
+from tests.support.fuzz import examples
 
 SECRET = "s3cr3tv4lu3x9q8w7z6k5m4n"
 SECRET_FORMS = [
@@ -84,7 +85,7 @@ spliced = st.tuples(st.sampled_from(PIECES), st.integers(0, 80), st.text(max_siz
 )
 
 
-@settings(max_examples=120)
+@examples(120)
 @given(st.lists(spliced, max_size=6).map("".join), st.binary(max_size=8), st.sampled_from([None, SITE]))
 def test_any_text_gives_findings_that_can_be_printed(text, head, spec):
     for log in (text, decoded([head + text.encode(errors="surrogatepass")])):

@@ -8,7 +8,7 @@ from email.mime.text import MIMEText
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._core.errors import InputError
@@ -16,6 +16,7 @@ from plugins.module_utils._guest.lint.cloud_init_keys import CLOUD_INIT_KEYS
 from plugins.module_utils._guest.lint.load import MAX_SIZE, load_document
 from plugins.module_utils._guest.lint.rancheros_keys import RANCHEROS_KEYS
 from plugins.module_utils._guest.lint.run import MAX_FINDINGS, lint, lint_bytes
+from tests.support.fuzz import examples
 from tests.unit.lint.samples import FAULTS, SOUND, C, R, config
 
 GOOD = "#cloud-config\nhostname: node1\n"
@@ -184,7 +185,7 @@ def shaped(draw, shape):
     return draw(SCALARS | JUNK)
 
 
-@settings(max_examples=400)
+@examples(400)
 @given(BODIES, st.lists(st.tuples(st.integers(0, 80), PIECES), max_size=3), st.sampled_from([C, R]), st.booleans())
 def test_a_mangled_file_never_raises(body, edits, flavor, merged):
     for position, piece in edits:
@@ -192,7 +193,7 @@ def test_a_mangled_file_never_raises(body, edits, flavor, merged):
     check(f"#cloud-config\n{body}", flavor, merged)
 
 
-@settings(max_examples=150)
+@examples(150)
 @given(shaped(CLOUD_INIT_KEYS), shaped(RANCHEROS_KEYS), st.booleans())
 def test_any_value_in_any_place_never_raises(cloud_init, rancheros, merged):
     check("#cloud-config\n" + yaml.safe_dump(cloud_init), C, merged)

@@ -3,13 +3,14 @@
 import tempfile
 from pathlib import Path
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._core.runner import Task
 from plugins.module_utils._node.hosts import ensure_hosts
 from plugins.module_utils._node.proxy import ensure_proxy
 from tests.support import trees
+from tests.support.fuzz import examples
 
 NAMES = ["a", "b.test", "c.b.test"]
 ADDRESSES = ["10.0.0.1", "10.0.0.2", "fd00::1"]
@@ -43,7 +44,7 @@ def resolved(data):
     return found
 
 
-@settings(max_examples=200)
+@examples(200)
 @given(files_of(HOSTS_LINES), st.lists(ENTRIES, min_size=1, max_size=3))
 def test_hosts(original, runs):
     with tempfile.TemporaryDirectory() as root:
@@ -80,7 +81,7 @@ PROXY_RUNS = st.fixed_dictionaries(
 )
 
 
-@settings(max_examples=60)
+@examples(60)
 @given(
     st.dictionaries(st.sampled_from(PROXY_PATHS), files_of(PROXY_LINES)), st.lists(PROXY_RUNS, min_size=1, max_size=3)
 )

@@ -5,7 +5,7 @@ import json
 
 import pytest
 import yaml
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._core.documents import overlay
@@ -15,6 +15,7 @@ from plugins.module_utils._guest.render.cloud_config import guest_inputs, render
 from plugins.module_utils._guest.render.dump import dump
 from plugins.module_utils._guest.render.probe import same_but_for_probe
 from plugins.module_utils._spec.model import Endpoints
+from tests.support.fuzz import examples
 from tests.support.guest import CA, ENDPOINTS, KEY, LOGIN, OTHER_KEY, RANCHEROS, SITE, own, spec_of
 
 PIECES = [
@@ -36,7 +37,7 @@ documents = st.recursive(
 )
 
 
-@settings(max_examples=300)
+@examples(300)
 @given(st.dictionaries(hostile | st.just("k" * 1100), documents, max_size=3))
 def test_any_data_reads_back_even_when_rancher_trims_the_text(document):
     assert yaml.safe_load(dump(document).strip()) == document
@@ -47,7 +48,7 @@ def test_words_that_any_yaml_version_reads_otherwise_are_quoted(word):
     assert f'\na: "{word}"\n' in dump({"a": word})
 
 
-@settings(max_examples=40)
+@examples(40)
 @given(st.sampled_from([{}, {"distribution": "rke1"}, RANCHEROS]), one_line, one_line, hostile, st.booleans())
 def test_hostile_text_renders_to_a_config_without_errors(base, password, comment, content, login):
     theirs = {"write_files": [{"path": "/opt/a.txt", "content": f"{content}."}]}
@@ -105,7 +106,7 @@ def outcome(edits, endpoints, login):
     return json.dumps(guest_inputs(spec, endpoints, login=login)), render(spec, endpoints, login=login)
 
 
-@settings(max_examples=25)
+@examples(25)
 @given(variants)
 def test_inputs_are_equal_exactly_when_the_text_is_but_for_the_probe(variant):
     edits, endpoints, login = variant

@@ -4,7 +4,7 @@ import copy
 import dataclasses
 import json
 
-from hypothesis import example, given, settings
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from plugins.module_utils._core.errors import Refused
@@ -12,6 +12,7 @@ from plugins.module_utils._core.findings import errors_among
 from plugins.module_utils._spec.model import Spec
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._spec.reading import ListOf, Record
+from tests.support.fuzz import examples
 from tests.unit.spec.files import ENDPOINTS, EXTRAS, SECRET, cluster_payload, file_findings, file_with, machine_payload
 
 
@@ -79,7 +80,7 @@ def _judge(cluster, site=None):
     return findings
 
 
-@settings(max_examples=500)
+@examples(500)
 @given(st.sampled_from(["rke2", "k3s", "rke1"]), edits)
 @example("rke2", [(("hosts",), {"password": SECRET})])
 @example("rke1", [(("rancher_overrides", RKE, "addons"), {"kind": "Secret"})])
@@ -95,7 +96,7 @@ def test_junk_in_a_good_file(distribution, changes):
         assert len(finding.message + finding.fix) <= 500
 
 
-@settings(max_examples=100)
+@examples(100)
 @given(junk, junk)
 def test_nothing_but_junk(cluster, site):
     findings = _judge(cluster, site)
