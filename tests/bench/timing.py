@@ -1,15 +1,20 @@
 """Times whole commands side by side."""
 
-import os
 import statistics
 import subprocess
 import sys
-import time
 from dataclasses import dataclass
 
 from tests.support.checkout import ansible_environment
 
 RUNS = 7
+# A process of its own, because a child's peak memory starts at its parent's, and this one holds a whole lab.
+_STOPWATCH = """
+import os, sys, time
+started = time.monotonic()
+usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)[2]
+print("", time.monotonic() - started, usage.ru_maxrss / 1024)
+"""
 
 
 @dataclass(frozen=True)
@@ -31,14 +36,10 @@ class Row:
 
 def timed(*command, env=None, expected):
     """`expected` is output that shows that the work was done."""
-    started = time.monotonic()
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen(
-        list(map(str, command)), env=ansible_environment() | (env or {}), text=True, **streams
-    ) as run:
-        output = run.stdout.read()
-        usage = os.wait4(run.pid, 0)[2]
-    sample = Sample(time.monotonic() - started, usage.ru_maxrss / 1024)
+    measured = [sys.executable, "-IS", "-c", _STOPWATCH, *map(str, command)]
+    output = subprocess.run(measured, env=ansible_environment() | (env or {}), text=True, check=True, **streams).stdout
+    sample = Sample(*map(float, output.split()[-2:]))
     require(expected in output, f"The run did not do the work that is being measured:\n{output}")
     return sample
 
