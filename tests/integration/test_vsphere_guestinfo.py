@@ -211,7 +211,7 @@ def test_a_vm_that_changes_under_us(call, front, vcsim, change):
 
 
 def test_a_lost_reply_is_unconfirmed_and_stops_further_writes(call, front, monkeypatch):
-    monkeypatch.setattr(vsphere_tasks, "_IN_FLIGHT", 1)
+    monkeypatch.setattr(vsphere_tasks, "_WAVE", 1)
 
     def answer(method, request, forward):
         reply = forward()

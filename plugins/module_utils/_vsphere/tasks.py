@@ -15,8 +15,8 @@ from .session import CONNECTIONS, Session, explain
 DONE = "done"
 FAILED = "failed"
 UNKNOWN = "unknown"
-# Well below the 640 operations that vCenter runs at once, which others need too.
-_IN_FLIGHT = 250
+# One wave starts while the last ends. Two are well below the 640 operations that vCenter runs at once.
+_WAVE = 100
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 1.0
 
@@ -35,11 +35,14 @@ class Job:
 def run_all(session: Session, jobs: Sequence[Job], waiting: Callable[[], None] = lambda: None) -> None:
     """Leave each job DONE, FAILED (it had no effect) or UNKNOWN (it may have), within the login's timeout."""
     runner = _Runner(session)
+    pending: dict[Any, Job] = {}
     with ThreadPoolExecutor(CONNECTIONS) as pool:
-        for first in range(0, len(jobs), _IN_FLIGHT):
-            wave = jobs[first : first + _IN_FLIGHT]
-            started = zip(pool.map(runner.start, wave), wave)
-            runner.wait({task: job for task, job in started if task is not None}, waiting)
+        for first in range(0, len(jobs), _WAVE):
+            wave = jobs[first : first + _WAVE]
+            starting = pool.map(runner.start, wave)
+            runner.wait(pending, waiting)
+            pending = {task: job for task, job in zip(starting, wave) if task is not None}
+    runner.wait(pending, waiting)
 
 
 class _Runner:
