@@ -5,6 +5,13 @@
     __cluster_planned: {}
     __cluster_hosted: {}
 
+- name: Ask for the cluster file
+  when: not query('ansible.builtin.varnames', '^rancher_cluster$')
+  ansible.builtin.fail:
+    msg: >-
+      The variable rancher_cluster is not set. Pass your cluster file with an @, as in -e @cluster.yml,
+      and indent its settings beneath a first line "rancher_cluster:".
+
 # Before 2.19, Ansible quotes the whole variable, passwords and all, when a template inside it fails.
 - name: Fill in the templates of the cluster file
   when: ansible_version.full is version('2.19', '<')

@@ -121,6 +121,14 @@ def test_the_result_is_the_same_with_and_without_a_module(program, tmp_path, ran
     assert run.output.count("Using module file") == 1
 
 
+@pytest.mark.parametrize("name", [PREFLIGHT, CREATE, "drover.rancher.destroy"])
+def test_a_file_without_its_at_sign_is_asked_for(name):
+    run = playbook(name, "-e", "cluster.yml")
+    assert run.count("failed") == 1
+    assert "as in -e @cluster.yml" in run.output
+    assert "is undefined" not in run.output
+
+
 def test_create_stops_at_a_missing_folder_with_a_list_and_no_write(rancher, vcsim):
     file = cluster_file(vsphere={**PLACEMENT, "folder": "kubernets"})
     run = playbook(CREATE, "-e", json.dumps({"rancher_cluster": file}), env=rancher.env | vcsim.env, probes=True)
