@@ -93,12 +93,11 @@ def test_an_example_raises_no_alarm(example, rancher_211, vcsim, proxy, registry
 
 
 @pytest.mark.parametrize("by_variable", [False, True])
-def test_a_ca_file_is_found_in_the_working_directory(by_variable, tmp_path, rancher):
+def test_a_ca_file_is_found_in_the_working_directory(by_variable, tmp_path, rancher, vcsim):
     shutil.copy(rancher.ca_path, tmp_path / "ca.pem")
-    variables = {"rancher_cluster": cluster_file(), "rancher_skip": ["vsphere"], "rancher_wait": False}
+    variables = {"rancher_cluster": cluster_file(), "rancher_wait": False}
     variables |= {"rancher_ca_path": "ca.pem"} if by_variable else {}
-    env = rancher.env | {"RANCHER_CA_PATH": "" if by_variable else "ca.pem", "VMWARE_HOST": "vcenter.example.com"}
-    env |= {"VMWARE_USER": "svc", "VMWARE_PASSWORD": "vcenter-Pa55word"}
+    env = rancher.env | {"RANCHER_CA_PATH": "" if by_variable else "ca.pem"} | vcsim.env
     assert playbook(CREATE, "-e", json.dumps(variables), env=env, cwd=tmp_path, probes=True).changed == 1
 
 
