@@ -14,7 +14,7 @@ from .markers import Markers, Undo
 
 MARKERS = Markers("proxy")
 
-DEBIAN, RHEL, SUSE = FAMILIES = ("debian", "rhel", "suse")
+DEBIAN, RHEL, SUSE = "debian", "rhel", "suse"
 PACKAGE_MANAGERS = {DEBIAN: "apt", RHEL: "dnf", SUSE: "sysconfig"}
 SERVICES = {
     "docker": ("docker",),
