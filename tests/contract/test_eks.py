@@ -45,6 +45,8 @@ def test_an_eks_cluster_is_stored_with_its_empty_fields_changed_and_removed(targ
         False,
         "1.32",
     ]
+    # Rancher names no provider before the cluster is ready.
+    assert target.run("cluster_info", api=api, name=name)["cluster"]["distribution"] == "eks"
 
     settings = {"private_access": True, "logging": "audit", "tags": {"a": "1"}, "public_access_sources": "192.0.2.0/24"}
     idle = {"name": "idle", "count": 0, "spot": True}
@@ -77,11 +79,24 @@ def test_rancher_checks_little_and_ignores_a_change_of_a_fixed_field(target):
         "subnets must be provided if security groups are provided",
     )
     assert refusal(amazonCredentialSecret="cattle-global-data:cc-none") == (404, "error accessing cloud credential")
+    blank = [{"nodegroupName": group, "version": ""} for group in "ab"]
+    assert refusal(nodeGroups=blank) == (
+        422,
+        "nodegroup [a] version cannot be empty string;nodegroup [b] version cannot be empty string",
+    )
+    assert refusal(nodeGroups=[{"nodegroupName": ""}]) == (422, "nodegroupName cannot be an empty")
+    assert refusal(nodeGroups=[{}]) == (422, "nodeGroups=InvalidFormat 422: nodegroupName=MissingRequired 422: ")
+    imported = config | {"displayName": f"{name}-0", "imported": True, "publicAccess": False, "privateAccess": False}
+    api.ok("POST", "/v3/clusters", {"name": f"{name}-0", "eksConfig": imported})
+    config["loggingTypes"] = ["audit"]
     path = f"/v3/clusters/{api.ok('POST', '/v3/clusters', {'name': name, 'eksConfig': config})['id']}"
     assert refusal(f"{name}-2") == (422, f"cluster already exists for EKS cluster [{name}] in region [{REGION}]")
+    # A controller's write spells out what was left out.
+    assert api.once(path, lambda found: "tags" in found["eksConfig"])["eksConfig"]["tags"] is None
 
     def edited():
         cluster = api.get(path)
+        cluster["eksConfig"]["loggingTypes"] = None  # a null clears it
         cluster["eksConfig"] |= {"region": "us-east-2", "subnets": ["subnet-0b"], "tags": {"a": "1"}}
         return api.call("PUT", path, cluster)[0] == 200
 

@@ -49,8 +49,8 @@ def reconcile(world):
 
 def _handle(world, cluster):
     config, spec = world.store.get(EKS_CONFIG, cluster["id"], GLOBAL_DATA), through_go(cluster[EKS])
-    cluster.update(driver="EKS", provider="eks")
     if config is None:
+        cluster.update({"driver": "EKS", "provider": "", EKS: clone(spec)})  # a controller's write spells out the nulls
         metadata = {"name": cluster["id"], "namespace": GLOBAL_DATA}
         world.store.add(EKS_CONFIG, {"metadata": metadata, "spec": spec, "status": {"phase": ""}})
         return
@@ -75,6 +75,7 @@ def _handle(world, cluster):
     else:
         for kind in ("Pending", "Waiting", "Updated", "Ready"):
             set_condition(cluster, kind, "True")
+        cluster["provider"] = "eks"  # Rancher asks the cluster itself, once it is ready
         cluster.update(ACTIVE, appliedSpec={"displayName": cluster["name"], EKS: clone(spec)})
         cluster["version"] = {"gitVersion": f"v{spec['kubernetesVersion']}.5-eks-113cf36"}
 

@@ -123,7 +123,7 @@ def _create(aws, config):
         "publicAccessSources": spec["publicAccessSources"][::-1] or OPEN,
         "loggingTypes": spec["loggingTypes"][::-1],
         "ebsCSIDriver": False,
-        "ipFamily": spec["ipFamily"] or "ipv4",
+        "ipFamily": spec.get("ipFamily") or "ipv4",
         "nodeGroups": [],
     }
 

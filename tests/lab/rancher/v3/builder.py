@@ -10,8 +10,8 @@ LABEL_RULE = (
     "a DNS-1123 label must consist of lower case alphanumeric characters or '-', and must start and end with an "
     f"alphanumeric character (e.g. 'my-name',  or '123-abc', regex used for validation is '{DNS_LABEL}')"
 )
-# Their Go fields have no omitempty, so an empty list and a null stay different.
-KEEP_EMPTY_LISTS = ("eksClusterConfigSpec", "nodeGroup")
+# Their Go fields have no omitempty, so an empty list and a null stay different, and a null that is sent is stored.
+KEEP_BLANKS = ("eksClusterConfigSpec", "nodeGroup")
 
 
 class _Unfit(Exception):
@@ -35,10 +35,13 @@ def read(body, kind, creating):
 def _struct(body, kind, creating):
     data = {}
     for name, field in SCHEMAS[kind].items():
-        if body.get(name) is not None and (creating or "^" not in field.marks):
+        writable = creating or "^" not in field.marks
+        if writable and kind in KEEP_BLANKS and name in body:
+            data[name] = None
+        if writable and body.get(name) is not None:
             try:
                 data[name] = _convert(body[name], field.type, creating)
-                if body[name] == [] and kind in KEEP_EMPTY_LISTS:
+                if body[name] == [] and kind in KEEP_BLANKS:
                     data[name] = []
             except _Unfit as unfit:
                 wrap = "" if field.type == "label" else "InvalidFormat 422: "
@@ -65,6 +68,8 @@ def _convert(value, kind, creating):
     if kind in SCHEMAS:
         if not isinstance(value, dict):
             raise _Unfit(f"InvalidFormat 422: Value can not be converted to type {kind}: {_text(value)}")
+        if creating and kind == "nodeGroup" and "nodegroupName" not in value:
+            raise _Unfit("nodegroupName=MissingRequired 422: ")
         return _struct(value, kind, creating)
     if kind == "label" and value and not (re.fullmatch(DNS_LABEL, _text(value)) and len(_text(value)) <= 63):
         raise _Unfit(f"InvalidFormat 422: invalid value {value}: {LABEL_RULE}")
