@@ -20,6 +20,7 @@ def custom(target, distribution):
     file = own_file(distribution, name=cluster.name, **PROXIED)
     yield cluster, {"cluster": file, "wait": False, "timeout": PATIENCE, "poll_interval": target.api.pause}
     cluster.destroy()
+    target.api.until(lambda: not target.objects("/v3/clusters", cluster.name))  # its twin goes a moment later
     assert target.leftovers(cluster.name) == []
 
 

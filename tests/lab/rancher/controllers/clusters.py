@@ -31,6 +31,9 @@ def twin_of(world, cluster):
 
 
 def reconcile(world):
+    for twin in world.live("cluster"):
+        if "_provisioning" in twin and "removed" in twin:
+            world.remove_record("cluster", twin)
     for cluster in world.store.live(kinds.CLUSTER):
         if is_deleting(cluster):
             _remove(world, cluster)
@@ -93,21 +96,16 @@ def _add_twin(world, cluster):
 
 def _remove(world, cluster):
     store, name = world.store, name_of(cluster)
-    twin = twin_of(world, cluster)
-    if twin:
-        waiting = f"waiting for cluster [{twin['id']}] to delete"
-        if "removed" in twin:
-            world.remove_record("cluster", twin)
-        mark_removed(world, twin)
-    else:
-        waiting = f"waiting for cluster-api cluster [{name}] to delete"
-        for deployment in store.beside(cluster, kinds.DEPLOYMENT, kinds.CLUSTER_NAME, name):
-            store.delete(kinds.DEPLOYMENT, deployment)
-        for machine in filter(is_custom, store.beside(cluster, kinds.MACHINE, kinds.CLUSTER_NAME, name)):
-            store.delete(kinds.MACHINE, machine)
-        if not store.beside(cluster, kinds.MACHINE, kinds.CLUSTER_NAME, name):
-            store.release(kinds.CLUSTER, cluster, FINALIZERS)
-            return
+    if twin := twin_of(world, cluster):
+        mark_removed(world, twin)  # nothing waits for it, so it outlives a cluster that has no machines
+    for deployment in store.beside(cluster, kinds.DEPLOYMENT, kinds.CLUSTER_NAME, name):
+        store.delete(kinds.DEPLOYMENT, deployment)
+    for machine in filter(is_custom, store.beside(cluster, kinds.MACHINE, kinds.CLUSTER_NAME, name)):
+        store.delete(kinds.MACHINE, machine)
+    if not store.beside(cluster, kinds.MACHINE, kinds.CLUSTER_NAME, name):
+        store.release(kinds.CLUSTER, cluster, FINALIZERS)
+        return
+    waiting = f"waiting for cluster-api cluster [{name}] to delete"
     with store.editing(cluster):
         set_condition(cluster.setdefault("status", {}), "Removed", "Unknown", waiting, "Waiting")
 
