@@ -142,7 +142,7 @@ def test_a_driver_error_that_cannot_heal_ends_the_wait_and_the_next_run_mends_it
 ):
     site_211.rancher.pace = 0.1
     result = site_211.attempt(cluster_file(distribution=distribution, **settings), **login)
-    assert (ids(result), result["changed"]) == ([expected], True)
+    assert (ids(result), result["changed"]) == ([expected], True), result
 
     site_211.rancher.pace = 0.02
     site_211.create(cluster_file(distribution=distribution), replace=["prod/cp", "prod/work"])
