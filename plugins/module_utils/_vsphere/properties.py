@@ -46,19 +46,19 @@ def _listed(
 
 
 def of(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> Iterator[Row]:
-    """These objects, all of one kind, a few batches in memory at a time. One that has vanished is left out."""
-
-    def read(start: int) -> list[Row]:
+    """These objects, all of one kind, a batch in memory at a time. One that has vanished is left out."""
+    for start in range(0, len(objects), _OBJECTS_PER_REQUEST):
         with session.doing(f"read {', '.join(paths)}"):
-            return _batch(session, objects[start : start + _OBJECTS_PER_REQUEST], paths)
+            rows = _batch(session, objects[start : start + _OBJECTS_PER_REQUEST], paths)
+        yield from rows
 
-    if len(objects) <= _OBJECTS_PER_REQUEST:  # a pool's thread would keep a probe that hangs from exiting
-        yield from read(0)
-        return
+
+def of_many(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> Iterator[Row]:
+    """Like `of`, reading a few batches ahead. Not for a probe: a thread that hangs keeps the process from exiting."""
     with ThreadPoolExecutor(_READ_AHEAD) as pool:
         coming: deque[Future[list[Row]]] = deque()
         for start in range(0, len(objects), _OBJECTS_PER_REQUEST):
-            coming.append(pool.submit(read, start))
+            coming.append(pool.submit(list, of(session, objects[start : start + _OBJECTS_PER_REQUEST], paths)))
             if len(coming) > _READ_AHEAD:
                 yield from coming.popleft().result()
         while coming:

@@ -31,7 +31,7 @@ class VmConfig:
 
 def read_configs(session: Session, moids: Iterable[str]) -> Iterator[VmConfig]:
     """A VM that has vanished, or whose configuration vCenter cannot read, is left out."""
-    for vm, found in properties.of(session, [session.vm(moid) for moid in moids], _PATHS):
+    for vm, found in properties.of_many(session, [session.vm(moid) for moid in moids], _PATHS):
         if "config.instanceUuid" in found or "config.changeVersion" in found:
             options = found.get("config.extraConfig", ())
             yield VmConfig(
