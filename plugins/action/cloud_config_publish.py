@@ -11,8 +11,8 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._core.errors import DroverError
 from ..module_utils._core.runner import without_document_no_log
-from ..module_utils._node.hosting_fetch import FetchBack
-from ..module_utils._node.hosting_options import ARGUMENT_SPEC
+from ..module_utils._node.hosting.fetch_back import FetchBack
+from ..module_utils._node.hosting.options import ARGUMENT_SPEC
 
 
 class ActionModule(ActionBase):

@@ -144,9 +144,9 @@ dir:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._node.hosting import publish
-from ..module_utils._node.hosting_options import ARGUMENT_SPEC
-from ..module_utils._node.hosting_system import Machine
+from ..module_utils._node.hosting.options import ARGUMENT_SPEC
+from ..module_utils._node.hosting.publish import publish
+from ..module_utils._node.machine import Machine
 
 
 def main() -> None:

@@ -7,7 +7,9 @@ import pytest
 
 from plugins.module_utils._core.errors import DroverError
 from plugins.module_utils._guest.nginx_config import unit
-from plugins.module_utils._node.hosting_system import Machine, SELinux, ensure_nginx, ports_of_own_nginx
+from plugins.module_utils._node.hosting.nginx_package import ensure_nginx, ports_of_own_nginx
+from plugins.module_utils._node.hosting.selinux import SELinux
+from plugins.module_utils._node.machine import Machine
 from tests.support import needs
 
 PORTS = """\

@@ -5,37 +5,15 @@ The note lies in /run: a boot starts every service afresh and clears it.
 
 from __future__ import annotations
 
-import json
 import time
 from collections.abc import Iterable
-from typing import Any
 
-from .._core.errors import InputError
 from .files import Change, apply
+from .record import read_record, record_text
+from .system import runs_systemd
 from .tree import Tree
 
 PATH = "/run/drover-restarts.json"
-FORMAT = 1
-
-
-def read_record(tree: Tree, path: str) -> dict[str, Any]:
-    text = tree.read(path).text
-    try:
-        record = {"format": FORMAT} if text is None else json.loads(text)
-        version = record.pop("format")
-    except (ValueError, AttributeError, TypeError, KeyError):
-        raise InputError(f"{path} is damaged. Put it back from a backup, or delete it to start afresh.") from None
-    if version != FORMAT:
-        raise InputError(f"Another release of drover.rancher wrote {path}. Upgrade the collection.")
-    return dict(record)
-
-
-def record_text(record: dict[str, Any]) -> str:
-    return json.dumps({"format": FORMAT, **record}, indent=1, sort_keys=True) + "\n"
-
-
-def runs_systemd(tree: Tree) -> bool:
-    return tree.is_live and tree.exists("/run/systemd/system")
 
 
 class Owed:

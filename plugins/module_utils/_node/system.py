@@ -39,3 +39,7 @@ def unit_file(tree: Tree, unit: str) -> str | None:
 
 def has_service(tree: Tree, name: str) -> bool:
     return unit_file(tree, f"{name}.service") is not None
+
+
+def runs_systemd(tree: Tree) -> bool:
+    return tree.is_live and tree.exists("/run/systemd/system")

@@ -13,8 +13,8 @@ from ..._guest.markers import Markers
 from .. import system
 from ..edits import Edit, carry_out, changes_for, open_edit
 from ..files import Change
-from ..hosting_system import Machine
-from ..owed import Owed, runs_systemd
+from ..machine import Machine
+from ..owed import Owed
 from ..tree import Tree
 from .state import State
 
@@ -26,7 +26,7 @@ class Host:
     def __init__(self, task: Task, tree: Tree, machine: Machine) -> None:
         self.task, self.tree, self.machine = task, tree, machine
         self.present: bool = task.params.get("state", "present") == "present"
-        self.live, self.systemd = tree.is_live, runs_systemd(tree)
+        self.live, self.systemd = tree.is_live, system.runs_systemd(tree)
         self.state = State(tree, task.check_mode)
         self.owed = Owed(tree, task.check_mode)
         self._files: list[str] = []

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..files import Change, apply
-from ..owed import read_record, record_text
+from ..record import read_record, record_text
 from ..tree import Tree
 
 PATH = "/var/lib/drover-node/state.json"

@@ -13,9 +13,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from .._core.errors import DroverError
-from .._guest.nginx_config import CONFIG, DOCUMENTS, LOGS, RUN, TLS
-from .._guest.nginx_site import Route, Site
+from ..._core.errors import DroverError
+from ..._guest.nginx_config import CONFIG, DOCUMENTS, LOGS, RUN, TLS
+from ..._guest.nginx_site import Route, Site
 
 RECORD = "drover-site.json"
 CANDIDATE = "candidate.conf"

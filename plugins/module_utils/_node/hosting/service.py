@@ -14,11 +14,11 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from .._core.errors import DroverError
-from .._guest import nginx_config
-from .._guest.nginx_config import CONFIG, ERROR_LOG, PID_FILE, REVISION_HEADER, socket_name
-from .hosting_store import read, write
-from .hosting_system import Machine
+from ..._core.errors import DroverError
+from ..._guest import nginx_config
+from ..._guest.nginx_config import CONFIG, ERROR_LOG, PID_FILE, REVISION_HEADER, socket_name
+from ..machine import Machine
+from .store import read, write
 
 SYSTEM_FOLDER = Path("/var/lib/drover-cloud-config")
 _WAIT_SECONDS = 15

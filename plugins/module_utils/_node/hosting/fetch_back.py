@@ -12,10 +12,10 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
 
-from .._core.errors import DroverError, InputError
-from .._core.text import decode
-from .._guest.nginx_config import CLIENT_HEADER, FORWARDED_HEADER
-from .._guest.nginx_site import MAX_DOCUMENT_BYTES, parse_address, parse_documents
+from ..._core.errors import DroverError, InputError
+from ..._core.text import decode
+from ..._guest.nginx_config import CLIENT_HEADER, FORWARDED_HEADER
+from ..._guest.nginx_site import MAX_DOCUMENT_BYTES, parse_address, parse_documents
 
 _TIMEOUT_SECONDS = 10
 

@@ -11,15 +11,17 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
-from .._core.errors import DroverError, InputError
-from .._core.runner import Result, Task
-from .._core.text import decode, unix_lines
-from .._guest import nginx_config
-from .._guest.nginx_config import CONFIG, TLS
-from .._guest.nginx_site import PLACEHOLDER, Site, parse_address, parse_documents, parse_route, plain_text, wildcard
-from .hosting_service import SYSTEM_FOLDER, refuse_unbindable, revision_at, service, wait_until
-from .hosting_store import CANDIDATE, Store, document_mode, read, write
-from .hosting_system import Machine, SELinux, ensure_nginx, ports_of_own_nginx
+from ..._core.errors import DroverError, InputError
+from ..._core.runner import Result, Task
+from ..._core.text import decode, unix_lines
+from ..._guest import nginx_config
+from ..._guest.nginx_config import CONFIG, TLS
+from ..._guest.nginx_site import PLACEHOLDER, Site, parse_address, parse_documents, parse_route, plain_text, wildcard
+from ..machine import Machine
+from .nginx_package import ensure_nginx, ports_of_own_nginx
+from .selinux import SELinux
+from .service import SYSTEM_FOLDER, refuse_unbindable, revision_at, service, wait_until
+from .store import CANDIDATE, Store, document_mode, read, write
 
 _USER_FOLDER = "~/.local/state/drover-cloud-config"
 _WORKER_USERS = ("nginx", "www-data", "nobody")
