@@ -8,8 +8,9 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
+from ..module_utils._core.findings import SEVERITIES
+
 _FORMAT = 1
-_SEVERITIES = ("error", "warning", "info")
 _FINDING_KEYS = ("id", "severity", "where", "message", "fix")
 
 
@@ -50,7 +51,7 @@ def job_stats(
 def _findings(results: Iterable[Mapping[str, Any]]) -> list[dict[str, str]]:
     rows = (tuple(found[key] for key in _FINDING_KEYS) for each in results for found in each.get("findings") or ())
     findings = (dict(zip(_FINDING_KEYS, row)) for row in dict.fromkeys(rows))
-    return sorted(findings, key=lambda finding: _SEVERITIES.index(finding["severity"]))
+    return sorted(findings, key=lambda finding: SEVERITIES.index(finding["severity"]))
 
 
 class FilterModule:

@@ -98,7 +98,7 @@ from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructa
 from ansible.utils.unsafe_proxy import wrap_var
 
 from ..module_utils._core.documents import Document
-from ..module_utils._core.errors import DroverError, InputError, MissingLibrary
+from ..module_utils._core.errors import DroverError, InputError, MissingLibrary, naming
 from ..module_utils._core.masking import Masker
 from ..module_utils._flows.node_listing import list_nodes
 from ..module_utils._rancher.client import Client
@@ -138,7 +138,7 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
 
     def _fetch(self, url: str, token: str) -> list[Document]:
         masker = Masker()
-        masker.add(token.partition(":")[2])
+        masker.add_token(token)
         try:
             ca_path = os.path.expanduser(self._text("ca_path"))
             return list_nodes(Server(Client(url, token, ca_path, self._verifies(), self._timeout())))
@@ -151,10 +151,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
 
     def _verifies(self) -> bool:
         """Not Ansible's own boolean, which takes a blank or a misspelling for false."""
-        try:
+        with naming("validate_certs cannot be used."):
             return values.boolean(self._text("validate_certs") or True)
-        except InputError as error:
-            raise InputError(f"validate_certs cannot be used. {error}") from None
 
     def _timeout(self) -> float:
         seconds: float = self.get_option("request_timeout")

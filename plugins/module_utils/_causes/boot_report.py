@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from .._core.findings import ERROR, INFO, WARNING
+from .._core.findings import ERROR, INFO, SEVERITIES, WARNING
 from .._core.masking import Masker
 from .._core.text import shorten
 from .._guest.boot_report import (
@@ -35,7 +35,6 @@ SLOW_CLOUD_INIT = 600
 # In these stages of cloud-init nothing of the cloud-config is left to run.
 _SETTLED = ("installer", "done")
 _USERDATA = next(channel for channel in CHANNELS if (channel.flavor, channel.document) == (CLOUD_INIT, "userdata"))
-_SEVERITIES = (ERROR, WARNING, INFO)
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ def judge_boot(
 
 
 def _rank(suspect: Suspect) -> tuple[int, bool, Link]:
-    return _SEVERITIES.index(suspect.severity), suspect.echo, suspect.link
+    return SEVERITIES.index(suspect.severity), suspect.echo, suspect.link
 
 
 def _shown(suspect: Suspect, name: str, masker: Masker) -> Suspect:

@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
-from .._core.findings import ERROR, INFO, WARNING, Finding
+from .._core.findings import ERROR, INFO, SEVERITIES, WARNING, Finding
 from .._core.masking import Masker
 from .._core.text import shorten
 from .._spec.model import Spec
@@ -22,7 +22,6 @@ MOST_UNEXPLAINED = 20
 _CHUNK = 2**18
 _EVIDENCE, _VALUE = 700, 120
 _PLACEHOLDER = re.compile(r"<([a-z_]{1,20})>")
-_SEVERITIES = (ERROR, WARNING, INFO)
 
 
 @dataclass(frozen=True)
@@ -98,7 +97,7 @@ def ranked(suspects: Iterable[Suspect]) -> list[Suspect]:
 
 
 def _rank(suspect: Suspect) -> tuple[int, bool, int, Link]:
-    return _SEVERITIES.index(suspect.severity), suspect.echo, -suspect.weight, suspect.link
+    return SEVERITIES.index(suspect.severity), suspect.echo, -suspect.weight, suspect.link
 
 
 def _behind(suspect: Suspect, roots: list[Suspect]) -> Suspect:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from .._core.findings import ERROR, INFO, WARNING
+from .._core.findings import ERROR, INFO, SEVERITIES, WARNING
 from .._core.text import shorten
 from .._spec.model import Spec
 from .cause import LIKELY, POSSIBLE, Link
@@ -17,7 +17,6 @@ from .live_vms import boot_suspects, vm_suspects
 
 LOG = "provisioning log"
 _NOT_READY = "rancher/not-ready"
-_SEVERITIES = (ERROR, WARNING, INFO)
 _NAMED_NODES = 3
 _DONE = re.compile(r"provisioning done|Finished building Kubernetes cluster successfully")
 
@@ -124,7 +123,7 @@ def _behind(suspect: Suspect, root: Suspect) -> Suspect:
 
 def _rank(suspect: Suspect) -> tuple[int, ...]:
     order = (suspect.link, -suspect.weight) if suspect.severity == ERROR else (-suspect.weight, suspect.link)
-    return (_SEVERITIES.index(suspect.severity), suspect.echo, *order)
+    return (SEVERITIES.index(suspect.severity), suspect.echo, *order)
 
 
 def grouped(found: Iterable[tuple[Node, Suspect]]) -> list[Suspect]:

@@ -8,6 +8,8 @@ import json
 import re
 from collections.abc import Iterable, Iterator
 
+from .._core.text import marked_encoding
+
 # A longer line is read in overlapping windows of this size.
 WINDOW = 4000
 _OVERLAP = 600
@@ -15,12 +17,6 @@ _LONGEST_JSON = 65536
 _NARROWEST_WRAP, _WIDEST_WRAP = 38, 260
 _MOST_WRAPS = 40
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 # The escape itself arrives raw, spelt out by JSON, syslog or a pager, or not at all.
 _COLOUR = re.compile(
     r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|#033|\^\[|\u241b)\[[0-9;?]{0,24}[A-Za-z]|\[\d[0-9;]{0,12}m(?!\])"
@@ -48,7 +44,7 @@ def decoded(chunks: Iterable[bytes]) -> Iterator[str]:
     """UTF-8, or UTF-16 or UTF-32 as its first bytes show. A byte that fits none never stops the reading."""
     rest = iter(chunks)
     first = next(rest, b"")
-    encoding = next((name for mark, name in _MARKS if first.startswith(mark)), None) or _unmarked(first[:256])
+    encoding = marked_encoding(first) or _unmarked(first[:256])
     decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if encoding == "utf-8" else "replace")
     yield from map(decoder.decode, itertools.chain([first], rest))
     yield decoder.decode(b"", True)

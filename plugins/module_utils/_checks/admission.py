@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import ipaddress
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from .._core.documents import Document
 from .._core.errors import InputError
@@ -11,7 +11,9 @@ from .._core.findings import ERROR, Finding
 from .._core.health import CustomNode
 from .._payloads.node_labels import HOST_LABEL, host_label
 from .._spec.model import Network
+from .facts_nodes import Address
 from .hosts import title
+from .node_state import preferred
 
 
 def is_same_host(name: str, state: Document, node: CustomNode) -> bool:
@@ -47,16 +49,12 @@ def stranger_findings(
 
 def cluster_address(state: Document, network: Network, interface: str, always: bool) -> str:
     """The address for cluster traffic; "" where the node would choose the same by itself, unless `always`."""
-    family = ipaddress.ip_network(network.pod_cidr).version
-    known = [(ipaddress.ip_address(item["address"]), item) for item in state["addresses"]]
-    usable = [(address, item) for address, item in known if address.version == family]
-    own_choice = next((item["address"] for address, item in usable if item["default"]), "")
-    if interface:
-        usable = [(address, item) for address, item in usable if item["interface"] == interface]
-        if not usable:
-            present = ", ".join(dict.fromkeys(item["interface"] for address, item in known)) or "none"
-            raise InputError(f"The interface {interface} has no IPv{family} address here. Those with one: {present}.")
-    ranges = [ipaddress.ip_network(cidr) for cidr in network.node_cidrs]
-    usable.sort(key=lambda pair: (not pair[1]["default"], not any(pair[0] in cidr for cidr in ranges)))
-    chosen = str(usable[0][0]) if usable else ""
-    return chosen if always or interface or chosen != own_choice else ""
+    known = [Address(item["interface"], item["address"], is_default=item["default"]) for item in state["addresses"]]
+    chosen = preferred(known, replace(network, interface=interface))
+    if chosen is None and interface:
+        present = ", ".join(dict.fromkeys(own.interface for own in known)) or "none"
+        family = 6 if ":" in network.pod_cidr else 4
+        raise InputError(f"The interface {interface} has no IPv{family} address here. Those with one: {present}.")
+    own_choice = preferred(known, replace(network, interface="", node_cidrs=()))
+    is_own_choice = chosen is not None and chosen.is_default and chosen == own_choice
+    return chosen.address if chosen and (always or interface or not is_own_choice) else ""

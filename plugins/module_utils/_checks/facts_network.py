@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from .._core.x509 import Certificate
@@ -49,6 +50,11 @@ class Passage:
     detail: str = ""
     schemes: tuple[str, ...] = ()  # of authentication, as a refusal offers them
     tls: Tls | None = None  # the target's, or with PROXY_UNTRUSTED the proxy's own
+
+    def is_vital(self, passages: Iterable[Passage]) -> bool:
+        """Whether nodes need its target, and no other server that would do instead works."""
+        others = (other for other in passages if other.target.need == self.target.need)
+        return bool(self.target.need) and all(other.fault or (other.tls and other.tls.fault) for other in others)
 
 
 @dataclass(frozen=True)

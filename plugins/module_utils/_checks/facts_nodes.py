@@ -32,8 +32,8 @@ IN_USE = "a running cluster is left alone"
 class Address:
     interface: str
     address: str
-    prefix: int
-    mtu: int
+    prefix: int = 0
+    mtu: int = 0
     is_default: bool = False  # its interface has the default route
 
 

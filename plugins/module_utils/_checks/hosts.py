@@ -12,6 +12,7 @@ from .._payloads.node_labels import HOST_LABEL, host_label, taint_text
 from .._spec.model import RKE1, Pool
 from .._spec.pool_values import ROLES
 from .moves import last_of_role
+from .wording import listed
 
 
 @dataclass(frozen=True)
@@ -115,7 +116,6 @@ def loss_findings(
 
 
 def left_on_hosts(where: str, names: Sequence[str], distribution: str) -> Finding:
-    listed = ", ".join(names[:8]) + (f" and {len(names) - 8} more" if len(names) > 8 else "")
     if distribution == RKE1:
         stays = "Docker, the proxy and firewall settings, and any containers and data that Rancher does not clean up"
         fix = "Reinstall a host, or remove its containers, /etc/kubernetes and /var/lib/etcd, before it joins again."
@@ -124,4 +124,4 @@ def left_on_hosts(where: str, names: Sequence[str], distribution: str) -> Findin
             f"{distribution} with its data and running containers, Rancher's agent, and the proxy and firewall settings"
         )
         fix = f"Before a host joins again, run rancher-system-agent-uninstall.sh and {distribution}'s uninstall script."
-    return Finding("node/left-behind", INFO, where, f"On {listed} these stay: {stays}.", fix)
+    return Finding("node/left-behind", INFO, where, f"On {listed(names, 160)} these stay: {stays}.", fix)

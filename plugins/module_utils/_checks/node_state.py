@@ -22,10 +22,14 @@ def is_within(address: str, ranges: Iterable[str]) -> bool:
 
 
 def cluster_address(survey: Survey, network: Network) -> Address | None:
+    return preferred(survey.addresses, network)
+
+
+def preferred(addresses: Iterable[Address], network: Network) -> Address | None:
     """That of `network.interface`, or else of the default route, as the kubelet and the CNIs choose."""
     fitting = [
         own
-        for own in survey.addresses
+        for own in addresses
         if (":" in own.address) == (":" in network.pod_cidr) and network.interface in ("", own.interface)
     ]
     return min(

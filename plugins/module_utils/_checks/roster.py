@@ -13,9 +13,9 @@ from .._payloads.node_labels import VM_LABEL
 from .._spec.model import Pool, Spec
 from .hosts import Host, Named, left_on_hosts, loss_findings, missing_roles, pair, registered_findings, title
 from .moves import Consent
+from .wording import listed
 
 VM_GROUP = "rancher_vms"
-_LISTED = 8
 
 
 @dataclass(frozen=True)
@@ -177,8 +177,7 @@ def _inventory_findings(spec: Spec, inventory: Inventory, hosts: Sequence[Host])
             yield Finding("node/two-pools", ERROR, f"{spec.name}/{host.name}", message, fix)
     left_out = [host.name for host in hosts if not host.in_run]
     if left_out:
-        names = ", ".join(left_out[:_LISTED]) + (" and more" if len(left_out) > _LISTED else "")
-        message = f"--limit leaves out {names}: they are not prepared, registered, replaced or removed."
+        message = f"--limit leaves out {listed(left_out, 160)}: they are not prepared, registered, replaced or removed."
         fix = f"Add them or their group to the limit. The VMs of the cluster file are in the group {VM_GROUP}."
         yield Finding("node/outside-limit", WARNING, spec.name, message, fix)
 

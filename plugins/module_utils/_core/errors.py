@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+import contextlib
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from .findings import Finding, errors_among, worst_first
@@ -20,6 +21,15 @@ class DroverError(Exception):
 
 class InputError(DroverError):
     """A value that the user gave cannot be used."""
+
+
+@contextlib.contextmanager
+def naming(subject: str) -> Iterator[None]:
+    """A reader of one value does not know which it is. This puts `subject` before its complaint."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{subject} {error}") from None
 
 
 class MissingLibrary(DroverError):

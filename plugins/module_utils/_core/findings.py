@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass
 ERROR = "error"
 WARNING = "warning"
 INFO = "info"
-_RANK = {ERROR: 0, WARNING: 1, INFO: 2}
+SEVERITIES = (ERROR, WARNING, INFO)  # worst first
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Finding:
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     """Drop repeats and sort by severity, keeping the given order within one severity."""
-    return sorted(dict.fromkeys(findings), key=lambda finding: _RANK[finding.severity])
+    return sorted(dict.fromkeys(findings), key=lambda finding: SEVERITIES.index(finding.severity))
 
 
 def errors_among(findings: Iterable[Finding]) -> list[Finding]:

@@ -107,6 +107,14 @@ class Masker:
                 self._known |= _spellings(secret)
                 self._pattern = None
 
+    def add_token(self, bearer: str | None) -> None:
+        """Rancher's `name:secret`, of which the secret may be quoted alone."""
+        self.add(bearer, (bearer or "").partition(":")[2])
+
+    def finding(self, finding: Mapping[str, str]) -> dict[str, str]:
+        """A masked copy. A password that equals a word of the id must not garble that."""
+        return {**self.document(finding), "id": finding["id"], "severity": finding["severity"]}
+
     def text(self, text: str) -> str:
         if self._known:
             if self._pattern is None:

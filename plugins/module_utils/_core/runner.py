@@ -132,9 +132,7 @@ def _texts(document: Any) -> Iterator[str]:
 
 def _masked(result: Result, masker: Masker, verbatim: Collection[str]) -> Result:
     masked = {key: value if key in verbatim else masker.document(value) for key, value in result.items()}
-    for shown, finding in zip(masked.get("findings", ()), result.get("findings", ())):
-        shown.update(id=finding["id"], severity=finding["severity"])
-    return masked
+    return {**masked, "findings": list(map(masker.finding, result["findings"]))} if "findings" in result else masked
 
 
 def _hide_no_log(params: Mapping[str, Any], options: Mapping[str, Any], masker: Masker) -> dict[str, Any]:

@@ -16,11 +16,15 @@ _BYTE_ORDER_MARKS = (
 )
 
 
+def marked_encoding(data: bytes) -> str | None:
+    """UTF-16 or UTF-32, if a byte order mark says so."""
+    return next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
+
+
 def decode(data: bytes, source: str) -> str:
     """Decode UTF-8, or the encoding that a byte order mark names. Another encoding cannot be told, so it is refused."""
-    encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8-sig")
     try:
-        return data.decode(encoding)
+        return data.decode(marked_encoding(data) or "utf-8-sig")
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{source} is not valid UTF-8 (line {line}). Save it as UTF-8.") from None

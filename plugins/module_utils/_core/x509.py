@@ -1,4 +1,4 @@
-"""What a certificate says of itself. Python shows that only for a live one that it has verified."""
+"""What a certificate says of itself. Python shows that only for a verified one, and nodes lack cryptography."""
 
 from __future__ import annotations
 

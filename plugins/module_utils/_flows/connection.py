@@ -7,7 +7,7 @@ from typing import Any
 
 from ansible.module_utils.basic import env_fallback
 
-from .._core.errors import InputError
+from .._core.errors import InputError, naming
 from .._core.progress import Progress
 from .._core.runner import Task
 from .._payloads.logins import AwsKeys, Vcenter
@@ -47,7 +47,7 @@ WAIT_OPTIONS: dict[str, Any] = {
 
 def connect(task: Task) -> Server:
     params = task.params
-    task.masker.add((params["rancher_token"] or "").partition(":")[2])
+    task.masker.add_token(params["rancher_token"])
     for name in ("request_timeout", "poll_interval"):
         if not 0 < params.get(name, 1) <= _DAY:
             raise InputError(f"{name} must be more than 0 seconds, and at most {_DAY}.")
@@ -59,22 +59,18 @@ def connect(task: Task) -> Server:
 
 def vcenter_login(task: Task) -> Vcenter:
     params = task.params
-    try:
+    with naming("The vCenter login cannot be used."):
         host, port = values.host_and_port(params["vcenter_host"]) if params["vcenter_host"] else ("", None)
         username, password = (
             values.text(params["vcenter_username"] or ""),
             values.password(params["vcenter_password"] or ""),
         )
-    except InputError as error:
-        raise InputError(f"The vCenter login cannot be used. {error}") from None
     return Vcenter(host, port or params["vcenter_port"] or 443, username, password)
 
 
 def aws_keys(task: Task) -> AwsKeys:
-    try:
+    with naming("The AWS login cannot be used."):
         keys = AwsKeys(*(values.text(task.params.get(name) or "") for name in AWS_OPTIONS))
-    except InputError as error:
-        raise InputError(f"The AWS login cannot be used. {error}") from None
     task.masker.add(keys.secret_key, keys.session_token)
     return keys
 

@@ -70,9 +70,6 @@ def verdict_on(order: Order, facts: Facts, masker: Masker) -> Document:
     }
     verdict = judge([rule for rule in RULES if rule in chosen], facts, order.skip)
     return {
-        "findings": [
-            {**masker.document(finding.as_dict()), "id": finding.id, "severity": finding.severity}
-            for finding in verdict.findings
-        ],
+        "findings": [masker.finding(finding.as_dict()) for finding in verdict.findings],
         "checks": {"passed": verdict.passed, "skipped": verdict.skipped, "not_run": masker.document(verdict.not_run)},
     }

@@ -14,7 +14,7 @@ from .._checks.rule import Unknown
 from .._core.errors import InputError, refuse_on_error
 from .._core.findings import Finding, worst_first
 from .._core.runner import Result, Task
-from .._spec.model import RANCHEROS, Endpoints
+from .._spec.model import RANCHEROS, host_of
 from .preflight_facts import collect
 from .preflight_requests import CLUSTER_OPTIONS, Request, read_requests
 
@@ -61,10 +61,7 @@ def _report(task: Task, request: Request, verdict: Verdict, facts: Facts | None)
     mask = task.masker.text
     return {
         "name": request.spec.name if request.spec else "",
-        "findings": [
-            {**task.masker.document(finding.as_dict()), "id": finding.id, "severity": finding.severity}
-            for finding in verdict.findings
-        ],
+        "findings": [task.masker.finding(finding.as_dict()) for finding in verdict.findings],
         "checks": {
             "passed": verdict.passed,
             "skipped": verdict.skipped,
@@ -82,7 +79,7 @@ def _probes(facts: Facts) -> list[dict[str, str]]:
         ("vCenter", facts.vcenter, facts.endpoints.vcenter),
         ("AWS", facts.aws, spec.eks.region),
         ("proxy", facts.proxy, next((url.host for url in spec.proxy.urls), "")),
-        ("cloud-config server", facts.hosting, Endpoints.from_urls(hosted, None).rancher),
+        ("cloud-config server", facts.hosting, host_of("guest.server", hosted)),
     )
     return [
         {"probe": name, "target": target, "from": facts.origin}

@@ -14,7 +14,7 @@ from .._checks.rule import AWS, HOSTING, PROXY, RANCHER, VCENTER, Unknown
 from .._core.errors import DroverError, InputError
 from .._core.findings import ERROR, INFO
 from .._core.parallel import gather
-from .._spec.model import EKS, Endpoints, Spec
+from .._spec.model import EKS, Endpoints, Spec, host_of
 from .._vsphere.session import Login
 from .connection import aws_keys, vcenter_login
 from .preflight_requests import Request
@@ -111,7 +111,7 @@ def _endpoints(request: Request) -> Endpoints:
     hosts = {}
     for name, option in (("rancher", "rancher_url"), ("vcenter", "vcenter_host")):
         with contextlib.suppress(InputError):  # the probe of a malformed address reports it
-            hosts[name] = Endpoints.from_urls(request.task.params[option], None).rancher
+            hosts[name] = host_of(name, request.task.params[option])
     return Endpoints(**hosts)
 
 

@@ -63,7 +63,7 @@ def read_requests(task: Task, scratch: Path) -> dict[str, Request]:
             requests[key] = Request(task, Skip(), findings=mistake.findings)
             continue
         params.update({name: str(copies[params[name]]) for name in CA_OPTIONS if params[name] in copies})
-        task.masker.add((params["rancher_token"] or "").partition(":")[2])
+        task.masker.add_token(params["rancher_token"])
         requests[key] = _loaded(Request(Task(params, masker=task.masker), Skip.of(params["skip"])))
     return requests
 

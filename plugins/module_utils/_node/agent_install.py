@@ -128,18 +128,8 @@ class _Installer:
     def _download(self, environment: Mapping[str, str]) -> bytes:
         url, target = f"{self._server}/system-agent-install.sh", self._folder / "install.sh"
         # --disable comes first, so that no .curlrc can turn the check off.
-        command = [
-            "curl",
-            "--disable",
-            "--silent",
-            "--show-error",
-            "--fail",
-            "--proto",
-            "=https",
-            "--output",
-            str(target),
-        ]
-        command += ["--connect-timeout", "20", "--retry", "2", "--max-filesize", str(_LARGEST_SCRIPT), url]
+        command = ["curl", "--disable", "--silent", "--show-error", "--fail", "--proto", "=https", "--retry", "2"]
+        command += ["--connect-timeout", "20", "--max-filesize", str(_LARGEST_SCRIPT), "--output", str(target), url]
         (self._folder / "ca.pem").write_text(self._authority)
         code, said = self._run([*command, *(["--cacert", "ca.pem"] if self._authority else [])], environment)
         if code == _CURL_DISTRUSTS and self._authority:  # a proxy that inspects TLS shows a certificate of its own

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from .._core.errors import InputError
+from .._core.errors import InputError, naming
 from .._core.masking import password_in_url
 from .._core.runner import Task
 from .._spec import values
@@ -28,10 +28,8 @@ class ProxySettings:
 
 def read_settings(task: Task) -> ProxySettings:
     def option(name: str, read: Callable[[Any], _Value]) -> _Value:
-        try:
+        with naming(f"{name}:"):
             return read("" if task.params[name] is None else task.params[name])
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
 
     task.masker.add(*(password_in_url(task.params[name] or "") for name in ("http", "https")))
     username, password = option("username", values.text), option("password", values.password)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Any
 
-from .._core.errors import InputError
+from .._core.errors import naming
 from .._core.text import unix_lines
 from . import eks_values, pool_values, values
 from .no_proxy_entries import NoProxy, NoProxyReader
@@ -249,12 +249,10 @@ class Endpoints:
 
     @classmethod
     def from_urls(cls, rancher: str | None, vcenter: str | None) -> Endpoints:
-        host = _host_of("Rancher", rancher)
-        return cls(host, _host_of("vCenter", vcenter), values.origin(str(rancher)) if host else "")
+        host = host_of("Rancher", rancher)
+        return cls(host, host_of("vCenter", vcenter), values.origin(str(rancher)) if host else "")
 
 
-def _host_of(server: str, url: str | None) -> str:
-    try:
+def host_of(server: str, url: str | None) -> str:
+    with naming(f"The address of {server} cannot be used."):
         return "" if values.is_blank(url) else values.host_and_port(url)[0]
-    except InputError as error:
-        raise InputError(f"The address of {server} cannot be used. {error}") from None

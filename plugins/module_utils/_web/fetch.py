@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 import socket
 import ssl
-import threading
 import warnings
 from collections.abc import Iterator
-from concurrent import futures
 from http.client import responses
 from typing import Any
 from urllib.parse import urlsplit
 
 from .._core.errors import DroverError, MissingLibrary
+from .._core.parallel import gather
 
 try:
     import requests
@@ -81,22 +80,13 @@ def fetch(
         raise Untrusted(f"The CA file {ca_path} does not exist.")
     # The system's trust store holds a company's CA; the bundle that comes with requests does not.
     verify = (ca_path or ssl.get_default_verify_paths().cafile or True) if validate_certs else False
-    body: futures.Future[bytes] = futures.Future()
-
-    def work() -> None:
-        try:
-            body.set_result(_download(url, server, max_bytes, timeout, verify, use_environment))
-        except Exception as error:
-            body.set_exception(error)
-
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Unverified HTTPS request")
         # The timeout of requests is per read: it bounds neither a name look-up nor a server that trickles.
-        threading.Thread(target=work, daemon=True).start()
-        try:
-            return body.result(timeout)
-        except futures.TimeoutError:
-            raise _timed_out(server, timeout) from None
+        (outcome,) = gather([lambda: _download(url, server, max_bytes, timeout, verify, use_environment)], timeout)
+    if isinstance(outcome, Exception):
+        raise _timed_out(server, timeout) if isinstance(outcome, TimeoutError) else outcome
+    return outcome
 
 
 def _server_of(url: str) -> str:

@@ -127,13 +127,9 @@ def _problems(facts: Facts, words: Callable[[Passage], Words | None], always_vit
 
 
 def _is_vital(passage: Passage, passages: Sequence[Passage]) -> bool:
-    """Whether the node needs it, and no other server that would do instead works."""
-    target = passage.target
-    others = (other for other in passages if other.target.need == target.need)
-    is_guess = target.is_docker_hub and target.where == "registries.default"
-    return (
-        bool(target.need) and not is_guess and all(other.fault or (other.tls and other.tls.fault) for other in others)
-    )
+    """Docker Hub is only a guess: Rancher may have a registry of its own."""
+    is_guess = passage.target.is_docker_hub and passage.target.where == "registries.default"
+    return not is_guess and passage.is_vital(passages)
 
 
 def _is_the_proxys(passage: Passage) -> bool:

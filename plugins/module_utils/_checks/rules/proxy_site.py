@@ -67,7 +67,7 @@ def denied(facts: Facts) -> Iterator[Problem]:
     passages = _proxied(facts)
     refused = [passage for passage in passages if passage.fault == seen.DENIED]
     for report, vital in ((error, True), (warning, False)):
-        if group := [passage for passage in refused if _is_vital(passage, passages) == vital]:
+        if group := [passage for passage in refused if passage.is_vital(passages) == vital]:
             first, names = group[0], shorten(", ".join(dict.fromkeys(map(_name, group))), 150)
             message = f"The proxy {first.proxy} denies {facts.origin} the way to {names} ({first.detail})."
             fix = "Have the proxy allow that for the nodes. If nodes can go there directly, add it to proxy.no_proxy."
@@ -95,7 +95,7 @@ def registry_certificate(facts: Facts) -> Iterator[Problem]:
     """
     passages = [passage for passage in _proxied(facts) if not passage.target.is_rancher]
     problems: dict[str, Problem] = {}
-    for passage in sorted(passages, key=lambda passage: not _is_vital(passage, passages)):
+    for passage in sorted(passages, key=lambda passage: not passage.is_vital(passages)):
         tls = passage.tls
         if passage.fault or not (tls and tls.fault):
             continue
@@ -107,7 +107,7 @@ def registry_certificate(facts: Facts) -> Iterator[Problem]:
             "Add that CA's certificate to ca_certs. If the template already trusts it, skip this check.",
         )
         unknown_ca = tls.fault == seen.UNKNOWN_CA
-        report = error if _is_vital(passage, passages) else warning
+        report = error if passage.is_vital(passages) else warning
         problem = report("ca_certs" if unknown_ca else passage.target.where, message, fix, tls.detail)
         problems.setdefault(issuer(tls) if unknown_ca else message, problem)
     yield from problems.values()
@@ -158,13 +158,6 @@ def _is_wrong_door(facts: Facts, passage: Passage) -> bool:
 
 def _without_need(passage: Passage) -> Passage:
     return replace(passage, target=replace(passage.target, need=""))
-
-
-def _is_vital(passage: Passage, passages: Sequence[Passage]) -> bool:
-    """Whether nodes need it, and no other server that would do instead works."""
-    need = passage.target.need
-    others = (other for other in passages if other.target.need == need)
-    return bool(need) and all(other.fault or (other.tls and other.tls.fault) for other in others)
 
 
 def _require_no(passages: Sequence[Passage], *faults: str) -> None:

@@ -16,6 +16,7 @@ from ..._core.errors import DroverError, InputError
 from ..._core.text import decode
 from ..._guest.nginx_config import CLIENT_HEADER, FORWARDED_HEADER
 from ..._guest.nginx_site import MAX_DOCUMENT_BYTES, parse_address, parse_documents
+from ..._web.trust import unverified
 
 _TIMEOUT_SECONDS = 10
 
@@ -35,11 +36,10 @@ def _shown(url: str) -> str:
 
 
 def tls_context(ca_path: str | None, validate_certs: bool) -> ssl.SSLContext:
-    context = ssl.create_default_context()
     if not validate_certs:
-        context.check_hostname = False
-        context.verify_mode = ssl.CERT_NONE
-    elif ca_path:
+        return unverified()
+    context = ssl.create_default_context()
+    if ca_path:
         try:
             with open(os.path.expanduser(ca_path), "rb") as file:
                 lines = decode(file.read(), ca_path).splitlines()

@@ -9,7 +9,6 @@ import http.client
 import os
 import signal
 import socket
-import ssl
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -17,6 +16,7 @@ from pathlib import Path
 from ..._core.errors import DroverError
 from ..._guest import nginx_config
 from ..._guest.nginx_config import CONFIG, ERROR_LOG, PID_FILE, REVISION_HEADER, socket_name
+from ..._web.trust import unverified
 from ..machine import Machine
 from .store import read, write
 
@@ -40,10 +40,7 @@ def revision_at(address: str, port: int, tls: bool) -> str:
     connection = http.client.HTTPConnection(host, port, timeout=3)
     if tls:
         # Nothing secret is sent; the controller verifies the certificate when it fetches.
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname = False
-        context.verify_mode = ssl.CERT_NONE
-        connection = http.client.HTTPSConnection(host, port, timeout=3, context=context)
+        connection = http.client.HTTPSConnection(host, port, timeout=3, context=unverified())
     with contextlib.closing(connection), contextlib.suppress(OSError, http.client.HTTPException):
         connection.request("HEAD", "/")
         return connection.getresponse().getheader(REVISION_HEADER, "")

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from ..._core.errors import DroverError, InputError
+from ..._core.errors import DroverError, InputError, naming
 from ..._core.runner import Result, Task
 from ..._guest.proxy_files import DEBIAN, RHEL, SUSE
 from ..._spec import values
@@ -72,10 +72,8 @@ def ensure_docker(task: Task, run_command: RunCommand) -> Result:
 
 
 def _optional(task: Task, option: str, reader: Callable[[Any], str]) -> str:
-    try:
+    with naming(f"{option}:"):
         return "" if values.is_blank(task.params[option]) else reader(task.params[option])
-    except InputError as error:
-        raise InputError(f"{option}: {error}") from None
 
 
 def _installed(host: Host) -> str:

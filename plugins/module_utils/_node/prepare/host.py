@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from ..._core.errors import DroverError, InputError
+from ..._core.errors import DroverError, naming
 from ..._core.runner import Result, Task
 from ..._guest.markers import Markers
 from .. import system
@@ -121,8 +121,6 @@ def read_each(option: str, given: Iterable[Any] | None, reader: Callable[[Any], 
     """An option's items through one of the cluster file's readers."""
     items = []
     for index, item in enumerate(given or ()):
-        try:
+        with naming(f"{option}[{index}]:"):
             items.append(reader(item))
-        except InputError as error:
-            raise InputError(f"{option}[{index}]: {error}") from None
     return items

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from posixpath import basename
 from typing import Any
 
-from ..._core.errors import DroverError, InputError
+from ..._core.errors import DroverError, naming
 from ..._guest.markers import Markers
 from ..._spec import values
 from .host import Host
@@ -32,13 +32,11 @@ module_name = values.matching(r"\w[\w-]{0,63}", "a kernel module is named like i
 def read_sysctls(given: Mapping[Any, Any]) -> dict[str, str]:
     sysctls = dict(_SYSCTLS)
     for key, value in given.items():
-        try:
+        with naming(f"sysctls[{values.quoted(key)}]:"):
             if values.is_blank(value):
                 sysctls.pop(_key(key), None)
             else:
                 sysctls[_key(key)] = " ".join(values.text(int(value) if isinstance(value, bool) else value).split())
-        except InputError as error:
-            raise InputError(f"sysctls[{values.quoted(key)}]: {error}") from None
     return sysctls
 
 

@@ -79,17 +79,8 @@ def containers(host: Host) -> set[str]:
     # Asking a stopped Docker would start it through its socket.
     if not units.status(host, "docker.service").running:
         return set()
-    listing = (
-        "docker",
-        "--host",
-        "unix:///run/docker.sock",
-        "ps",
-        "--filter",
-        "status=running",
-        "--format",
-        "{{.Names}}",
-    )
-    return set(host.ask("timeout", "30", *listing).split())
+    docker = ("timeout", "30", "docker", "--host", "unix:///run/docker.sock")
+    return set(host.ask(*docker, "ps", "--filter", "status=running", "--format", "{{.Names}}").split())
 
 
 def restart_unless_member(host: Host, name: str) -> None:
