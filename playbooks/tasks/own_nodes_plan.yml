@@ -6,7 +6,7 @@
     port: "{{ cluster_vcenter_port or omit }}"
     username: "{{ cluster_vcenter_username or omit }}"
     password: "{{ cluster_vcenter_password or omit }}"
-    validate_certs: "{{ omit if vmware_validate_certs | default('') == '' else vmware_validate_certs }}"
+    validate_certs: "{{ omit if vmware_validate_certs | default('') in ['', none] else vmware_validate_certs }}"
     ca_path: "{{ vmware_ca_path | default(omit, true) }}"
     rancher_url: "{{ cluster_result.server_url }}"
     cluster: "{{ cluster_spec }}"

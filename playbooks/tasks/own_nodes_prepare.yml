@@ -14,7 +14,7 @@
     rancher_url: "{{ rancher_url or omit }}"
     rancher_token: "{{ rancher_token or omit }}"
     ca_path: "{{ rancher_ca_path or omit }}"
-    validate_certs: "{{ omit if rancher_validate_certs == '' else rancher_validate_certs }}"
+    validate_certs: "{{ omit if rancher_validate_certs in ['', none] else rancher_validate_certs }}"
     cluster: "{{ node_spec }}"
     site: "{{ node_site or omit }}"
     pool: "{{ node_pool }}"

@@ -4,7 +4,7 @@
     rancher_url: &url "{{ cluster_rancher_url or omit }}"
     rancher_token: &token "{{ cluster_rancher_token or omit }}"
     ca_path: &ca_path "{{ cluster_rancher_ca_path or omit }}"
-    validate_certs: &validate_certs "{{ omit if cluster_rancher_validate_certs == '' else cluster_rancher_validate_certs }}"
+    validate_certs: &validate_certs "{{ omit if cluster_rancher_validate_certs in ['', none] else cluster_rancher_validate_certs }}"
     vcenter_host: "{{ cluster_vcenter_host or omit }}"
     vcenter_port: "{{ cluster_vcenter_port or omit }}"
     vcenter_username: "{{ cluster_vcenter_username or omit }}"

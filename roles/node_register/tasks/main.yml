@@ -5,7 +5,7 @@
       rancher_url: "{{ node_register_rancher_url or omit }}"
       rancher_token: "{{ node_register_rancher_token or omit }}"
       ca_path: "{{ node_register_rancher_ca_path or omit }}"
-      validate_certs: "{{ omit if node_register_rancher_validate_certs == '' else node_register_rancher_validate_certs }}"
+      validate_certs: "{{ omit if node_register_rancher_validate_certs in ['', none] else node_register_rancher_validate_certs }}"
       cluster: "{{ node_register_spec }}"
       site: "{{ node_register_site or omit }}"
       pool: "{{ node_register_pool }}"

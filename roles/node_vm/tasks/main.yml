@@ -5,7 +5,7 @@
     port: "{{ node_vm_vcenter_port or omit }}"
     username: "{{ node_vm_vcenter_username or omit }}"
     password: "{{ node_vm_vcenter_password or omit }}"
-    validate_certs: "{{ omit if node_vm_vcenter_validate_certs == '' else node_vm_vcenter_validate_certs }}"
+    validate_certs: "{{ omit if node_vm_vcenter_validate_certs in ['', none] else node_vm_vcenter_validate_certs }}"
     ca_path: "{{ node_vm_vcenter_ca_path or omit }}"
     rancher_url: "{{ node_vm_rancher_url or omit }}"
     cluster: "{{ node_vm_spec }}"
