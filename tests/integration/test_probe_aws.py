@@ -12,7 +12,7 @@ from botocore.stub import Stubber
 
 from plugins.module_utils._aws import remains, rights
 from plugins.module_utils._aws.session import Account, AwsError, LoginRefused
-from plugins.module_utils._checks.iam_policy import ALLOWED, DENIED, LIMITED, MISSING
+from plugins.module_utils._checks.iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING
 from plugins.module_utils._payloads.logins import AwsKeys
 from tests.lab.aws import ACCESS_KEY, REGION, SECRET_KEY
 from tests.support.ansible import playbook
@@ -186,7 +186,7 @@ def test_the_simulators_pages_and_verdicts(account):
         iam.add_client_error("list_groups_for_user", "AccessDenied", http_status_code=403)
         seen = rights.rights(account, USER, actions)
         iam.assert_no_pending_responses()
-    assert (list(seen.simulated.values()), seen.documents) == ([ALLOWED, MISSING, DENIED, LIMITED, DENIED], None)
+    assert (list(seen.simulated.values()), seen.documents) == ([ALLOWED, MISSING, DENIED, LIMITED, FENCED], None)
 
 
 def test_a_login_that_may_ask_nothing_is_unknown_and_not_lacking(account):
@@ -233,3 +233,28 @@ def test_a_throttled_call_is_tried_three_times(account, throttled):
     else:
         with pytest.raises(AwsError, match="sts:GetCallerIdentity with Throttling: Rate exceeded"):
             account.call("sts", "get_caller_identity")
+
+
+@pytest.mark.parametrize(
+    "fence",
+    [
+        {"EvalDecision": "implicitDeny", "OrganizationsDecisionDetail": {"AllowedByOrganizations": False}},
+        {"EvalDecision": "explicitDeny", "OrganizationsDecisionDetail": {"AllowedByOrganizations": False}},
+        {"EvalDecision": "implicitDeny", "PermissionsBoundaryDecisionDetail": {"AllowedByPermissionsBoundary": False}},
+    ],
+    ids=["organisation", "organisation's deny", "boundary"],
+)
+def test_a_no_from_outside_the_users_policies_is_a_doubt_and_hides_no_gap(eks, aws, monkeypatch, fence):
+    listed = Account.listed
+
+    def with_simulator(self, service, operation, key, **asked):
+        if operation == "simulate_principal_policy":
+            return [{"EvalActionName": action, **fence} for action in asked["ActionNames"]]
+        return listed(self, service, operation, key, **asked)
+
+    monkeypatch.setattr(Account, "listed", with_simulator)
+    login = aws.user("rancher")
+    assert ids(check(eks, eks_file(), **login)) == ["aws/missing-actions"]
+    aws.client("iam").put_user_policy(UserName="rancher", PolicyName="all", PolicyDocument=json.dumps(EVERYTHING))
+    result = check(eks, eks_file(), **login)
+    assert (ids(result), ids(result, "warning")) == ([], ["aws/missing-actions"])

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._checks import iam_policy
 from .._checks.facts_aws import Rights
-from .._checks.iam_policy import ALLOWED, DENIED, LIMITED, MISSING
+from .._checks.iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING
 from .._checks.rule import Unknown
 from .._core.documents import Document, dig
 from .._core.errors import InputError
@@ -26,7 +26,7 @@ def rights(account: Account, caller: str, actions: Sequence[str]) -> Rights | Un
         simulated = _simulated(account, caller, actions)
     except AwsError as error:
         reason = str(error)
-    if simulated is None or MISSING in simulated.values():
+    if simulated is None or {MISSING, FENCED} & set(simulated.values()):
         with contextlib.suppress(AwsError, InputError):  # a part of them would give wrong answers
             policies = _documents(account, caller.rpartition("/")[2])
             documents = tuple(statement for policy in policies for statement in iam_policy.statements(policy))
@@ -49,13 +49,16 @@ def _simulated(account: Account, caller: str, actions: Sequence[str]) -> dict[st
 def _verdict(result: Document) -> str:
     if result["EvalDecision"] == "allowed":
         return ALLOWED
+    # It judges an organisation's conditions on values that it lacks, and does not list those as missing.
+    if dig(result, "OrganizationsDecisionDetail", "AllowedByOrganizations") is False:
+        return FENCED
     if result.get("MissingContextValues"):
         return LIMITED
-    outer = (
-        dig(result, "OrganizationsDecisionDetail", "AllowedByOrganizations"),
-        dig(result, "PermissionsBoundaryDecisionDetail", "AllowedByPermissionsBoundary"),
-    )
-    return DENIED if result["EvalDecision"] == "explicitDeny" or False in outer else MISSING
+    if result["EvalDecision"] == "explicitDeny":
+        return DENIED
+    # A boundary that names resources does not cover the question, which is about all of them.
+    is_bounded = dig(result, "PermissionsBoundaryDecisionDetail", "AllowedByPermissionsBoundary") is False
+    return FENCED if is_bounded else MISSING
 
 
 def _documents(account: Account, user: str) -> Iterator[Any]:

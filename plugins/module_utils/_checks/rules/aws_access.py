@@ -12,7 +12,7 @@ from .. import iam_policy
 from ..eks_fields import override_problems
 from ..facts import Facts
 from ..iam_needs import Needs, needs
-from ..iam_policy import ALLOWED, DENIED, LIMITED, MISSING, Statement
+from ..iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING, Statement
 from ..rule import AWS, NotChecked, Problem, Unknown, error, info, known, rule, warning
 from ..wording import listed
 
@@ -79,9 +79,8 @@ def missing_actions(facts: Facts) -> Iterator[Problem]:
     rights = known(aws.rights)
     by_file = _decided(typed, wanted) if isinstance(typed, tuple) else {}
     by_documents = by_file if rights.documents is None else _decided(rights.documents, wanted)
-    # The simulator was asked about every resource at once, which a grant on named ones does not cover.
     verdicts = {
-        action: LIMITED if verdict == MISSING and by_documents.get(action) == LIMITED else verdict
+        action: _weighed(verdict, by_documents.get(action))
         for action, verdict in (rights.simulated or by_documents).items()
     }
     who = f"The login {shorten(aws.caller.rpartition(':')[2], 50)}"
@@ -128,10 +127,18 @@ def _decided(granted: tuple[Statement, ...], wanted: Needs) -> dict[str, str]:
     return {action: iam_policy.decide(granted, action) for action in wanted.all}
 
 
+def _weighed(simulated: str, by_documents: str | None) -> str:
+    # The simulator was asked about every resource at once, which a grant on named ones does not cover.
+    if simulated == MISSING and by_documents == LIMITED:
+        return LIMITED
+    # It stops at a fence, without a look at the user's own policies.
+    return by_documents if simulated == FENCED and by_documents in (MISSING, DENIED) else simulated
+
+
 def _shortfalls(where: str, who: str, wanted: Needs, verdicts: Mapping[str, str]) -> Iterator[Problem]:
-    missing, denied, limited = (
+    missing, denied, limited, fenced = (
         [action for action in wanted.all if verdicts.get(action, ALLOWED) == kind]
-        for kind in (MISSING, DENIED, LIMITED)
+        for kind in (MISSING, DENIED, LIMITED, FENCED)
     )
     if missing:
         vital = [action for action in missing if action in wanted.vital]
@@ -141,7 +148,7 @@ def _shortfalls(where: str, who: str, wanted: Needs, verdicts: Mapping[str, str]
         yield (error if vital else warning)(where, message, fix, iam_policy.policy_text(missing, wanted.all))
     if denied:
         message = f"{who} is denied {listed(denied, 230)} outright, which no Allow overrides."
-        fix = "Lift the Deny. It may also be in a permission boundary or an organisation policy."
+        fix = "Lift the Deny. It may also be in a permission boundary."
         yield (error if wanted.vital & set(denied) else warning)(where, message, fix, ", ".join(denied))
     if limited:
         message = (
@@ -149,3 +156,7 @@ def _shortfalls(where: str, who: str, wanted: Needs, verdicts: Mapping[str, str]
         )
         fix = "Check that they cover what Rancher makes: its roles and stacks get generated names."
         yield warning(where, message, fix, ", ".join(limited))
+    if fenced:
+        message = f"{who} may be barred from {listed(fenced, 150)} by an organisation policy or a permission boundary."
+        fix = "Have those checked. AWS's simulator also says so of ones that only set conditions or name resources."
+        yield warning(where, message, fix, ", ".join(fenced))
