@@ -213,6 +213,15 @@ def test_what_aws_cannot_change_is_refused(eks):
     eks.assert_unchanged(eks_file(eks={"subnets": ["subnet-0b", "subnet-0a"]}))
 
 
+def test_a_keys_alias_is_no_change_once_aws_has_resolved_it(eks):
+    kms = "arn:aws:kms:eu-west-1:123456789012"
+    file = eks_file(eks={"kms_key": f"{kms}:alias/prod"})
+    eks.create(file)
+    eks.rancher.aws.clusters["prod"]["kmsKey"] = f"{kms}:key/1234"
+    stays(eks, file)
+    assert eks.refused(eks_file(eks={"kms_key": f"{kms}:key/5678"})) == ["aws/cannot-change"]
+
+
 def test_one_name_is_one_kind_of_cluster(eks, site):
     eks.create(eks_file())
     assert site.refused(cluster_file()) == ["rancher/not-ours"]

@@ -89,7 +89,7 @@ def cluster(
         "publicAccessSources": list(eks.public_access_sources),
         "loggingTypes": list(eks.logging),
         "secretsEncryption": bool(eks.kms_key),
-        "kmsKey": eks.kms_key,
+        "kmsKey": _key(eks.kms_key, dig(live, EKS_CONFIG, "kmsKey", default="")),
         "ebsCSIDriver": eks.ebs_csi_driver,
     }
     config = {
@@ -114,6 +114,11 @@ def with_blanks(document: Document, live: Document | None) -> Document:
     blank_group = {**BLANK_GROUP, "version": config["kubernetesVersion"]}
     groups = [group if name in existing else {**blank_group, **group} for name, group in groups_of(document).items()]
     return copy.deepcopy({**document, EKS_CONFIG: {**({} if live else BLANK_CONFIG), **config, "nodeGroups": groups}})
+
+
+def _key(asked: str, live: str) -> str:
+    """AWS answers with the key behind an alias, and Rancher then stores that."""
+    return live if ":alias/" in asked and ":key/" in live else asked
 
 
 def _in_order_of(live: Document | None, wanted: Document) -> Document:

@@ -27,6 +27,9 @@ def problems(spec: Spec) -> Iterator[Problem]:
     elif eks.public_access_sources and not eks.public_access:
         message = "public_access_sources limits the public endpoint, which is off."
         yield "conflict", "eks.public_access_sources", message, "Remove one of the two keys."
+    if eks.region and eks.kms_key and (home := eks.kms_key.split(":")[3]) != eks.region:
+        message = f"The KMS key is in {home}, and EKS takes only one of the cluster's own region."
+        yield "conflict", "eks.kms_key", message, f"Give a key in {eks.region}."
     if not eks.subnets and (eks.security_groups or any(pool.subnets for pool in spec.pools)):
         message = (
             "Security groups and a pool's subnets belong to a VPC, but without eks.subnets Rancher makes a new one."

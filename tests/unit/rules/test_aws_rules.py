@@ -48,6 +48,7 @@ def statement(effect="Allow", **keys):
         (eks_file(eks={"public_access": False}), "eks.public_access"),
         (eks_file(eks={"node_role": "nodes"}), "eks.node_role"),
         (eks_file(eks={"tags": {"AWS:team": "a"}}), "eks.tags.AWS:team"),
+        (eks_file(eks={"kms_key": "arn:aws:kms:us-east-2:111122223333:key/1234"}), "eks.kms_key"),
         (eks_file(eks={"policy": 7}), "eks.policy"),
         (eks_file(kubernetes_version="v1.33.4"), "kubernetes_version"),
         (eks_file(name="4shop"), "name"),
