@@ -213,6 +213,41 @@ def test_what_aws_cannot_change_is_refused(eks):
     eks.assert_unchanged(eks_file(eks={"subnets": ["subnet-0b", "subnet-0a"]}))
 
 
+TEMPLATE, IMAGE = {"launchTemplate": {"id": "lt-01", "version": 3}}, {"imageId": "ami-01"}
+
+
+@pytest.mark.parametrize(
+    ("own", "newer", "impossible"),
+    [
+        (
+            TEMPLATE,
+            {"launchTemplate": {"id": "lt-01", "version": 4}},
+            {"launchTemplate": {"id": "lt-02", "version": 3}},
+        ),
+        (IMAGE, {"imageId": "ami-02"}, TEMPLATE),
+    ],
+    ids=["template", "image"],
+)
+def test_a_group_keeps_its_launch_template_and_its_kind_of_image(eks, own, newer, impossible):
+    def file(work, old=None):
+        return eks_file({**WORK, "machine_overrides": work}, {**OLD, "machine_overrides": old})
+
+    eks.create(file(own))
+    eks.rancher.refresh_eks()
+    for changed in (file(None), file(impossible), file(own, own)):
+        assert eks.refused(changed, replace=["prod/work", "prod/old"]) == ["aws/cannot-change"]
+    eks.create(file(newer), replace=["prod/work"])
+    stays(eks, file(newer))
+
+
+def test_what_a_launch_template_overrules_is_said_and_is_no_change(eks):
+    file = eks_file({**WORK, "revision": "2", "machine_overrides": {**TEMPLATE, **IMAGE, "ec2SshKey": "ops"}})
+    [finding] = eks.create(file)["findings"]
+    stays(eks, file)
+    assert finding["id"] == "aws/ignored-setting"
+    assert all(key in finding["message"] for key in ("revision", "imageId", "ec2SshKey"))
+
+
 def test_a_keys_alias_is_no_change_once_aws_has_resolved_it(eks):
     kms = "arn:aws:kms:eu-west-1:123456789012"
     file = eks_file(eks={"kms_key": f"{kms}:alias/prod"})

@@ -8,7 +8,7 @@ from .._core.compare import Difference, differences, same
 from .._core.documents import Document, dig
 from .._core.findings import ERROR, Finding
 from .._core.text import shorten
-from .._payloads.eks import EKS_CONFIG, REVISION_TAG, groups_of
+from .._payloads.eks import EKS_CONFIG, REVISION_TAG, groups_of, has_own_image
 from .versions import numbers
 
 # AWS applies these by replacing every instance of the group. With the file's own word for each.
@@ -49,6 +49,10 @@ def refusals(live: Document, target: Document) -> Iterator[Finding]:
     for name, group in groups_of(live).items():
         where, now = f"{live['name']}/{name}", wanted.get(name, group)
         changed = [word for key, word in _FIXED_IN_GROUP.items() if not same(group.get(key), now.get(key))]
+        if not same(dig(group, "launchTemplate", "id"), dig(now, "launchTemplate", "id")):
+            changed.append("launch template")
+        elif has_own_image(group) != has_own_image(now):
+            changed.append("image between AWS's and one of your own")
         if changed:
             message = f"AWS cannot change a node group's {' or '.join(changed)}."
             yield Finding("aws/cannot-change", ERROR, where, message, "Add a pool under a new name, then remove this.")

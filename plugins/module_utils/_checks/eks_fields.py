@@ -38,11 +38,22 @@ def override_problems(spec: Spec) -> Iterator[Problem]:
         yield error(f"rancher_overrides.{key}", message, "Use its own fields, such as eksConfig and agentEnvVars.")
     if isinstance(config, dict):
         yield from _fields(config, _CONFIG, f"rancher_overrides.{EKS_CONFIG}")
+        if isinstance(config.get("ipFamily"), str) and config["ipFamily"] not in ("", "ipv4", "ipv6"):
+            message = "AWS knows the families ipv4 and ipv6, and reports them in lower case."
+            yield error(f"rancher_overrides.{EKS_CONFIG}.ipFamily", message, "Write one of the two.")
     else:
         yield error(f"rancher_overrides.{EKS_CONFIG}", "This must be a mapping.", "Indent its keys under it.")
     for index, pool in enumerate(spec.pools):
         where, user_data = f"pools[{index}].machine_overrides", pool.machine_overrides.get("userData")
         yield from _fields(pool.machine_overrides, _GROUP, where)
+        template = pool.machine_overrides.get("launchTemplate")
+        if (
+            isinstance(template, dict)
+            and template
+            and not (template.get("id") and type(template.get("version")) is int)
+        ):
+            message = "Rancher needs a launch template's id, and its version as a number."
+            yield error(f"{where}.launchTemplate", message, "Write it as {id: lt-0a1b2c3d, version: 1}.")
         if isinstance(user_data, str) and user_data and "Content-Type: multipart/mixed" not in user_data:
             fix = "Wrap it in a MIME document with the header Content-Type: multipart/mixed."
             yield error(f"{where}.userData", "Rancher takes a node group's user data only in several parts.", fix)

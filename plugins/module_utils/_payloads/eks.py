@@ -29,12 +29,19 @@ BLANK_GROUP: Document = {
     **{key: {} for key in ("labels", "tags", "resourceTags")},
     **{"subnets": [], "ec2SshKey": "", "nodeRole": "", "minSize": 0, "desiredSize": 0},
 }
+# Rancher puts these into its own launch template. Beside one of the user's, it neither uses them nor reads them back.
+IN_TEMPLATE = ("instanceType", "diskSize", "imageId", "userData", "ec2SshKey", "resourceTags")
 # AWS returns these in an order of its own.
 _SETS = ("subnets", "securityGroups", "loggingTypes", "publicAccessSources", "spotInstanceTypes")
 
 
 def groups_of(cluster: Document | None) -> dict[str, Document]:
     return {group["nodegroupName"]: group for group in dig(cluster, EKS_CONFIG, "nodeGroups", default=[])}
+
+
+def has_own_image(group: Document | None) -> bool:
+    """Rancher takes a launch template of the user's to name an image too."""
+    return bool(dig(group, "launchTemplate") or dig(group, "imageId"))
 
 
 def stack_names(cluster: str) -> list[str]:
@@ -58,19 +65,17 @@ def node_group(spec: Spec, pool: Pool, version: str, count: int, live: Document 
         **filled({"subnets": list(pool.subnets), "nodeRole": spec.eks.node_role}),
         **({"labels": pool.labels} if pool.labels else {}),
     }
-    # With a launch template or an image of the user's, Rancher leaves these to it, and reads none of them back.
-    has_template, has_image = (
-        dig(pool.machine_overrides, key) or dig(live, key) for key in ("launchTemplate", "imageId")
-    )
     if pool.spot:
         group["spotInstanceTypes"] = [pool.instance_type]
-    if not has_template:
-        group["diskSize"] = pool.disk_gb
-        group |= filled({"instanceType": "" if pool.spot else pool.instance_type})
-        group |= filled({"resourceTags": {REVISION_TAG: pool.revision}})
-    if not (has_template or has_image):
+    group["diskSize"] = pool.disk_gb
+    group |= filled({"instanceType": "" if pool.spot else pool.instance_type})
+    group |= filled({"resourceTags": {REVISION_TAG: pool.revision}})
+    if not (has_own_image(pool.machine_overrides) or has_own_image(live)):
         group |= {"version": version.removeprefix("v"), "arm": is_arm(pool.instance_type)}
-    return _in_order_of(live, with_overrides(group, pool.machine_overrides))
+    group = with_overrides(group, pool.machine_overrides)
+    if dig(group, "launchTemplate") or dig(live, "launchTemplate"):
+        group = {key: value for key, value in group.items() if key not in IN_TEMPLATE}
+    return _in_order_of(live, group)
 
 
 def cluster(

@@ -8,7 +8,7 @@ from dataclasses import replace
 from .._core.compare import same
 from .._core.documents import Document, dig
 from .._core.health import Health, Member
-from .._payloads.eks import EKS_CONFIG, groups_of, with_blanks
+from .._payloads.eks import EKS_CONFIG, groups_of, has_own_image, with_blanks
 from .errors import Forbidden, NotFound
 from .health import condition, node_member
 from .server import ManagedClusters, Server
@@ -78,7 +78,8 @@ def _member(node: Document, groups: dict[str, Document]) -> Member:
     pool = dig(node, "labels", _GROUP_LABEL, default="")
     version, kind = (dig(groups.get(pool), key) for key in ("version", "instanceType"))
     kubelet = dig(node, "info", "kubernetes", "kubeletVersion", default="")
-    outdated = version and kubelet and not kubelet.startswith(f"v{version}.")
+    # Rancher wants the cluster's version for a new group, whatever kubelet an image of the user's holds.
+    outdated = version and kubelet and not has_own_image(groups[pool]) and not kubelet.startswith(f"v{version}.")
     other_type = kind and dig(node, "labels", _TYPE_LABEL, default=kind) != kind
     member = node_member(node, pool)
     return replace(member, name=node.get("nodeName") or member.name, current=not (outdated or other_type))

@@ -52,7 +52,8 @@ def _pool(pool: Pool, where: str) -> Iterator[Problem]:
     if pool.roles != ("worker",):
         message = "AWS runs etcd and the control plane of an EKS cluster, so every pool is of workers."
         yield "conflict", f"{where}.roles", message, "Remove the key, or the pool."
-    if pool.spot and is_arm(pool.instance_type):
+    has_image = pool.machine_overrides.get("imageId") or pool.machine_overrides.get("launchTemplate")
+    if pool.spot and is_arm(pool.instance_type) and not has_image:
         message = f"Rancher's EKS operator refuses spot instances of an ARM type such as {pool.instance_type}."
         yield "conflict", f"{where}.spot", message, "Remove spot, or choose an x86 type."
     if pool.taints:

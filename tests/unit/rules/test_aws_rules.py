@@ -15,6 +15,7 @@ from plugins.module_utils._checks.iam_needs import needs
 from plugins.module_utils._checks.iam_policy import ALLOWED, DENIED, LIMITED, MISSING
 from plugins.module_utils._checks.judge import Skip, judge
 from plugins.module_utils._core.errors import InputError, Refused
+from plugins.module_utils._rancher.eks import eks_health
 from plugins.module_utils._spec.eks_values import is_arm
 from plugins.module_utils._spec.parse import parse
 from tests.support.eks import eks_file
@@ -84,6 +85,21 @@ def test_spellings_and_a_site_that_both_kinds_share():
     assert offline(cluster_file(eks=site["eks"])) == []
 
 
+def test_spot_instances_may_be_arm_with_an_image_of_the_users():
+    pool = {**POOL, "spot": True, "instance_type": "t4g.large", "machine_overrides": {"imageId": "ami-01"}}
+    assert offline(eks_file(pool)) == []
+
+
+@pytest.mark.parametrize(
+    ("own", "current"), [({}, False), ({"imageId": "ami-01"}, True), ({"launchTemplate": {"id": "lt-01"}}, True)]
+)
+def test_a_groups_version_says_nothing_of_an_image_of_the_users(own, current):
+    cluster = {"eksConfig": {"nodeGroups": [{"nodegroupName": "work", "version": "1.33", **own}]}}
+    info = {"kubernetes": {"kubeletVersion": "v1.32.9-eks-113cf36"}}
+    node = {"id": "c-1:m-1", "labels": {"eks.amazonaws.com/nodegroup": "work"}, "info": info}
+    assert [member.current for member in eks_health(cluster, [node]).members] == [current]
+
+
 def test_arm_is_told_by_the_family():
     kinds = ("a1.large", "t4g.nano", "c7gn.large", "g5g.xlarge", "im4gn.large", "g4dn.xlarge", "m7i-flex.large", "t3.a")
     assert [is_arm(kind) for kind in kinds] == [True] * 5 + [False] * 3
@@ -96,6 +112,10 @@ def test_arm_is_told_by_the_family():
         {"rancher_overrides": {"eksConfig": "x"}},
         {"rancher_overrides": {"eksConfig": {"loggingTypes": 3}}},
         {"rancher_overrides": {"spec": {}}},
+        {"rancher_overrides": {"eksConfig": {"ipFamily": "IPv6"}}},
+        {"pools": [{**POOL, "machine_overrides": {"launchTemplate": {"name": "nodes", "version": 3}}}]},
+        {"pools": [{**POOL, "machine_overrides": {"launchTemplate": {"id": "lt-01"}}}]},
+        {"pools": [{**POOL, "machine_overrides": {"launchTemplate": {"id": "lt-01", "version": "$Latest"}}}]},
         {"pools": [{**POOL, "machine_overrides": {"desiredSize": 0}}]},
         {"pools": [{**POOL, "machine_overrides": {"tags": {"a": 1}}}]},
         {"pools": [{**POOL, "machine_overrides": {"userData": "#!/bin/sh"}}]},

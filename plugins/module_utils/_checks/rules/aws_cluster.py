@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._payloads.eks import launch_template_name
+from ..._payloads.eks import IN_TEMPLATE, launch_template_name
 from ..._spec.model import Pool, Spec
 from ..eks_fields import override_problems
 from ..eks_stacks import blocking
@@ -41,6 +41,10 @@ def ignored_setting(facts: Facts) -> Iterator[Problem]:
         if keys := [key for key in _UNUSED_IN_POOLS if getattr(pool, key) != getattr(Pool(), key)]:
             message = f"The pool's nodes are of the type {pool.instance_type}, and make no use of {listed(keys)}."
             yield warning(f"pools[{index}].{keys[0]}", message, "Remove that; instance_type sets their size.")
+        overruled = [*(["revision"] if pool.revision else []), *filter(pool.machine_overrides.get, IN_TEMPLATE)]
+        if overruled and pool.machine_overrides.get("launchTemplate"):
+            message = f"With a launch template of yours, Rancher makes no use of {listed(overruled, 150)}."
+            yield warning(f"pools[{index}]", message, "Remove that, and put it in a new version of the template.")
 
 
 @rule("aws/no-nodes")
