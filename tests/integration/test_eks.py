@@ -41,7 +41,7 @@ def test_every_key_reaches_aws_and_what_comes_back_is_no_change(eks):
         "kms_key": "arn:aws:kms:eu-west-1:123456789012:key/1234",
     }
     file = eks_file(
-        {**WORK, "min": 0, "max": 5, "labels": {"tier": "web", "bare": ""}, "revision": "1", "disk_gb": 80},
+        {**WORK, "min": 0, "max": 5, "labels": {"tier": "web"}, "revision": "1", "disk_gb": 80},
         {"name": "arm", "count": 1, "instance_type": "m7g.large", "subnets": ["subnet-0c", "subnet-0d"]},
         {"name": "cheap", "count": 1, "spot": True},
         {"name": "own", "count": 0, "machine_overrides": {"launchTemplate": {"id": "lt-01", "version": 3}}},
@@ -54,7 +54,7 @@ def test_every_key_reaches_aws_and_what_comes_back_is_no_change(eks):
 
     made, by_name = eks.rancher.aws.clusters["prod"], groups(eks.rancher)
     assert (made["serviceRole"], made["secretsEncryption"], made["ebsCSIDriver"]) == ("eks", True, True)
-    assert (made["tags"], by_name["work"]["labels"]) == (settings["tags"], {"tier": "web", "bare": ""})
+    assert (made["tags"], by_name["work"]["labels"]) == (settings["tags"], {"tier": "web"})
     assert [by_name["work"][key] for key in ("minSize", "desiredSize", "maxSize", "diskSize")] == [0, 2, 5, 80]
     assert (by_name["arm"]["arm"], by_name["arm"]["instanceType"]) == (True, "m7g.large")
     assert (by_name["cheap"]["instanceType"], by_name["cheap"]["spotInstanceTypes"]) == ("", ["t3.large"])

@@ -265,3 +265,28 @@ def test_a_running_cluster_has_used_its_addresses_and_host_names_matter_to_a_pri
     assert found(side(subnets=(replace(A, free=9), replace(B, free=9)))) == [("aws/few-addresses", "warning")]
     assert found(side(dns=Dns(hostnames=False))) == [("aws/vpc-dns", "warning")]
     assert found(side({"private_access": True}, dns=Dns(hostnames=False))) == [("aws/vpc-dns", "error")]
+
+
+@pytest.mark.parametrize(
+    ("settings", "rule"),
+    [
+        ({"labels": {"bare": ""}}, "aws/node-group"),
+        ({"labels": {"example.com/" + "a" * 52: "1"}}, "aws/node-group"),
+        ({"labels": {"example.com/" + "a" * 51: "1", "node.kubernetes.io/tier": "web"}}, None),
+        ({"labels": {"eks.amazonaws.com/tier": "web"}}, "aws/node-group"),
+        ({"labels": {"node-role.kubernetes.io/worker": "true"}}, "node/reserved-label"),
+        ({"disk_gb": 19}, "aws/node-group"),
+        ({"disk_gb": 20}, None),
+        ({"disk_gb": 8, "machine_overrides": {"imageId": "ami-01"}}, None),
+    ],
+    ids=str,
+)
+def test_what_eks_takes_for_a_node_group(settings, rule):
+    findings = offline(eks_file({**POOL, **settings}))
+    assert [(item.id, item.severity) for item in findings] == ([(rule, "error")] if rule else [])
+
+
+@pytest.mark.parametrize(("source", "refused"), [("10.20.0.0/16", True), ("0.0.0.0/0", False), ("8.0.0.0/8", False)])
+def test_the_public_endpoint_takes_no_private_source(source, refused):
+    findings = found(side({"public_access_sources": source, "private_access": True}))
+    assert findings == [("aws/endpoint-access", "error")] * refused

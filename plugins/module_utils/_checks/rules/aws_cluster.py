@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._payloads.eks import IN_TEMPLATE, launch_template_name
+from ..._core.text import shorten
+from ..._payloads.eks import IN_TEMPLATE, has_own_image, launch_template_name
 from ..._spec.model import Pool, Spec
 from ..eks_fields import override_problems
 from ..eks_stacks import blocking
@@ -12,11 +13,15 @@ from ..facts import Facts
 from ..rule import AWS, Problem, error, info, known, rule, warning
 from ..versions import numbers
 from ..wording import listed
+from .aws_network import is_private
 from .rancher_versions import version_to_run
 
 _UNUSED = ("ca_certs", "hosts", "guest", "vsphere", "registries", "etcd")
 _UNUSED_IN_NETWORK = ("pod_cidr", "service_cidr", "encryption", "weave_password", "mtu", "interface", "gateway", "dns")
 _UNUSED_IN_POOLS = ("cpus", "memory_mb", "drain", "gateway", "dns")
+_RESERVED_LABELS = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/")
+_LONGEST_LABEL = 63  # with its prefix, where Kubernetes counts only the name
+_IMAGE_GB = 20
 
 
 @rule("spec/bad-eks-override")
@@ -47,6 +52,24 @@ def ignored_setting(facts: Facts) -> Iterator[Problem]:
             yield warning(f"pools[{index}]", message, "Remove that, and put it in a new version of the template.")
 
 
+@rule("aws/node-group")
+def node_group(facts: Facts) -> Iterator[Problem]:
+    """EKS is stricter with a pool's labels than Kubernetes is, and its image needs a disk of 20 GB."""
+    for index, pool in enumerate(facts.spec.pools):
+        for key, value in pool.labels.items():
+            where = f"pools[{index}].labels.{shorten(key)}"
+            if not value:
+                yield error(where, "EKS takes no label without a value.", 'Give it one, such as "true".')
+            if len(key) > _LONGEST_LABEL:
+                message = f"The key has {len(key)} characters, and EKS takes {_LONGEST_LABEL} with the prefix."
+                yield error(where, message, "Shorten it.")
+            if key.startswith(_RESERVED_LABELS):
+                yield error(where, f"EKS keeps the prefix {key.partition('/')[0]} for itself.", "Use one of your own.")
+        if pool.disk_gb < _IMAGE_GB and not has_own_image(pool.machine_overrides):
+            message = f"A disk of {pool.disk_gb} GB is smaller than the image of EKS's nodes."
+            yield error(f"pools[{index}].disk_gb", message, f"Give it {_IMAGE_GB} or more.")
+
+
 @rule("aws/no-nodes")
 def no_nodes(facts: Facts) -> Iterator[Problem]:
     """Rancher's agent runs on a node, so a cluster without one is never ready."""
@@ -59,7 +82,11 @@ def no_nodes(facts: Facts) -> Iterator[Problem]:
 def endpoint_access(facts: Facts) -> Iterator[Problem]:
     """Both the nodes and Rancher must reach the cluster's API endpoint."""
     eks = facts.spec.eks
-    if not eks.public_access:
+    if private := [source for source in eks.public_access_sources if is_private(source)]:
+        message = f"EKS refuses private ranges such as {listed(private)} as sources of the public endpoint."
+        fix = "List the public addresses that they go out by. For the VPC itself, set eks.private_access: true."
+        yield error("eks.public_access_sources", message, fix)
+    elif not eks.public_access:
         message = (
             "The API endpoint is private. Unless Rancher is in the VPC or joined to it, it cannot install its agent."
         )

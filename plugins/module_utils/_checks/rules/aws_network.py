@@ -140,7 +140,7 @@ def rancher_out_of_reach(facts: Facts) -> Iterator[Problem]:
     start = f"The cluster's agent will dial {shorten(rancher.server_url, 100)}"
     fix = "Give Rancher an address that AWS reaches, or use subnets with a VPN or peering to it."
     resolved = [host] if values.is_address(host) else (aws.rancher_addresses or {}).get(host, ())
-    private = [address for address in resolved if _is_private(address)]
+    private = [address for address in resolved if is_private(address)]
     if is_loopback(host):
         yield error("rancher", f"{start}, which on a node is the node itself.", fix)
     elif private and (stranded := _without_way_to(facts, private[0])):
@@ -169,8 +169,9 @@ def _is_default(route: Route) -> bool:
     return route.destination in ("0.0.0.0/0", "0.0.0.0/1")
 
 
-def _is_private(address: str) -> bool:
-    return any(ipaddress.ip_address(address) in network for network in _PRIVATE)
+def is_private(address_or_range: str) -> bool:
+    given = ipaddress.ip_network(address_or_range)
+    return any(given[0] in network and given[-1] in network for network in _PRIVATE)
 
 
 def _without_way_to(facts: Facts, address: str) -> list[str]:

@@ -70,6 +70,7 @@ EXAMPLES = {
     ),
     "spec/bad-eks-override": pool(machine_overrides={"ec2SSHKey": "ops"}),
     "aws/ignored-setting": pool(cpus=8),
+    "aws/node-group": pool(labels={"batch": ""}),
     "aws/no-nodes": pool(count=0),
     "aws/endpoint-access": Example(
         side({"public_access_sources": "198.51.100.0/24"}),
