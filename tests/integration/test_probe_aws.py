@@ -10,7 +10,7 @@ import yaml
 from botocore.awsrequest import AWSResponse
 from botocore.stub import Stubber
 
-from plugins.module_utils._aws import remains, rights
+from plugins.module_utils._aws import network, remains, rights
 from plugins.module_utils._aws.session import Account, AwsError, LoginRefused
 from plugins.module_utils._checks.iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING
 from plugins.module_utils._payloads.logins import AwsKeys
@@ -125,6 +125,11 @@ def test_every_fault_of_the_account_is_reported_at_once(eks, aws):
     assert ids(check(eks, eks_file(name="next", eks={"subnets": [subnets[0], "subnet-0123"]}))) == [
         "aws/subnet-not-found"
     ]
+
+
+def test_a_subnets_zone_is_read_by_its_id_too(account, aws):
+    subnet = aws.subnet(aws.vpc(), 1, "a")
+    assert re.fullmatch("euw1-az[1-3]", network.subnets(account, [subnet])[0].zone_id)
 
 
 def test_no_login_is_an_error_unless_rancher_has_one_or_aws_is_skipped(eks, monkeypatch):

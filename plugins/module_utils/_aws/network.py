@@ -21,8 +21,12 @@ def _described(account: Account, operation: str, key: str, name: str, wanted: Se
 
 def subnets(account: Account, ids: Sequence[str]) -> tuple[Subnet, ...]:
     found = {item["SubnetId"]: item for item in _described(account, "describe_subnets", "Subnets", "subnet-id", ids)}
+    return tuple(_subnet(found[name]) for name in ids if name in found)
+
+
+def _subnet(item: Document) -> Subnet:
     keys = ("SubnetId", "VpcId", "AvailabilityZone", "AvailableIpAddressCount", "MapPublicIpOnLaunch")
-    return tuple(Subnet(*(found[name][key] for key in keys)) for name in ids if name in found)
+    return Subnet(*[*(item[key] for key in keys), item.get("AvailabilityZoneId", "")])
 
 
 def routes(account: Account, found: Sequence[Subnet]) -> dict[str, tuple[Route, ...]]:

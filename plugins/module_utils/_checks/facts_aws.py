@@ -26,6 +26,7 @@ class Subnet:
     zone: str
     free: int
     public_addresses: bool = False
+    zone_id: str = ""  # the same in every account, which the zone's name is not
 
 
 @dataclass(frozen=True)

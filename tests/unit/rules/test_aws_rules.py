@@ -290,3 +290,14 @@ def test_what_eks_takes_for_a_node_group(settings, rule):
 def test_the_public_endpoint_takes_no_private_source(source, refused):
     findings = found(side({"public_access_sources": source, "private_access": True}))
     assert findings == [("aws/endpoint-access", "error")] * refused
+
+
+def test_zones_without_a_control_plane():
+    barred, refused = (A, replace(B, zone_id="use1-az3")), [("aws/unusable-zone", "error")]
+    assert found(side(subnets=barred)) == refused
+    for_nodes = {"pools": [{**POOL, "subnets": B.id}]}
+    other = replace(A, id="subnet-0c", zone="eu-west-1c")
+    assert found(side({"subnets": [A.id, other.id]}, for_nodes, subnets=(*barred, other))) == []
+    west = {"region": "us-west-1", "subnets": None}
+    assert found(side(west)) == refused
+    assert found(side(west, cluster_status="ACTIVE", rancher={"running_version": "v1.33"})) == []

@@ -20,6 +20,7 @@ _FREE_FOR_EKS = 6
 # A new node takes this many or more: the VPC's CNI keeps addresses ready for its pods.
 _FREE_FOR_A_NODE = 12
 _TO_JOIN_PRIVATELY = ("ec2", "ecr.api", "ecr.dkr", "s3")
+_NO_CONTROL_PLANE = ("use1-az3", "usw1-az2", "cac1-az3")
 _INTERNAL = (".local", ".internal", ".lan", ".corp", ".home", ".home.arpa", ".intranet", ".localdomain")
 _PRIVATE = tuple(map(ipaddress.ip_network, ("10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10")))
 _NOT_FOUND = Unknown("A subnet does not exist.", severity=None)
@@ -46,6 +47,19 @@ def one_zone(facts: Facts) -> Iterator[Problem]:
     if len(zones) == 1:
         message = f"Every subnet is in {zones.pop()}, and EKS needs two availability zones."
         yield error(_WHERE, message, "Add a subnet of the same VPC in another zone.")
+
+
+@rule("aws/unusable-zone", AWS)
+def unusable_zone(facts: Facts) -> Iterator[Problem]:
+    """EKS puts no control plane in three zones. Rancher's own VPC needs three others, which us-west-1 does not have."""
+    eks = facts.spec.eks
+    if eks.region == "us-west-1" and not eks.subnets and not known(known(facts.aws).cluster_status):
+        message = "The VPC that Rancher makes spans three zones, and EKS can use only two in us-west-1."
+        yield error(_WHERE, message, "List subnets of your own in usw1-az1 and usw1-az3.")
+    for subnet in _subnets(facts):
+        if subnet.id in eks.subnets and subnet.zone_id in _NO_CONTROL_PLANE:
+            message = f"{subnet.id} is in {subnet.zone} ({subnet.zone_id}), where EKS puts no control plane."
+            yield error(_WHERE, message, "Take it out of eks.subnets.")
 
 
 @rule("aws/several-vpcs", AWS)

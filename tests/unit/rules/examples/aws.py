@@ -60,6 +60,7 @@ EXAMPLES = {
     "aws/service-role": fault({"service_role": "eks"}, role_trusts=("ec2.amazonaws.com",)),
     "aws/subnet-not-found": fault(subnets=(A,)),
     "aws/one-zone": fault(subnets=(A, replace(B, zone=A.zone))),
+    "aws/unusable-zone": fault(subnets=(A, replace(B, zone="us-east-1e", zone_id="use1-az3"))),
     "aws/several-vpcs": fault(subnets=(A, replace(B, vpc="vpc-0b52"))),
     "aws/security-group": fault({"security_groups": ["sg-0f1e"]}, security_groups={"sg-0f1e": "vpc-0b52"}),
     "aws/few-addresses": fault(subnets=(A, replace(B, free=3))),
