@@ -12,6 +12,7 @@ from botocore.stub import Stubber
 
 from plugins.module_utils._aws import network, remains, rights
 from plugins.module_utils._aws.session import Account, AwsError, LoginRefused
+from plugins.module_utils._checks.facts_aws import Route
 from plugins.module_utils._checks.iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING
 from plugins.module_utils._payloads.logins import AwsKeys
 from tests.lab.aws import ACCESS_KEY, REGION, SECRET_KEY
@@ -20,6 +21,7 @@ from tests.support.checkout import ROOT
 from tests.support.eks import eks_file
 from tests.support.examples import EKS_EXAMPLE
 from tests.support.site import cluster_file, ids, passed
+from tests.unit.rules.examples.aws import A
 
 USER = "arn:aws:iam::123456789012:user/rancher"
 EVERYTHING = {"Version": "2012-10-17", "Statement": [{"Effect": "Allow", "Action": "*", "Resource": "*"}]}
@@ -130,6 +132,18 @@ def test_every_fault_of_the_account_is_reported_at_once(eks, aws):
 def test_a_subnets_zone_is_read_by_its_id_too(account, aws):
     subnet = aws.subnet(aws.vpc(), 1, "a")
     assert re.fullmatch("euw1-az[1-3]", network.subnets(account, [subnet])[0].zone_id)
+
+
+def test_a_route_to_a_prefix_list_counts_unless_it_is_a_gateway_endpoints(account):
+    listed = [
+        {"DestinationPrefixListId": "pl-01", "TransitGatewayId": "tgw-01", "State": "active"},
+        {"DestinationPrefixListId": "pl-02", "GatewayId": "vpce-01", "State": "active"},
+        {"DestinationIpv6CidrBlock": "::/0", "GatewayId": "igw-01", "State": "active"},
+    ]
+    table = {"VpcId": A.vpc, "Associations": [{"Main": True}], "Routes": listed}
+    with Stubber(account.client("ec2")) as ec2:
+        ec2.add_response("describe_route_tables", {"RouteTables": [table]})
+        assert network.routes(account, [A]) == {A.id: (Route("pl-01", "tgw-01"),)}
 
 
 def test_no_login_is_an_error_unless_rancher_has_one_or_aws_is_skipped(eks, monkeypatch):

@@ -33,15 +33,18 @@ def routes(account: Account, found: Sequence[Subnet]) -> dict[str, tuple[Route, 
     """A subnet without a table of its own has its VPC's main one."""
     tables = {}
     for table in _described(account, "describe_route_tables", "RouteTables", "vpc-id", _vpcs(found)):
-        listed = tuple(_route(route) for route in table["Routes"] if route.get("DestinationCidrBlock"))
+        listed = tuple(filter(None, map(_route, table["Routes"])))
         for link in table.get("Associations") or ():
             tables[table["VpcId"] if link.get("Main") else link.get("SubnetId")] = listed
     return {subnet.id: tables.get(subnet.id, tables.get(subnet.vpc, ())) for subnet in found}
 
 
-def _route(route: Document) -> Route:
+def _route(route: Document) -> Route | None:
+    """None for IPv6, and for a gateway endpoint's list, which holds only the addresses of S3 or DynamoDB."""
     target = next(filter(None, map(route.get, _TARGETS)), "")
-    return Route(route["DestinationCidrBlock"], target, route.get("State") != "blackhole")
+    prefix_list = None if target.startswith("vpce-") else route.get("DestinationPrefixListId")
+    destination = route.get("DestinationCidrBlock") or prefix_list
+    return Route(destination, target, route.get("State") != "blackhole") if destination else None
 
 
 def endpoints(account: Account, found: Sequence[Subnet]) -> frozenset[str]:

@@ -31,7 +31,7 @@ class Subnet:
 
 @dataclass(frozen=True)
 class Route:
-    destination: str
+    destination: str  # a range, or a prefix list's id
     target: str  # local, igw-..., nat-..., tgw-...
     active: bool = True
 

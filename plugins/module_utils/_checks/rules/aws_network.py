@@ -102,7 +102,7 @@ def few_addresses(facts: Facts) -> Iterator[Problem]:
 def no_route_out(facts: Facts) -> Iterator[Problem]:
     """Each subnet of nodes needs a way out: NAT, an internet gateway with public addresses, or VPC endpoints."""
     for subnet in _for_nodes(facts):
-        default = next(filter(_is_default, known(known(facts.aws).routes).get(subnet.id, ())), None)
+        default = next(filter(_is_default, _routes(facts, subnet)), None)
         if default is None or not default.active:
             yield _without_a_route(facts, subnet, default)
         elif default.target.startswith("igw-") and not subnet.public_addresses:
@@ -121,6 +121,10 @@ def _without_a_route(facts: Facts, subnet: Subnet, dead: Route | None) -> Proble
     if not missing:
         message = f"{lack}. Its endpoints let nodes join, but they must also pull Rancher's agent."
         return warning(_WHERE, message, "Point Rancher's system-default-registry at a registry that they reach.")
+    onward = [route.target for route in _routes(facts, subnet) if route.active and route.target != "local"]
+    if onward and facts.spec.eks.private_access:
+        message = f"{lack} but through {listed(onward)}, and its VPC lacks {listed(missing, 150)}."
+        return warning(_WHERE, message, "Check that the nodes reach those, and a registry, in another VPC.")
     fix = "Route 0.0.0.0/0 to a NAT gateway, or keep the nodes out of it with each pool's own subnets."
     if endpoints:
         fix += f" To stay private, it needs {listed(missing, 150)}."
@@ -158,8 +162,9 @@ def rancher_out_of_reach(facts: Facts) -> Iterator[Problem]:
     if is_loopback(host):
         yield error("rancher", f"{start}, which on a node is the node itself.", fix)
     elif private and (stranded := _without_way_to(facts, private[0])):
-        # A name may resolve to another address in AWS.
-        report, seen = (error, "") if values.is_address(host) else (warning, f" ({private[0]} from here)")
+        # A name may resolve to another address in AWS, and a NAT gateway's own subnet may have a route to it.
+        seen = "" if values.is_address(host) else f" ({private[0]} from here)"
+        report = warning if seen or all(target.startswith("nat-") for target in stranded.values()) else error
         yield report("rancher", f"{start}{seen}, a private address with no route from {listed(stranded)}.", fix)
     elif not values.is_address(host) and ("." not in host or host.endswith(_INTERNAL)):
         yield warning(
@@ -179,6 +184,10 @@ def _for_nodes(facts: Facts) -> list[Subnet]:
     return [subnet for subnet in _subnets(facts) if subnet.id in used]
 
 
+def _routes(facts: Facts, subnet: Subnet) -> tuple[Route, ...]:
+    return known(known(facts.aws).routes).get(subnet.id, ())
+
+
 def _is_default(route: Route) -> bool:
     return route.destination in ("0.0.0.0/0", "0.0.0.0/1")
 
@@ -188,14 +197,20 @@ def is_private(address_or_range: str) -> bool:
     return any(given[0] in network and given[-1] in network for network in _PRIVATE)
 
 
-def _without_way_to(facts: Facts, address: str) -> list[str]:
+def _without_way_to(facts: Facts, address: str) -> dict[str, str]:
+    """Each subnet, with the gateway to the internet that would get the packets, if any."""
     if not facts.spec.eks.subnets:
-        return ["the VPC that Rancher makes"]
-    stranded = []
+        return {"the VPC that Rancher makes": ""}
+    stranded = {}
     for subnet in _for_nodes(facts):
-        routes = {ipaddress.ip_network(item.destination): item for item in known(known(facts.aws).routes)[subnet.id]}
+        table = _routes(facts, subnet)
+        if any(item.active and item.destination.startswith("pl-") for item in table):  # it may hold the address
+            continue
+        routes = {ipaddress.ip_network(item.destination): item for item in table if "/" in item.destination}
         fitting = [network for network in routes if ipaddress.ip_address(address) in network]
         best = routes[max(fitting, key=lambda network: network.prefixlen)] if fitting else None
-        if best is None or not best.active or (_is_default(best) and best.target.startswith(("igw-", "nat-"))):
-            stranded.append(subnet.id)
+        if best is None or not best.active:
+            stranded[subnet.id] = ""
+        elif _is_default(best) and best.target.startswith(("igw-", "nat-")):
+            stranded[subnet.id] = best.target
     return stranded
