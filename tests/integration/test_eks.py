@@ -362,6 +362,13 @@ def test_a_failed_stack_ends_the_wait_and_is_named_until_it_is_gone(eks, aws):
     assert (again["changed"], again["leftovers"]) == (False, gone["leftovers"])
 
 
+def test_the_failed_stack_of_an_earlier_attempt_is_not_blamed(eks, aws):
+    aws.stack("prod-eks-vpc", ("VPC", NO_VPC))
+    eks.rancher.aws.failing_stacks["-node-instance-role"] = CANCELLED
+    result = eks.attempt(eks_file(eks={"subnets": ["subnet-0a", "subnet-0b"]}))
+    assert ids(result) == ["aws/stack-failed"]
+
+
 def test_a_bundle_keeps_the_stack_and_a_missing_login_is_said(eks, aws, tmp_path, monkeypatch):
     eks.rancher.aws.failing_stacks["-node-instance-role"] = CANCELLED
     aws.stack("prod-node-instance-role", ("NodeInstanceRole", NO_VPC))

@@ -109,7 +109,7 @@ def test_every_fault_of_the_account_is_reported_at_once(eks, aws):
     vpc = aws.vpc(hostnames=False)
     subnets = [aws.subnet(vpc, 1, "a", "igw"), aws.subnet(aws.vpc(), 2, "a", "igw", public=True, prefix=28)]
     aws.cluster("prod")
-    aws.stack("prod-eks-service-role", ("Role", "Rate exceeded"), ("Other", "Resource creation cancelled"))
+    aws.stack("prod-node-instance-role", ("Role", "Rate exceeded"), ("Other", "Resource creation cancelled"))
     template = {"LaunchTemplateName": "rancher-managed-lt-prod", "LaunchTemplateData": {"UserData": "YQ=="}}
     aws.client("ec2").create_launch_template(**template)
     settings = {"subnets": subnets, "security_groups": "sg-0123", "service_role": "eks", "private_access": True}

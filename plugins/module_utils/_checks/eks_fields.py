@@ -8,7 +8,7 @@ from typing import Any
 from .._core.text import closest
 from .._payloads.eks import EKS_CONFIG
 from .._spec.model import Spec
-from .rule import Problem, error
+from .rule import NotChecked, Problem, Unknown, error
 from .wording import key_name
 
 # The type of each field of the operator's API. None: the plan must see it, so only the file's own key may set it.
@@ -57,6 +57,13 @@ def override_problems(spec: Spec) -> Iterator[Problem]:
         if isinstance(user_data, str) and user_data and "Content-Type: multipart/mixed" not in user_data:
             fix = "Wrap it in a MIME document with the header Content-Type: multipart/mixed."
             yield error(f"{where}.userData", "Rancher takes a node group's user data only in several parts.", fix)
+
+
+def applicable(spec: Spec) -> Spec:
+    """For a rule that works from the payload. Another reports why there is none."""
+    if any(override_problems(spec)):
+        raise NotChecked(Unknown("An override cannot be applied.", severity=None))
+    return spec
 
 
 def _fields(given: dict[str, Any], known: dict[str, Any], where: str) -> Iterator[Problem]:

@@ -25,7 +25,12 @@ class Stack:
 
     @property
     def has_failed(self) -> bool:
-        return self.status.endswith("_FAILED") or self.status.startswith("ROLLBACK_")
+        return self.status in ("CREATE_FAILED", "DELETE_FAILED") or self.status.startswith("ROLLBACK_")
+
+    @property
+    def was_edited(self) -> bool:
+        """Rancher never updates a stack, and takes up only one that is CREATE_COMPLETE."""
+        return self.status.startswith(("UPDATE_", "IMPORT_"))
 
     def command(self, verb: str) -> str:
         return f"aws cloudformation {verb} --region {self.region} --stack-name {self.name}"

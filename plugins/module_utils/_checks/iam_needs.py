@@ -8,8 +8,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from .._payloads import eks
-from .._spec.model import Endpoints, Spec
+from .._payloads.eks import config_of
+from .._spec.model import Spec
 
 
 @dataclass(frozen=True)
@@ -64,8 +64,8 @@ _CSI = _ROLES | _OIDC | _needs("eks", "CreateAddon")
 
 def needs(spec: Spec) -> Needs:
     """From the payload, so that overrides count."""
-    groups = [eks.node_group(spec, pool, "", 0) for pool in spec.pools]
-    config = eks.cluster(spec, "", "", Endpoints(), groups)[eks.EKS_CONFIG]
+    config = config_of(spec)
+    groups = config["nodeGroups"]
     makes_role = not config.get("serviceRole") or not all(group.get("nodeRole") for group in groups)
     is_ipv6, makes_vpc = config.get("ipFamily") == "ipv6", not config.get("subnets")
     parts = (

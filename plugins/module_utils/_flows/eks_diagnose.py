@@ -13,7 +13,7 @@ from .._core.documents import Document, dig
 from .._core.errors import DroverError
 from .._core.findings import Finding
 from .._core.runner import Task
-from .._payloads.eks import EKS_CONFIG
+from .._payloads.eks import EKS_CONFIG, stacks_needed
 from .._payloads.logins import AwsKeys
 from .._rancher.eks import eks_error
 from .connection import aws_keys
@@ -41,4 +41,5 @@ def dead_end(cluster: Document, keys: AwsKeys, *, is_new: bool) -> list[Finding]
     except DroverError:  # the diagnosis at the end of the wait says so
         stacks = ()
     lasting = lasting_cause(cluster["name"], error) if is_new else None
-    return [*stack_suspects(stacks)] or ([lasting] if lasting else [])
+    needed = (stack for stack in stacks if stack.name in stacks_needed(config))
+    return [*stack_suspects(needed)] or ([lasting] if lasting else [])

@@ -49,6 +49,17 @@ def stack_names(cluster: str) -> list[str]:
     return [f"{cluster}-{part}" for part in (VPC_STACK, SERVICE_ROLE_STACK, NODE_ROLE_STACK, CSI_ROLE_STACK)]
 
 
+def stacks_needed(config: Document) -> list[str]:
+    """Those that Rancher makes for this cluster, or takes up if they exist."""
+    parts = {
+        VPC_STACK: not config.get("subnets"),
+        SERVICE_ROLE_STACK: not config.get("serviceRole"),
+        NODE_ROLE_STACK: not all(group.get("nodeRole") for group in config.get("nodeGroups") or ()),
+        CSI_ROLE_STACK: config.get("ebsCSIDriver"),
+    }
+    return [f"{config['displayName']}-{part}" for part, is_needed in parts.items() if is_needed]
+
+
 def launch_template_name(cluster: str) -> str:
     return f"rancher-managed-lt-{cluster}"
 
@@ -111,6 +122,13 @@ def cluster(
     payload = {"name": spec.name, EKS_CONFIG: config, **filled({"agentEnvVars": agent_variables(spec, endpoints)})}
     merged = with_overrides(payload, spec.rancher_overrides)
     return {**merged, EKS_CONFIG: _in_order_of(dig(live, EKS_CONFIG), merged[EKS_CONFIG])}
+
+
+def config_of(spec: Spec) -> Document:
+    """What the file and its overrides ask of AWS, without the version and the counts."""
+    groups = [node_group(spec, pool, "", 0) for pool in spec.pools]
+    config: Document = cluster(spec, "", "", Endpoints(), groups)[EKS_CONFIG]
+    return config
 
 
 def with_blanks(document: Document, live: Document | None) -> Document:

@@ -21,7 +21,7 @@ from plugins.module_utils._spec.parse import parse
 from tests.support.eks import eks_file
 from tests.support.site import cluster_file
 from tests.unit.rules.example import facts_of
-from tests.unit.rules.examples.aws import EVERYTHING, LOCAL, NAT, POOL, A, B, side
+from tests.unit.rules.examples.aws import EVERYTHING, FAILED, LOCAL, NAT, POOL, A, B, side
 
 ROLE = "arn:aws:iam::111122223333:role/nodes"
 
@@ -308,3 +308,26 @@ def test_zones_without_a_control_plane():
     west = {"region": "us-west-1", "subnets": None}
     assert found(side(west)) == refused
     assert found(side(west, cluster_status="ACTIVE", rancher={"running_version": "v1.33"})) == []
+
+
+@pytest.mark.parametrize(
+    ("part", "status", "eks", "finding"),
+    [
+        ("eks-vpc", "ROLLBACK_COMPLETE", {"subnets": None}, ("aws/stack-blocks", "error")),
+        ("eks-vpc", "ROLLBACK_COMPLETE", {}, ("aws/left-over", "warning")),
+        ("eks-service-role", "CREATE_FAILED", {"service_role": "eks"}, ("aws/left-over", "warning")),
+        ("node-instance-role", "DELETE_FAILED", {}, ("aws/stack-blocks", "error")),
+        ("node-instance-role", "DELETE_FAILED", {"node_role": ROLE}, ("aws/left-over", "warning")),
+        ("ebs-csi-driver-role", "ROLLBACK_FAILED", {"ebs_csi_driver": True}, ("aws/stack-blocks", "error")),
+        ("ebs-csi-driver-role", "ROLLBACK_FAILED", {}, ("aws/left-over", "warning")),
+        ("node-instance-role", "CREATE_COMPLETE", {}, ("aws/left-over", "warning")),
+        ("node-instance-role", "UPDATE_COMPLETE", {}, ("aws/left-over", "error")),
+    ],
+)
+def test_only_a_stack_that_rancher_would_take_up_is_in_the_way(part, status, eks, finding):
+    assert found(side(eks, stacks=(replace(FAILED, name=f"prod-{part}", status=status),))) == [finding]
+
+
+def test_a_running_clusters_stack_is_not_to_be_deleted_for_a_failed_edit():
+    stack, running = replace(FAILED, status="UPDATE_ROLLBACK_FAILED"), {"running_version": "v1.33"}
+    assert found(side({"subnets": None}, rancher=running, cluster_status="ACTIVE", stacks=(stack,))) == []

@@ -9,7 +9,7 @@ from ..._core.findings import INFO
 from ..._core.text import shorten
 from ..._spec.model import Spec
 from .. import iam_policy
-from ..eks_fields import override_problems
+from ..eks_fields import applicable
 from ..facts import Facts
 from ..iam_needs import Needs, needs
 from ..iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING, Statement
@@ -62,14 +62,14 @@ def policy_unreadable(facts: Facts) -> Iterator[Problem]:
 def policy_incomplete(facts: Facts) -> Iterator[Problem]:
     """The documents of `eks.policy` must allow each action that this cluster needs. The evidence is one that does."""
     if facts.spec.eks.policy:
-        wanted = _needs(facts.spec)
+        wanted = needs(applicable(facts.spec))
         yield from _shortfalls(_WHERE, "The policy", wanted, _decided(known(_typed(facts.spec)), wanted))
 
 
 @rule("aws/missing-actions", AWS)
 def missing_actions(facts: Facts) -> Iterator[Problem]:
     """The login must have those actions, by AWS's policy simulator or else by the policies attached to its user."""
-    aws, wanted = known(facts.aws), _needs(facts.spec)
+    aws, wanted = known(facts.aws), needs(applicable(facts.spec))
     if facts.spec.rancher.credential and known(facts.rancher).credential_access_key != aws.access_key:
         reason = f"The AWS keys at hand are not those of the credential {shorten(facts.spec.rancher.credential)}."
         raise NotChecked(Unknown(reason, "Put that user's policies in eks.policy to have them checked.", INFO))
@@ -115,12 +115,6 @@ def _typed(spec: Spec) -> tuple[Statement, ...] | Unknown:
         return tuple(statement for policy in spec.eks.policy for statement in iam_policy.statements(policy))
     except InputError:
         return Unknown("eks.policy cannot be read.", severity=None)
-
-
-def _needs(spec: Spec) -> Needs:
-    if any(override_problems(spec)):
-        raise NotChecked(Unknown("An override cannot be applied.", severity=None))
-    return needs(spec)
 
 
 def _decided(granted: tuple[Statement, ...], wanted: Needs) -> dict[str, str]:

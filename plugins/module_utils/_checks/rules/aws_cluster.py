@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._core.text import shorten
-from ..._payloads.eks import IN_TEMPLATE, has_own_image, launch_template_name
+from ..._payloads.eks import IN_TEMPLATE, config_of, has_own_image, launch_template_name, stacks_needed
 from ..._spec.model import Pool, Spec
-from ..eks_fields import override_problems
-from ..eks_stacks import blocking
+from ..eks_fields import applicable, override_problems
+from ..eks_stacks import Stack, blocking
 from ..facts import Facts
 from ..rule import AWS, Problem, error, info, known, rule, warning
 from ..versions import numbers
@@ -112,9 +112,9 @@ def version_not_offered(facts: Facts) -> Iterator[Problem]:
 
 @rule("aws/stack-blocks", AWS)
 def stack_blocks(facts: Facts) -> Iterator[Problem]:
-    """A failed stack of the cluster's name must be deleted first: Rancher takes it up again, and fails for ever."""
+    """A failed stack that the cluster needs must be deleted first: Rancher takes it up again, and fails for ever."""
     for stack in known(known(facts.aws).stacks):
-        if stack.has_failed:
+        if stack.has_failed and _is_needed(facts, stack):
             yield blocking(stack)
 
 
@@ -125,11 +125,14 @@ def left_over(facts: Facts) -> Iterator[Problem]:
     if _is_in_rancher(facts):
         return
     for stack in known(aws.stacks):
-        if not stack.has_failed:
-            message = (
-                f"The stack {stack.name} exists ({stack.status}). Rancher may reuse it, and delete it with the cluster."
-            )
-            yield warning("name", message, f"Choose another name, or: {stack.command('delete-stack')}")
+        start = f"The stack {stack.name} exists ({stack.status})"
+        fix = f"Choose another name, or: {stack.command('delete-stack')}"
+        if not _is_needed(facts, stack):
+            yield warning("name", f"{start}, though this cluster has no use for it.", fix)
+        elif stack.was_edited:
+            yield error("name", f"{start}. Rancher fails on one that was changed after it was made.", fix)
+        elif not stack.has_failed:
+            yield warning("name", f"{start}. Rancher may reuse it, and delete it with the cluster.", fix)
     if known(aws.has_launch_template) and not all(pool.machine_overrides.get("launchTemplate") for pool in spec.pools):
         name = launch_template_name(spec.name)
         fix = f"Delete it: aws ec2 delete-launch-template --region {spec.eks.region} --launch-template-name {name}"
@@ -144,6 +147,10 @@ def name_taken(facts: Facts) -> Iterator[Problem]:
         message = f"{facts.spec.eks.region} has an EKS cluster {facts.spec.name} ({status}) that Rancher does not list."
         fix = "Run again once it is gone." if status == "DELETING" else "Choose another name, or import it in Rancher."
         yield error("name", message, fix)
+
+
+def _is_needed(facts: Facts, stack: Stack) -> bool:
+    return stack.name in stacks_needed(config_of(applicable(facts.spec)))
 
 
 def _is_in_rancher(facts: Facts) -> bool:

@@ -78,7 +78,7 @@ EXAMPLES = {
         side({"public_access_sources": "198.51.100.0/24", "private_access": True}),
     ),
     "aws/version-not-offered": fault(versions=("1.31", "1.32")),
-    "aws/stack-blocks": fault(stacks=(FAILED,)),
+    "aws/stack-blocks": fault({"subnets": None}, stacks=(FAILED,)),
     "aws/left-over": Example(
         side(has_launch_template=True), side(has_launch_template=True, rancher={"running_version": "v1.33"})
     ),
