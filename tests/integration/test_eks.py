@@ -257,6 +257,12 @@ def test_a_keys_alias_is_no_change_once_aws_has_resolved_it(eks):
     assert eks.refused(eks_file(eks={"kms_key": f"{kms}:key/5678"})) == ["aws/cannot-change"]
 
 
+def test_an_ipv6_cluster_leaves_its_identity_provider(eks):
+    file = eks_file(rancher_overrides={"eksConfig": {"ipFamily": "ipv6"}})
+    eks.create(file)
+    assert ["OpenID Connect" in finding["message"] for finding in eks.destroy(file)["findings"]] == [True]
+
+
 def test_one_name_is_one_kind_of_cluster(eks, site):
     eks.create(eks_file())
     assert site.refused(cluster_file()) == ["rancher/not-ours"]

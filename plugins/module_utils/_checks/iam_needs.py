@@ -68,13 +68,16 @@ def needs(spec: Spec) -> Needs:
     groups = config["nodeGroups"]
     makes_role = not config.get("serviceRole") or not all(group.get("nodeRole") for group in groups)
     is_ipv6, makes_vpc = config.get("ipFamily") == "ipv6", not config.get("subnets")
+    # The operator makes a group with its instances' tags, and then changes them to the group's own.
+    tags = [(set(group.get("resourceTags", ())), set(group.get("tags", ()))) for group in groups]
     parts = (
         (makes_role, _ROLES),
         (makes_vpc, _VPC),
         (config.get("ebsCSIDriver"), _CSI),
         (is_ipv6, _OIDC | _needs("iam", "PutRolePolicy", "DeleteRolePolicy")),
         (is_ipv6 and makes_vpc, _needs("ec2", "AssociateVpcCidrBlock", "DisassociateVpcCidrBlock")),
-        (config.get("tags") or any(group.get("resourceTags") for group in groups), _needs("eks", "TagResource")),
+        (config.get("tags") or any(any(pair) for pair in tags), _needs("eks", "TagResource")),
+        (any(first - final for first, final in tags), _needs("eks", "UntagResource")),
         (any(group.get("imageId") for group in groups), _needs("ec2", "DescribeImages")),
         # The key's own policy may grant these instead.
         (config.get("kmsKey"), _needs("kms", "", "DescribeKey CreateGrant")),

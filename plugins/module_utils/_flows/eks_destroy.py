@@ -129,8 +129,12 @@ class Teardown:
             yield "launch template", template, "", command
 
     def _never_deleted(self) -> Iterator[Finding]:
-        kept = {"ebsCSIDriver": "its OpenID Connect provider in IAM", "loggingTypes": "its log group in CloudWatch"}
-        for key, what in kept.items():
-            if dig(self.cluster, EKS_CONFIG, key):
+        config = dig(self.cluster, EKS_CONFIG, default={})
+        kept = {
+            "its OpenID Connect provider in IAM": config.get("ebsCSIDriver") or config.get("ipFamily") == "ipv6",
+            "its log group in CloudWatch": config.get("loggingTypes"),
+        }
+        for what, exists in kept.items():
+            if exists:
                 message = f"Rancher never deletes {what}."
                 yield Finding("aws/left-behind", INFO, self._name, message, "Delete it once nothing needs it.")

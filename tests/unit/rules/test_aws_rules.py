@@ -193,6 +193,20 @@ def test_the_actions_follow_what_rancher_must_make():
     assert vital(**given, ebs_csi_driver=True) - least == roles | csi
 
 
+@pytest.mark.parametrize(
+    ("settings", "actions"),
+    [
+        ({}, set()),
+        ({"revision": "2"}, {"eks:TagResource", "eks:UntagResource"}),
+        ({"machine_overrides": {"tags": {"a": "1"}}}, {"eks:TagResource"}),
+        ({"machine_overrides": {"tags": {"a": "1"}, "resourceTags": {"a": "1"}}}, {"eks:TagResource"}),
+    ],
+    ids=str,
+)
+def test_a_new_groups_tags_are_put_right_before_the_cluster_is_ready(settings, actions):
+    assert needs(parse(eks_file({**POOL, **settings}))).vital & {"eks:TagResource", "eks:UntagResource"} == actions
+
+
 def test_the_printed_policy_serves_alone_and_beside_the_old_one():
     old = {"Statement": statement(Action="ec2:*")}
     [finding] = offline(eks_file(eks={"policy": old}))
