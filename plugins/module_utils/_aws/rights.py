@@ -8,7 +8,7 @@ from typing import Any
 
 from .._checks import iam_policy
 from .._checks.facts_aws import Rights
-from .._checks.iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING
+from .._checks.iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING, as_list
 from .._checks.rule import Unknown
 from .._core.documents import Document, dig
 from .._core.errors import InputError
@@ -80,12 +80,6 @@ def role_trusts(account: Account, name: str) -> tuple[str, ...] | None:
     answer = account.find("iam", "get_role", RoleName=name)
     if answer is None:
         return None
-    allowing = (item for item in _as_list(dig(answer, "Role", "AssumeRolePolicyDocument", "Statement")) if item)
+    allowing = (item for item in as_list(dig(answer, "Role", "AssumeRolePolicyDocument", "Statement")) if item)
     principals = [item.get("Principal") for item in allowing if item.get("Effect") == "Allow"]
-    return tuple(
-        name for item in principals for name in _as_list(item if item == "*" else dig(item, "Service")) if name
-    )
-
-
-def _as_list(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
+    return tuple(name for item in principals for name in as_list(item if item == "*" else dig(item, "Service")) if name)

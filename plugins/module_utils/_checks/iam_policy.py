@@ -52,7 +52,7 @@ def statements(policy: Any) -> list[Statement]:
     listed = document.get("Statement") if isinstance(document, dict) else None
     if not isinstance(listed, (list, dict)):
         raise InputError("It has no list under Statement.")
-    return [_statement(item, index + 1) for index, item in enumerate(listed if isinstance(listed, list) else [listed])]
+    return [_statement(item, index + 1) for index, item in enumerate(as_list(listed))]
 
 
 def decide(granted: Sequence[Statement], action: str) -> str:
@@ -101,12 +101,12 @@ def _statement(item: Any, number: int) -> Statement:
     for either in (("Action", "NotAction"), ("Resource", "NotResource")):
         if sum(key in item for key in either) != 1:
             raise InputError(f"Statement {number} needs either {' or '.join(either)}.")
-    patterns = [str(word) for word in _as_list(item.get("Action", item.get("NotAction")))]
+    patterns = [str(word) for word in as_list(item.get("Action", item.get("NotAction")))]
     for pattern in (pattern for pattern in patterns if not _ACTION.fullmatch(pattern.lower())):
         raise InputError(f"In statement {number}, {shorten(pattern, 60)!r} is not an action such as ec2:Describe*.")
-    limited = "*" not in _as_list(item.get("Resource")) or bool(item.get("Condition"))
+    limited = "*" not in as_list(item.get("Resource")) or bool(item.get("Condition"))
     return Statement(item["Effect"] == "Allow", tuple(map(str.lower, patterns)), "NotAction" in item, limited)
 
 
-def _as_list(value: Any) -> list[Any]:
+def as_list(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]

@@ -21,6 +21,8 @@ from .connection import aws_keys
 from .engine import Engine
 from .waiting import Waiter
 
+_GOAL = "Rancher to delete the cluster in AWS"
+
 
 @dataclass
 class Teardown:
@@ -67,11 +69,8 @@ class Teardown:
         return not others and (self.engine.preview or self._await_operator(credential["id"]))
 
     def _await_operator(self, credential: str) -> bool:
-        goal = "Rancher to delete the cluster in AWS"
         if is_being_dismantled(self.server, credential) is not None:
-            self.waiter.until(
-                goal, lambda: (not is_being_dismantled(self.server, credential), "its operator is at work")
-            )
+            self.waiter.until(_GOAL, lambda: self._is_done_with(credential))
             return True
         try:
             self._in_aws()
@@ -83,7 +82,7 @@ class Teardown:
             fix = "Destroy again once AWS no longer lists the cluster."
             self.engine.findings.append(Finding("rancher/left-behind", WARNING, self._name, message, fix, str(error)))
             return False
-        self.waiter.until(goal, self._in_aws)
+        self.waiter.until(_GOAL, self._in_aws)
         return True
 
     def _in_aws(self) -> tuple[bool, str]:
@@ -100,7 +99,7 @@ class Teardown:
             return
         credential = dig(self.cluster, EKS_CONFIG, "amazonCredentialSecret")
         if credential and not users_of(self.server, credential):  # a named one, which was not waited for
-            self.waiter.until("Rancher to delete the cluster in AWS", lambda: self._is_done_with(credential))
+            self.waiter.until(_GOAL, lambda: self._is_done_with(credential))
         try:
             for kind, name, status, command in self._remains():
                 self.leftovers.append({"kind": kind, "name": name, "status": status})
