@@ -13,6 +13,7 @@ from pyVmomi import vim
 
 from plugins.module_utils._flows.probe_vcenter import probe_vcenter
 from plugins.module_utils._spec.parse import parse
+from plugins.module_utils._vsphere import properties
 from tests.lab import vcsim as simulator
 from tests.lab.processes import wait_until
 from tests.lab.vcsim import finish
@@ -90,6 +91,27 @@ def test_a_vm_in_a_vapp_is_found_and_no_other_vm_is_read_in_full():
         verdict = check(login_to(vcsim, front), placed(template="DC0_C0_APP0/DC0_C0_APP0_VM1"))
     assert "vsphere/not-found" in verdict.passed
     assert len(re.findall(r">vm-\d+<", "".join(front.requests("RetrievePropertiesEx")))) == 1
+
+
+def test_every_page_is_read_however_short_vcenter_makes_it(front, admin):
+    """vCenter may return fewer objects than were asked for, also of a list of named ones."""
+    admin.vm("ubuntu-24.04", "/DC0/vm/kubernetes")
+    finish(admin.find(f"{CLUSTER}/DC0_C0_H2").EnterMaintenanceMode(0))
+    sound = {"template": "/DC0/vm/ubuntu-24.04"}
+    files = [placed(**sound), placed(), placed(**sound, host="DC0_C0_H2")]
+    front.answer = lambda method, request, forward: forward(re.sub(r"(<maxObjects>)\d+", r"\g<1>1", request))
+    assert list(map(brief, verdicts(front.login, files))) == [
+        [],
+        [("error", "ambiguous", "vsphere.template")],
+        [("error", "host-unusable", "vsphere.host")],
+    ]
+    assert front.requests("ContinueRetrievePropertiesEx")
+
+
+def test_a_listing_that_breaks_off_is_not_taken_for_the_whole_inventory(front, monkeypatch):
+    monkeypatch.setattr(properties, "_NAMES_PER_PAGE", 5)
+    front.answer = lambda method, request, forward: fault("SystemError") if "Continue" in method else forward()
+    assert brief(check(front.login, placed())) == [NOT_CHECKED]
 
 
 def test_a_refused_login_is_tried_once_for_all_clusters(front):

@@ -49,7 +49,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         method = re.search(r"Body>\s*<(\w+)", request)[1]
         front.calls.append((method, request))
 
-        def forward():
+        def forward(request=request):
             inner = http.client.HTTPSConnection(front.vcsim.host, front.vcsim.port, context=front.inward, timeout=60)
             with contextlib.closing(inner):
                 inner.request("POST", self.path, request.encode(), {"Cookie": self.headers["Cookie"]})
