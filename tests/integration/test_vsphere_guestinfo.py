@@ -13,7 +13,7 @@ from plugins.module_utils._vsphere import properties
 from plugins.module_utils._vsphere import tasks as vsphere_tasks
 from tests.lab.vcsim import finish, inventory
 from tests.support.ansible import module, tasks
-from tests.support.vcenter_front import Front, fault, serving
+from tests.support.vcenter_front import Front, fault, serving, unread
 
 ONE, TWO, THREE = "DC0_H0_VM0", "DC0_H0_VM1", "DC0_C0_RP0_VM0"
 SECRET = "s3cr3t-in-userdata"
@@ -208,6 +208,23 @@ def test_a_vm_that_changes_under_us(call, front, vcsim, change):
     front.answer = answer
     result = call([{"name": "victim", "userdata": CONFIG}, {"name": ONE}])
     assert ("answered NotSupported" if change == "template" else "no configuration for 'victim'") in result["msg"]
+
+
+def test_settings_that_vcenter_fails_to_read_are_not_taken_for_none(call, front):
+    call(ROLES)
+    failure = ("config.extraConfig", "SystemError", "<reason>database</reason>")
+    front.answer = lambda method, request, forward: unread(forward(), *failure)
+    for name in ("vsphere_guestinfo_info", "vsphere_guestinfo"):
+        assert "SystemError" in call(ROLES, name).get("msg", "")
+
+
+def test_a_task_that_vanishes_while_it_is_read_is_unconfirmed(call, front):
+    def answer(method, request, forward):
+        task = re.search('<obj type="Task">.*?</obj>', request)
+        return unread(forward(), "info.state", "ManagedObjectNotFound", task[0]) if task else forward()
+
+    front.answer = answer
+    assert call(ROLES[:1]).get("unconfirmed_vms") == [ONE]
 
 
 def test_a_lost_reply_is_unconfirmed_and_stops_further_writes(call, front, monkeypatch):

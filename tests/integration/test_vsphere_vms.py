@@ -15,7 +15,7 @@ from tests.lab.vcsim import finish
 from tests.support.ansible import module, tasks
 from tests.support.checkout import ROOT
 from tests.support.site import PLACEMENT, ids
-from tests.support.vcenter_front import Front, fault, serving
+from tests.support.vcenter_front import Front, fault, serving, unread
 from tests.support.vcenter_probe import CLUSTER, Admin, brief, check, login_to
 from tests.support.vms import (
     KEY,
@@ -453,6 +453,17 @@ def test_marks_are_found_where_vcenter_refuses_to_pick_one_setting(vms):
     vms.run(vm_file())
     vms.front.answer = lambda _, request, forward: fault("InvalidProperty") if "extraConfig[" in request else forward()
     assert len(vms.run({"name": "prod"}, **GONE)["plan"]) == 1
+
+
+def test_a_session_that_ends_in_the_search_for_marks_is_not_a_cluster_without_vms(vms):
+    vms.run(vm_file())
+
+    def answer(method, request, forward):
+        status, body = forward(re.sub(r"extraConfig\[.*?]", "extraConfig", request))
+        return unread((status, body), "config.extraConfig", "NotAuthenticated")
+
+    vms.front.answer = answer
+    assert "vCenter ended the session" in vms.attempt({"name": "prod"}, **GONE).get("msg", "")
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("tests/data/stored/vms/*.json")), ids=lambda path: path.stem)

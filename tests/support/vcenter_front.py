@@ -9,6 +9,7 @@ import threading
 
 import trustme
 
+XSI = "http://www.w3.org/2001/XMLSchema-instance"
 ENVELOPE = (
     '<?xml version="1.0" encoding="UTF-8"?><s:Envelope xmlns:s="http://schemas.xmlsoap.org/soap/envelope/" '
     'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"><s:Body><s:Fault><faultcode>ServerFaultCode</faultcode>'
@@ -19,6 +20,18 @@ ENVELOPE = (
 
 def fault(name, details=""):
     return 500, ENVELOPE.format(name, details)
+
+
+def unread(reply, path, name, details=""):
+    """vCenter answers 200 for a property that it could not read, and puts the fault in its place."""
+    failure = f'<fault><fault xmlns:x="{XSI}" x:type="{name}">{details}</fault></fault>'
+
+    def moved(item):
+        rest, found = re.subn(f"<propSet><name>{path}</name>.*?</propSet>", "", item[1], flags=re.DOTALL)
+        missing = f"<missingSet><path>{path}</path>{failure}</missingSet>" if found else ""
+        return f"<objects>{rest}{missing}</objects>"
+
+    return reply[0], re.sub("<objects>(.*?)</objects>", moved, reply[1], flags=re.DOTALL)
 
 
 class Front(http.server.ThreadingHTTPServer):

@@ -83,13 +83,17 @@ def _batch(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> li
 
 
 def _pages(session: Session, spec: Any, size: int, strict: bool = True) -> Iterator[Row]:
+    # These come with a reply that succeeds, and the property would otherwise look like an empty one.
+    fatal = (vmodl.fault.SecurityError, vmodl.fault.SystemError) if strict else vim.fault.NotAuthenticated
     collector = session.content.propertyCollector
     page = collector.RetrievePropertiesEx([spec], vmodl.query.PropertyCollector.RetrieveOptions(maxObjects=size))
     while page:
         for item in page.objects:
-            for missing in item.missingSet:
-                # A property that may not be read would otherwise look like an empty one.
-                if strict and isinstance(missing.fault, vmodl.fault.SecurityError):
-                    raise missing.fault
+            faults = [missing.fault for missing in item.missingSet]
+            if any(isinstance(each, vmodl.fault.ManagedObjectNotFound) and each.obj == item.obj for each in faults):
+                continue
+            for fault in faults:
+                if isinstance(fault, fatal):
+                    raise fault
             yield item.obj, {found.name: found.val for found in item.propSet}
         page = collector.ContinueRetrievePropertiesEx(page.token) if page.token else None
