@@ -5,15 +5,19 @@ import select
 import socket
 import socketserver
 import threading
+from types import SimpleNamespace
 
 import pytest
-from pyVmomi import vim
+from pyVmomi import SoapAdapter, vim
 
 from plugins.module_utils._vsphere import properties
 from plugins.module_utils._vsphere import tasks as vsphere_tasks
+from plugins.module_utils._vsphere.lookup import Inventory
+from plugins.module_utils._vsphere.session import connect
 from tests.lab.vcsim import finish, inventory
 from tests.support.ansible import module, tasks
 from tests.support.vcenter_front import Front, fault, serving, unread
+from tests.support.vcenter_probe import login_to
 
 ONE, TWO, THREE = "DC0_H0_VM0", "DC0_H0_VM1", "DC0_C0_RP0_VM0"
 SECRET = "s3cr3t-in-userdata"
@@ -169,16 +173,21 @@ NO_PERMISSION = fault(
     "NoPermission",
     '<object type="VirtualMachine">vm-1</object><privilegeId>VirtualMachine.Config.AdvancedConfig</privilegeId>',
 )
+DETAILS = (
+    "<faultMessage><key>msg.disk.locked</key><message>The disk is locked.</message></faultMessage>"
+    "<faultMessage><key>msg.without.text</key></faultMessage><deviceIndex>0</deviceIndex>"
+)
 
 
 @pytest.mark.parametrize(
     ("refusal", "cause"),
     [
-        (NO_PERMISSION, "lacks the privilege VirtualMachine.Config.AdvancedConfig"),
+        (NO_PERMISSION, "lacks the privilege VirtualMachine.Config.AdvancedConfig on VirtualMachine vm-1"),
         (fault("ConcurrentAccess"), "stale changeVersion"),
         (fault("InvalidState"), "vCenter answered InvalidState"),
+        (fault("InvalidDeviceSpec", DETAILS), "InvalidDeviceSpec. InvalidDeviceSpec The disk is locked."),
     ],
-    ids=["privilege", "stale", "other"],
+    ids=["privilege", "stale", "other", "details"],
 )
 def test_a_partial_failure_says_what_changed_and_a_rerun_finishes(call, front, refusal, cause):
     marker = f">{call([{'name': TWO}])['vms'][0]['moid']}</_this>"
@@ -269,6 +278,18 @@ def test_connection_failures_name_their_cause(call, front):
     for page in ((503, "starting"), (200, "<html><body>Hello</body></html>"), (200, "Hello")):
         front.answer = lambda *request, page=page: page
         assert "not from the vSphere API" in call(ROLES)["msg"]
+
+
+def test_a_connection_that_was_closed_during_a_wait_is_not_used_again(front, vcsim, monkeypatch):
+    def answer(method, request, forward):
+        front.keeps_connections = method != "Login"
+        return forward()
+
+    front.answer, clock = answer, SimpleNamespace(time=lambda: 0)
+    monkeypatch.setattr(SoapAdapter, "time", clock)
+    with connect(login_to(vcsim, front)) as session:
+        clock.time = lambda: 30
+        assert len(Inventory(session).named(ONE)) == 1
 
 
 def test_through_a_proxy(call, front):

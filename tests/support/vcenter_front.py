@@ -43,6 +43,7 @@ class Front(http.server.ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.vcsim, self.ca, self.calls = vcsim, trustme.CA(), []
         self.answer = lambda method, request, forward: forward()
+        self.keeps_connections = True
         self.inward = ssl._create_unverified_context()
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.ca.issue_cert("127.0.0.1").configure_cert(context)
@@ -80,6 +81,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         for name, value in {**headers, "Content-Length": len(body)}.items():
             self.send_header(name, value)
         self.end_headers()
+        self.close_connection |= not front.keeps_connections
         self.wfile.write(body)
 
     def log_message(self, *args):

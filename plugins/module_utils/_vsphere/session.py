@@ -34,6 +34,8 @@ except ImportError:
 
 CONNECTIONS = 32
 _REQUEST_SECONDS = 60
+# pyvmomi would reuse a connection for 15 minutes, and fail if vCenter, a proxy or a firewall has closed it.
+_IDLE_SECONDS = 4
 # vSphere 6.5, which later releases also speak. pyvmomi's own negotiation has no time limit.
 _API_VERSION = "vim.version.version11"
 _REQUIRED = {"hostname": "VMWARE_HOST", "username": "VMWARE_USER", "password": "VMWARE_PASSWORD"}
@@ -136,6 +138,7 @@ def connect(login: Login, patience: Patience | None = None) -> Iterator[Session]
         httpProxyHost=proxy_host,
         httpProxyPort=proxy_port,
         poolSize=CONNECTIONS,
+        connectionPoolTimeout=_IDLE_SECONDS,
         httpConnectionTimeout=patience.seconds if patience else min(login.timeout, _REQUEST_SECONDS),
     )
     if patience:
@@ -213,9 +216,12 @@ def explain(fault: Any, login: Login, action: str) -> VsphereError:
         return LoginRefused(f"{lead} vCenter ended the session. Run the task again.")
     if isinstance(fault, vim.fault.NoPermission):
         privilege = f"the privilege {fault.privilegeId}" if fault.privilegeId else "a privilege"
-        return MissingPrivilege(f"{lead} {login.username} lacks {privilege}. Grant it in vCenter.")
+        on = f" on {fault.object._wsdlName} {fault.object._moId}" if fault.object else ""
+        return MissingPrivilege(f"{lead} {login.username} lacks {privilege}{on}. Grant it in vCenter.")
     if isinstance(fault, vim.fault.ConcurrentAccess):
         return StaleVersion(f"{lead} someone changed it after it was read (stale changeVersion). Run the task again.")
     if isinstance(fault, vmodl.fault.ManagedObjectNotFound):
         return NotFound(f"{lead} it no longer exists.")
-    return VsphereError(f"{lead} vCenter answered {fault._wsdlName}. {fault.msg or ''}".strip())
+    # The main text is often general, as in "Invalid configuration for device '0'", and the reason is in the others.
+    texts = dict.fromkeys(filter(None, (fault.msg, *(each.message for each in fault.faultMessage))))
+    return VsphereError(" ".join((f"{lead} vCenter answered {fault._wsdlName}.", *texts)))
