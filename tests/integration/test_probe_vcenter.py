@@ -210,6 +210,12 @@ def test_a_missing_privilege_is_an_error_only_where_this_kind_of_vm_needs_it(fro
         ("GuestOperations.Execute", both, "folder", [None, None, "error"]),
         ("Inventory.Delete", both, "folder", ["warning"] * 3),
         ("Interact.PowerOn", ("Folder",), "folder", [None] * 3),
+        ("Config.AddNewDisk", both, "folder", ["warning", "warning", "error"]),
+        ("Config.Settings", both, "folder", ["warning", "warning", None]),
+        ("Config.EditDevice", both, "folder", ["warning", None, None]),
+        ("Config.Resource", both, "folder", ["warning", None, None]),
+        ("Interact.DeviceConnection", both, "folder", ["warning"] * 3),
+        ("Interact.SetCDMedia", both, "folder", ["warning"] * 3),
     ]:
         deny(front, privilege, kinds)
         found = verdicts(front.login, files)
@@ -217,6 +223,15 @@ def test_a_missing_privilege_is_an_error_only_where_this_kind_of_vm_needs_it(fro
             [(each, "no-privilege", f"vsphere.{key}")] if each else [] for each in severities
         ]
         assert all(privilege in finding.message for verdict in found for finding in verdict.findings)
+
+
+def test_a_port_group_is_of_no_use_without_the_right_to_read_its_switch(front):
+    files = [placed(network="DC0_DVPG0"), placed()]
+    assert list(map(brief, verdicts(front.login, files))) == [[], []]
+    rewrite(front, lambda body: re.sub(r"<propSet><name>config.distributedVirtualSwitch<.*?</propSet>", "", body))
+    distributed, standard = verdicts(front.login, files)
+    assert (brief(distributed), brief(standard)) == ([("error", "no-privilege", "vsphere.network")], [])
+    assert "System.Read on the distributed switch of /DC0/network/DC0_DVPG0" in distributed.findings[0].message
 
 
 def test_privileges_that_cannot_be_read_do_not_pass(front):

@@ -34,6 +34,7 @@ class Lookup:
     others: tuple[str, ...] = ()  # some objects of that kind, when none is near
     instead: str = ""  # the kind of the object that does have this name
     denied: frozenset[str] | Unknown = frozenset()  # privileges on the one match
+    denied_on_switch: frozenset[str] | Unknown = frozenset()  # and on its distributed switch
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,8 @@ from .vsphere_orders import CLONE, DATASTORE, FOLDER, FROM_ISO, FROM_LIBRARY, NE
 
 # It inherits privileges from both its folder and its resource pool.
 NEW_VM = "new VM"
+# That of a distributed port group. Whoever adds an adapter must read its UUID.
+SWITCH, READ = "distributed switch", "System.Read"
 
 When = Callable[[PoolFacts], bool]
 
@@ -47,6 +49,11 @@ def _disk_grows(pool: PoolFacts) -> bool:
     return bool(disks) and disks[0].size < pool.order.disk
 
 
+def _edits_disk(pool: PoolFacts) -> bool:
+    """To grow a disk, the whole device is sent back, with its shares."""
+    return _disk_grows(pool) or pool.order.method == FROM_LIBRARY
+
+
 class Need(NamedTuple):
     """`certain`: no VM can be made without it. `likely`: vCenter may ask for it, or a later step needs it."""
 
@@ -67,21 +74,26 @@ NEEDS = (
     Need(DATASTORE, "Datastore.FileManagement", _drivers),  # it uploads an ISO for every VM
     Need(DATASTORE, "Datastore.Browse", likely=_drivers),
     Need(NETWORK, "Network.Assign", _always),
+    Need(SWITCH, READ, _always),
     Need(NEW_VM, "VirtualMachine.Config.AddRemoveDevice", _always),
     Need(NEW_VM, "VirtualMachine.Config.AdvancedConfig", _sets("cfgparam")),
     Need(NEW_VM, "VirtualMachine.Config.Rename", _ours),  # a clone gets its name with its mark
     Need(NEW_VM, "VirtualMachine.Config.RemoveDisk", likely=_ours),  # to detach other people's volumes
-    Need(NEW_VM, "VirtualMachine.Config.Settings", likely=_ours),
+    Need(NEW_VM, "VirtualMachine.Config.Settings", likely=_made(CLONE)),
     Need(NEW_VM, "VApp.ApplicationConfig", likely=_ours),  # to drop an imported image's vApp properties
-    Need(NEW_VM, "VirtualMachine.Config.AddNewDisk", _made(FROM_ISO), _made(FROM_LIBRARY)),
-    Need(NEW_VM, "VirtualMachine.Config.DiskExtend", _disk_grows, _made(FROM_LIBRARY)),
+    Need(NEW_VM, "VirtualMachine.Config.AddNewDisk", _made(FROM_ISO), _always),
+    Need(NEW_VM, "VirtualMachine.Config.DiskExtend", _disk_grows, _edits_disk),
+    Need(NEW_VM, "VirtualMachine.Config.EditDevice", likely=_edits_disk),
+    Need(NEW_VM, "VirtualMachine.Config.Resource", likely=_edits_disk),
     Need(NEW_VM, "VirtualMachine.Config.CPUCount", likely=_made(CLONE, FROM_LIBRARY)),
     Need(NEW_VM, "VirtualMachine.Config.Memory", likely=_made(CLONE, FROM_LIBRARY)),
     Need(NEW_VM, "VirtualMachine.GuestOperations.Modify", _made(FROM_ISO)),
     Need(NEW_VM, "VirtualMachine.GuestOperations.Execute", _made(FROM_ISO)),
+    Need(NEW_VM, "VirtualMachine.Interact.DeviceConnection", likely=_always),
+    Need(NEW_VM, "VirtualMachine.Interact.SetCDMedia", likely=_drivers),
     Need(NEW_VM, "VirtualMachine.Interact.PowerOn", _always),
     Need(NEW_VM, "VirtualMachine.Interact.PowerOff", likely=_always),
     Need(NEW_VM, "VirtualMachine.Inventory.Delete", likely=_always),
     Need(NEW_VM, "Global.SetCustomField", _sets("customAttribute")),
 )
-PRIVILEGES = tuple(need.privilege for need in NEEDS)
+PRIVILEGES = tuple(need.privilege for need in NEEDS if need.on != SWITCH)

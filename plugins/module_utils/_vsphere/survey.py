@@ -20,7 +20,7 @@ from .._checks.vsphere_orders import (
     RESOURCE_POOL,
     TEMPLATE,
 )
-from .._checks.vsphere_privileges import PRIVILEGES
+from .._checks.vsphere_privileges import PRIVILEGES, READ
 from .._core.findings import INFO
 from .._core.text import shorten
 from . import properties
@@ -34,11 +34,13 @@ with contextlib.suppress(ImportError):  # connect() reports it
     from pyVmomi import vim
 
 _STORAGE_DRS = "podStorageDrsEntry.storageDrsConfig.podConfig.enabled"
+SWITCH_OF_PORT_GROUP = "config.distributedVirtualSwitch"
 _PATHS = {
     "HostSystem": ("runtime.connectionState", "runtime.inMaintenanceMode", "datastore", "network"),
     "ClusterComputeResource": ("configurationEx",),
     "Datastore": ("summary",),
     "StoragePod": (_STORAGE_DRS,),
+    "DistributedVirtualPortgroup": (SWITCH_OF_PORT_GROUP,),
     "VirtualMachine": (
         *("config.template", "config.guestId", "config.tools", "config.hardware.device"),
         *("guest.toolsStatus", "guest.guestFamily", "runtime.powerState", "runtime.connectionState"),
@@ -93,8 +95,8 @@ class Survey:
 
     def facts(self, pool: Resolved) -> PoolFacts:
         lookups = tuple(
-            replace(lookup, denied=self._denied_on(pool, pool.nodes[name]))
-            if isinstance(lookup, Lookup) and name in pool.nodes and name.kind not in (DATACENTER, HOST)
+            replace(lookup, denied=self._denied_on(pool, node), denied_on_switch=self._denied_on_switch(node))
+            if isinstance(lookup, Lookup) and (node := pool.nodes.get(name)) and name.kind not in (DATACENTER, HOST)
             else lookup
             for name, lookup in pool.lookups.items()
         )
@@ -113,6 +115,13 @@ class Survey:
         targets = (_datastores(pool) if node.kind == "StoragePod" else []) or [node]
         answers = [self._denied[target.ref] for target in targets if target.ref in self._denied]
         return frozenset.intersection(*answers) if answers else _VANISHED
+
+    def _denied_on_switch(self, node: Node) -> frozenset[str] | Unknown:
+        """A port group names its switch only to an account that may read it."""
+        if node.kind != "DistributedVirtualPortgroup":
+            return frozenset()
+        state = self._states[node]
+        return state if isinstance(state, Unknown) else frozenset(() if SWITCH_OF_PORT_GROUP in state else (READ,))
 
     def _compute(self, pool: Resolved) -> Compute:
         owner, named = _owner(pool), pool.node(HOST)

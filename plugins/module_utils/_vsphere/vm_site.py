@@ -26,7 +26,7 @@ from .finder import COMPUTE
 from .lookup import display_name
 from .resolver import Resolved, Resolver
 from .session import Session
-from .survey import Survey
+from .survey import SWITCH_OF_PORT_GROUP, Survey
 from .tree import Node, Tree
 
 with contextlib.suppress(ImportError):  # connect() reports it
@@ -84,7 +84,7 @@ class Site:
     def _backing(self, network: Node) -> Any:
         card = vim.vm.device.VirtualEthernetCard
         if network.kind == "DistributedVirtualPortgroup":
-            switch = self._property(network.ref, "config.distributedVirtualSwitch")
+            switch = self._property(network.ref, SWITCH_OF_PORT_GROUP)
             key, uuid = self._property(network.ref, "key"), self._property(switch, "uuid")
             return card.DistributedVirtualPortBackingInfo(
                 port=vim.dvs.PortConnection(portgroupKey=key, switchUuid=uuid)

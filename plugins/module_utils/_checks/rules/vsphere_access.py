@@ -10,7 +10,7 @@ from ..facts_vcenter import NO_ROLE, NO_SESSION, REFUSED, UNREACHABLE, UNRESOLVE
 from ..rule import VCENTER, NotChecked, Problem, Unknown, error, known, rule, warning
 from ..vsphere_orders import CLONE, DATASTORE, DATASTORE_CLUSTER, FOLDER, NETWORK, RESOURCE_POOL, TEMPLATE
 from ..vsphere_pools import for_each_pool, listed, require
-from ..vsphere_privileges import NEEDS, NEW_VM
+from ..vsphere_privileges import NEEDS, NEW_VM, SWITCH
 
 _PROVIDER = "vsphere.cloud_provider"
 
@@ -93,13 +93,16 @@ def no_privilege(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
         if isinstance(lookup.denied, frozenset):
             on = DATASTORE if kind == DATASTORE_CLUSTER else kind
             yield from _lacking(pool, user, on, lookup.denied, lookup, f"the {kind}", "on that object")
+        if isinstance(denied := lookup.denied_on_switch, frozenset):
+            yield from _lacking(pool, user, SWITCH, denied, lookup, f"the {SWITCH} of", "on the switch")
     parents = [*pool.found(FOLDER), *pool.found(RESOURCE_POOL)]
     inherited = [lookup.denied for lookup in parents if isinstance(lookup.denied, frozenset)]
     if len(inherited) == 2:
         denied = inherited[0] & inherited[1]
         yield from _lacking(pool, user, NEW_VM, denied, parents[0], "new VMs in", "on the folder, with propagation")
     unresolved = [UNRESOLVED] if len(found) < sum(name.kind in kinds for name in pool.order.names) else []
-    require([*(lookup.denied for lookup in found), *pool.lookups, *unresolved, pool.template if sources else None])
+    answers = [answer for lookup in found for answer in (lookup.denied, lookup.denied_on_switch)]
+    require([*answers, *pool.lookups, *unresolved, pool.template if sources else None])
 
 
 def _lacking(
