@@ -14,6 +14,7 @@ from plugins.module_utils._vsphere import properties
 from plugins.module_utils._vsphere import tasks as vsphere_tasks
 from plugins.module_utils._vsphere.lookup import Inventory
 from plugins.module_utils._vsphere.session import connect
+from tests.lab import vcsim as simulator
 from tests.lab.vcsim import finish, inventory
 from tests.support.ansible import module, tasks
 from tests.support.vcenter_front import Front, fault, serving, unread
@@ -129,6 +130,18 @@ def test_twins_are_told_apart(call, vcsim):
         assert call([{"name": TWO, **extra}], datacenter="DC0")["vms"][0]["moid"] == moid
     assert call([{"name": TWO, "folder": "/DC0/vm"}])["vms"][0]["moid"] != moid
     assert "with that folder, uuid or moid" in call([{"name": ONE, "moid": moid}])["msg"]
+
+
+def test_a_vm_in_a_vapp_is_in_the_folder_of_the_vapp(call, front):
+    def answer(method, request, forward):  # vCenter gives such a VM a parentVApp in place of a parent
+        status, body = forward()
+        if "config.uuid" in request:
+            body = re.sub('parent(</name><val[^>]*)"Folder"([^>]*>)[^<]*', rf'parentVApp\1"VirtualApp"\2{app}', body)
+        return status, body
+
+    with simulator.start("-app", 1) as front.vcsim, front.vcsim.connect() as content:
+        front.answer, app = answer, inventory(content, vim.VirtualApp)[0]._moId
+        assert "failed" not in call([{"name": "DC0_C0_APP0_VM0", "folder": "/DC0/vm/DC0_C0_APP0"}])
 
 
 def test_a_datacenter_limits_the_search(call, vcsim):

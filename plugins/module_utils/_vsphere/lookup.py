@@ -20,6 +20,11 @@ _ESCAPE = re.compile(r"%(25|2f|5c)", re.IGNORECASE)
 # Each suggestion compares a name with the whole inventory.
 _SUGGESTIONS = 20
 _LISTED = 5
+_CONTAINERS = {
+    "Folder": ("name", "parent"),
+    "Datacenter": ("name", "parent"),
+    "VirtualApp": ("name", "parentFolder", "parentVApp"),  # its parent is a resource pool
+}
 
 
 @dataclass(frozen=True)
@@ -70,7 +75,7 @@ class Inventory:
         self._scope = f"the datacenter {datacenter}" if datacenter else "vCenter"
         root = self._datacenter(datacenter) if datacenter else session.content.rootFolder
         self._moids: dict[str, list[str]] = defaultdict(list)
-        for vm, found in properties.below(session, root, ["VirtualMachine"], ["name"]):
+        for vm, found in properties.below(session, root, {"VirtualMachine": ["name"]}):
             self._moids[display_name(found.get("name", ""))].append(vm._moId)
 
     def named(self, name: str) -> list[str]:
@@ -116,7 +121,7 @@ class Inventory:
         return {
             vm._moId: _Details(
                 vm._moId,
-                self._path(found.get("parent") or found.get("parentVApp")),
+                self._path(_container(found)),
                 frozenset(found.get(path, "").lower() for path in uuids),
             )
             for vm, found in properties.of(self._session, vms, ["parent", "parentVApp", *uuids])
@@ -125,13 +130,13 @@ class Inventory:
     @cached_property
     def _containers(self) -> dict[Any, dict[str, Any]]:
         root = self._session.content.rootFolder
-        rows = properties.below(self._session, root, ["Folder", "Datacenter", "VirtualApp"], ["name", "parent"])
+        rows = properties.below(self._session, root, _CONTAINERS)
         return {container: found for container, found in rows if container != root}
 
     def _path(self, container: Any) -> str:
         path = ""
         while found := self._containers.get(container):
-            path, container = f"/{display_name(found['name'])}{path}", found.get("parent")
+            path, container = f"/{display_name(found['name'])}{path}", _container(found)
         return path
 
     def _datacenter(self, typed: str) -> Any:
@@ -143,6 +148,10 @@ class Inventory:
             choices = ", ".join(sorted(matches or paths)) or "none"
             raise NotFound(f"The datacenter {typed!r} {problem}. The account can see: {shorten(choices, 300)}.")
         return paths[matches[0]]
+
+
+def _container(found: Mapping[str, Any]) -> Any:
+    return found.get("parentVApp") or found.get("parentFolder") or found.get("parent")
 
 
 def _places(twins: list[_Details]) -> str:

@@ -19,9 +19,9 @@ _OBJECTS_PER_REQUEST = 100
 _READ_AHEAD = 2  # requests
 
 
-def below(session: Session, root: Any, kinds: Sequence[str], paths: Sequence[str]) -> list[Row]:
-    """Every object of these kinds, such as "VirtualMachine", under `root`. Meant for small properties."""
-    return _listed(session, root, kinds, dict.fromkeys(kinds, paths), strict=True)
+def below(session: Session, root: Any, paths: Mapping[str, Sequence[str]]) -> list[Row]:
+    """Every object of the named kinds, such as "VirtualMachine", under `root`. Meant for small properties."""
+    return _listed(session, root, list(paths), paths, strict=True)
 
 
 def everything(session: Session, paths: Mapping[str, Sequence[str]]) -> list[Row]:
