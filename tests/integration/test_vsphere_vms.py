@@ -177,6 +177,37 @@ def test_without_drs_the_hosts_take_turns(vms):
     assert sorted(vms.vm(name).runtime.host.name for name in vms.names()) == ["DC0_C0_H0", "DC0_C0_H1"]
 
 
+def test_a_member_of_a_datastore_cluster_is_chosen_only_where_it_is_mounted(vms, tmp_path):
+    admin, hosts = Admin(vms.content), {"far": "/DC0/host/DC0_H0/DC0_H0", "near": f"{CLUSTER}/DC0_C0_H1"}
+    hosts["next"] = f"{CLUSTER}/DC0_C0_H2"
+    pod = vms.find("/DC0/datastore").CreateStoragePod("pod")
+    finish(pod.MoveInto([admin.datastore(name, host, tmp_path / name) for name, host in hosts.items()]))
+
+    def answer(method, request, forward):
+        status, body = forward()
+        body = re.sub(r"(<name>far</name><url>.*?<freeSpace>)\d+", rf"\g<1>{2**50}", body)
+        body = re.sub(r"(<name>next</name><url>.*?<freeSpace>)\d+", rf"\g<1>{2**49}", body)
+        return status, body.replace("<drsConfig><enabled>true", "<drsConfig><enabled>false")
+
+    vms.front.answer = answer
+    vms.run(vm_file(pool={"vsphere": {"datastore_cluster": "pod"}}))
+    vm = vms.vm("db-1")
+    assert (vm.config.files.vmPathName.split()[0], vm.runtime.host.name) == ("[next]", "DC0_C0_H2")
+
+
+def test_a_standard_port_group_is_named_to_vcenter_as_vcenter_spells_it(vms):
+    """Its name is all that connects an adapter to it."""
+    name = "vlan 10.0.0.0%2f24 "
+
+    def renamed(method, request, forward):
+        status, body = fault("NotSupported") if method == "CloneVM_Task" else forward()
+        return status, body.replace(">VM Network<", f">{name}<")
+
+    vms.front.answer = renamed
+    vms.attempt(vm_file(vsphere=PLACEMENT | {"network": "vlan*"}))
+    assert f"<deviceName>{name}</deviceName>" in vms.front.requests("CloneVM_Task")[0]
+
+
 def test_a_file_that_cannot_work_is_refused_before_any_write(vms):
     def placed(**changes):
         return vm_file(vsphere=PLACEMENT | changes)

@@ -43,6 +43,7 @@ class Host:
     usable: bool = True  # connected, and not in maintenance
     has_datastore: bool = True
     lacks: tuple[Name, ...] = ()  # of the pool's networks
+    datastores: frozenset[str] = frozenset()  # those of the pool that it mounts
 
 
 @dataclass(frozen=True)

@@ -136,22 +136,24 @@ class Survey:
 
     def _host(self, pool: Resolved, host: Node) -> Host:
         state, stores = known(self._states[host]), _datastores(pool)
-        networks, mounted = set(state.get("network", ())), set(state.get("datastore", ()))
+        networks = set(state.get("network", ()))
+        mounted = frozenset(store.name for store in stores if store.ref in state.get("datastore", ()))
         return Host(
             host.name,
             usable=state.get("runtime.connectionState") == "connected" and not state.get("runtime.inMaintenanceMode"),
-            has_datastore=not stores or any(store.ref in mounted for store in stores),
+            has_datastore=bool(mounted or not stores),
+            datastores=mounted,
             lacks=tuple(name for name, node in pool.nodes.items() if name.kind == NETWORK and node.ref not in networks),
         )
 
     def _storage(self, pool: Resolved) -> Storage:
         node = known(pool.node(DATASTORE, DATASTORE_CLUSTER) or UNRESOLVED)
-        summaries = [known(known(self._states[store]).get("summary", _VANISHED)) for store in _datastores(pool)]
+        summaries = {
+            store.name: known(known(self._states[store]).get("summary", _VANISHED)) for store in _datastores(pool)
+        }
         datastores = tuple(
-            Datastore(
-                each.name, each.freeSpace, each.type, each.accessible and each.maintenanceMode in (None, "normal")
-            )
-            for each in summaries
+            Datastore(name, each.freeSpace, each.type, each.accessible and each.maintenanceMode in (None, "normal"))
+            for name, each in summaries.items()
         )
         state = self._states[node]
         return Storage(node.path, datastores, state.get(_STORAGE_DRS) if isinstance(state, dict) else None)

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from .._checks.facts_vcenter import Compute, PoolFacts, Storage
+from .._checks.facts_vcenter import Compute, Host, PoolFacts, Storage
 from .._checks.vsphere_orders import (
     DATACENTER,
     DATASTORE,
@@ -94,7 +94,7 @@ class Site:
             return card.OpaqueNetworkBackingInfo(
                 opaqueNetworkId=summary.opaqueNetworkId, opaqueNetworkType=summary.opaqueNetworkType
             )
-        return card.NetworkBackingInfo(deviceName=display_name(network.name), network=network.ref)
+        return card.NetworkBackingInfo(deviceName=network.name, network=network.ref)
 
     def _property(self, ref: Any, path: str) -> Any:
         for _ref, found in properties.of(self._session, [ref], [path]):
@@ -105,18 +105,19 @@ class Site:
     def location(self, pool: str) -> Any:
         """For one more VM of the pool."""
         resolved, facts = self._resolved[pool], self.facts[pool]
-        host, datastore = self._host(resolved, facts), self._datastore(resolved, facts)
+        datastore = self._datastore(resolved, facts)
+        host = self._host(resolved, facts, datastore)
         return vim.vm.RelocateSpec(
             pool=self.target(pool).resource_pool.ref, host=host and host.ref, datastore=datastore.ref
         )
 
-    def _host(self, resolved: Resolved, facts: PoolFacts) -> Node | None:
+    def _host(self, resolved: Resolved, facts: PoolFacts, datastore: Node) -> Node | None:
         """DRS chooses if it is on. Otherwise the hosts that have the datastore and the networks take turns."""
         named, compute = resolved.node(HOST), facts.compute
         owner = self.target(facts.order.pool).resource_pool.above(*COMPUTE)
         if named or not owner or not isinstance(compute, Compute) or compute.drs:
             return named
-        fit = {host.name for host in compute.hosts if host.usable and host.has_datastore and not host.lacks}
+        fit = {host.name for host in _fit_hosts(facts) if datastore.name in host.datastores}
         hosts = [node for node in owner.children if node.kind == "HostSystem" and node.name in fit]
         host = min(hosts, key=lambda node: (self._given[node], node.name), default=None)
         self._given.update([host] if host else [])
@@ -131,6 +132,9 @@ class Site:
             {each.name: each.free for each in storage.datastores if each.usable} if isinstance(storage, Storage) else {}
         )
         members = [node for node in (pod.children if pod else ()) if node.name in free]
+        # A datastore cluster may span several clusters of hosts.
+        if hosts := _fit_hosts(facts):
+            members = [node for node in members if any(node.name in host.datastores for host in hosts)]
         if not members:
             raise NotFound(f"The datastore cluster of the pool {facts.order.pool} has no member that can be used.")
         member = max(members, key=lambda node: free[node.name] - self._given[node])
@@ -138,9 +142,15 @@ class Site:
         return member
 
 
+def _fit_hosts(facts: PoolFacts) -> list[Host]:
+    hosts = facts.compute.hosts if isinstance(facts.compute, Compute) else ()
+    return [host for host in hosts if host.usable and not host.lacks]
+
+
 def is_on(adapter: Any, backing: Any) -> bool:
     def identity(of: Any) -> tuple[Any, ...]:
         port = getattr(of, "port", None)
-        return getattr(of, "deviceName", None), port and port.portgroupKey, getattr(of, "opaqueNetworkId", None)
+        name = display_name(getattr(of, "deviceName", ""))
+        return name, port and port.portgroupKey, getattr(of, "opaqueNetworkId", None)
 
     return identity(adapter.backing) == identity(backing)
