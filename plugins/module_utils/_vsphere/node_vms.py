@@ -21,6 +21,7 @@ from .._spec.values import is_address
 from . import properties
 from .lookup import display_name
 from .session import Session
+from .vm_config import adapters, macs_in, settings_in, tools_run
 
 with contextlib.suppress(ImportError):  # connect() reports it
     from pyVmomi import vim
@@ -66,8 +67,7 @@ class NodeVms:
         )
 
     def _vm(self, node: Node, found: dict[str, Any]) -> Vm:
-        settings = {option.key.lower(): str(option.value) for option in found.get("config.extraConfig", ())}
-        settings = {key: value for key, value in settings.items() if value}
+        settings = {key.lower(): value for key, value in settings_in(found.get("config.extraConfig", ())).items()}
         held = documents(settings, reveal=True)
         self._masker.add(*secrets_in({key: value for key, value in settings.items() if key.startswith("guestinfo.")}))
         # Parsing is slow, and a node that is well has said nothing that is kept: one of each pool is enough.
@@ -77,7 +77,7 @@ class NodeVms:
                 self._searched.add(text)
                 self._masker.add(*own_secrets(Guest(cloud_config=text)))
         devices = sorted(found.get("config.hardware.device", ()), key=lambda device: device.key)
-        nics = [device for device in devices if isinstance(device, vim.vm.device.VirtualEthernetCard)]
+        nics = adapters(devices)
         addresses, question = _addresses(found, nics), found.get("runtime.question")
         ours = node.made_by == BY_RANCHER or node.vm_uuid or read_mark(settings.get(MARK_KEY, ""), self._cluster)
         return Vm(
@@ -87,7 +87,7 @@ class NodeVms:
             connection=str(found.get("runtime.connectionState", "")),
             question=question.text if question else "",
             uptime=found.get("summary.quickStats.uptimeSeconds") or _since(found.get("runtime.bootTime")),
-            tools_running=found.get("guest.toolsRunningStatus") in ("guestToolsRunning", "guestToolsExecutingScripts"),
+            tools_running=tools_run(found),
             addresses=addresses,
             nics=tuple(map(_device, nics)),
             cds=tuple(_device(device) for device in devices if isinstance(device, vim.vm.device.VirtualCdrom)),
@@ -105,7 +105,7 @@ def _likeliest(node: Node, vms: Sequence[Vm]) -> tuple[Vm, ...]:
 
 def _addresses(found: dict[str, Any], nics: Iterable[Any]) -> tuple[str, ...]:
     """Tools also list the CNI's and Docker's interfaces, and may name one of those as the main address."""
-    macs, listed = {(nic.macAddress or "").lower() for nic in nics}, found.get("guest.net", ())
+    macs, listed = macs_in(nics), found.get("guest.net", ())
     own = [address for nic in listed if (nic.macAddress or "").lower() in macs for address in nic.ipAddress]
     main = found.get("guest.ipAddress") or ""
     others = [] if any(main in nic.ipAddress for nic in listed) else [main]

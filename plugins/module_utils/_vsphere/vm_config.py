@@ -1,12 +1,17 @@
-"""The part of a VM's configuration that guestinfo depends on."""
+"""The parts of a VM's configuration that guestinfo depends on: its settings and its adapters."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+import contextlib
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from . import properties
 from .session import Session
+
+with contextlib.suppress(ImportError):  # connect() reports it
+    from pyVmomi import vim
 
 _PATHS = (
     "config.extraConfig",
@@ -33,7 +38,6 @@ def read_configs(session: Session, moids: Iterable[str]) -> Iterator[VmConfig]:
     """A VM that has vanished, or whose configuration vCenter cannot read, is left out."""
     for vm, found in properties.of_many(session, [session.vm(moid) for moid in moids], _PATHS):
         if "config.instanceUuid" in found or "config.changeVersion" in found:
-            options = found.get("config.extraConfig", ())
             yield VmConfig(
                 moid=vm._moId,
                 instance_uuid=found.get("config.instanceUuid", ""),
@@ -41,14 +45,28 @@ def read_configs(session: Session, moids: Iterable[str]) -> Iterator[VmConfig]:
                 is_template=bool(found.get("config.template")),
                 power_state=str(found["runtime.powerState"]),
                 connection_state=str(found["runtime.connectionState"]),
-                extra_config={option.key: str(option.value) for option in options if option.value not in (None, "")},
+                extra_config=settings_in(found.get("config.extraConfig", ())),
             )
 
 
 def read_macs(session: Session, moids: Iterable[str]) -> dict[str, list[str]]:
-    """Each VM's MAC addresses in adapter order. ESXi leaves one empty until the first power-on."""
-    macs = {}
-    for vm, found in properties.of(session, [session.vm(moid) for moid in moids], ["config.hardware.device"]):
-        adapters = [device for device in found.get("config.hardware.device", ()) if hasattr(device, "macAddress")]
-        macs[vm._moId] = [(nic.macAddress or "").lower() for nic in sorted(adapters, key=lambda nic: nic.key)]
-    return macs
+    rows = properties.of(session, [session.vm(moid) for moid in moids], ["config.hardware.device"])
+    return {vm._moId: macs_in(found.get("config.hardware.device", ())) for vm, found in rows}
+
+
+def settings_in(options: Iterable[Any]) -> dict[str, str]:
+    return {option.key: str(option.value) for option in options if getattr(option, "value", None) not in (None, "")}
+
+
+def adapters(devices: Iterable[Any]) -> list[Any]:
+    found = (device for device in devices if isinstance(device, vim.vm.device.VirtualEthernetCard))
+    return sorted(found, key=lambda adapter: adapter.key)
+
+
+def macs_in(devices: Iterable[Any]) -> list[str]:
+    """In adapter order. ESXi leaves one empty until the first power-on."""
+    return [(adapter.macAddress or "").lower() for adapter in adapters(devices)]
+
+
+def tools_run(found: Mapping[str, Any]) -> bool:
+    return found.get("guest.toolsRunningStatus") in ("guestToolsRunning", "guestToolsExecutingScripts")

@@ -17,6 +17,7 @@ from .errors import VsphereError
 from .lookup import display_name
 from .session import Session
 from .tree import Tree
+from .vm_config import macs_in, settings_in, tools_run
 
 with contextlib.suppress(ImportError):  # connect() reports it
     from pyVmomi import vim
@@ -67,7 +68,7 @@ class VmInventory:
             vm._moId
             for vm, found in rows
             for value in found.values()
-            if read_mark(_settings(value if isinstance(value, list) else [value]).get(MARK_KEY, ""), self._owner)
+            if read_mark(settings_in(value if isinstance(value, list) else [value]).get(MARK_KEY, ""), self._owner)
         ]
 
     def child(self, folder: Any, name: str) -> str:
@@ -84,12 +85,12 @@ class VmInventory:
         return {vm._moId: self._live(vm._moId, found, layouts.get(vm)) for vm, found in rows}
 
     def _live(self, moid: str, found: dict[str, Any], layout: dict[str, Any] | None) -> LiveVm:
-        hardware, settings = found.get("config.hardware"), _settings(found.get(_SETTINGS, ()))
+        hardware, settings = found.get("config.hardware"), settings_in(found.get(_SETTINGS, ()))
         devices = sorted(hardware.device, key=lambda device: device.key) if hardware else []
         cores = (hardware and hardware.numCoresPerSocket) or 1
         self.details[moid] = Details(found.get("config.changeVersion", ""), cores, devices, settings)
         disks = tuple(_disk(device) for device in devices if isinstance(device, vim.vm.device.VirtualDisk))
-        macs = tuple((adapter.macAddress or "").lower() for adapter in adapters(devices))
+        macs = tuple(macs_in(devices))
         held = {disk.key for snapshot in (layout or {}).get("layoutEx.snapshot", ()) for disk in snapshot.disk}
         return LiveVm(
             moid=moid,
@@ -109,17 +110,9 @@ class VmInventory:
             # Where vCenter does not say which disks a snapshot holds, it may hold all.
             snapshot_disks=frozenset(() if layout is None else held or (disk.key for disk in disks)),
             macs=macs,
-            tools_running=found.get("guest.toolsRunningStatus") == "guestToolsRunning",
+            tools_running=tools_run(found),
             reported=_reported(found.get("guest.net", ()), macs),
         )
-
-
-def adapters(devices: Iterable[Any]) -> list[Any]:
-    return [device for device in devices if isinstance(device, vim.vm.device.VirtualEthernetCard)]
-
-
-def _settings(options: Iterable[Any]) -> dict[str, str]:
-    return {option.key: str(option.value) for option in options if getattr(option, "value", None) not in (None, "")}
 
 
 def _disk(device: Any) -> VmDisk:

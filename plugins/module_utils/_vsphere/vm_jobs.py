@@ -10,7 +10,8 @@ from typing import Any
 from .._checks.facts_vms import LiveVm
 from .session import Session
 from .tasks import Job
-from .vm_inventory import Details, adapters
+from .vm_config import adapters
+from .vm_inventory import Details
 from .vm_site import Target, is_on
 
 with contextlib.suppress(ImportError):  # connect() reports it
