@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import inspect
 import socket
 import ssl
 from collections.abc import Callable, Iterator, Mapping
@@ -129,6 +130,8 @@ class Session:
 def connect(login: Login, patience: Patience | None = None) -> Iterator[Session]:
     if not HAS_PYVMOMI:
         raise MissingLibrary("pyvmomi")
+    if "httpConnectionTimeout" not in inspect.signature(SoapStubAdapter).parameters:
+        raise MissingLibrary("pyvmomi>=8")
     proxy_host, proxy_port = login.proxy or (None, None)
     stub = SoapStubAdapter(
         host=login.host,
