@@ -29,7 +29,8 @@ with other names and addresses. A wait stops at once on a certain sign of a caus
 PRIVILEGES_INTRODUCTION = """\
 What the vCenter account needs, by how a pool's VMs are made. [The preflight](preflight.md) checks each on the objects
 that the cluster file names: a missing *yes* is an error, and a missing *likely* a warning, because vCenter may ask for
-it or removing a VM needs it. The list comes from the source of Rancher's driver, and was never tried on a real vCenter.
+it or removing a VM needs it. The list comes from the source of Rancher's driver and from vSphere's API reference,
+and was never tried on a real vCenter.
 
 - A new VM inherits from its folder and its resource pool, so grant its privileges there, with propagation.
 - A template that is an ordinary VM needs `VirtualMachine.Provisioning.Clone` in place of `DeployTemplate`.

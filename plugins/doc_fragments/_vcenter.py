@@ -7,7 +7,7 @@ from __future__ import annotations
 class ModuleDocFragment:
     LOGIN = r"""
 requirements:
-  - pyvmomi
+  - pyvmomi >= 8
   - vSphere 6.5 or later
 options:
   hostname:

@@ -97,8 +97,7 @@ dest:
   type: str
 """
 
-from ansible.module_utils.basic import env_fallback
-
+from ..module_utils._core.environment import from_env
 from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.cloud_config import VERBATIM, render_cloud_config
 
@@ -110,8 +109,8 @@ def main() -> None:
             "site": {"type": "dict", "no_log": True},
             "dest": {"type": "path"},
             "mode": {"type": "raw", "default": "0600"},
-            "rancher_url": {"type": "str", "fallback": (env_fallback, ["RANCHER_URL"])},
-            "vcenter": {"type": "str", "fallback": (env_fallback, ["VMWARE_HOST"])},
+            "rancher_url": {"type": "str", "fallback": (from_env, ["RANCHER_URL"])},
+            "vcenter": {"type": "str", "fallback": (from_env, ["VMWARE_HOST"])},
             "proxy_login": {"type": "bool", "default": True},
         },
         supports_check_mode=True,

@@ -179,8 +179,7 @@ findings:
   elements: dict
 """
 
-from ansible.module_utils.basic import env_fallback
-
+from ..module_utils._core.environment import from_env
 from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.connection import (
     AWS_OPTIONS,
@@ -201,7 +200,7 @@ def main() -> None:
         **AWS_OPTIONS,
         **WAIT_OPTIONS,
         **PLAN_OPTIONS,
-        "watch_vms": {"type": "bool", "default": True, "fallback": (env_fallback, ["DROVER_WATCH_VMS"])},
+        "watch_vms": {"type": "bool", "default": True, "fallback": (from_env, ["DROVER_WATCH_VMS"])},
         "cloud_config_url": {"type": "str", "no_log": True},
         "defer_hosted": {"type": "bool", "default": False},
         "inventory": {

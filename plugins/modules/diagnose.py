@@ -31,7 +31,7 @@ attributes:
     description: Shows what changed, or would change, in diff mode.
     support: none
 requirements:
-  - pyvmomi, to look at VMs
+  - pyvmomi >= 8, to look at VMs
   - boto3, to read the stacks of an EKS cluster
   - PyYAML
 options:

@@ -21,7 +21,7 @@ extends_documentation_fragment:
   - drover.rancher._rancher.vcenter
   - drover.rancher._rancher.vcenter_trust
 requirements:
-  - pyvmomi, for vSphere
+  - pyvmomi >= 8, for vSphere
   - boto3, for EKS
   - PyYAML
 options:

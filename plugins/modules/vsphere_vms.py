@@ -233,8 +233,7 @@ findings:
   elements: dict
 """
 
-from ansible.module_utils.basic import env_fallback
-
+from ..module_utils._core.environment import from_env
 from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._flows.vms import ensure
 from ..module_utils._vsphere.options import login_options
@@ -247,7 +246,7 @@ def main() -> None:
         "cluster": {"type": "dict", "required": True, "no_log": True},
         "site": {"type": "dict", "no_log": True},
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-        "rancher_url": {"type": "str", "fallback": (env_fallback, ["RANCHER_URL"])},
+        "rancher_url": {"type": "str", "fallback": (from_env, ["RANCHER_URL"])},
         "in_place_only": {"type": "bool", "default": False},
         "defer": {"type": "bool", "default": False},
         "wait": {"type": "bool", "default": True},

@@ -1,6 +1,7 @@
 """The cloud_config module."""
 
 import json
+import os
 
 import pytest
 import yaml
@@ -79,6 +80,13 @@ def test_a_file_saved_on_windows_gives_the_same_text(tmp_path, encoding):
     (tmp_path / "own.yml").write_bytes(text.replace("\n", "\r\n").encode(encoding))
     from_file = cloud_config({"guest": {"cloud_config_file": str(tmp_path / "own.yml")}})
     assert from_file["content"] == cloud_config(own(yaml.safe_load(text)))["content"]
+
+
+def test_a_pipe_is_refused_and_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "own.yml")
+    result = cloud_config({"guest": {"cloud_config_file": str(tmp_path / "own.yml")}})
+    assert [finding["id"] for finding in result["findings"]] == ["spec/unreadable-file"]
+    assert "is a pipe" in result["msg"]
 
 
 def test_an_error_in_the_users_file_is_located_and_dest_is_kept(tmp_path):

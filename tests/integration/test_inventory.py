@@ -12,6 +12,7 @@ from plugins.module_utils._rancher.server import Server
 from tests.support import environments
 from tests.support.ansible import tasks
 from tests.support.checkout import ansible_environment
+from tests.support.cores import core_or_skip
 from tests.support.hosts import Fleet, own_file
 from tests.support.site import cluster_file
 
@@ -130,10 +131,7 @@ def test_groups_namesakes_constructed_values_and_the_cache(site, tmp_path):
 
 @pytest.mark.parametrize("core", [environments.oldest_core, environments.newest_core])
 def test_what_rancher_says_stays_text_also_from_the_cache(site, tmp_path, core):
-    try:
-        program = core()
-    except environments.NoPython as missing:
-        pytest.skip(str(missing))
+    program = core_or_skip(core)
     on_hosts(site, "rke2", "prod")
     site.rancher.settle()
     site.rancher.pace = "manual"

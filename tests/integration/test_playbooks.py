@@ -1,6 +1,7 @@
 """The playbooks as users run them, on the files in examples/."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -10,6 +11,7 @@ from tests.support.ansible import playbook
 from tests.support.checkout import ROOT, ansible_environment
 from tests.support.hosting import server_in
 from tests.support.site import PLACEMENT, cluster_file
+from tests.support.vms import vm_file
 
 CREATE, DESTROY = "drover.rancher.create", "drover.rancher.destroy"
 RKE2_EXAMPLE = ("-e", f"@{ROOT}/examples/rke2-encrypted.yml")
@@ -39,6 +41,18 @@ def test_rke2_from_preview_to_destroy(rancher, vcsim, tmp_path):
 
     assert playbook(DESTROY, *arguments, "-e", "rancher_confirm=prod", **options).changed == 2
     assert (vcsim.vm_names(), list(tmp_path.iterdir())) == (before, [])
+
+
+def test_what_is_left_empty_is_unset_and_a_line_end_from_windows_is_no_part_of_a_value(rancher, vcsim, program):
+    defaults = "".join(path.read_text() for path in ROOT.glob("roles/*/defaults/main.yml"))
+    nulls = dict.fromkeys(re.findall(r"\b(?:rancher|vmware|aws)_\w+(?= \| default)", defaults))
+    assert {"rancher_validate_certs", "vmware_port", "rancher_wait"} < set(nulls)
+    env = {name: f"{value}\r" for name, value in (rancher.env | vcsim.env).items() if name[:3] in ("RAN", "VMW")}
+    env |= dict.fromkeys(("RANCHER_VALIDATE_CERTS", "VMWARE_CA_PATH", "VMWARE_PROXY_PORT", "DROVER_WATCH_VMS"), "")
+    file = vm_file(pool={"roles": ["etcd", "controlplane", "worker"]})
+    run = playbook(CREATE, *variables(**nulls, rancher_cluster=file), "--check", env=env, program=program, probes=True)
+    assert run.changed == 1
+    assert "Rancher 127.0.0.1, vCenter 127.0.0.1" in run.output
 
 
 @pytest.fixture

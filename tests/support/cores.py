@@ -5,12 +5,16 @@ import pytest
 from tests.support import environments
 
 
-@pytest.fixture(scope="session")
-def oldest():
+def core_or_skip(provide):
     try:
-        return environments.oldest_core()
+        return provide()
     except environments.NoPython as missing:
         pytest.skip(str(missing))
+
+
+@pytest.fixture(scope="session")
+def oldest():
+    return core_or_skip(environments.oldest_core)
 
 
 @pytest.fixture(scope="module", params=["installed", "2.16"])

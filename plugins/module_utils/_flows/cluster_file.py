@@ -6,6 +6,7 @@ import contextlib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from .._core.documents import MAX_TEXT, dig, plain, without_nulls
@@ -87,6 +88,8 @@ def _typed_proxy_passwords(layer: Any) -> Iterator[str | None]:
 
 def _read_cloud_config(path: str) -> str:
     try:
+        if Path(path).is_fifo():  # opening it would wait for ever
+            raise InputError(f"{path} is a pipe, which cannot be read again for each task.")
         with open(path, "rb") as file:
             data = file.read(MAX_TEXT + 1)
         if len(data) > MAX_TEXT:

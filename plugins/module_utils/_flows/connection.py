@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from ansible.module_utils.basic import env_fallback
-
+from .._core.environment import from_env
 from .._core.errors import InputError, naming
 from .._core.progress import Progress
 from .._core.runner import Task
@@ -18,26 +17,30 @@ from .waiting import Waiter
 
 _DAY = 86400
 RANCHER_OPTIONS: dict[str, Any] = {
-    "rancher_url": {"type": "str", "fallback": (env_fallback, ["RANCHER_URL"])},
-    "rancher_token": {"type": "str", "no_log": True, "fallback": (env_fallback, ["RANCHER_TOKEN"])},
-    "ca_path": {"type": "path", "fallback": (env_fallback, ["RANCHER_CA_PATH"])},
-    "validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["RANCHER_VALIDATE_CERTS"])},
+    "rancher_url": {"type": "str", "fallback": (from_env, ["RANCHER_URL"])},
+    "rancher_token": {"type": "str", "no_log": True, "fallback": (from_env, ["RANCHER_TOKEN"])},
+    "ca_path": {"type": "path", "fallback": (from_env, ["RANCHER_CA_PATH"])},
+    "validate_certs": {"type": "bool", "default": True, "fallback": (from_env, ["RANCHER_VALIDATE_CERTS"])},
     "request_timeout": {"type": "float", "default": 30},
 }
 VCENTER_OPTIONS: dict[str, Any] = {
-    "vcenter_host": {"type": "str", "fallback": (env_fallback, ["VMWARE_HOST"])},
-    "vcenter_port": {"type": "int", "fallback": (env_fallback, ["VMWARE_PORT"])},
-    "vcenter_username": {"type": "str", "fallback": (env_fallback, ["VMWARE_USER"])},
-    "vcenter_password": {"type": "str", "no_log": True, "fallback": (env_fallback, ["VMWARE_PASSWORD"])},
+    "vcenter_host": {"type": "str", "fallback": (from_env, ["VMWARE_HOST"])},
+    "vcenter_port": {"type": "int", "fallback": (from_env, ["VMWARE_PORT"])},
+    "vcenter_username": {"type": "str", "fallback": (from_env, ["VMWARE_USER"])},
+    "vcenter_password": {"type": "str", "no_log": True, "fallback": (from_env, ["VMWARE_PASSWORD"])},
 }
 VCENTER_TRUST_OPTIONS: dict[str, Any] = {
-    "vcenter_validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["VMWARE_VALIDATE_CERTS"])},
-    "vcenter_ca_path": {"type": "path", "fallback": (env_fallback, ["VMWARE_CA_PATH"])},
+    "vcenter_validate_certs": {
+        "type": "bool",
+        "default": True,
+        "fallback": (from_env, ["VMWARE_VALIDATE_CERTS"]),
+    },
+    "vcenter_ca_path": {"type": "path", "fallback": (from_env, ["VMWARE_CA_PATH"])},
 }
 AWS_OPTIONS: dict[str, Any] = {
-    "aws_access_key": {"type": "str", "no_log": False, "fallback": (env_fallback, ["AWS_ACCESS_KEY_ID"])},
-    "aws_secret_key": {"type": "str", "no_log": True, "fallback": (env_fallback, ["AWS_SECRET_ACCESS_KEY"])},
-    "aws_session_token": {"type": "str", "no_log": True, "fallback": (env_fallback, ["AWS_SESSION_TOKEN"])},
+    "aws_access_key": {"type": "str", "no_log": False, "fallback": (from_env, ["AWS_ACCESS_KEY_ID"])},
+    "aws_secret_key": {"type": "str", "no_log": True, "fallback": (from_env, ["AWS_SECRET_ACCESS_KEY"])},
+    "aws_session_token": {"type": "str", "no_log": True, "fallback": (from_env, ["AWS_SESSION_TOKEN"])},
 }
 WAIT_OPTIONS: dict[str, Any] = {
     "timeout": {"type": "float", "default": 3600},

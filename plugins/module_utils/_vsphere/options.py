@@ -4,24 +4,24 @@ from __future__ import annotations
 
 from typing import Any
 
-from ansible.module_utils.basic import env_fallback
+from .._core.environment import from_env
 
 
 def login_options() -> dict[str, dict[str, Any]]:
     return {
-        "hostname": {"type": "str", "fallback": (env_fallback, ["VMWARE_HOST"])},
-        "username": {"type": "str", "aliases": ["admin", "user"], "fallback": (env_fallback, ["VMWARE_USER"])},
+        "hostname": {"type": "str", "fallback": (from_env, ["VMWARE_HOST"])},
+        "username": {"type": "str", "aliases": ["admin", "user"], "fallback": (from_env, ["VMWARE_USER"])},
         "password": {
             "type": "str",
             "aliases": ["pass", "pwd"],
             "no_log": True,
-            "fallback": (env_fallback, ["VMWARE_PASSWORD"]),
+            "fallback": (from_env, ["VMWARE_PASSWORD"]),
         },
-        "port": {"type": "int", "default": 443, "fallback": (env_fallback, ["VMWARE_PORT"])},
-        "validate_certs": {"type": "bool", "default": True, "fallback": (env_fallback, ["VMWARE_VALIDATE_CERTS"])},
-        "ca_path": {"type": "path", "fallback": (env_fallback, ["VMWARE_CA_PATH"])},
-        "proxy_host": {"type": "str", "fallback": (env_fallback, ["VMWARE_PROXY_HOST"])},
-        "proxy_port": {"type": "int", "fallback": (env_fallback, ["VMWARE_PROXY_PORT"])},
+        "port": {"type": "int", "default": 443, "fallback": (from_env, ["VMWARE_PORT"])},
+        "validate_certs": {"type": "bool", "default": True, "fallback": (from_env, ["VMWARE_VALIDATE_CERTS"])},
+        "ca_path": {"type": "path", "fallback": (from_env, ["VMWARE_CA_PATH"])},
+        "proxy_host": {"type": "str", "fallback": (from_env, ["VMWARE_PROXY_HOST"])},
+        "proxy_port": {"type": "int", "fallback": (from_env, ["VMWARE_PROXY_PORT"])},
     }
 
 
