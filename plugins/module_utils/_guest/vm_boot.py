@@ -16,11 +16,15 @@ from .guestinfo_plan import plan
 from .render.assemble import assemble
 from .render.cloud_config import first_boot_needs_login
 from .render.dump import dump
+from .render.merge import Ours
 from .render.own_config import own_settings
 from .render.proxy import has_login
+from .render.shell import text_file
 
 DEFAULT_NETWORK = "VM Network"
 _METRIC_STEP = 100
+_PREFER_FQDN = "prefer_fqdn_over_hostname"
+_HOSTNAME_CONFIG = "/etc/cloud/cloud.cfg.d/90-drover-hostname.cfg"
 
 
 @dataclass(frozen=True)
@@ -78,8 +82,7 @@ def guestinfo(
 ) -> dict[str, str]:
     """The advanced settings to write, over those that came from the template. Raises InputError."""
     entry = {
-        # RHEL would otherwise take the whole of a dotted name for the host name.
-        "userdata": dump({"prefer_fqdn_over_hostname": False, **settings} if "." in name else settings),
+        "userdata": dump(_with_short_name(settings) if "." in name else settings),
         "metadata": {"instance-id": uuid, "local-hostname": name, "network": _network_config(network, macs)},
         "redact": ["userdata"],
         # The CSI driver finds disks by UUID.
@@ -89,6 +92,12 @@ def guestinfo(
     # A template that was once a node may hold both keys.
     inherited = {key: "" for key, value in current.items() if value and key.lower() in (REPORT_KEY, PROBE_KEY)}
     return writes | inherited | ({PROBE_KEY: str(VERSION)} if has_probe(str(entry["userdata"])) else {})
+
+
+def _with_short_name(settings: Document) -> Document:
+    """RHEL would take the whole of a dotted name for the host name, also at later boots, when user-data is erased."""
+    choice = {_PREFER_FQDN: settings.get(_PREFER_FQDN, False)}
+    return Ours({**choice, "write_files": [text_file(_HOSTNAME_CONFIG, dump(choice))]}, settings).merged()
 
 
 def _network_config(network: Addressing, macs: Sequence[str]) -> dict[str, Any]:
