@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from ipaddress import ip_address, ip_interface
@@ -19,12 +20,26 @@ from .render.dump import dump
 from .render.merge import Ours
 from .render.own_config import own_settings
 from .render.proxy import has_login
-from .render.shell import text_file
+from .render.shell import contained, text_file
 
 DEFAULT_NETWORK = "VM Network"
 _METRIC_STEP = 100
 _PREFER_FQDN = "prefer_fqdn_over_hostname"
 _HOSTNAME_CONFIG = "/etc/cloud/cloud.cfg.d/90-drover-hostname.cfg"
+_ADD_ROUTE = """\
+# add_route MAC GATEWAY [metric NUMBER]
+add_route() {
+  mac=$1 via=$2
+  shift 2
+  for nic in /sys/class/net/*; do
+    name=${nic##*/}
+    routes=/etc/sysconfig/network/ifroute-$name
+    [ -f "/etc/sysconfig/network/ifcfg-$name" ] && [ ! -e "$routes" ] && grep -qixF "$mac" "$nic/address" || continue
+    echo default "$via" - "$name" "$@" > "$routes"
+    ip route replace default via "$via" dev "$name" "$@"
+  done
+}
+"""
 
 
 @dataclass(frozen=True)
@@ -81,9 +96,11 @@ def guestinfo(
     name: str, uuid: str, network: Addressing, macs: Sequence[str], settings: Document, current: Mapping[str, str]
 ) -> dict[str, str]:
     """The advanced settings to write, over those that came from the template. Raises InputError."""
+    config = _network_config(network, macs)
+    settings = _with_suse_routes(_with_short_name(settings) if "." in name else settings, config)
     entry = {
-        "userdata": dump(_with_short_name(settings) if "." in name else settings),
-        "metadata": {"instance-id": uuid, "local-hostname": name, "network": _network_config(network, macs)},
+        "userdata": dump(settings),
+        "metadata": {"instance-id": uuid, "local-hostname": name, "network": config},
         "redact": ["userdata"],
         # The CSI driver finds disks by UUID.
         "settings": {"disk.EnableUUID": True},
@@ -98,6 +115,17 @@ def _with_short_name(settings: Document) -> Document:
     """RHEL would take the whole of a dotted name for the host name, also at later boots, when user-data is erased."""
     choice = {_PREFER_FQDN: settings.get(_PREFER_FQDN, False)}
     return Ours({**choice, "write_files": [text_file(_HOSTNAME_CONFIG, dump(choice))]}, settings).merged()
+
+
+def _with_suse_routes(settings: Document, config: Mapping[str, Any]) -> Document:
+    """cloud-init writes no routes for wicked. SUSE's patch does, but names the file after our key, not the NIC."""
+    calls = "".join(
+        f"add_route {shlex.quote(device['match']['macaddress'])} {route['via']}"
+        + (f" metric {route['metric']}\n" if "metric" in route else "\n")
+        for device in config["ethernets"].values()
+        for route in device.get("routes", ())
+    )
+    return Ours({"bootcmd": [contained(_ADD_ROUTE + calls)]}, settings).merged() if calls else settings
 
 
 def _network_config(network: Addressing, macs: Sequence[str]) -> dict[str, Any]:

@@ -28,3 +28,40 @@ def test_the_choice_of_host_name_outlives_the_erased_userdata(own, wanted):
 
 def test_a_plain_name_and_dhcp_add_nothing():
     assert userdata("db-1", DHCP, {"timezone": "UTC"}) == {"timezone": "UTC"}
+
+
+def booted(tmp_path, files):
+    """Adapters 1 and 3 have a gateway, and the guest's names for them are in another order."""
+    network = Addressing(("a",) * 3, ("10.0.0.5/24", "", "fd00::5/64"), ("10.0.0.1", "", "fe80::1"), ())
+    names = dict(zip(("ens224", "ens256", "ens161"), MACS))
+    node = Node(tmp_path, {f"/sys/class/net/{name}/address": f"{mac}\n" for name, mac in names.items()} | files)
+    node.write("/bin/ip", f'#!/bin/sh\necho "ip $*" >> {tmp_path}/calls\n', 0o755)
+    done = node.run(script_of(userdata("db-1", network, {"bootcmd": ["echo theirs"]})["bootcmd"]))
+    assert (done.stdout, done.stderr) == ("theirs\n", "")
+    return node
+
+
+def test_suse_gets_its_default_routes_under_the_names_of_its_interfaces(tmp_path):
+    node = booted(tmp_path, {f"/etc/sysconfig/network/ifcfg-{name}": "" for name in ("ens161", "ens224", "ens256")})
+    assert {path.name: path.read_text() for path in node.path("/etc/sysconfig/network").glob("ifroute-*")} == {
+        "ifroute-ens224": "default 10.0.0.1 - ens224 metric 100\n",
+        "ifroute-ens161": "default fe80::1 - ens161 metric 200\n",
+    }
+    assert node.calls == [
+        "ip route replace default via 10.0.0.1 dev ens224 metric 100",
+        "ip route replace default via fe80::1 dev ens161 metric 200",
+    ]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"/etc/sysconfig/network": "NETWORKING=yes\n", "/etc/sysconfig/network-scripts/ifcfg-ens224": ""},
+        {"/etc/sysconfig/network/ifcfg-ens224": "", "/etc/sysconfig/network/ifroute-ens224": "default 10.0.0.1 - -\n"},
+    ],
+    ids=["rhel", "suse with its routes"],
+)
+def test_a_guest_that_has_its_routes_is_left_alone(tmp_path, files):
+    node = booted(tmp_path, files)
+    assert node.calls == []
+    assert {path: node.read(path) for path in files} == files
