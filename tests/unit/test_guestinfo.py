@@ -188,8 +188,8 @@ def test_rancheros_network_replaces_the_old_one():
         "interface.1.mac": MACS[1],
         "interface.1.ip.0.address": "10.0.0.5/24",
         "interface.1.ip.1.address": "2001:db8::5/64",
-        "interface.1.route.0.gateway": "10.0.0.1",
-        "interface.1.route.1.gateway": "fe80::1",
+        "interface.1.route.0.gateway": "fe80::1",
+        "interface.1.route.1.gateway": "10.0.0.1",  # the guest keeps only the last
     }
 
 

@@ -153,6 +153,8 @@ def for_rancheros(network: Network) -> dict[str, str]:
     for index, nic in enumerate(network.nics):
         own = {"dhcp": "no" if nic.addresses else "yes", "name": nic.name, "mac": nic.mac}
         own |= {f"ip.{number}.address": str(address) for number, address in enumerate(nic.addresses)}
-        own |= {f"route.{number}.gateway": str(gateway) for number, gateway in enumerate(nic.gateways)}
+        # It keeps only an adapter's last gateway, and that must be the one for IPv4.
+        gateways = sorted(nic.gateways, key=lambda gateway: gateway.version == 4)
+        own |= {f"route.{number}.gateway": str(gateway) for number, gateway in enumerate(gateways)}
         values |= {f"interface.{index}.{key}": value for key, value in own.items() if value}
     return {f"guestinfo.{key}": value for key, value in values.items()}
