@@ -100,7 +100,10 @@ def _locate(root: str, path: str) -> tuple[Tree, str]:
 
 
 def _want(edit: Edit, entries: Entries) -> None:
-    edit.remainders, missing = hosts_file.reconcile(edit.original.lines, entries)
+    lines = edit.original.lines
+    if entries and len(lines) == 1 and "\r" in lines[0].strip():
+        raise InputError(f"The lines of {edit.file.path} end in a bare CR, so resolvers read them as one. Use LF.")
+    edit.remainders, missing = hosts_file.reconcile(lines, entries)
     # A name stays in the block while lines are set aside for it, or the next run would not know why they are.
     known = hosts_file.entries_of(edit.original.block)
     contested = {word.lower().removesuffix(".") for index in edit.remainders for word in _words(edit, index)}

@@ -168,3 +168,10 @@ def test_dnsmasq_needs_a_restart(tmp_path):
     plant(tmp_path, {"/lib/systemd/system/dnsmasq.service": ""})
     runs = [hosts("/etc/hosts", {"a": "10.0.0.2"}, root=str(tmp_path))["restart_services"] for _ in range(2)]
     assert runs == [["dnsmasq"], []]
+
+
+def test_lines_that_end_in_a_bare_cr_are_refused(path):
+    text = b"127.0.0.1 localhost\r10.0.0.1 rancher git\r"
+    path.write_bytes(text)
+    assert "bare CR" in module("node_hosts", path=str(path), entries={"rancher": "10.0.0.2"})["msg"]
+    assert path.read_bytes() == text
