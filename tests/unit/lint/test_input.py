@@ -30,10 +30,10 @@ def verdicts(data, flavor, **options):
     return [f"{finding.severity} {finding.id.partition('/')[2]}" for finding in findings]
 
 
-def mime(text):
+def mime(text, subtype="cloud-config"):
     archive = MIMEMultipart()
     archive.attach(MIMEText("#!/bin/sh\nls\n", "x-shellscript"))
-    archive.attach(MIMEText(text, "cloud-config"))
+    archive.attach(MIMEText(text, subtype))
     return archive.as_string()
 
 
@@ -83,6 +83,25 @@ def test_a_jinja_template_is_linted_around_its_expressions():
     assert [finding.where for finding in lint(JINJA + "runcmds: [ls]\n", C)] == ["line 4"]
     either = JINJA + "{% if a %}\nfqdn: a\n{% else %}\nfqdn: b\n{% endif %}\n"
     assert verdicts(either, C) == ["warning duplicate-key"]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (JINJA.replace("template: jinja", "Template: Jinja \r"), []),
+        (JINJA.replace(": jinja", ":jinja"), ["error header"]),
+        (JINJA.replace("jinja", "jinja2"), ["error header"]),
+        ("\n" + JINJA, ["error header"]),
+        (mime(JINJA, "jinja2"), []),
+        (mime(JINJA.replace(": jinja", ":jinja"), "jinja2"), []),
+        (mime(GOOD, "jinja2"), ["error header"]),
+        (mime(JINJA), ["error header"]),
+        (mime("## template: jinja\n" + GOOD), []),
+    ],
+    ids=range(9),
+)
+def test_a_template_counts_only_where_cloud_init_renders_it(text, expected):
+    assert verdicts(text, C) == expected
 
 
 @pytest.mark.parametrize("data", [JINJA, "\n" + GOOD, mime(GOOD), gzip.compress(GOOD.encode())], ids=range(4))

@@ -14,8 +14,13 @@ from .report import error, info, warning
 from .tree import EXPRESSION, RANCHEROS, guest_name
 
 HEADER = "#cloud-config"
+CLOUD_CONFIG_TYPE = "text/cloud-config"
+_TEMPLATE_TYPE = "text/jinja2"
 GZIP_MAGIC = b"\x1f\x8b"
-_JINJA_HEADER = re.compile(r"\s*## template: ?jinja[^\n]*\n", re.IGNORECASE)
+_JINJA_HEADER = re.compile(r"\s*##[ \t]*template:[ \t]*jinja[^\n]*\n", re.IGNORECASE)
+# cloud-init picks the handler by one spelling of that line, and the handler then reads the line by another rule.
+_JINJA_TYPE = "## template: jinja"
+_RENDERED = re.compile(r"##[ \t]*template:[ \t]*jinja[ \t\r]*\n", re.IGNORECASE)
 _JINJA_PART = re.compile(r"\{\{[^{}]{0,500}\}\}|\{%[^%]{0,500}%\}|\{#[^#]{0,500}#\}")
 _MIME = re.compile(r"(From [^\n]*\n)?(content-type|mime-version):", re.IGNORECASE)
 _NEAR_HEADER = re.compile(r"[#! \t]*cloud[-_ ]?(config|init)\b", re.IGNORECASE)
@@ -92,6 +97,21 @@ def is_jinja(text: str) -> bool:
     return bool(_JINJA_HEADER.match(text))
 
 
+def jinja_faults(text: str, content_type: str) -> Iterator[Finding]:
+    """Why cloud-init would not render a template. Only a part of a MIME archive has a `content_type`."""
+    fix = f"Make {_JINJA_TYPE} the first line, exactly so."
+    if content_type == CLOUD_CONFIG_TYPE:
+        if is_jinja(text) and _JINJA_PART.search(text):
+            message = f"This part has the type {CLOUD_CONFIG_TYPE}, so cloud-init does not render it as a template."
+            yield error("cloud-config/header", 1, message, f"Give it the type {_TEMPLATE_TYPE}.")
+    elif content_type == _TEMPLATE_TYPE:
+        if not _RENDERED.match(text):
+            yield error("cloud-config/header", 1, "The template lacks its header, so cloud-init ignores it.", fix)
+    elif is_jinja(text) and not (_RENDERED.match(text) and text.lower().startswith(_JINJA_TYPE)):
+        message = "The template's header is misspelt or not on the first line, so cloud-init ignores the whole file."
+        yield error("cloud-config/header", 1, message, fix)
+
+
 def without_jinja(text: str) -> str:
     """The template with its header and statements blanked and a stand-in for each expression, line for line."""
 
@@ -105,8 +125,8 @@ def is_mime(text: str) -> bool:
     return bool(_MIME.match(text))
 
 
-def mime_parts(text: str) -> list[tuple[int, str, bool]] | None:
-    """For each cloud-config part: the lines above it, its text, and whether its type stands in for a header."""
+def mime_parts(text: str) -> list[tuple[int, str, str]] | None:
+    """For each cloud-config part: the lines above it, its text, and its content type."""
     try:
         message = email.message_from_string(text)
         parts = [(part.get_content_type(), part.get_payload(decode=True)) for part in message.walk()]
@@ -116,9 +136,9 @@ def mime_parts(text: str) -> list[tuple[int, str, bool]] | None:
         return None
     found = []
     for content_type, body in parts:
-        if isinstance(body, bytes) and content_type in ("text/cloud-config", "text/plain", "text/jinja2"):
+        if isinstance(body, bytes) and content_type in (CLOUD_CONFIG_TYPE, _TEMPLATE_TYPE, "text/plain"):
             part = body.decode(errors="replace")
-            found.append((text.count("\n", 0, max(text.find(part), 0)), part, content_type == "text/cloud-config"))
+            found.append((text.count("\n", 0, max(text.find(part), 0)), part, content_type))
     return found
 
 

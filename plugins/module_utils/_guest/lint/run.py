@@ -132,13 +132,16 @@ def _multipart(text: str, flavor: str) -> Iterator[Finding]:
         fix = "Check its MIME-Version header and its boundary lines."
         yield error("cloud-config/not-cloud-config", 1, message, fix if flavor != RANCHEROS else "Use one plain file.")
         return
-    for above, part, typed in parts:
-        typed = typed and not envelope.is_jinja(part)
-        for found in _document(part, flavor, False) if typed else _user_data(part, flavor, False):
+    for above, part, content_type in parts:
+        # This type stands in for the header.
+        typed = content_type == envelope.CLOUD_CONFIG_TYPE and not envelope.is_jinja(part)
+        for found in _document(part, flavor, False) if typed else _user_data(part, flavor, False, content_type):
             yield replace(found, where=f"line {above + int(found.where.split()[1])}")
 
 
-def _user_data(text: str, flavor: str, merged: bool) -> Iterator[Finding]:
+def _user_data(text: str, flavor: str, merged: bool, content_type: str = "") -> Iterator[Finding]:
+    if flavor != RANCHEROS:
+        yield from envelope.jinja_faults(text, content_type)
     is_jinja = flavor != RANCHEROS and envelope.is_jinja(text)
     # With loops or conditions, the text that the guest ends up with is a guess.
     is_guess = is_jinja and "{%" in text
