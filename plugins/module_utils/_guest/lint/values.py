@@ -27,7 +27,10 @@ DISCARDS = "RancherOS discards the whole file, SSH keys included"
 _CONTAINERS = frozenset({"map", "list"})
 _BOOLEAN_STRINGS = ("true", "false", "yes", "no", "on", "off", "1", "0")
 # cloud-init tests these for truth without reading the word, so any string but "" counts as true.
-UNTRANSLATED_FLAGS = ("lock_passwd", "no_create_home", "no_user_group", "system", "create_groups", "remove_defaults")
+UNTRANSLATED_FLAGS = (
+    *("lock_passwd", "no_create_home", "no_user_group", "no_log_init", "system", "create_groups", "ssh_redirect_user"),
+    *("remove_defaults", "ssh_deletekeys", "overwrite", "command_required"),
+)
 
 
 def wrong_types(doc: Document) -> Iterator[Finding]:
