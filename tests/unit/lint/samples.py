@@ -228,6 +228,8 @@ SOUND = [
     (C, "ntp:\nssh_pwauth: unchanged\nmanage_etc_hosts: localhost\npackage_update: yes\nmounts: [[swap, null]]"),
     (M, "runcmd:\n- |\n  cat > /a <<'EOF'\n  it's\n  exit 1\n  EOF\n- echo reboot\n- sh -c 'exit 0'"),
     (M, "runcmd: [set -e, ls, set +e, exec >/var/log/a 2>&1]\nwrite_files: []\ngroups: [ops]"),
+    (C, "yum_repos: {a: {name: a, baseURL: 'http://a'}}\nubuntu-advantage: {token: a}\nrsyslog_dir: /a"),
+    (C, "chef: {exec_arguments: [-d], delete_validation_post_exec: true}\nsnap: {squashfuse_in_container: true}"),
     (R, "Hostname:\tnode1\t\nrancher: {debug: 'true', ssh: {port: '22'}, sysctl: {a.b: 1}}"),
     (R, "write_files: [{path: /a, permissions: 644, container: ntp}]\nmounts: [[/dev/sdb, /a, ext4, '']]"),
     (R, eth0("address: 10.0.0.5/24, gateway: 10.0.0.1, dhcp: n, post_up: [\"sh -c 'echo 1 > /a'\"]")),

@@ -138,11 +138,12 @@ CLOUD_INIT_KEYS = record(
     each(LIST, "cloud_init_modules cloud_config_modules cloud_final_modules mount_default_fields"),
     each(MAPPING, "system_info autoinstall reporting device_aliases grub_dpkg grub-dpkg rpi"),
     each(ANY, "merge_how merge_type launch-index version apt_pipelining"),
-    each(_PRO, "ubuntu_pro ubuntu_advantage"),
+    each(_PRO, "ubuntu_pro ubuntu_advantage ubuntu-advantage"),
     # Absent from the schema, but read all the same: apt's old names, and settings of datasources and of Amazon Linux.
     each(ANY, "apt_sources apt_mirror apt_mirror_search apt_mirror_search_dns apt_preserve_sources_list"),
     each(ANY, "apt_proxy apt_http_proxy apt_https_proxy apt_ftp_proxy apt_custom_sources_list add_apt_repo_match"),
     each(ANY, "debconf_selections datasource unverified_modules repo_update repo_upgrade"),
+    each(TEXT, "rsyslog_dir rsyslog_filename"),
     ssh_pwauth=either(FLAG, one_of("unchanged")),
     locale=either(TEXT, FLAG),
     resize_rootfs=either(FLAG, one_of("noblock")),
@@ -150,7 +151,7 @@ CLOUD_INIT_KEYS = record(
     keyboard=needing("layout", record(each(TEXT, "layout model variant options"))),
     phone_home=needing("url", _names("url post tries")),
     swap=_names("filename size maxsize"),
-    snap=_names("assertions commands"),
+    snap=_names("assertions commands squashfuse_in_container"),
     zypper=extensible(record(repos=list_of(needing("id baseurl", MAPPING)), config=MAPPING)),
     output=either(_names("all init config final"), TEXT, LIST),
     ssh=_names("emit_keys_to_console"),
@@ -180,7 +181,8 @@ CLOUD_INIT_KEYS = record(
         "server_url node_name environment run_list initial_attributes json_attribs exec directories config_path "
         "validation_name validation_cert validation_key client_key encrypted_data_bag_secret ssl_verify_mode "
         "install_type force_install omnibus_url omnibus_url_retries omnibus_version chef_license firstboot_path "
-        "file_backup_path file_cache_path log_level log_location pid_file show_time"
+        "file_backup_path file_cache_path log_level log_location pid_file show_time "
+        "exec_arguments delete_validation_post_exec ruby_version"
     ),
 )
 

@@ -109,7 +109,8 @@ def bad_repositories(doc: Document) -> Iterator[Finding]:
             message = f"The key in {key.path} has lost its line breaks, so apt cannot import it."
             yield error("cloud-config/joined-lines", key.line, message, "Paste it in a block that starts with |.")
     for repository in doc.root.get("yum_repos").entries.values():
-        if repository.kind == "map" and not {"baseurl", "metalink", "mirrorlist"} & set(repository.entries):
+        names = {name.lower() for name in repository.entries}
+        if repository.kind == "map" and not {"baseurl", "metalink", "mirrorlist"} & names:
             message = f"{repository.path} has no baseurl, metalink or mirrorlist, so cloud-init skips it."
             yield error("cloud-config/missing-key", repository.line, message, "Add baseurl.")
 
