@@ -31,6 +31,11 @@ UNTRANSLATED_FLAGS = (
     *("lock_passwd", "no_create_home", "no_user_group", "no_log_init", "system", "create_groups", "ssh_redirect_user"),
     *("remove_defaults", "ssh_deletekeys", "overwrite", "command_required"),
 )
+_HARM_OF_NULL = {
+    "hostname": "cloud-init fails on it and the node keeps the template's host name",
+    "chpasswd": "cloud-init fails on it, sets no password and ignores ssh_pwauth",
+    "ssh_keys": "cloud-init deletes the host keys and then fails, before it installs the top-level authorized keys",
+}
 
 
 def wrong_types(doc: Document) -> Iterator[Finding]:
@@ -92,8 +97,13 @@ def _empty(doc: Document, node: Node, place: Place) -> Iterator[Finding]:
     if not doc.rancheros and not node.key and place[0] in ("write_files", "users", "groups", "packages"):
         message = f"{node.path} is an empty (null) item, which makes cloud-init fail on all of {place[0]}."
         yield error("cloud-config/empty-value", node.line, message, "Remove the dash, also in front of a comment.")
+    elif not doc.rancheros and place in (("groups", "NAME"), ("users", "NAME")):
+        message = f"{node.path} is a name with a colon and nothing after it, so cloud-init makes no user or group."
+        yield error("cloud-config/empty-value", node.line, message, "Write the name as a list item, without the colon.")
     else:
-        yield warning("cloud-config/empty-value", node.line, f"{node.path} is empty (null), so it sets nothing.", fix)
+        effect = None if doc.rancheros else _HARM_OF_NULL.get(node.path)
+        message = f"{node.path} is empty (null), so {effect or 'it sets nothing'}."
+        yield warning("cloud-config/empty-value", node.line, message, fix)
 
 
 def _wrong_choice(doc: Document, node: Node, shape: Shape, place: Place) -> Iterator[Finding]:

@@ -26,7 +26,7 @@ _OTHER_FORMAT = re.compile(
 )
 # Merging and dumping may mend these, so they count only if the merged text has them too.
 _CURABLE = (
-    *("rancher/not-a-list", "rancher/word-boolean", "cloud-config/permissions"),
+    *("rancher/not-a-list", "rancher/word-boolean", "cloud-config/permissions", "cloud-config/empty-value"),
     *("ssh/no-default-user", "proxy/too-late", "proxy/no-proxy-missing"),
 )
 _TOO_BIG = "cloud-config/too-big"
@@ -102,10 +102,10 @@ def _lint_mapping(guest: Guest, own: Document) -> list[Finding]:
 
 
 def _still_true(alone: list[Finding], ours: Ours, guest: Guest) -> Iterator[Finding]:
-    merged = {found.id: found for found in _lint(dump(ours.merged()), guest)}
-    yield from (found for found in alone if found.id in merged or found.id not in _CURABLE)
-    if _TOO_BIG in merged:
-        yield replace(merged[_TOO_BIG], where=_source(guest))
+    merged = _lint(dump(ours.merged()), guest)
+    remaining = {(found.id, found.severity) for found in merged}
+    yield from (found for found in alone if (found.id, found.severity) in remaining or found.id not in _CURABLE)
+    yield from (replace(found, where=_source(guest)) for found in merged if found.id == _TOO_BIG)
 
 
 def _beside_ours(spec: Spec, ours: Ours) -> Iterator[Finding]:
