@@ -25,6 +25,7 @@ GOLDEN = {
     "rke1": ({"distribution": "rke1", **own(OWN)}, True),
     "rancheros": (RANCHEROS, True),
 }
+CLONED = {"vms": [{"name": "db-1"}]}
 
 
 def golden(name):
@@ -316,3 +317,32 @@ def test_the_users_secrets_can_be_masked(cloud_config, spell):
 
 def test_secrets_are_found_in_text_that_is_not_yaml():
     assert "hunter22" in user_secrets(spec_of(own("password: hunter22\n  oops: [")))
+
+
+@pytest.mark.parametrize(
+    ("guest", "expected"),
+    [
+        ({"ssh_user": "admin"}, ["guest.ssh_user"]),
+        ({"ssh_user": "ops", "cloud_config": {"groups": ["ops"]}}, ["guest.ssh_user"]),
+        ({"ssh_user": "admin", "cloud_config": {"users": [{"name": "admin"}]}}, ["guest.cloud_config.users"]),
+        ({"ssh_user": "admin", "cloud_config": {"users": [{"name": "admin", "primary_group": "admin"}]}}, []),
+        ({"ssh_user": "ops"}, []),
+    ],
+)
+def test_an_ssh_user_that_useradd_would_refuse_is_pointed_out(guest, expected):
+    findings = guest_findings(spec_of({"guest": {"ssh_authorized_keys": [KEY], **guest}}))
+    assert [(found.id, found.severity, found.where) for found in findings] == [
+        ("cloud-config/user-not-created", "warning", where) for where in expected
+    ]
+
+
+@pytest.mark.parametrize(
+    ("pool", "text", "expected"),
+    [
+        ({"count": 1}, "groups: [docker]\nusers: [{name: docker}]", []),
+        (CLONED, "groups: [docker]\nusers: [{name: docker}]", [("cloud-config/user-not-created", "error")]),
+        (CLONED, "runcmd: [echo AllowUsers ops >> /etc/ssh/sshd_config]", []),
+    ],
+)
+def test_ranchers_user_counts_only_where_rancher_makes_the_vms(pool, text, expected):
+    assert ids({"pools": [{"name": "all", "roles": ["worker"], **pool}], **own(text)}) == expected

@@ -8,6 +8,7 @@ from ..._core.findings import Finding
 from .report import error, error_if, warning
 from .shell import Statement, script
 from .tree import Document
+from .users import RANCHERS_USER
 from .values import KIND_NAMES, UNTRANSLATED_FLAGS
 
 _SHUTDOWNS = ("reboot", "poweroff", "halt")
@@ -37,7 +38,7 @@ def conflicts(doc: Document) -> Iterator[Finding]:
 
 def _own_docker_user(doc: Document) -> Iterator[Finding]:
     for user in doc.root.get("users").items:
-        if user.get("name").string != "docker":
+        if user.get("name").string != RANCHERS_USER:
             continue
         if user.option("ssh_authorized_keys"):
             message = "Rancher logs in as docker with a key of its own. Your docker user's ssh_authorized_keys "

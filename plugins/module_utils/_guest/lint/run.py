@@ -47,6 +47,7 @@ _CLOUD_INIT = (
     files.written_before_users,
     users.bad_entries,
     users.cannot_be_created,
+    users.group_clashes,
     users.bad_passwords,
     users.lost_default_user,
     users.shut_out,

@@ -10,6 +10,10 @@ from .report import error, error_if, info, warning
 from .tree import Document, Node
 
 DISTRO_USERS = ("ubuntu", "debian", "centos", "rocky", "almalinux", "fedora", "cloud-user", "ec2-user", "sles")
+RANCHERS_USER = "docker"
+# Groups of Debian or Ubuntu that have no user of their name.
+_DEBIAN_GROUPS = ("admin", "adm", "operator", "staff", "sudo", "users")
+_OTHER_GROUPS = ("root", "wheel", "nobody", "nogroup", "www-data", *DISTRO_USERS)
 _WITHOUT_KEYS = ("system", "no_create_home", "ssh_redirect_user")
 _ALLOW_USERS = re.compile(r"\bAllowUsers +([^\n]+)")
 _HASH = re.compile(r"\$\w{1,8}\$.+|[!*].*|[./0-9A-Za-z]{13}|")
@@ -64,20 +68,12 @@ def bad_entries(doc: Document) -> Iterator[Finding]:
 
 
 def cannot_be_created(doc: Document) -> Iterator[Finding]:
-    groups = declared_groups(doc)
     for entry in user_entries(doc):
-        name = entry.get("name").string
         has_keys = entry.option("ssh_authorized_keys") or entry.option("ssh_import_id")
         clash = next((key for key in _WITHOUT_KEYS if entry.option(key).is_true), None)
         if has_keys and clash:
             message = f"{entry.path} has SSH keys and {clash}. cloud-init refuses that, and skips the later users too."
             yield error("cloud-config/user-not-created", entry.line, message, f"Remove {clash}, or the keys.")
-        has_group = entry.option("primary_group") or entry.option("no_user_group").is_true
-        if name and not has_group and (name in groups or name == "admin"):
-            exists = "is created first" if name in groups else "exists on Ubuntu"
-            message = f"A group named {doc.show(name)} {exists}, so useradd fails for the user of that name."
-            fix = f"Add primary_group: {doc.show(name)} to the user."
-            yield error_if(name in groups, "cloud-config/user-not-created", entry.line, message, fix)
         if re.search(r"\w +\w", entry.get("groups").string):
             message = f"{entry.path}.groups is split at commas only, so this is one invalid name and the user fails."
             yield error("cloud-config/user-not-created", entry.get("groups").line, message, "Write a list of groups.")
@@ -91,9 +87,34 @@ def cannot_be_created(doc: Document) -> Iterator[Finding]:
             yield warning("cloud-config/runs-too-early", member.line, message, "Name the group in the user's groups.")
 
 
+def group_clashes(doc: Document) -> Iterator[Finding]:
+    """useradd fails if the user's own group is there already, or its primary group is not."""
+    declared = declared_groups(doc)
+    made = set(declared)
+    seen: set[str] = set()
+    for entry in user_entries(doc):
+        name, primary = entry.get("name").string, entry.option("primary_group").string
+        listed = {group.strip() for item in entry.get("groups").listed for group in item.string.split(",")}
+        if listed and entry.option("create_groups").value is not False:
+            made |= {*listed, primary}
+        # Rancher's own entry for its user adds no_user_group to this one.
+        is_ranchers = doc.merged_by_rancher and name == RANCHERS_USER
+        wants_own = name and not (entry.option("primary_group") or entry.option("no_user_group").is_true or is_ranchers)
+        if wants_own and name not in seen and (name in made or name in _DEBIAN_GROUPS):
+            exists = "is created first" if name in made else "exists on Ubuntu"
+            message = f"A group named {doc.show(name)} {exists}, so useradd fails for a new user of that name, and "
+            message += "cloud-init skips the later users."
+            fix = f"Add primary_group: {doc.show(name)} to the user."
+            yield error_if(name in declared, "cloud-config/user-not-created", entry.line, message, fix)
+        elif primary and not primary.isdigit() and primary not in (*made, *seen, *_DEBIAN_GROUPS, *_OTHER_GROUPS):
+            message = f"Nothing here creates the primary group {doc.show(primary)}, and without it useradd fails."
+            yield warning("cloud-config/user-not-created", entry.line, message, "List it under groups.")
+        seen.add(name)
+
+
 def shut_out(doc: Document) -> Iterator[Finding]:
     needed = [user.get("name").string for user in user_entries(doc) if user.option("ssh_authorized_keys")]
-    needed += ["docker"] if doc.merged_by_rancher else []
+    needed += [RANCHERS_USER] if doc.merged_by_rancher else []
     rules = [(node, rule) for node in doc.root.walk() for rule in _ALLOW_USERS.findall(node.string)]
     allowed = " ".join(rule for _node, rule in rules)
     names = set(re.findall(r"[\w.-]+", allowed))
@@ -156,6 +177,10 @@ def _bad_password_list(passwords: Node) -> Iterator[Finding]:
         yield error("cloud-config/bad-value", passwords.line, message, fix)
     elif any(re.search(r": |\s\w+:", line) for line in lines):
         message = "A line of chpasswd.list has a space, which becomes part of the password."
+        yield warning("cloud-config/bad-value", passwords.line, message, fix)
+    elif any(re.match(r"[^:]*:\$(y|gy|7|2b)\$.+\$", line) for line in lines):
+        message = "chpasswd.list does not know this kind of hash, such as yescrypt, and takes it as plain text."
+        fix = "Use chpasswd.users, or a hash from mkpasswd -m sha-512."
         yield warning("cloud-config/bad-value", passwords.line, message, fix)
 
 

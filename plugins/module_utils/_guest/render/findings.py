@@ -12,13 +12,14 @@ from ..._core.findings import ERROR, WARNING, Finding, errors_among, worst_first
 from ..._core.text import shorten, unix_lines
 from ..._spec.model import CLOUD_INIT, EKS, Endpoints, Guest, Spec
 from ..lint.run import lint
+from ..lint.users import RANCHERS_USER
 from .assemble import assemble
 from .cloud_init import sets_apt_proxy
 from .dump import HEADER, dump
 from .merge import Ours
 from .normalise import fragile_places, normalised
 from .own_config import own_settings
-from .users import RANCHERS_USER
+from .users import with_ssh_access
 
 _OTHER_FORMAT = re.compile(
     r"\s*(#(!|# *template:|include|cloud-boothook|part-handler|cloud-config-|compose\n)|content-type:|mime-version:)",
@@ -30,6 +31,7 @@ _CURABLE = (
     *("ssh/no-default-user", "proxy/too-late", "proxy/no-proxy-missing"),
 )
 _TOO_BIG = "cloud-config/too-big"
+_NOT_CREATED = "cloud-config/user-not-created"
 # The harm that these name is done by Rancher's driver, which never sees the cloud-config of a VM that we clone.
 _OF_THE_DRIVER = ("rancher/", "ssh/reserved-user", "cloud-config/holds-proxy-login")
 
@@ -38,8 +40,12 @@ def guest_findings(spec: Spec) -> list[Finding]:
     """Worst first. `render` refuses if any is an error."""
     if spec.distribution == EKS:  # its nodes get no cloud-config
         return []
-    ours = any(pool.vms for pool in spec.pools)
+    ours = _clones_itself(spec)
     return [found for found in _all_findings(spec) if not (ours and found.id.startswith(_OF_THE_DRIVER))]
+
+
+def _clones_itself(spec: Spec) -> bool:
+    return any(pool.vms for pool in spec.pools)
 
 
 def _all_findings(spec: Spec) -> list[Finding]:
@@ -52,14 +58,16 @@ def _all_findings(spec: Spec) -> list[Finding]:
     try:
         own = own_settings(guest)
     except InputError as error:
-        explained = errors_among(_lint_text(guest)) if isinstance(guest.cloud_config, str) else []
+        explained = errors_among(_lint_text(spec)) if isinstance(guest.cloud_config, str) else []
         fallback = Finding("cloud-config/not-mergeable", ERROR, _source(guest), str(error), "Correct the YAML.")
         return [*findings, *(explained or [fallback])]
     if own:
         ours = assemble(spec, Endpoints(), own, login=True)
-        alone = _lint_text(guest) if isinstance(guest.cloud_config, str) else _lint_mapping(guest, own)
-        findings += _still_true(alone, ours, guest)
+        alone = _lint_text(spec) if isinstance(guest.cloud_config, str) else _lint_mapping(spec, own)
+        findings += _still_true(alone, ours, spec)
         findings += _beside_ours(spec, ours)
+    if not any(found.id == _NOT_CREATED for found in findings):
+        findings += _uncreatable_ssh_user(spec, own)
     return worst_first(findings)
 
 
@@ -67,11 +75,12 @@ def _source(guest: Guest) -> str:
     return guest.cloud_config_file or "guest.cloud_config"
 
 
-def _lint(text: str, guest: Guest) -> list[Finding]:
-    return lint(text, guest.flavor, merged_by_rancher=guest.flavor == CLOUD_INIT)
+def _lint(text: str, spec: Spec) -> list[Finding]:
+    return lint(text, spec.guest.flavor, merged_by_rancher=not _clones_itself(spec))
 
 
-def _lint_text(guest: Guest) -> list[Finding]:
+def _lint_text(spec: Spec) -> list[Finding]:
+    guest = spec.guest
     text = unix_lines(str(guest.cloud_config))
     added = int(text.partition("\n")[0].rstrip() != HEADER)
 
@@ -85,27 +94,27 @@ def _lint_text(guest: Guest) -> list[Finding]:
             message=renumbered(found.message),
             fix=renumbered(found.fix),
         )
-        for found in _lint(f"{HEADER}\n" * added + text, guest)
+        for found in _lint(f"{HEADER}\n" * added + text, spec)
     ]
 
 
-def _lint_mapping(guest: Guest, own: Document) -> list[Finding]:
+def _lint_mapping(spec: Spec, own: Document) -> list[Finding]:
     """The user never saw the lines that are judged, so a finding names the top-level key."""
-    text = dump(normalised(own, guest.flavor))
+    text = dump(normalised(own, spec.guest.flavor))
     lines = text.split("\n")
 
     def key_at(where: str) -> str:
         above = reversed(lines[: int(re.sub(r"\D", "", where) or 0)])
         return next((f".{line.partition(':')[0]}" for line in above if line[:1].isalpha()), "")
 
-    return [replace(found, where=_source(guest) + key_at(found.where)) for found in _lint(text, guest)]
+    return [replace(found, where=_source(spec.guest) + key_at(found.where)) for found in _lint(text, spec)]
 
 
-def _still_true(alone: list[Finding], ours: Ours, guest: Guest) -> Iterator[Finding]:
-    merged = _lint(dump(ours.merged()), guest)
+def _still_true(alone: list[Finding], ours: Ours, spec: Spec) -> Iterator[Finding]:
+    merged = _lint(dump(ours.merged()), spec)
     remaining = {(found.id, found.severity) for found in merged}
     yield from (found for found in alone if (found.id, found.severity) in remaining or found.id not in _CURABLE)
-    yield from (replace(found, where=_source(guest)) for found in merged if found.id == _TOO_BIG)
+    yield from (replace(found, where=_source(spec.guest)) for found in merged if found.id == _TOO_BIG)
 
 
 def _beside_ours(spec: Spec, ours: Ours) -> Iterator[Finding]:
@@ -130,3 +139,15 @@ def _ssh_user(guest: Guest) -> Iterator[Finding]:
     if guest.flavor == CLOUD_INIT and guest.ssh_user == RANCHERS_USER and guest.ssh_authorized_keys:
         message = f"Rancher makes the user {RANCHERS_USER} itself, and keys given to that user displace Rancher's key."
         yield Finding("ssh/reserved-user", ERROR, "guest.ssh_user", message, "Choose another name, or leave it out.")
+
+
+def _uncreatable_ssh_user(spec: Spec, own: Document) -> Iterator[Finding]:
+    """Only a warning, as the template may have the user already."""
+    guest = spec.guest
+    if guest.flavor != CLOUD_INIT or not guest.ssh_user:
+        return
+    accounts = {key: value for key, value in normalised(own, CLOUD_INIT).items() if key in ("users", "groups")}
+    for found in _lint(dump(Ours(*with_ssh_access(guest, accounts)).merged()), spec):
+        if found.id == _NOT_CREATED:
+            fix = f"Choose another name, or declare the user in your own cloud-config. {found.fix}"
+            yield replace(found, severity=WARNING, where="guest.ssh_user", fix=fix)

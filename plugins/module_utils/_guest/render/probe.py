@@ -10,9 +10,9 @@ from ..._spec.model import RKE1, Endpoints, Spec
 from ..._spec.no_proxy import derive_no_proxy
 from ..boot_report import DIRECT, PROBE_UNIT, PROXY
 from ..boot_report_targets import registry_target
+from ..lint.users import RANCHERS_USER
 from .probe_script import LIFETIME, SCRIPT
 from .shell import contained, with_input
-from .users import RANCHERS_USER
 
 _PATH = f"/run/{PROBE_UNIT}.sh"
 # Without default dependencies it starts at once, also if a later command of this stage hangs.

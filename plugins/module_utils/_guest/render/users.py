@@ -7,8 +7,6 @@ from typing import Any
 from ..._core.documents import Document
 from ..._spec.model import Guest
 
-RANCHERS_USER = "docker"
-
 
 def with_ssh_access(guest: Guest, own: Document) -> tuple[Document, Document]:
     """Our settings, and the user's own with our keys added where they declare `guest.ssh_user` themselves."""
