@@ -103,6 +103,15 @@ def _same_for_every_node(doc: Document) -> Iterator[Finding]:
     if hostname.string:
         message = f"Every machine of the pool gets the hostname {doc.show(hostname)}, but node names must differ."
         yield warning("rancher/hostname", hostname.line, message, "Remove hostname; Rancher sets it.")
+    fqdn, preserve = doc.root.get("fqdn"), doc.root.get("preserve_hostname")
+    prefer = doc.root.get("prefer_fqdn_over_hostname")
+    if preserve.is_true:
+        message = "Every machine of the pool keeps the host name of the template, but node names must differ."
+        yield warning("rancher/hostname", preserve.line, message, "Remove preserve_hostname.")
+    elif fqdn.string and (prefer.is_true or not prefer):
+        where = "" if prefer else " on RHEL and its kin"
+        message = f"fqdn wins over Rancher's hostname{where}, so every machine of the pool is named {doc.show(fqdn)}."
+        yield warning("rancher/hostname", fqdn.line, message, "Remove fqdn.")
     mode = power.get("mode").string
     if mode in _SHUTDOWNS and power.get("condition").value is not False:
         message = f"power_state makes the node {mode} just as Rancher starts to set it up."
