@@ -346,3 +346,9 @@ def test_an_ssh_user_that_useradd_would_refuse_is_pointed_out(guest, expected):
 )
 def test_ranchers_user_counts_only_where_rancher_makes_the_vms(pool, text, expected):
     assert ids({"pools": [{"name": "all", "roles": ["worker"], **pool}], **own(text)}) == expected
+
+
+def test_a_key_repeated_with_the_same_value_is_no_error_because_rancher_gets_it_once():
+    cluster = own("timezone: UTC\ntimezone: UTC\n")
+    assert ids(cluster) == [("cloud-config/duplicate-key", "warning")]
+    assert settings_of(cluster)["timezone"] == "UTC"

@@ -31,6 +31,7 @@ _CURABLE = (
     *("ssh/no-default-user", "proxy/too-late", "proxy/no-proxy-missing"),
 )
 _TOO_BIG = "cloud-config/too-big"
+_DUPLICATE = "cloud-config/duplicate-key"
 _NOT_CREATED = "cloud-config/user-not-created"
 # The harm that these name is done by Rancher's driver, which never sees the cloud-config of a VM that we clone.
 _OF_THE_DRIVER = ("rancher/", "ssh/reserved-user", "cloud-config/holds-proxy-login")
@@ -87,6 +88,11 @@ def _lint_text(spec: Spec) -> list[Finding]:
     def renumbered(words: str) -> str:
         return re.sub(r"\b(?<=[Ll]ine )\d+", lambda number: str(max(int(number[0]) - added, 1)), words)
 
+    text = f"{HEADER}\n" * added + text
+    findings = _lint(text, spec)
+    if any(found.id == _DUPLICATE for found in findings):  # Rancher gets each key once
+        findings = [found for found in findings if found.id != _DUPLICATE]
+        findings += [found for found in lint(text, guest.flavor) if found.id == _DUPLICATE]
     return [
         replace(
             found,
@@ -94,7 +100,7 @@ def _lint_text(spec: Spec) -> list[Finding]:
             message=renumbered(found.message),
             fix=renumbered(found.fix),
         )
-        for found in _lint(f"{HEADER}\n" * added + text, spec)
+        for found in findings
     ]
 
 
