@@ -352,3 +352,10 @@ def test_a_key_repeated_with_the_same_value_is_no_error_because_rancher_gets_it_
     cluster = own("timezone: UTC\ntimezone: UTC\n")
     assert ids(cluster) == [("cloud-config/duplicate-key", "warning")]
     assert settings_of(cluster)["timezone"] == "UTC"
+
+
+@pytest.mark.parametrize("cloud_config", ["users:\n  ann:\n", {"users": {"ann": None}}])
+def test_a_user_that_is_left_out_for_having_no_settings_is_pointed_out(cloud_config):
+    (found,) = guest_findings(spec_of(own(cloud_config)))
+    assert (found.id, found.severity) == ("cloud-config/empty-value", "warning")
+    assert "ann" in found.message

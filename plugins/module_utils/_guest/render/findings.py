@@ -12,6 +12,7 @@ from ..._core.findings import ERROR, WARNING, Finding, errors_among, worst_first
 from ..._core.text import shorten, unix_lines
 from ..._spec.model import CLOUD_INIT, EKS, Endpoints, Guest, Spec
 from ..lint.run import lint
+from ..lint.tree import key_label
 from ..lint.users import RANCHERS_USER
 from .assemble import assemble
 from .cloud_init import sets_apt_proxy
@@ -67,6 +68,7 @@ def _all_findings(spec: Spec) -> list[Finding]:
         alone = _lint_text(spec) if isinstance(guest.cloud_config, str) else _lint_mapping(spec, own)
         findings += _still_true(alone, ours, spec)
         findings += _beside_ours(spec, ours)
+        findings += _dropped_users(guest, own)
     if not any(found.id == _NOT_CREATED for found in findings):
         findings += _uncreatable_ssh_user(spec, own)
     return worst_first(findings)
@@ -139,6 +141,14 @@ def _beside_ours(spec: Spec, ours: Ours) -> Iterator[Finding]:
         message = "It holds the proxy's password, so a new password will replace every VM."
         fix = "Remove the proxy's address from it: commands in runcmd get it in their environment."
         yield Finding("cloud-config/holds-proxy-login", WARNING, where, message, fix)
+
+
+def _dropped_users(guest: Guest, own: Document) -> Iterator[Finding]:
+    users = own.get("users")
+    for name, settings in users.items() if isinstance(users, dict) else ():
+        if settings is None:
+            message = f"users.{key_label(name)} is empty (null), so that user is left out."
+            yield Finding("cloud-config/empty-value", WARNING, _source(guest), message, "Write users as a list.")
 
 
 def _ssh_user(guest: Guest) -> Iterator[Finding]:
