@@ -56,11 +56,11 @@ class ProvisionedBuilder(Builder):
         self._accept(self.store.get(name))
         self._refuse_other_kinds()
         live_pools = machine_pools(self.cluster)
-        self._configs = {item["metadata"]["name"]: item for item in server.machine_configs.find(OWNER_LABEL, name)}
+        self._configs = server.machine_configs.by_name(OWNER_LABEL, name)
         for missing in {config_ref(pool) for pool in live_pools.values()} - {"", *self._configs}:
             config = server.machine_configs.get(missing)
             self._configs.update({missing: config} if config else {})
-        self._secrets = {item["metadata"]["name"]: item for item in server.secrets.find(OWNER_LABEL, name)}
+        self._secrets = server.secrets.by_name(OWNER_LABEL, name)
         mark = self.mark
         self._wanted: dict[str, PoolConfig] = {
             pool.name: pool_config(

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import replace
 
 from .._core.compare import same
@@ -14,6 +15,7 @@ from .server import Server
 
 CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
 MACHINE_POOL_LABEL = "rke.cattle.io/rke-machine-pool-name"
+VSPHERE_MACHINE = "VmwarevsphereMachine"
 # What Rancher copies from a cluster to its control plane, and from there to the nodes.
 _PLANNED = (
     *("kubernetesVersion", "agentEnvVars", "machineGlobalConfig", "machineSelectorConfig"),
@@ -34,14 +36,14 @@ def provisioned_health(server: Server, cluster: Document, configs: dict[str, Doc
     """An RKE2 or K3s cluster. `configs` are the machine configs by name."""
     name, pools = server.clusters.name(cluster), machine_pools(cluster)
     machines = server.machines.find(CLUSTER_LABEL, name)
-    vms = {server.vms.name(vm): vm for vm in server.vms.find(CLUSTER_LABEL, name)} if machines else {}
+    vms = vms_of(server, name, machines)
     # While this fails Rancher applies nothing, and the other conditions keep their last values.
     applying = condition(cluster, "RKECluster")
     stuck = applying.get("status") == "False"
     members = []
     for machine in machines:
         pool = dig(machine, "metadata", "labels", MACHINE_POOL_LABEL, default="")
-        vm = vms.get(dig(machine, "spec", "infrastructureRef", "name"), {})
+        vm = vms.get(_infrastructure(machine), {})
         config = dig(pools.get(pool), "machineConfigRef", "name", default="")
         member = machine_member(machine, pool, vm, _is_current(vm, configs.get(config), pools.get(pool)))
         if stuck and f'{config}" not found' in applying.get("message", "") and config:
@@ -49,6 +51,28 @@ def provisioned_health(server: Server, cluster: Document, configs: dict[str, Doc
         members.append(member)
     counts = {pool: settings.get("quantity", 1) for pool, settings in pools.items()}
     return Health(*provisioned_verdict(server, cluster), tuple(members), counts, unjoined_go_first=True)
+
+
+def vms_of(server: Server, cluster: str, machines: list[Document]) -> dict[str, Document]:
+    """The vSphere VMs behind these machines, by name.
+
+    Before v2.15 a cluster's owner may not read them. Each then has only its spec, from the template that it copies.
+    """
+    made = [item for item in machines if dig(item, "spec", "infrastructureRef", "kind") == VSPHERE_MACHINE]
+    vms = server.vms.by_name(CLUSTER_LABEL, cluster) if made else {}
+    if vms or not made:
+        return vms
+    sets, templates = server.machine_sets.by_name(CLUSTER_LABEL, cluster), server.vm_templates.by_name()
+    for machine in made:
+        for owner in dig(machine, "metadata", "ownerReferences", default=[]):
+            template = templates.get(_infrastructure(dig(sets.get(owner.get("name")), "spec", "template")))
+            if template:
+                vms[_infrastructure(machine)] = {"spec": dig(template, "spec", "template", "spec")}
+    return vms
+
+
+def _infrastructure(machine: Document | None) -> str:
+    return str(dig(machine, "spec", "infrastructureRef", "name", default=""))
 
 
 def provisioned_verdict(server: Server, cluster: Document) -> tuple[bool, str]:
@@ -108,8 +132,15 @@ def machine_member(machine: Document, pool: str, vm: Document, current: bool) ->
         message=next(
             (note["message"] for note in notes if note.get("message") and note.get("status") != "True"), phase
         ),
-        error=dig(vm, "status", "failureMessage") or dig(machine, "status", "failureMessage", default=""),
+        error=dig(vm, "status", "failureMessage") or _copied_failure(machine),
     )
+
+
+def _copied_failure(machine: Document) -> str:
+    """Cluster API repeats the VM's error after a preamble, in a place that v1beta2 has moved."""
+    status = dig(machine, "status", "deprecated", "v1beta1") or machine.get("status")
+    preamble = r'^Failure detected from referenced resource [^"]* with name "[^"]*": '
+    return re.sub(preamble, "", dig(status, "failureMessage", default=""))
 
 
 def _is_current(vm: Document, config: Document | None, pool: Document | None) -> bool:

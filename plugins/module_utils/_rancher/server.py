@@ -64,6 +64,13 @@ class Server:
         self.control_planes = KubeStore(client, "rke.cattle.io/v1", "rkecontrolplanes", "control plane")
         self.snapshots = KubeStore(client, "rke.cattle.io/v1", "etcdsnapshots", "etcd snapshot")
         self.vms = KubeStore(client, "rke-machine.cattle.io/v1", "vmwarevspheremachines", "VM")
+        self.vm_templates = KubeStore(
+            client, "rke-machine.cattle.io/v1", "vmwarevspheremachinetemplates", "machine template"
+        )
+
+    @cached_property
+    def machine_sets(self) -> KubeStore:
+        return KubeStore(self.client, self.machines.api_version, "machinesets", "machine set")
 
     @cached_property
     def machines(self) -> KubeStore:

@@ -179,6 +179,9 @@ class KubeStore(Store):
             found = []
         return [item for item in found if not label or dig(item, "metadata", "labels", label) == value]
 
+    def by_name(self, label: str = "", value: str = "") -> dict[str, Document]:
+        return {self.name(item): item for item in self.find(label, value)}
+
     def _visible(self) -> list[Document]:
         """A standard user may not list, but Rancher's own API shows them the objects that they may get."""
         group = self.api_version.rpartition("/")[0]

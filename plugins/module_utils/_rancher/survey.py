@@ -33,17 +33,18 @@ from .errors import Forbidden, NotFound, RancherError
 from .health import (
     CLUSTER_LABEL,
     MACHINE_POOL_LABEL,
+    VSPHERE_MACHINE,
     machine_member,
     machine_pools,
     node_member,
     provisioned_verdict,
     rke1_verdict,
+    vms_of,
 )
 from .server import Server
 from .stores import KubeStore
 
 NOT_SEEN = "rancher/not-seen"
-_VSPHERE_MACHINE = "VmwarevsphereMachine"
 _BAD_WHEN_TRUE = (
     "MemoryPressure",
     "DiskPressure",
@@ -86,7 +87,7 @@ class Survey:
         self._masker.add(*secrets_in(cluster.get("spec")))
         machines = server.machines.find(CLUSTER_LABEL, name)
         pools = machine_pools(cluster)
-        vms = {server.vms.name(vm): vm for vm in server.vms.find(CLUSTER_LABEL, name)} if pools and machines else {}
+        vms = vms_of(server, name, machines)
         version = dig(cluster, "spec", "kubernetesVersion", default="")
         ready, message = provisioned_verdict(server, cluster)
         return ClusterState(
@@ -149,7 +150,7 @@ class Survey:
             leaving=self._server.machines.is_leaving(machine),
             conditions=(*_unmet(vm), *_unmet(machine)),
         )
-        if dig(reference, "kind") == _VSPHERE_MACHINE:
+        if dig(reference, "kind") == VSPHERE_MACHINE:
             return self._made_by_rancher(node, vm.get("spec") or {}, reference["name"])
         return node if labels.get(MACHINE_POOL_LABEL) is None else replace(node, vm_names=())  # another driver's
 

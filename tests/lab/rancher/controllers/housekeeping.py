@@ -38,6 +38,8 @@ def grant_rights(world):
         record["uuid"]: record["creatorId"] for kind in ("cluster", "nodeTemplate") for record in world.live(kind)
     }
     for kind in kinds.ALL:
+        if kind == kinds.INFRA_MACHINE and world.release.has_rke1:
+            continue  # before v2.15 an object belongs to a cluster by spec.clusterName, which a VM lacks
         for obj in store.live(kind):
             cluster_name = label(obj, kinds.CLUSTER_NAME) or label(obj, kinds.RKE_CLUSTER_NAME)
             cluster_name = cluster_name or dig(obj, "spec", "clusterName")

@@ -125,8 +125,12 @@ def _create(world, machine, infra):
         world.failures += 1
         failure = {"failureReason": "CreateError", "failureMessage": str(error)}
         infra["status"].update(failure)
+        source = f'{kinds.INFRA_MACHINE.group}/v1, Kind={kinds.INFRA_MACHINE.name} with name "{name_of(infra)}"'
+        copied = failure | {"failureMessage": f"Failure detected from referenced resource {source}: {error}"}
         if world.release.capi == "v1beta1":
-            machine["status"].update(failure, phase="Failed")
+            machine["status"].update(copied, phase="Failed")
+        else:
+            machine["status"]["deprecated"] = {"v1beta1": copied}
         message = f"failed {_doing('creating', machine)}: CreateError: {error}"
         _job(machine, infra, "CreateJob", "False", message, "CreateError")
         return
