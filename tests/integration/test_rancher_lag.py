@@ -25,9 +25,20 @@ def test_late_rights_make_no_second_rke1_cluster(site_211):
     assert sorted(cluster["name"] for cluster in rancher.objects("v3/clusters")) == ["local", "prod"]
 
 
-@pytest.mark.parametrize(
-    "change", [{"etcd": {"retention": 9}}, {"network": {"mtu": 1400}}], ids=["etcd", "chart values"]
-)
+def overriding(**spec):
+    return {"rancher_overrides": {"spec": spec}}
+
+
+CHANGES = {
+    "etcd": {"etcd": {"retention": 9}},
+    "chart values": {"network": {"mtu": 1400}},
+    "endpoint": overriding(localClusterAuthEndpoint={"enabled": True}),
+    "certificates": overriding(rkeConfig={"rotateCertificates": {"generation": 1}}),
+    "provisioning": overriding(rkeConfig={"provisionGeneration": 1}),
+}
+
+
+@pytest.mark.parametrize("change", CHANGES.values(), ids=CHANGES)
 def test_old_conditions_do_not_pass_for_a_finished_update(site, change):
     site.create(cluster_file(network={"mtu": 1450}))
     site.rancher.hold("pools")

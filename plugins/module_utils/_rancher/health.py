@@ -19,7 +19,8 @@ VSPHERE_MACHINE = "VmwarevsphereMachine"
 # What Rancher copies from a cluster to its control plane, and from there to the nodes.
 _PLANNED = (
     *("kubernetesVersion", "agentEnvVars", "machineGlobalConfig", "machineSelectorConfig"),
-    *("additionalManifest", "registries", "etcd"),
+    *("additionalManifest", "registries", "etcd", "localClusterAuthEndpoint", "machineSelectorFiles", "networking"),
+    *("provisionGeneration", "rotateCertificates", "rotateEncryptionKeys"),
 )
 
 
