@@ -51,3 +51,18 @@ def test_the_drivers_error_is_read_from_the_machine_where_its_vm_is_hidden(reque
     build(site)
     site.rancher.faults.answer(403, HIDDEN, path="vmwarevspheremachines", times=None)
     assert {node["error"] for node in nodes(site)} == {"the datastore is full"}
+
+
+def test_a_key_that_may_not_manage_tokens_is_told_so_and_can_still_destroy(site, tmp_path):
+    """From v2.12 to v2.14, all of the API takes an ext/ key but /v3/tokens."""
+    site.create(cluster_file())
+    refusal = {"type": "error", "status": 401, "code": "Unauthorized", "message": "failed to retrieve auth token"}
+    site.rancher.faults.answer(401, refusal, path="^/v3/tokens", times=None)
+    assert "ext/" in site.call("kubeconfig", name="prod", path=str(tmp_path / "kubeconfig"))["msg"]
+    site.destroy(cluster_file())
+    assert site.vms() == []
+
+
+def test_a_wrong_key_is_not_taken_for_one_that_may_not_manage_tokens(site, tmp_path):
+    result = site.call("kubeconfig", name="prod", path=str(tmp_path / "kubeconfig"), rancher_token="ext/token-a:wrong")
+    assert "refused the token" in result["msg"]

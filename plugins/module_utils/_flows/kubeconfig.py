@@ -17,6 +17,7 @@ from .._core.runner import Result, Task
 from .._node import files
 from .._node.tree import File, Tree
 from .._payloads.logins import encoded
+from .._rancher.errors import RancherError
 from .._rancher.server import Server
 from .connection import connect, waiter_for
 from .engine import retrying
@@ -33,8 +34,30 @@ _MODE = 0o600
 _RENEW_WITH_SHARE_LEFT = 0.1
 
 
+class _TokensOutOfReach(RancherError):
+    """The key is good for all of the API but /v3/tokens."""
+
+
 def own_tokens(server: Server, cluster: str) -> list[Document]:
-    return [token for token in server.tokens.find() if token.get("description") == _description(cluster)]
+    """Those that this key can revoke. Any others are scoped to the cluster, and of no use once that is gone."""
+    try:
+        return _listed(server, cluster)
+    except _TokensOutOfReach:
+        return []
+
+
+def _listed(server: Server, cluster: str) -> list[Document]:
+    try:
+        return [token for token in server.tokens.find() if token.get("description") == _description(cluster)]
+    except RancherError as error:
+        if error.status != 401:
+            raise
+        # Reading the version raises if the key is refused everywhere.
+        raise _TokensOutOfReach(
+            f"Rancher {server.version} takes this token, but not for managing the token of a kubeconfig. Before 2.15 "
+            "that needs an API key whose name does not start with ext/.",
+            error.status,
+        ) from None
 
 
 def _description(cluster: str) -> str:
@@ -46,7 +69,7 @@ def ensure_kubeconfig(task: Task) -> Result:
         raise MissingLibrary("PyYAML")
     server, name = connect(task), task.params["name"].strip()
     file = Tree("/").read(os.path.abspath(task.params["path"]))
-    tokens = own_tokens(server, name)
+    tokens = _listed(server, name)
     # kubectl drops comments when it saves the file.
     ours = _heading(name) in (file.text or "") or _holds_only(file, tokens)
     if file.text and file.text.strip() and not task.params["force"] and not ours:
@@ -70,7 +93,7 @@ def ensure_kubeconfig(task: Task) -> Result:
     bearer = _usable_bearer(file, tokens, cluster_id)
     if not bearer and not task.check_mode:
         bearer = retrying(lambda again: _mint(server, name, cluster_id))
-        tokens = own_tokens(server, name)
+        tokens = _listed(server, name)
     task.masker.add(bearer, bearer.partition(":")[2])
     outdated = [token for token in tokens if token["id"] != bearer.partition(":")[0]]
     text = _text(server, name, cluster_id, bearer)
