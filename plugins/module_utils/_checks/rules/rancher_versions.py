@@ -7,12 +7,15 @@ from collections.abc import Iterable, Iterator
 
 from ..._core.errors import Refused
 from ..._core.findings import Finding
-from ..._spec.model import RKE1
+from ..._spec.model import RKE1, RKE2
 from .. import versions
 from ..facts import Facts
-from ..rule import RANCHER, NotChecked, Problem, Unknown, error, known, rule
+from ..rancher_needs import needs_driver
+from ..rule import RANCHER, NotChecked, Problem, Unknown, error, known, rule, warning
 
 _FIRST_WITH_RKE2 = (2, 6)
+_FIRST_RELABELLING_IN_PLACE = (2, 7, 11)  # its Cluster API is 1.5
+_FIRST_WITH_CSI_DNS_POLICY = ((1, 31, 13), (1, 32, 9), (1, 33, 5))  # their chart rancher-vsphere-csi is 3.5
 _NO_VERSION = Unknown("No Kubernetes version could be chosen.", severity=None)
 
 
@@ -25,11 +28,20 @@ def rke1_removed(facts: Facts) -> Iterator[Problem]:
 
 @rule("rancher/too-old", RANCHER)
 def too_old(facts: Facts) -> Iterator[Problem]:
-    """RKE2 and K3s need Rancher 2.6 or newer."""
+    """RKE2 and K3s need Rancher 2.6, and 2.7.11 to change a pool's labels, taints or `drain` without new VMs."""
     distribution = facts.spec.distribution
-    if distribution != RKE1 and not _can_build(facts):
-        message = f"Rancher {known(known(facts.rancher).settings).version} cannot build {distribution} clusters."
+    if distribution == RKE1:
+        return
+    version = known(known(facts.rancher).settings).version
+    if not _can_build(facts):
+        message = f"Rancher {version} cannot build {distribution} clusters."
         yield error("distribution", message, "Upgrade Rancher, or use rke1.")
+    elif needs_driver(facts.spec) and _is_before(version, _FIRST_RELABELLING_IN_PLACE):
+        message = (
+            f"Rancher {version} replaces all VMs of a pool whose labels, taints or drain change. "
+            "The plan does not show that, and no consent is asked."
+        )
+        yield warning("pools", message, "Upgrade Rancher to 2.7.11 or newer before you change those keys.")
 
 
 @rule("rancher/version-not-offered", RANCHER)
@@ -53,6 +65,20 @@ def skipped_minor(facts: Facts) -> Iterator[Problem]:
     yield from _of_target(facts, "rancher/skipped-minor")
 
 
+@rule("dns/csi-ignores-hosts", RANCHER)
+def csi_ignores_hosts(facts: Facts) -> Iterator[Problem]:
+    """Before RKE2 1.31.13, 1.32.9 and 1.33.5 the CSI controller asks the nodes' name servers, never `hosts`."""
+    spec, vcenter = facts.spec, facts.endpoints.vcenter
+    if not (spec.distribution == RKE2 and spec.vsphere.cloud_provider.username and vcenter.lower() in spec.hosts):
+        return
+    version = _chosen(facts)
+    release = versions.numbers(version)
+    first = next((first for first in _FIRST_WITH_CSI_DNS_POLICY if release[:2] <= first[:2]), ())
+    if release < first:
+        message = f"In {version} the CSI controller does not see hosts. It makes no volume unless DNS knows {vcenter}."
+        yield warning("hosts", message, f"Put vCenter in DNS, or use v{'.'.join(map(str, first))} or later.")
+
+
 def version_to_run(facts: Facts) -> str:
     """The file's own version, or else the one that Rancher would choose."""
     return facts.spec.kubernetes_version or _chosen(facts)
@@ -62,8 +88,13 @@ def _can_build(facts: Facts) -> bool:
     settings = known(known(facts.rancher).settings)
     if facts.spec.distribution == RKE1:
         return settings.has_rke1
-    numbers = re.match(r"v?(\d+)\.(\d+)", settings.version)
-    return not numbers or (int(numbers[1]), int(numbers[2])) >= _FIRST_WITH_RKE2
+    return not _is_before(settings.version, _FIRST_WITH_RKE2)
+
+
+def _is_before(server_version: str, release: tuple[int, ...]) -> bool:
+    """A development build, whose version is no number, counts as new."""
+    number = re.match(r"v?\d+(\.\d+)+", server_version)
+    return number is not None and versions.numbers(number[0]) < release
 
 
 def _target(facts: Facts) -> str:

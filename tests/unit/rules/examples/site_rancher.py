@@ -5,6 +5,7 @@ from plugins.module_utils._checks.facts_network import CACERTS, UNKNOWN_CA, WRON
 from plugins.module_utils._checks.facts_rancher import Contact, NodeView, Offer, RancherFacts, Settings, Upgrade
 from plugins.module_utils._core.x509 import Certificate
 from plugins.module_utils._spec.model import Endpoints
+from tests.support.site import PLACEMENT
 from tests.unit.rules.example import Example
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
@@ -26,6 +27,10 @@ HEALTHY = RancherFacts(
     upgrade=Upgrade(URL, 101),
 )
 RKE1 = {"distribution": "rke1"}
+CSI_BY_HOSTS = {
+    "hosts": {"vcenter.example.com": "172.16.1.10"},
+    "vsphere": {**PLACEMENT, "cloud_provider": {"username": "csi@vsphere.local", "password": "csi-Pa55word"}},
+}
 
 
 def side(file=None, **seen):
@@ -59,6 +64,9 @@ EXAMPLES = {
     "rancher/version-not-offered": Example(asking("v1.29"), asking("v1.29", running="v1.29.3+rke2r1")),
     "rancher/downgrade": Example(asking("v1.31", "v1.32.10+rke2r1"), asking("v1.32", "v1.32.10+rke2r1")),
     "rancher/skipped-minor": Example(asking("v1.32", "v1.30.14+rke2r1"), asking("v1.31", "v1.30.14+rke2r1")),
+    "dns/csi-ignores-hosts": Example(
+        side(CSI_BY_HOSTS, running_version="v1.32.8+rke2r1"), side(CSI_BY_HOSTS, running_version="v1.32.9+rke2r1")
+    ),
     "tls/rancher-certificate": fault(contact=Contact(certificate=Tls("172.16.1.245", CERTIFICATE, fault=WRONG_NAME))),
     "tls/no-cacerts": Example(
         side(settings=Settings("v2.15.0", strict=True, has_cacerts=False)),
