@@ -36,7 +36,7 @@ class ActionModule(ReportingAction):
             facts.update(result.get("ansible_facts") or {})  # the interpreter, once discovered
             return result
 
-        progress = Progress(masker, lambda line: self._print(f"{self._label} {line}"))
+        progress = Progress(masker, self._print_progress)
         try:
             task = Task(self._parameters(variables, masker), bool(self._task.check_mode), masker)
             outcome = join(task, on_host, progress, str(self._templar.template(variables.get("ansible_host", ""))))

@@ -98,7 +98,7 @@ class ReportingAction(ActionBase):
                 while not last:
                     last = done.wait(_FOLLOW_SECONDS)
                     for line in file.readlines():
-                        self._print(f"{self._label} {line.rstrip()}")
+                        self._print_progress(line.rstrip())
 
             environment = self._task.environment or []
             listed = environment if isinstance(environment, list) else [environment]
@@ -129,6 +129,11 @@ class ReportingAction(ActionBase):
     def _print_findings(self, findings: Iterable[Mapping[str, str]]) -> None:
         for finding in findings:
             self._print(finding_text(finding), _COLORS[finding["severity"]])
+
+    def _print_progress(self, line: str) -> None:
+        if not self._task.no_log:
+            # Into a pipe, as in CI, Ansible holds standard output back until the task has ended.
+            display.display(f"{self._label} {line}", stderr=True)
 
     def _print(self, text: str, color: str | None = None) -> None:
         if not self._task.no_log:

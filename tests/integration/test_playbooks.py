@@ -93,7 +93,7 @@ def test_progress_is_printed_while_the_task_still_runs(rancher):
         "ansible-playbook",
         CREATE,
         *RKE2_EXAMPLE,
-        *variables(rancher_offline=True, rancher_poll_interval=0.1, rancher_timeout=120),
+        *variables(rancher_offline=True, rancher_poll_interval=0.1, rancher_timeout=60),
     ]
     environment = ansible_environment() | rancher.env | VCENTER
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}

@@ -24,6 +24,7 @@ def ansible_environment():
     """The caller's environment without any login, proxy or Ansible setting that could point at a real site."""
     foreign = ("RANCHER_", "VMWARE_", "AWS_", "ANSIBLE_", "DROVER_PROXY", "DROVER_REGISTRY")
     foreign += ("PYTHONDONTWRITEBYTECODE",)  # it would have every run compile the plugins anew
+    foreign += ("PYTHONUNBUFFERED",)  # users do not have it, and it would hide output that comes late
     kept = {k: v for k, v in os.environ.items() if not k.startswith(foreign) and not k.lower().endswith("_proxy")}
     return kept | {
         "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}:/usr/sbin:/sbin",
