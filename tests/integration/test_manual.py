@@ -1,9 +1,9 @@
-"""The examples of the manual and of the modules' reference, taken as they are printed."""
+"""The manual's cluster files, commands and output. Its tasks and plays run in test_manual_tasks.py."""
 
-import importlib
 import json
 import re
 import shlex
+import shutil
 import subprocess
 
 import pytest
@@ -12,23 +12,16 @@ import yaml
 from tests.support.ansible import module, playbook
 from tests.support.checkout import ROOT, ansible_environment
 from tests.support.examples import lab_endpoints
+from tests.support.manual import MODULES, TEXTS, blocks, commands
 from tests.support.site import cluster_file, ids
 
 OURS = "drover.rancher."
-PAGES = sorted({*ROOT.glob("docs/*.md"), *ROOT.glob("roles/*/README.md")} - {ROOT / "docs/founding-reports.md"})
-MODULES = {
-    path.stem: importlib.import_module(f"plugins.modules.{path.stem}") for path in ROOT.glob("plugins/modules/*.py")
-}
 ROLE_OPTIONS = {
     path.parts[-3]: {
         name for entry in yaml.safe_load(path.read_text())["argument_specs"].values() for name in entry["options"]
     }
     for path in ROOT.glob("roles/*/meta/argument_specs.yml")
 }
-
-
-def blocks(path, language):
-    return re.findall(rf"```{language}\n(.*?)```", path.read_text(), re.DOTALL)
 
 
 def mappings(document):
@@ -38,8 +31,6 @@ def mappings(document):
         yield from mappings(inner)
 
 
-TEXTS = [(str(path.relative_to(ROOT)), text) for path in PAGES for text in blocks(path, "yaml")]
-TEXTS += [(name, code.EXAMPLES) for name, code in sorted(MODULES.items())]
 MAPPINGS = [(source, found) for source, text in TEXTS for found in mappings(yaml.safe_load(text))]
 FILES = [pytest.param(found["rancher_cluster"], id=source) for source, found in MAPPINGS if "rancher_cluster" in found]
 TASKS = [
@@ -93,18 +84,31 @@ def test_the_roles_and_their_variables_exist():
     assert prefixed - {"node_cidrs"} <= set().union(*ROLE_OPTIONS.values())
 
 
-def test_the_first_cluster_is_built_and_diagnosed(tmp_path, rancher, vcsim, proxy, registry):
-    page = ROOT / "docs/first-cluster.md"
-    (tmp_path / "cluster.yml").write_text(blocks(page, "yaml")[0].replace("http://proxy.example.com:8080", proxy.url))
-    site = lab_endpoints({"LAB_PROXY_URL": proxy.url, **registry.env})
+FIRST = "docs/first-cluster.md"
+THEN = ("docs/preflight.md", "docs/diagnose.md", "docs/diagnose-logs.md", "docs/running.md")
+# These need more of a site, and run in test_awx, test_package and test_manual_tasks.
+ELSEWHERE = ("docs/awx.md", "docs/own-nodes.md")
+
+
+def test_every_command_is_run():
+    pages = {"README.md", *(f"docs/{page.name}" for page in ROOT.glob("docs/*.md"))}
+    assert set(commands(*pages - set(ELSEWHERE))) == set(commands(FIRST, *THEN))
+
+
+def test_the_first_cluster_is_built_diagnosed_and_destroyed(tmp_path, rancher, vcsim, proxy, registry):
+    text = blocks(ROOT / FIRST, "yaml")[0].replace("http://proxy.example.com:8080", proxy.url)
+    for name in ("cluster.yml", "prod.yml"):
+        (tmp_path / name).write_text(text)
+    shutil.copy(ROOT / "examples/mistakes/agent.log", tmp_path / "rke2-server.log")
+    site = lab_endpoints({"LAB_PROXY_URL": proxy.url, **registry.env}) | {"rancher_poll_interval": 0.1}
     site["rancher_site"]["vsphere"] = {"resource_pool": "/DC0/host/DC0_C0/Resources"}
-    commands = re.findall("^ansible-playbook (.+)", "".join(blocks(page, "sh")), re.MULTILINE)
-    wrote = []
-    for command in commands:
+    writing = []
+    for command in dict.fromkeys(commands(FIRST, *THEN)):
         mark = rancher.mark()
         extra = ("-e", json.dumps(site))
         run = playbook(*shlex.split(command), *extra, env=rancher.env | vcsim.env, cwd=tmp_path, probes=True)
         assert run.code == 0, run.output
-        wrote.append(bool(rancher.writes(since=mark)))
-    assert wrote == [False, False, True, False]
+        writing += [command.split()[0].removeprefix(OURS)] if rancher.writes(since=mark) else []
+    assert writing == ["create", "destroy"]
     assert "kind: Config" in (tmp_path / "prod.yaml").read_text()
+    assert json.loads((tmp_path / "prod.json").read_text())["state"]["ready"]
