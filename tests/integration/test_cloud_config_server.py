@@ -86,7 +86,8 @@ def test_the_plays_local_connection_does_not_reach_the_server(server):
 def test_malformed_documents_are_refused_without_being_printed(server):
     shapes = [f"login {PASSWORD}", [f"login {PASSWORD}"], {"prod": PASSWORD}, [{"name": "a", "contents": PASSWORD}]]
     hosts = {f"c{n}": {"cloud_config_server_documents": shape} for n, shape in enumerate(shapes)}
-    run = playbook(*write_play(server, hosts, [ROLE], cloud_config_server_base_url=server.base_url), "-vvv")
+    settings = {"cloud_config_server_base_url": server.base_url, "cloud_config_server_become": False}
+    run = playbook(*write_play(server, hosts, [ROLE], **settings), "-vvv")
     assert run.count("failed") == len(shapes)
     assert "documents must be a list" in run.output
     assert "documents[0] must be a mapping" in run.output
