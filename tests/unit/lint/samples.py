@@ -166,7 +166,7 @@ FAULTS = [
     (M, f"ssh_authorized_keys: [{KEY}]", "warning ssh/no-default-user 2", "Rancher adds"),
     (M, "runcmd: [echo AllowUsers ops >> /etc/ssh/sshd_config]", "warning ssh/user-not-allowed 2", "docker"),
     (C, "fs_setup: [{device: /dev/sdb, overwrite: 'false'}]", "error cloud-config/bad-value 2", "without quotes"),
-    (C, "ssh_deletekeys: 'no'", "error cloud-config/bad-value 2", "without quotes"),
+    (C, "ssh_deletekeys: 'no'", "warning cloud-config/bad-value 2", "without quotes"),
     (M, "disk_setup: {/dev/sdb: {layout: true, overwrite: no}}", "error rancher/word-boolean 2", "takes as true"),
     (M, "users: [{name: a, ssh_redirect_user: no}]", "error rancher/word-boolean 2", "Write false"),
     (C, "groups:\n- docker:", "error cloud-config/empty-value 3", "no user"),

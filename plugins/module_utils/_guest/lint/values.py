@@ -28,9 +28,11 @@ _CONTAINERS = frozenset({"map", "list"})
 _BOOLEAN_STRINGS = ("true", "false", "yes", "no", "on", "off", "1", "0")
 # cloud-init tests these for truth without reading the word, so any string but "" counts as true.
 UNTRANSLATED_FLAGS = (
-    *("lock_passwd", "no_create_home", "no_user_group", "no_log_init", "system", "create_groups", "ssh_redirect_user"),
-    *("remove_defaults", "ssh_deletekeys", "overwrite", "command_required"),
+    *("lock_passwd", "no_create_home", "no_user_group", "system", "create_groups", "ssh_redirect_user"),
+    *("remove_defaults", "overwrite"),
 )
+# Likewise, but a node works with them on.
+_MILD_FLAGS = ("no_log_init", "ssh_deletekeys", "command_required")
 _HARM_OF_NULL = {
     "hostname": "cloud-init fails on it and the node keeps the template's host name",
     "chpasswd": "cloud-init fails on it, sets no password and ignores ssh_pwauth",
@@ -119,7 +121,7 @@ def _wrong_choice(doc: Document, node: Node, shape: Shape, place: Place) -> Iter
 
 
 def _loose_scalar(doc: Document, node: Node, shape: Shape, place: Place) -> Iterator[Finding]:
-    word = node.text.lower()
+    word, flag = node.text.lower(), place[-1].replace("-", "_")
     if "bool" not in shape.kinds:
         message = f"{node.path} is {KIND_NAMES[node.kind]}, which cloud-init does not expect there."
         fix = f"Use one of {', '.join(shape.choices)}." if shape.choices else _retype(node, shape)
@@ -127,9 +129,10 @@ def _loose_scalar(doc: Document, node: Node, shape: Shape, place: Place) -> Iter
     elif word not in _BOOLEAN_STRINGS:
         message = f"{node.path} is not a boolean, so cloud-init does not do what it says."
         yield error_if(word not in ("y", "n"), "cloud-config/bad-value", node.line, message, "Write true or false.")
-    elif node.kind == "text" and not node.is_true and place[-1].replace("-", "_") in UNTRANSLATED_FLAGS:
+    elif node.kind == "text" and not node.is_true and flag in (*UNTRANSLATED_FLAGS, *_MILD_FLAGS):
         message = f"{node.path} is the string {word} in quotes, and cloud-init takes any string there as true."
-        yield error("cloud-config/bad-value", node.line, message, "Write false, without quotes.")
+        fix = "Write false, without quotes."
+        yield error_if(flag in UNTRANSLATED_FLAGS, "cloud-config/bad-value", node.line, message, fix)
 
 
 def _needs_quotes(doc: Document, node: Node, place: Place) -> Iterator[Finding]:
