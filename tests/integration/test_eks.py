@@ -372,7 +372,7 @@ def test_the_failed_stack_of_an_earlier_attempt_is_not_blamed(eks, aws):
     aws.stack("prod-eks-vpc", ("VPC", NO_VPC))
     eks.rancher.aws.failing_stacks["-node-instance-role"] = CANCELLED
     result = eks.attempt(eks_file(eks={"subnets": ["subnet-0a", "subnet-0b"]}))
-    assert ids(result) == ["aws/stack-failed"]
+    assert ids(result) == ids(eks.call("diagnose", name="prod")) == ["aws/stack-failed"]
 
 
 def test_a_bundle_keeps_the_stack_and_a_missing_login_is_said(eks, aws, tmp_path, monkeypatch):

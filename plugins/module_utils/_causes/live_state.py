@@ -118,6 +118,7 @@ class ClusterState:
     gaps: tuple[Gap, ...] = ()
     eks_name: str = ""  # an EKS cluster's name and region in AWS
     eks_region: str = ""
+    needed_stacks: tuple[str, ...] = ()  # those that Rancher makes for it
     stacks: tuple[Stack, ...] = ()
 
     @property

@@ -23,11 +23,12 @@ def with_stacks(task: Task, state: ClusterState) -> ClusterState:
     if state.is_well or not state.eks_region:
         return state
     try:
-        return replace(state, stacks=remains.stacks(Account(aws_keys(task), state.eks_region), state.eks_name))
+        stacks = remains.stacks(Account(aws_keys(task), state.eks_region), state.eks_name)
     except DroverError as error:
         fix = f"Look at them with: aws cloudformation describe-stacks --region {state.eks_region}"
         gap = Gap("aws/not-seen", f"The cluster's CloudFormation stacks were not read. {error}", fix)
         return replace(state, gaps=(*state.gaps, gap))
+    return replace(state, stacks=tuple(stack for stack in stacks if stack.name in state.needed_stacks))
 
 
 def dead_end(cluster: Document, keys: AwsKeys, *, is_new: bool) -> list[Finding]:

@@ -24,7 +24,7 @@ from .._core.health import Member
 from .._core.masking import Masker, secrets_in
 from .._guest.boot_report import has_probe
 from .._guest.render.own_secrets import own_secrets
-from .._payloads.eks import EKS_CONFIG
+from .._payloads.eks import EKS_CONFIG, stacks_needed
 from .._payloads.node_labels import HOST_LABEL, POOL_LABEL, VM_LABEL
 from .._payloads.rke1 import RKE_CONFIG
 from .._spec.model import EKS, K3S, RKE1, RKE2, Guest
@@ -192,6 +192,7 @@ def _on_eks(state: ClusterState, cluster: Document) -> ClusterState:
         nodes=tuple(replace(node, vm_names=()) for node in state.nodes),
         eks_name=config.get("displayName") or "",
         eks_region=config.get("region") or "",
+        needed_stacks=tuple(stacks_needed(config)) if config.get("displayName") else (),
     )
 
 
