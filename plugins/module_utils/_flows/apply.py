@@ -13,10 +13,7 @@ from .builder import Builder, Step
 from .engine import Engine, retrying
 from .lookout import Lookout
 from .plan import Plan, plan_changed, standing_findings
-from .waiting import Waiter
-
-# Rancher's old verdict lingers for a moment after a write.
-_POLLS_AFTER_A_WRITE = 3
+from .waiting import POLLS_AT_REST, Waiter
 
 
 @dataclass
@@ -128,7 +125,7 @@ class Application:
 
     def _hold(self) -> int:
         written, self._changes_awaited = len(self.engine.changes) > self._changes_awaited, len(self.engine.changes)
-        return _POLLS_AFTER_A_WRITE if written and self._existed else 1
+        return POLLS_AT_REST if written and self._existed else 1
 
 
 def _has_nodes(health: Health, pool: str) -> bool:

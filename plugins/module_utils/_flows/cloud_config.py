@@ -6,7 +6,7 @@ import os
 import re
 from dataclasses import replace
 
-from .._core.errors import InputError, refuse_on_error
+from .._core.errors import InputError, naming, refuse_on_error
 from .._core.runner import Result, Task
 from .._guest.render.cloud_config import guest_findings, render, user_secrets
 from .._guest.render.normalise import quoted_mode
@@ -39,10 +39,8 @@ def render_cloud_config(task: Task) -> Result:
 
 
 def _endpoint(task: Task, option: str) -> Endpoints:
-    try:
+    with naming(f"{option}:"):
         return Endpoints.from_urls(task.params[option], None)
-    except InputError as error:
-        raise InputError(f"{option}: {error}") from None
 
 
 def _write(task: Task, content: str) -> Result:

@@ -14,10 +14,7 @@ from .._rancher.custom_nodes import CustomNodes, Rke1Nodes
 from .._spec.model import Spec
 from .engine import retrying
 from .snapshots import snapshot_provisioned, snapshot_rke1
-from .waiting import Waiter
-
-# Rancher's old verdict lingers for a moment after a node has come or gone.
-_POLLS_AT_REST = 3
+from .waiting import POLLS_AT_REST, Waiter
 
 
 @dataclass
@@ -71,7 +68,7 @@ class Departures:
             busy = "" if node is None or node.leaving else _in_the_way(node, everyone, *verdict)
             return not busy, busy
 
-        self.waiter.until("the cluster to be at rest before a node goes", poll, _POLLS_AT_REST)
+        self.waiter.until("the cluster to be at rest before a node goes", poll, POLLS_AT_REST)
         node = next((node for node in everyone if node.id == key), None)
         if node is None or node.leaving:
             return node

@@ -94,7 +94,7 @@ def ensure_kubeconfig(task: Task) -> Result:
     if not bearer and not task.check_mode:
         bearer = retrying(lambda again: _mint(server, name, cluster_id))
         tokens = _listed(server, name)
-    task.masker.add(bearer, bearer.partition(":")[2])
+    task.masker.add_token(bearer)
     outdated = [token for token in tokens if token["id"] != bearer.partition(":")[0]]
     text = _text(server, name, cluster_id, bearer)
     kept = file.text if _gives_same_access(file.text or "", text) else text

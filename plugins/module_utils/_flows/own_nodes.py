@@ -26,9 +26,9 @@ from .departure import Departures
 from .engine import Engine, retrying
 from .lookout import Lookout
 from .plan import Plan, listed, plan_changed, report, standing_findings, verdicts
+from .waiting import POLLS_AT_REST
 
 _REMEMBERED_ADDRESSES = 200
-_POLLS_AFTER_A_WRITE = 3
 
 
 def create_on_own_nodes(task: Task, builder: Builder, findings: Sequence[Finding]) -> Result:
@@ -232,4 +232,4 @@ class _Run:
             state += [f"{title(node)}: {node.error or node.message}" for node in behind[:1]]
             return ready and not ours & set(map(title, behind)), "; ".join(filter(None, state))
 
-        self._waiter.until("the cluster", poll, _POLLS_AFTER_A_WRITE if self._agreed["has_changes"] else 1)
+        self._waiter.until("the cluster", poll, POLLS_AT_REST if self._agreed["has_changes"] else 1)

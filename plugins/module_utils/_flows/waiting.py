@@ -12,6 +12,8 @@ from .._core.progress import Progress
 from .._core.text import shorten
 from .._rancher.errors import Unavailable
 
+# Rancher's old verdict lingers for a moment after a write, or after a node has come or gone.
+POLLS_AT_REST = 3
 _FIRST_PAUSE = 0.5
 _REMEMBERED_ERRORS = 3
 

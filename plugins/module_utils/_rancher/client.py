@@ -17,7 +17,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .._core.documents import Document
-from .._core.errors import InputError, MissingLibrary
+from .._core.errors import InputError, MissingLibrary, naming
 from .._core.text import shorten
 from .._spec import values
 from .errors import AlreadyExists, Conflict, Forbidden, InUse, NotFound, RancherError, Unavailable
@@ -52,10 +52,8 @@ def server_url(typed: str | None) -> str:
     """The server's root, also from the API endpoint or a page of the UI as people copy them."""
     if not (typed or "").strip():
         raise InputError("Rancher's address is not set. Set rancher_url, or RANCHER_URL in the environment.")
-    try:
+    with naming("Rancher's address cannot be used."):
         parts = urlsplit(values.url(typed if "://" in str(typed) else f"https://{values.text(typed)}"))
-    except InputError as error:
-        raise InputError(f"Rancher's address cannot be used. {error}") from None
     path = re.sub(r"/(v3|v1|dashboard)(/.*)?$", "", parts.path)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
 
