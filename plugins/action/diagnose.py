@@ -13,7 +13,8 @@ from ansible import constants as C
 
 from ..plugin_utils._action import ReportingAction
 
-_PRINTED_FINDINGS, _PRINTED_ERRORS = 8, 5
+_PRINTED_FINDINGS = 8
+_PRINTED_ERRORS = 5
 _LOGIN = {"vcenter_host": "VMWARE_HOST", "vcenter_username": "VMWARE_USER", "vcenter_password": "VMWARE_PASSWORD"}
 
 
