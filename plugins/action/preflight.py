@@ -4,19 +4,15 @@
 from __future__ import annotations
 
 import contextlib
-import json
 import os
-import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
-
-from ..module_utils._core.documents import plain
-from ..module_utils._core.errors import DroverError, InputError
+from ..module_utils._core.errors import DroverError
 from ..module_utils._flows.cluster_file import CA_OPTIONS
 from ..plugin_utils._action import ReportingAction
+from ..plugin_utils._in_process import module_would_run_like_this_process, run_without_module
 
 _OWN_VARIABLES = ("DROVER_PROXY_", "DROVER_REGISTRY_", "AWS_ENDPOINT_URL")
 
@@ -34,20 +30,12 @@ class ActionModule(ReportingAction):
         return arguments
 
     def _executed(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
-        # Packing and compiling the module takes longer than its checks. Faulty options are still the module's to word.
-        if self._module_would_run_like_this_process(variables):
-            with contextlib.suppress(InputError):
-                return _run_without_module(plain(arguments))
-        return super()._executed(arguments, variables)
+        result = None
+        if module_would_run_like_this_process(self, variables):
+            from ..module_utils._flows.preflight import EITHER, PREFLIGHT_OPTIONS, VERBATIM, preflight
 
-    def _module_would_run_like_this_process(self, variables: Mapping[str, Any]) -> bool:
-        task = self._task
-        return (
-            sys.platform == "linux"  # on macOS, a forked process dies when it looks up the system's proxy
-            and self._connection.transport == "local"
-            and not (self._connection.become or task.async_val or task.delegate_to or any(task.environment or ()))
-            and self._templar.template(variables.get("ansible_python_interpreter")) == sys.executable
-        )
+            result = run_without_module(self, arguments, PREFLIGHT_OPTIONS, preflight, VERBATIM, **EITHER)
+        return result or super()._executed(arguments, variables)
 
     def _entry(self, entry: Any, variables: Mapping[str, Any]) -> Any:
         if not isinstance(entry, Mapping):
@@ -63,17 +51,6 @@ class ActionModule(ReportingAction):
             if "checks" in report:
                 self._print(_summary(report["name"] or key or "the cluster file", report))
             self._print_findings(report.get("findings", ()))
-
-
-def _run_without_module(arguments: dict[str, Any]) -> dict[str, Any]:
-    from ..module_utils._core.runner import Task, run_here, without_document_no_log
-    from ..module_utils._flows.preflight import EITHER, PREFLIGHT_OPTIONS, VERBATIM, preflight
-
-    checked = ArgumentSpecValidator(without_document_no_log(PREFLIGHT_OPTIONS), **EITHER).validate(arguments)
-    if checked.error_messages:
-        raise InputError("The options are not valid.")
-    result = run_here(Task(checked.validated_parameters), PREFLIGHT_OPTIONS, preflight, VERBATIM)
-    return dict(json.loads(json.dumps(result)))  # in the types that a module returns
 
 
 def _bring_logins(arguments: dict[str, Any], entries: Mapping[str, Any]) -> None:

@@ -212,32 +212,11 @@ findings:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.guestinfo import ensure
-from ..module_utils._guest.guestinfo_codec import AUTO, ENCODINGS
-from ..module_utils._guest.guestinfo_keys import CLOUD_INIT, FLAVORS
-from ..module_utils._vsphere.options import vcenter_options
+from ..module_utils._flows.guestinfo import ENSURE_OPTIONS, VERBATIM, ensure
 
 
 def main() -> None:
-    text, texts, document = {"type": "str"}, {"type": "list", "elements": "str"}, {"type": "raw"}
-    entry = {
-        "name": {"type": "str", "required": True},
-        **dict.fromkeys(("folder", "uuid", "moid", "url", "hostname"), text),
-        **dict.fromkeys(("userdata", "metadata", "vendordata"), document),
-        **dict.fromkeys(("address", "gateway", "dns", "search_domains"), texts),
-        "flavor": {"type": "str", "choices": list(FLAVORS), "default": CLOUD_INIT},
-        "encoding": {"type": "str", "choices": list(ENCODINGS), "default": AUTO},
-        "redact": {**texts, "choices": ["userdata", "vendordata"]},
-        "nics": {"type": "list", "elements": "dict", "options": {"address": texts, "mac": text, "name": text}},
-        "settings": {"type": "dict"},
-    }
-    options = {
-        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-        # no_log on the whole list: on a suboption, it lets multi-line text through to the system log.
-        "vms": {"type": "list", "elements": "dict", "required": True, "no_log": True, "options": entry},
-    }
-    module = DiscreetModule(argument_spec=vcenter_options() | options, supports_check_mode=True)
-    run(module, ensure, verbatim=("vms", "changed_vms", "failed_vms", "unconfirmed_vms"))
+    run(DiscreetModule(argument_spec=ENSURE_OPTIONS, supports_check_mode=True), ensure, VERBATIM)
 
 
 if __name__ == "__main__":

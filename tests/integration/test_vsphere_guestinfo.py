@@ -1,4 +1,5 @@
 import base64
+import datetime
 import json
 import re
 import select
@@ -347,3 +348,40 @@ def test_in_a_playbook_with_warnings_and_without_secrets(vcsim, tmp_path):
     assert f"while these are off: {ONE}." in words and "above 64 KiB: a.b of off." in words
     assert "vms must be a list of mappings" in words
     assert [secret for secret in (SECRET, ENCODED, vcsim.password) if secret in run.output] == []
+
+
+def test_the_result_is_the_same_with_and_without_a_module(program, front, vcsim, tmp_path):
+    plays = tmp_path / "plays"
+    plays.mkdir()
+    front.ca.cert_pem.write_to_path(plays / "ca.pem")
+    login = {"port": front.server_port, "validate_certs": True, "ca_path": "ca.pem"}
+
+    # ansible-core 2.22 adds a key of its own to a module's result.
+    same = "here | combine({'ansible_parsed': 1}) == there | combine({'ansible_parsed': 1})"
+
+    def both(vms, **keywords):
+        task = {"drover.rancher.vsphere_guestinfo": {"vms": vms}, **keywords}
+        return [
+            {**task, "register": "here"},
+            {**task, "register": "there", "environment": {"TZ": "UTC"}},
+            {"ansible.builtin.assert": {"that": same, "fail_msg": "{{ here }} is not {{ there }}"}},
+        ]
+
+    wanted = [{"name": ONE, "userdata": CONFIG, "metadata": {"instance-id": "{{ 'one' }}"}}]
+    # The module writes these, as JSON has no such key and no dates.
+    unusual = [{"name": TWO, "metadata": {True: datetime.datetime(2026, 1, 2, 3, 4, 5)}}]
+    steps = [
+        *both(wanted, check_mode=True, diff=True),
+        {"ansible.builtin.assert": {"that": "here.changed and here.diff | length == 1"}},
+        *both(wanted, check_mode=True),
+        *both([{"name": "absent"}], ignore_errors=True),
+        {"drover.rancher.vsphere_guestinfo": {"vms": wanted}},
+        *both(wanted),
+        {"drover.rancher.vsphere_guestinfo": {"vms": unusual}},
+    ]
+    block = {"block": steps, "module_defaults": {"group/drover.rancher.vsphere": login}}
+    run = tasks(plays, [block], "-vvv", env=vcsim.env, cwd=tmp_path, program=program)
+    assert (run.changed, run.count("ignored")) == (6, 2)
+    assert run.output.count("Using module file") == 5
+    assert len(written_keys(front)) == 2
+    assert b'{"true": "2026-01-02T03:04:05"}' in base64.b64decode(vcsim.extra_config(TWO)["guestinfo.metadata"])

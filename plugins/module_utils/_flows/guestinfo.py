@@ -10,15 +10,36 @@ from .._core.errors import DroverError, InputError, refuse_on_error
 from .._core.findings import ERROR, Finding
 from .._core.runner import Result, Task
 from .._guest import guestinfo_network, guestinfo_report, guestinfo_wanted
+from .._guest.guestinfo_codec import AUTO, ENCODINGS
 from .._guest.guestinfo_digest import Digests
+from .._guest.guestinfo_keys import CLOUD_INIT, FLAVORS
 from .._guest.guestinfo_plan import Plan, plan
 from .._vsphere.lookup import Inventory, Selector
+from .._vsphere.options import vcenter_options
 from .._vsphere.reconfigure import set_extra_config
 from .._vsphere.session import Login, Session, connect
 from .._vsphere.tasks import DONE, FAILED, UNKNOWN, Job, run_all
 from .._vsphere.vm_config import VmConfig, read_configs, read_macs
 
 _NAMED = 10
+_TEXT, _TEXTS = {"type": "str"}, {"type": "list", "elements": "str"}
+_ENTRY_OPTIONS = {
+    "name": {"type": "str", "required": True},
+    **dict.fromkeys(("folder", "uuid", "moid", "url", "hostname"), _TEXT),
+    **{document: {"type": "raw"} for document in ("userdata", "metadata", "vendordata")},
+    **dict.fromkeys(("address", "gateway", "dns", "search_domains"), _TEXTS),
+    "flavor": {"type": "str", "choices": list(FLAVORS), "default": CLOUD_INIT},
+    "encoding": {"type": "str", "choices": list(ENCODINGS), "default": AUTO},
+    "redact": {**_TEXTS, "choices": ["userdata", "vendordata"]},
+    "nics": {"type": "list", "elements": "dict", "options": {"address": _TEXTS, "mac": _TEXT, "name": _TEXT}},
+    "settings": {"type": "dict"},
+}
+ENSURE_OPTIONS = vcenter_options() | {
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    # no_log on the whole list: on a suboption, it lets multi-line text through to the system log.
+    "vms": {"type": "list", "elements": "dict", "required": True, "no_log": True, "options": _ENTRY_OPTIONS},
+}
+VERBATIM = ("vms", "changed_vms", "failed_vms", "unconfirmed_vms")
 
 
 @dataclass

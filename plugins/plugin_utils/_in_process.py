@@ -1,0 +1,58 @@
+"""Runs a module's logic inside its action plugin, since packing and compiling a module takes about a second."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+from ansible.plugins.action import ActionBase
+
+from ..module_utils._core.documents import plain
+from ..module_utils._core.errors import InputError
+from ..module_utils._core.runner import Result, Task, run_here, without_document_no_log
+
+
+def module_would_run_like_this_process(plugin: ActionBase, variables: Mapping[str, Any]) -> bool:
+    task, connection = plugin._task, plugin._connection
+    return (
+        sys.platform == "linux"  # on macOS, a forked process dies when it looks up the system's proxy
+        and connection.transport == "local"
+        and not (connection.become or task.async_val or task.delegate_to or any(task.environment or ()))
+        and plugin._templar.template(variables.get("ansible_python_interpreter")) == sys.executable
+    )
+
+
+def run_without_module(
+    plugin: ActionBase,
+    arguments: Mapping[str, Any],
+    options: Mapping[str, Any],
+    action: Callable[[Task], Result],
+    verbatim: Collection[str],
+    **constraints: Any,
+) -> Result | None:
+    """What the module would return; None, with nothing done, for arguments that only the module can judge."""
+    try:
+        given = plain(arguments)
+    except InputError:
+        return None
+    # Ansible has its own spelling for what JSON lacks, such as a date or the key `on`.
+    if given != arguments:
+        return None
+    checked = ArgumentSpecValidator(without_document_no_log(options), **constraints).validate(given)
+    if checked.error_messages:
+        return None
+    task, started_in = Task(checked.validated_parameters, bool(plugin._task.check_mode)), os.getcwd()
+    os.chdir(plugin._loader.get_basedir())  # where a local module runs
+    try:
+        result = run_here(task, options, action, verbatim)
+    finally:
+        os.chdir(started_in)
+    if task.warnings:
+        result["warnings"] = [task.masker.text(warning) for warning in task.warnings]
+    if not plugin._task.diff:
+        result.pop("diff", None)
+    return dict(json.loads(json.dumps(result)))  # in the types that a module returns
