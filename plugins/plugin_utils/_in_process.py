@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -47,9 +48,11 @@ def run_without_module(
         return None
     task, started_in = Task(checked.validated_parameters, bool(plugin._task.check_mode)), os.getcwd()
     os.chdir(plugin._loader.get_basedir())  # where a local module runs
+    gc.freeze()  # each collection would walk all that this process has inherited from Ansible's main one
     try:
         result = run_here(task, options, action, verbatim)
     finally:
+        gc.unfreeze()
         os.chdir(started_in)
     if task.warnings:
         result["warnings"] = [task.masker.text(warning) for warning in task.warnings]
