@@ -201,7 +201,8 @@ def test_the_actions_follow_what_rancher_must_make():
         ({"machine_overrides": {"tags": {"a": "1"}}}, {"eks:TagResource"}),
         ({"machine_overrides": {"tags": {"a": "1"}, "resourceTags": {"a": "1"}}}, {"eks:TagResource"}),
     ],
-    ids=str,
+    # A set prints in another order in each worker, and the workers must agree on the names.
+    ids=["plain", "revision", "tags", "tags-on-instances-too"],
 )
 def test_a_new_groups_tags_are_put_right_before_the_cluster_is_ready(settings, actions):
     assert needs(parse(eks_file({**POOL, **settings}))).vital & {"eks:TagResource", "eks:UntagResource"} == actions
