@@ -149,6 +149,12 @@ def test_a_driver_error_that_cannot_heal_ends_the_wait_and_the_next_run_mends_it
     assert len(site_211.vms()) == 3
 
 
+def test_node_pools_wait_for_the_namespace_of_a_new_cluster(site_211):
+    site_211.rancher.pace = 0.5
+    site_211.create(cluster_file(distribution="rke1"), wait=False)
+    assert len(site_211.rancher.objects("v3/nodepools")) == 2
+
+
 def test_a_timeout_names_what_was_awaited_and_errors_of_machines_that_are_gone(site):
     site.rancher.pace = "request"
     site.rancher.fail_machines("insufficient disk space on datastore", "work", 6)

@@ -91,7 +91,8 @@ class Site:
 
 
 def _site(rancher, request, monkeypatch):
-    for owner, name in ((engine, "_CONFLICT_PAUSES"), (engine, "_OUTAGE_PAUSES"), (client, "_PAUSES")):
+    # The pauses after a conflict keep their length: they wait for the stand-in's controllers, which take real time.
+    for owner, name in ((engine, "_OUTAGE_PAUSES"), (client, "_PAUSES")):
         monkeypatch.setattr(owner, name, tuple(0.01 for pause in getattr(owner, name)))
     for name in ("no_proxy", "NO_PROXY"):
         monkeypatch.setenv(name, "127.0.0.1,localhost")
