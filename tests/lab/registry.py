@@ -27,6 +27,10 @@ class Registry:
         return {"LAB_REGISTRY": self.name, "LAB_REGISTRY_CA_PATH": self.ca_path}
 
 
+def authority():
+    return trustme.CA(organization_name="Drover lab registry")
+
+
 def _answer(request):
     if request.path == "/v2/":
         return Reply(200, {}, {"Docker-Distribution-Api-Version": "registry/2.0"})
@@ -36,13 +40,13 @@ def _answer(request):
 @contextlib.contextmanager
 def start(**certificate):
     """Keywords go to trustme's issue_cert, as `not_after` does."""
-    authority = trustme.CA(organization_name="Drover lab registry")
+    issuer = authority()
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    authority.issue_cert(REGISTRY_NAME, **certificate).configure_cert(context)
+    issuer.issue_cert(REGISTRY_NAME, **certificate).configure_cert(context)
     with (
         tempfile.TemporaryDirectory(prefix="registry-") as folder,
         contextlib.closing(Server(_answer, context)) as server,
     ):
         ca_path = str(Path(folder) / "ca.pem")
-        authority.cert_pem.write_to_path(ca_path)
+        issuer.cert_pem.write_to_path(ca_path)
         yield Registry(f"{REGISTRY_NAME}:{server.server_address[1]}", ca_path)

@@ -1,8 +1,9 @@
 #!/bin/sh
-# boot.sh FOLDER COMMAND...: process 1 of a node, in its new namespaces. COMMAND drops rights and starts systemd.
+# boot.sh FOLDER KUBERNETES COMMAND...: process 1 of a node, in its new namespaces. KUBERNETES is the folder of those
+# programs, or empty. COMMAND drops rights and starts systemd.
 set -e
-folder=$1
-shift
+folder=$1 KUBERNETES=$2
+shift 2
 cd "$folder/root"
 
 mount -t proc proc proc
@@ -10,6 +11,22 @@ mount -t proc proc proc
 mount --bind proc/sys proc/sys
 mount --bind proc/sys/net proc/sys/net
 mount -o remount,bind,ro proc/sys
+if [ -n "$KUBERNETES" ]; then
+    # The kubelet insists on these values, and a node must not set the host's.
+    for setting in vm/overcommit_memory=1 vm/panic_on_oom=0 kernel/panic=10 kernel/panic_on_oops=1 \
+        kernel/keys/root_maxkeys=1000000 kernel/keys/root_maxbytes=25000000; do
+        file=$folder/$(basename "${setting%=*}")
+        echo "${setting#*=}" > "$file"
+        mount --bind "$file" "proc/sys/${setting%=*}"
+    done
+    # An overlay, as a container's root is, cannot lie on an overlay.
+    for place in var/lib/rancher var/lib/kubelet; do
+        mkdir -p "$folder/$place" "$place"
+        mount --bind "$folder/$place" "$place"
+    done
+    mkdir -p opt/kubernetes
+    mount --bind -o ro "$KUBERNETES" opt/kubernetes
+fi
 if [ -e proc/sysrq-trigger ]; then mount --bind /dev/null proc/sysrq-trigger; fi
 if [ -e proc/swaps ]; then
     head -n 1 /proc/swaps > "$folder/swaps"
@@ -27,6 +44,7 @@ for device in null zero full random urandom tty; do cp -a "/dev/$device" dev/; d
 mkdir dev/pts dev/shm
 mount -t devpts -o newinstance,ptmxmode=666,mode=620,gid=5 devpts dev/pts
 ln -s pts/ptmx dev/ptmx
+if [ -n "$KUBERNETES" ]; then ln -s null dev/kmsg; fi
 
 mount -t tmpfs -o mode=755 run run
 mkdir run/host
@@ -35,4 +53,5 @@ echo lab > run/host/container-manager
 
 pivot_root . mnt
 umount -l /mnt
+if [ -n "$KUBERNETES" ]; then mount --make-rshared /; fi
 exec env -i "$@"

@@ -16,7 +16,6 @@ HERE = Path(__file__).parent
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
 # What would reach past the namespaces, to the host's clock, kernel or devices.
 WITHHELD = "sys_time sys_module sys_rawio sys_boot mknod syslog wake_alarm mac_admin mac_override audit_control"
-CONFINED = ["/usr/bin/setpriv", "--bounding-set", ",".join(f"-{name}" for name in WITHHELD.split())]
 POWER_OFF = signal.SIGRTMIN + 4
 BOOT_LIMIT = 180
 FIRMWARE = {"product_name": "VMware Virtual Platform", "sys_vendor": "VMware, Inc."}
@@ -31,11 +30,14 @@ class Node:
         self.links = [f"node{number}-{index}" for index in range(len(macs))]  # the bridge's ends
         self.folder, self._cgroup = site.folder / "disks" / str(number), site.cgroup / str(number)
         self._process, self._log = None, site.folder / f"{number}.log"
+        # runc makes each container's /dev.
+        withheld = [name for name in WITHHELD.split() if not (site.kubernetes and name == "mknod")]
+        self._confined = ["/usr/bin/setpriv", "--bounding-set", ",".join(f"-{name}" for name in withheld)]
 
     def run(self, command, check=True, stdin="", timeout=120):
         """As root, with a bare environment. A string goes to the shell; gives a CompletedProcess with text."""
         words = ["sh", "-c", command] if isinstance(command, str) else list(map(str, command))
-        enter = ["nsenter", "-t", str(self.pid), "-m", "-u", "-i", "-n", "-p", "-C", *CONFINED]
+        enter = ["nsenter", "-t", str(self.pid), "-m", "-u", "-i", "-n", "-p", "-C", *self._confined]
         bare = ["env", "-i", f"PATH={PATH}", "HOME=/root", "LC_ALL=C.UTF-8"]
         done = subprocess.run(
             [*enter, *bare, *words], input=stdin, capture_output=True, text=True, timeout=timeout, check=False
@@ -151,7 +153,14 @@ class Node:
         # Only the child that becomes systemd joins the cgroup: systemd takes over whatever it finds there.
         join = ["sh", "-c", 'echo 0 > "$0/cgroup.procs" && exec unshare --cgroup "$@"', self._cgroup]
         apart = ["nsenter", f"--net={self.folder}/net", "unshare", "--mount", "--pid", "--uts", "--ipc", "--fork"]
-        boot = ["sh", HERE / "boot.sh", self.folder, *CONFINED, "/lib/systemd/systemd"]
+        boot = [
+            "sh",
+            HERE / "boot.sh",
+            self.folder,
+            self.site.kubernetes or "",
+            *self._confined,
+            "/lib/systemd/systemd",
+        ]
         self._process = self.site.spawn([*apart, *join, *boot], self._log)
 
     def wait(self):

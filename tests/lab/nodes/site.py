@@ -13,10 +13,12 @@ from pathlib import Path
 from urllib.parse import quote, urlsplit
 
 from tests.lab import fronts, registry, squid, tools
+from tests.lab.kubernetes import images
 from tests.lab.nodes import image, plan, repository, sockets
 from tests.lab.nodes.dns import Dns
 from tests.lab.nodes.node import HERE, Node
 from tests.lab.processes import LOOPBACK, LabError, listening, wait_until
+from tests.lab.rancher.releases import RELEASES
 from tests.lab.rancher.server import authority
 from tests.support import ansible
 from tests.support.checkout import ansible_environment
@@ -60,7 +62,8 @@ def _own_cgroup():
 
 
 class Site:
-    def __init__(self, stack):
+    def __init__(self, stack, kubernetes):
+        self.kubernetes = kubernetes
         self._stack, self._numbers, self._spawned = stack, itertools.count(1), []
         self.image, parent = provide(), _own_cgroup()
         # Not under TMPDIR, which may be too deep for the sockets that SSH keeps here.
@@ -76,7 +79,11 @@ class Site:
         bound.bind((plan.DNS, 53))
         names = {plan.PROXY_NAME: plan.PROXY, squid.RANCHER_NAME: plan.RANCHER}
         self.dns = stack.enter_context(contextlib.closing(Dns(bound, names)))
-        self.registry = stack.enter_context(registry.start())
+        if kubernetes:
+            self.registry, self.images = stack.enter_context(images.start())
+            self.images.fill(kubernetes, RELEASES.values())
+        else:
+            self.registry = stack.enter_context(registry.start())
         self.forward(urlsplit(f"//{self.registry.name}").port)
         self._start_repository()
         self._start_squid()
@@ -309,6 +316,7 @@ def _child(pid):
 
 
 @contextlib.contextmanager
-def start():
+def start(kubernetes=None):
+    """`kubernetes` is the folder of those programs. With it, nodes can run them and the registry holds images."""
     with contextlib.ExitStack() as stack:
-        yield Site(stack)
+        yield Site(stack, kubernetes)

@@ -1,0 +1,136 @@
+"""The images that a cluster pulls, put together from the programs at hand, and a real registry that serves them."""
+
+import contextlib
+import gzip
+import hashlib
+import io
+import json
+import platform
+import re
+import subprocess
+import tarfile
+import tempfile
+import zipapp
+from pathlib import Path
+
+import requests
+
+from tests.lab import registry, tools
+from tests.lab.processes import LOOPBACK, free_port, listening, running
+from tests.lab.squid import REGISTRY_NAME
+
+HERE = Path(__file__).parent
+BUSYBOX = "library/busybox:latest"
+ARCHITECTURE = {"x86_64": "amd64", "aarch64": "arm64"}.get(platform.machine())
+UNIT = """[Unit]
+Wants=network-online.target
+After=network-online.target
+[Install]
+WantedBy=multi-user.target
+[Service]
+Type=notify
+EnvironmentFile=-/etc/default/%N
+EnvironmentFile=-/etc/sysconfig/%N
+ExecStart=/usr/local/bin/rke2 {role}
+Restart=always
+RestartSec=5s
+TimeoutStartSec=0
+"""
+
+
+def archive(files):
+    """A tar file. Bytes become an executable file, and a string a link."""
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w") as tar:
+        for name, content in files.items():
+            entry = tarfile.TarInfo(name.lstrip("/"))
+            entry.mode = 0o755
+            if isinstance(content, str):
+                entry.type, entry.linkname, content = tarfile.SYMTYPE, content, b""
+            entry.size = len(content)
+            tar.addfile(entry, io.BytesIO(content))
+    return packed.getvalue()
+
+
+def program(path):
+    """It and its libraries."""
+    needs = subprocess.run(["ldd", path], capture_output=True, text=True, check=False).stdout
+    libraries = {name: Path(name).read_bytes() for name in re.findall(r"(/\S+) \(0x", needs)}
+    return {f"/bin/{Path(path).name}": Path(path).read_bytes(), **libraries}
+
+
+def busybox():
+    path = tools.packaged("busybox")
+    applets = subprocess.run([path, "--list"], capture_output=True, text=True, check=True).stdout.split()
+    return {f"/bin/{name}": "busybox" for name in applets} | program(path)
+
+
+def rke2_tarball():
+    """As RKE2's release has it: the program and its two units."""
+    launcher = io.BytesIO()
+    zipapp.create_archive(HERE, launcher, "/usr/bin/python3", "rke2.main:main", lambda path: path.match("rke2/*.py"))
+    roles = ("server", "agent")
+    units = {f"lib/systemd/system/rke2-{role}.service": UNIT.format(role=role).encode() for role in roles}
+    return gzip.compress(archive({"bin/rke2": launcher.getvalue(), **units}))
+
+
+class Images:
+    def __init__(self, session, url):
+        self._session, self._url = session, url
+
+    def push(self, names, files, *entrypoint):
+        """One image under each of these names, which differ only in their tags."""
+        repository, layer = f"{self._url}/v2/{names[0].partition(':')[0]}", archive(files)
+        config = {
+            "architecture": ARCHITECTURE,
+            "os": "linux",
+            "config": {"Entrypoint": entrypoint, "Env": ["PATH=/bin:/usr/bin"]},
+            "rootfs": {"type": "layers", "diff_ids": [_digest(layer)]},
+        }
+        manifest = {
+            "schemaVersion": 2,
+            "mediaType": "application/vnd.oci.image.manifest.v1+json",
+            "config": self._upload(repository, "config.v1+json", json.dumps(config).encode()),
+            "layers": [self._upload(repository, "layer.v1.tar", layer)],
+        }
+        for name in names:
+            url, kind = f"{repository}/manifests/{name.partition(':')[2]}", {"Content-Type": manifest["mediaType"]}
+            self._session.put(url, json=manifest, headers=kind).raise_for_status()
+
+    def _upload(self, repository, kind, blob):
+        place = self._session.post(f"{repository}/blobs/uploads/").headers["Location"]
+        self._session.put(place, params={"digest": _digest(blob)}, data=blob).raise_for_status()
+        return {"mediaType": f"application/vnd.oci.image.{kind}", "digest": _digest(blob), "size": len(blob)}
+
+    def fill(self, programs, releases):
+        shell = busybox()
+        self.push([BUSYBOX], shell)
+        self.push(["rancher/mirrored-pause:3.6"], shell, "sleep", "inf")
+        self.push(["rancher/hardened-coredns:lab"], program(programs / "bin/coredns"), "coredns")
+        agent = shell | program(programs / "bin/kubectl") | {"/bin/agent": (HERE / "cluster_agent.sh").read_bytes()}
+        self.push([f"rancher/rancher-agent:{release.version}" for release in releases], agent, "agent")
+        versions = [version for release in releases for version in release.kubernetes_versions("rke2")]
+        installer = {"run.sh": (HERE / "run.sh").read_bytes(), "rke2.tar.gz": rke2_tarball()}
+        self.push([f"rancher/system-agent-installer-rke2:{text.replace('+', '-')}" for text in versions], installer)
+
+
+def _digest(blob):
+    return f"sha256:{hashlib.sha256(blob).hexdigest()}"
+
+
+@contextlib.contextmanager
+def start():
+    """Gives the registry, as the site knows it, and the way to push to it."""
+    server, port = tools.packaged("docker-registry"), free_port()
+    with tempfile.TemporaryDirectory(prefix="images-") as name, requests.Session() as session:
+        folder, authority = Path(name), registry.authority()
+        authority.cert_pem.write_to_path(folder / "ca.pem")
+        authority.issue_cert(REGISTRY_NAME, LOOPBACK).private_key_and_cert_chain_pem.write_to_path(folder / "tls.pem")
+        tls = dict.fromkeys(("certificate", "key"), str(folder / "tls.pem"))
+        storage = {"filesystem": {"rootdirectory": name}}
+        config = {"version": "0.1", "storage": storage, "http": {"addr": f"{LOOPBACK}:{port}", "tls": tls}}
+        (folder / "config.yml").write_text(json.dumps(config))
+        session.trust_env, session.verify = False, str(folder / "ca.pem")
+        with running([server, "serve", folder / "config.yml"], folder / "log", lambda: listening(port)):
+            known = registry.Registry(f"{REGISTRY_NAME}:{port}", session.verify)
+            yield known, Images(session, f"https://{LOOPBACK}:{port}")

@@ -1,0 +1,117 @@
+"""rke2 server, rke2 agent and rke2 etcd-snapshot save."""
+
+import json
+import os
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from . import api, balancer, control_plane, etcd, manifests, network, pki, runtime, supervisor
+from .config import DATA, SHARED, SUPERVISOR_PORT, load, write
+
+JOINED = DATA / "agent/etc/cluster.json"
+PACE = 2
+
+
+def attempt(step, *args):
+    try:
+        step(*args)
+    except (OSError, subprocess.CalledProcessError) as error:
+        print(f'level=info msg="Waiting for {step.__name__}: {error}"', flush=True)
+        return False
+    return True
+
+
+def insist(step, *args):
+    while not attempt(step, *args):
+        time.sleep(1)
+
+
+def join(config):
+    answer = api.supervisor(config["server"], "/v1-rke2/config", config["token"])
+    for path, text in answer["files"].items():
+        write(Path(path), text)
+    write(JOINED, answer["config"])
+
+
+def exempt_the_cluster(config):
+    """As RKE2 does for itself and its static pods. Other pods get nothing of this."""
+    ours = [".svc", f".{config['cluster-domain']}", config["cluster-cidr"], config["service-cidr"]]
+    theirs = [os.environ.pop(name, "") for name in ("NO_PROXY", "no_proxy")]
+    os.environ["NO_PROXY"] = ",".join(filter(None, [*theirs, *ours]))
+
+
+def find_api_servers(config, is_server):
+    url = f"https://127.0.0.1:{SUPERVISOR_PORT}" if is_server else config["server"]
+    if not (found := api.supervisor(url, "/v1-rke2/apiservers", config["token"])):
+        raise ConnectionError("no API server has started")
+    write(balancer.SERVERS, found)
+
+
+def reconcile(config, is_server):
+    if not is_server or config.get("disable-apiserver"):
+        found = api.kubernetes("/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes")
+        if found.get("endpoints"):
+            write(balancer.SERVERS, [item["addresses"][0] for item in found["endpoints"]])
+    nodes = api.nodes()
+    network.connect(config, nodes)
+    if is_server:
+        describe(config, nodes.get(config["node-name"]))
+        etcd.remove_members(config, nodes)
+        if not config.get("disable-apiserver"):
+            manifests.deploy(config)
+
+
+def describe(config, node):
+    """A kubelet may not label its node with a role."""
+    roles = {"etcd": "disable-etcd", "control-plane": "disable-apiserver"}
+    labels = {f"node-role.kubernetes.io/{role}": "true" for role, switch in roles.items() if not config.get(switch)}
+    if node and not labels.items() <= node["metadata"]["labels"].items():
+        notes = {} if config.get("disable-etcd") else {etcd.NAMED: etcd.NAME.read_text()}
+        api.kubernetes(f"/api/v1/nodes/{config['node-name']}", {"metadata": {"labels": labels, "annotations": notes}})
+
+
+def run(config, is_server):
+    if "cloud-provider-name" in config:
+        sys.exit("The lab has no cloud provider.")
+    if not JOINED.exists() and "server" in config:
+        insist(join, config)
+    elif not JOINED.exists():
+        pki.found()
+        write(JOINED, {})
+    config = SHARED | config if is_server else config | json.loads(JOINED.read_text())
+    exempt_the_cluster(config)
+    for name in ("ipv4/ip_forward", "bridge/bridge-nf-call-iptables"):
+        Path("/proc/sys/net", name).write_text("1")
+    pki.kubeconfig(api.KUBECONFIG, pki.admin())
+    runtime.start_containerd(config)
+    if is_server:
+        insist(etcd.start, config)
+        supervisor.serve(config)
+    if is_server and not config.get("disable-apiserver"):
+        control_plane.start_api_server(config)
+        insist(control_plane.start_controllers, config)
+    else:
+        balancer.serve()
+    runtime.start_kubelet(config)
+    runtime.start_kube_proxy(config)
+    if not balancer.SERVERS.exists():
+        insist(find_api_servers, config, is_server)
+    print('level=info msg="rke2 is up and running"', flush=True)
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.sendto(b"READY=1", os.environ.pop("NOTIFY_SOCKET"))
+    while True:
+        attempt(reconcile, config, is_server)
+        time.sleep(PACE)
+
+
+def main():
+    command = sys.argv[1:3]
+    if command == ["etcd-snapshot", "save"]:
+        etcd.save_snapshot(load())
+    elif command in (["server"], ["agent"]):
+        run(load(), command == ["server"])
+    else:
+        sys.exit(f"The lab's rke2 has no command {' '.join(command)}.")
