@@ -8,7 +8,7 @@ READY := $(VENV)/.ready
 unexport RANCHER_URL RANCHER_TOKEN RANCHER_USER_TOKEN RANCHER_CA_PATH RANCHER_VALIDATE_CERTS
 unexport VMWARE_HOST VMWARE_PORT VMWARE_USER VMWARE_PASSWORD VMWARE_VALIDATE_CERTS
 
-.PHONY: demo test bench docs lint lab lab-stop clean
+.PHONY: demo test e2e bench docs lint lab lab-stop clean
 
 demo: $(READY)
 	@$(BIN)/python -m tests.demo
@@ -16,7 +16,12 @@ demo: $(READY)
 test: lint
 	$(BIN)/python -m tests.lab tools
 	$(BIN)/python -m tests.support.environments
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal
+	$(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal --ignore tests/e2e
+	$(MAKE) e2e
+
+# In one process: a file's tests share a cluster, and Kubernetes needs the cores.
+e2e: $(READY)
+	$(BIN)/python -m pytest -v --durations 8 tests/e2e
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import subprocess
 import sys
 import tarfile
 from pathlib import Path
@@ -15,28 +14,11 @@ from pyVmomi import vim
 from tests.lab.vcsim import inventory
 from tests.support import environments, needs
 from tests.support.ansible import playbook, tasks
-from tests.support.checkout import CONTENT, ROOT, ansible_environment
+from tests.support.checkout import CONTENT, ROOT
+from tests.support.package import HOME, installed, run
 
 SHIPPED = {*CONTENT, "LICENSE", "README.md", "changelogs", "docs", "examples", "requirements.txt", "schemas"}
-HOME = Path("ansible_collections/drover/rancher")
 QUICK = ("-e", "rancher_poll_interval=1")
-
-
-def run(*command, cwd=None, env=None):
-    options = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-    done = subprocess.run(command, cwd=cwd, env=ansible_environment() | (env or {}), check=False, **options)
-    assert done.returncode == 0, done.stdout
-    return done.stdout
-
-
-def installed(source, core, folder):
-    """Gives the environment in which a playbook sees that installation alone."""
-    (folder / "ansible.cfg").write_text("[connection]\npipelining = true\n")
-    env = {"ANSIBLE_COLLECTIONS_PATH": str(folder), "ANSIBLE_CONFIG": str(folder / "ansible.cfg")}
-    env["ANSIBLE_HOME"] = str(folder / "home")
-    run(core.with_name("ansible-galaxy"), "collection", "install", source, cwd=folder, env=env)
-    assert not (folder / HOME / "tests").exists()
-    return env
 
 
 def warnings(output):

@@ -15,7 +15,7 @@ from tests.lab.tools import MissingTool
 
 
 @contextlib.contextmanager
-def _or_skip(server):
+def or_skip(server):
     with contextlib.ExitStack() as stack:
         try:
             started = stack.enter_context(server)
@@ -27,19 +27,19 @@ def _or_skip(server):
 @pytest.fixture
 def vcsim(monkeypatch):
     monkeypatch.setenv("DROVER_WATCH_VMS", "true")
-    with _or_skip(simulator.start()) as started:
+    with or_skip(simulator.start()) as started:
         yield started
 
 
 @pytest.fixture
 def web():
-    with _or_skip(nginx.start()) as started:
+    with or_skip(nginx.start()) as started:
         yield started
 
 
 @pytest.fixture
 def proxy():
-    with _or_skip(squid.start()) as started:
+    with or_skip(squid.start()) as started:
         yield started
 
 
@@ -51,7 +51,7 @@ def registry():
 
 @pytest.fixture
 def node_site():
-    with _or_skip(sites.start()) as started:
+    with or_skip(sites.start()) as started:
         yield started
 
 

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from tests.lab import vcsim as simulator
+from tests.lab.kubernetes import programs
 from tests.lab.nodes import hypervisor
 from tests.lab.nodes import site as sites
 from tests.lab.processes import LabError
@@ -24,10 +25,11 @@ def furnish(site):
 def main():
     parser = argparse.ArgumentParser(prog="python -m tests.lab.nodes", description=__doc__)
     parser.add_argument("--rancher", choices=list(RELEASES), default="2.15")
+    parser.add_argument("--kubernetes", action="store_true", help="nodes start Kubernetes when they register")
     parser.add_argument("command", nargs=argparse.REMAINDER)
     options = parser.parse_args()
     with (
-        sites.start() as site,
+        sites.start(programs.path if options.kubernetes else None) as site,
         simulator.start() as vcsim,
         standin.start(options.rancher, has_vcenter=True) as rancher,
         hypervisor.start(site, vcsim, rancher),

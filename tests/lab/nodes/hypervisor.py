@@ -22,7 +22,7 @@ class Hypervisor:
         self._site, self._content, self._rancher = site, content, rancher
         self._view = content.viewManager.CreateContainerView(content.rootFolder, [vim.VirtualMachine], True)
         self._earlier = set(self._states())
-        self._guests, self._powered, self._channels = {}, set(), {}
+        self._guests, self._powered, self._reported, self._channels = {}, set(), set(), {}
         self._lock, self._closed, self._crash = threading.RLock(), threading.Event(), None
         self.boots = []  # the names of the VMs, in order
         self.prepare = lambda node: None  # called before a guest's first boot
@@ -130,7 +130,8 @@ class Hypervisor:
     def _report_address(self, vm):
         """As VMware Tools do. SET. is vcsim's way to say it."""
         node = self._guests[vm]
-        if not node.address and node.is_on and (address := _address(node)):
+        if vm not in self._reported and node.is_on and (address := _address(node)):
+            self._reported.add(vm)
             node.address = address
             _set(vm, "SET.guest.ipAddress", address)
 

@@ -24,6 +24,7 @@ from tests.support import ansible
 from tests.support.checkout import ansible_environment
 
 PROGRAMS = {"ip": "iproute2", "nft": "nftables", "ssh": "openssh-client", "squid": "squid", "nginx": "nginx"}
+DIAL_LIMIT = 5
 LINKS = f"""link set lo up
 link add first address 02:00:00:00:00:01 up type bridge
 link add second address 02:00:00:00:00:02 up type bridge
@@ -63,13 +64,20 @@ def _own_cgroup():
 
 class Site:
     def __init__(self, stack, kubernetes):
-        self.kubernetes = kubernetes
         self._stack, self._numbers, self._spawned = stack, itertools.count(1), []
         self.image, parent = provide(), _own_cgroup()
+        self.kubernetes = kubernetes and kubernetes()
         # Not under TMPDIR, which may be too deep for the sockets that SSH keeps here.
         self.folder = Path(tempfile.mkdtemp(prefix="site-", dir="/tmp"))
         self.cgroup = parent / f"drover-{self.folder.name}"
         self.nodes = {}
+        if kubernetes:
+            self.registry, self.images = stack.enter_context(images.start())
+            self.images.fill(self.kubernetes, RELEASES.values())
+            (self.folder / "bin").mkdir()
+            (self.folder / "bin/kubectl").symlink_to(self.kubernetes / "bin/kubectl")
+        else:
+            self.registry = stack.enter_context(registry.start())
         self._start_keeper()
         self.run(["nft", WIRE])
         self.run(["nft", DOOR])
@@ -79,11 +87,6 @@ class Site:
         bound.bind((plan.DNS, 53))
         names = {plan.PROXY_NAME: plan.PROXY, squid.RANCHER_NAME: plan.RANCHER}
         self.dns = stack.enter_context(contextlib.closing(Dns(bound, names)))
-        if kubernetes:
-            self.registry, self.images = stack.enter_context(images.start())
-            self.images.fill(kubernetes, RELEASES.values())
-        else:
-            self.registry = stack.enter_context(registry.start())
         self.forward(urlsplit(f"//{self.registry.name}").port)
         self._start_repository()
         self._start_squid()
@@ -113,7 +116,11 @@ class Site:
     @property
     def env(self):
         """Sites share addresses, so each keeps its SSH connections to itself."""
-        return {"ANSIBLE_SSH_CONTROL_PATH_DIR": str(self.folder / "control")}
+        env = {"ANSIBLE_SSH_CONTROL_PATH_DIR": str(self.folder / "control")}
+        if self.kubernetes:
+            env["PATH"] = f"{self.folder / 'bin'}:{ansible_environment()['PATH']}"
+            env["LAB_IMAGE"] = f"{self.registry.name}/{images.BUSYBOX}"
+        return env
 
     def playbook(self, name, *args, env=None, program="ansible-playbook", **options):
         """`tests.support.ansible.playbook`, on the controller."""
@@ -162,6 +169,8 @@ class Site:
                 stack.push(self.forward(port))
                 stack.push(self.forward(port, plan.RANCHER, 443, tls))
                 rancher.settings["server-url"] = plan.RANCHER_URL
+                if self.kubernetes:
+                    rancher.reach_nodes(lambda *place: self._inside(socket.create_connection, place, DIAL_LIMIT))
             if vcsim:
                 stack.push(self.forward(vcsim.port))
             yield ((rancher.env | {"RANCHER_URL": plan.RANCHER_URL}) if rancher else {}) | (vcsim.env if vcsim else {})
@@ -317,6 +326,6 @@ def _child(pid):
 
 @contextlib.contextmanager
 def start(kubernetes=None):
-    """`kubernetes` is the folder of those programs. With it, nodes can run them and the registry holds images."""
+    """`kubernetes` gives the folder of those programs. With it, nodes can run them and the registry holds images."""
     with contextlib.ExitStack() as stack:
         yield Site(stack, kubernetes)

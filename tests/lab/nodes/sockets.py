@@ -61,12 +61,12 @@ def relay(port, tls=None):
                 onward.check_hostname, onward.verify_mode = False, ssl.CERT_NONE
                 client = stack.enter_context(tls.wrap_socket(client, server_side=True))
                 server = stack.enter_context(onward.wrap_socket(server))
-            _pump(client, server)
+            pump(client, server)
 
     return handle
 
 
-def _pump(*ends):
+def pump(*ends):
     for end in ends:
         end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     while True:

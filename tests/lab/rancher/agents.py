@@ -1,19 +1,17 @@
 """What a host that registers asks of Rancher. None of it takes a user's token."""
 
 import base64
-import hashlib
 import json
 import re
-import shlex
-from pathlib import Path
 
+from tests.lab.rancher import installer
 from tests.lab.rancher.controllers import custom
+from tests.lab.rancher.documents import digest
 from tests.lab.rancher.kube import kinds
 from tests.lab.rancher.kube.store import name_of, uid_of
 from tests.lab.rancher.messages import Reply
 
-ASSETS = Path(__file__).parent / "assets"
-_PLAN = re.compile(r"/api/v1/namespaces/fleet-default/secrets/(custom-\w+)-machine-plan")
+_PLAN = re.compile(r"/api/v1/namespaces/fleet-default/secrets/([\w-]+)-machine-plan")
 
 
 def serve(world, request):
@@ -22,29 +20,18 @@ def serve(world, request):
     if path == "/healthz":
         return Reply(200, "ok")
     if path == "/system-agent-install.sh":
-        return Reply(200, _installer(world))
+        return Reply(200, installer.script(world))
     if path.startswith("/assets/rancher-system-agent-"):
-        return Reply(200, (ASSETS / "agent.sh").read_text())
+        return Reply(200, (installer.ASSETS / ("agent.py" if world.dial else "agent.sh")).read_text())
     if path == "/v3/connect/agent":
         return _connect(world, request)
+    if path == "/v3/connect/register" and "token" in request.query:
+        return _connect_cluster(world, request)
     if path == "/v3/connect/register" and world.release.has_rke1:
         return _register(world, request)
     if found := _PLAN.fullmatch(path):
         return _plan(world, request, found[1])
     return None
-
-
-def _installer(world):
-    """Rancher puts what it knows in front of the script."""
-    url, authority = world.setting("server-url"), world.setting("cacerts")
-    known = {
-        "STRICT_VERIFY": str(world.setting("agent-tls-mode") == "strict").lower(),
-        "CATTLE_AGENT_BINARY_BASE_URL": f"{url}/assets",
-        "CATTLE_SERVER": url,
-        "CATTLE_CA_CHECKSUM": hashlib.sha256(f"{authority}\n".encode()).hexdigest() if authority else "",
-    }
-    head = "".join(f"{name}={shlex.quote(value)}\n" for name, value in known.items())
-    return f"#!/usr/bin/env sh\n{head}\n{(ASSETS / 'install.sh').read_text()}"
 
 
 def _cluster_of(world, token):
@@ -61,9 +48,13 @@ def _connect(world, request):
         name.removeprefix("x-cattle-"): text for name, text in request.headers.items() if name.startswith("x-cattle-")
     }
     twin = _cluster_of(world, _bearer(request))
-    if not (twin and "_provisioning" in twin and sent.get("id")):
+    if twin and "_provisioning" in twin and sent.get("id"):
+        machine = custom.register_machine(world, world.store.get(kinds.CLUSTER, twin["name"]), sent)
+    else:  # a machine of a pool has a token of its own
+        machines = world.store.live(kinds.MACHINE)
+        machine = next((m for m in machines if world.notes[uid_of(m)].get("secret") == _bearer(request)), None)
+    if not machine:
         return Reply(401)
-    machine = custom.register_machine(world, world.store.get(kinds.CLUSTER, twin["name"]), sent)
     secret = world.notes[uid_of(machine)]["secret"]
     config = f"clusters:\n- cluster:\n    server: {world.setting('server-url')}\nusers:\n- user:\n    token: {secret}\n"
     return Reply(
@@ -72,12 +63,26 @@ def _connect(world, request):
 
 
 def _plan(world, request, name):
-    """The lab runs no kubelet, so the agent also says what one would report."""
+    """The agent also says its host's name and address, which Rancher has from a kubelet or from the driver."""
     machine = world.store.get(kinds.MACHINE, name)
-    if not machine or world.notes[uid_of(machine)].get("secret") != _bearer(request):
+    notes = world.notes[uid_of(machine)] if machine else {}
+    if notes.get("secret") != _bearer(request):
         return Reply(401)
-    custom.check_in(world, machine, request.headers.get("x-lab-hostname"), request.headers.get("x-lab-address"))
-    return Reply(200, {"kind": "Secret", "type": "rke.cattle.io/machine-plan"})
+    if not world.dial:
+        custom.check_in(world, machine, request.headers.get("x-lab-hostname"), request.headers.get("x-lab-address"))
+    notes["address"] = notes.get("sent", {}).get("internal-address") or request.headers.get("x-lab-address")
+    if request.method == "PUT":
+        notes["said"] = request.document()
+    plan = {"plan": notes["delivered"], "checksum": digest(notes["delivered"])} if "delivered" in notes else {}
+    return Reply(200, {"kind": "Secret", "type": "rke.cattle.io/machine-plan", **plan})
+
+
+def _connect_cluster(world, request):
+    twin = _cluster_of(world, _bearer(request))
+    if not twin:
+        return Reply(401, "failed authentication")
+    world.downstreams[twin["id"]].token = request.query["token"]
+    return Reply(200, "")
 
 
 def _register(world, request):

@@ -47,8 +47,9 @@ class Request:
 
 
 class Reply:
-    def __init__(self, status, body=None, headers=None):
-        self.status = status
+    def __init__(self, status, body=None, headers=None, take_over=None):
+        """`take_over` is given the client's socket, and answers by itself."""
+        self.status, self.take_over = status, take_over
         self.headers = {}
         if isinstance(body, str):
             self.headers["Content-Type"] = "text/html" if body.startswith("<") else "text/plain; charset=utf-8"

@@ -17,11 +17,14 @@ APIS = {
     "apis": (native.serve, ApiError.as_status),
     "meta": (listing.serve, ApiError.as_filter),
 }
+_DOWNSTREAM = re.compile(r"/k8s/clusters/([^/]+)(/.*)")
 
 
 def route(world, request):
     if reply := _public(world, request):
         return reply
+    if (found := _DOWNSTREAM.fullmatch(request.target)) and found[1] in world.downstreams:
+        return _downstream(world, request, *found.groups())
     parts = request.path.removeprefix("/k8s/clusters/local").strip("/").split("/")
     if parts[0] not in APIS:
         return Reply(404, "404 page not found\n")
@@ -34,6 +37,13 @@ def route(world, request):
         return installation.serve(call, parts) or serve(call, parts)
     except ApiError as error:
         return word(error)
+
+
+def _downstream(world, request, cluster_id, target):
+    token, cluster = auth.token_of(world, request), world.records["cluster"].get(cluster_id)
+    if not (token and cluster and world.may_use(world.users[token["userId"]], cluster["uuid"])):
+        return ApiError(401, "Unauthorized", "must authenticate").as_filter()
+    return world.downstreams[cluster_id].relay(request, target)
 
 
 def _public(world, request):

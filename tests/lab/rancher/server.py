@@ -35,8 +35,10 @@ class _Handler(BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         raw = self.rfile.read(int(headers.get("content-length", 0)))
         reply = self.server.answer(Request(self.command, self.path, headers, raw))
-        if reply is None:
+        if reply is None or reply.take_over:
             self.close_connection = True
+            if reply:
+                reply.take_over(self.connection)
             return
         self.send_response_only(reply.status)
         date = self.date_time_string(time.time() + self.server.clock_offset)

@@ -24,6 +24,7 @@ from tests.lab.rancher.v3.clusters import add_local
 from tests.lab.rancher.world import Trouble, User, World
 
 STEP_LIMIT = 1000
+WATCHING_PACE = 0.4
 
 
 class Rancher:
@@ -197,6 +198,10 @@ class Rancher:
                 notes.pop("stalled", None)
             self.world.store.touch()
 
+    def reach_nodes(self, dial):
+        """From now on nodes get real plans, and the controllers watch them instead of playing their part."""
+        self.world.dial, self.pace = dial, WATCHING_PACE
+
     # Custom nodes
 
     def lose_node(self, name):
@@ -243,7 +248,7 @@ class Rancher:
         with self._lock:
             store = self.world.store
             before = store.revision
-            if before != self._idle_at:
+            if before != self._idle_at or self.world.dial:
                 for name, controller in CONTROLLERS.items():
                     if name not in self._held:
                         controller(self.world)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from tests.lab.rancher.controllers.eks import Aws
 from tests.lab.rancher.documents import clone, random_name, timestamp
+from tests.lab.rancher.downstream import Downstream
 from tests.lab.rancher.installation import Installation
 from tests.lab.rancher.kube.store import Store
 from tests.lab.rancher.releases import RKE1_VERSIONS
@@ -52,6 +53,8 @@ class World:
         self.history = []  # ("created" or "removed", a VM's name)
         self.troubles = []
         self.disruption_budgets = set()  # the names of nodes that cannot be drained
+        self.dial = None  # opens a socket to an address and port of the nodes, if these run Kubernetes
+        self.downstreams = collections.defaultdict(lambda: Downstream(self.dial))  # by the cluster's /v3 id
         self.failures = 0
         self.planned_suffixes = []  # lets a replay give objects their recorded ids
         self.notes = collections.defaultdict(dict)  # an object's uid: what controllers keep outside the API

@@ -108,7 +108,7 @@ def test_nothing_beyond_loopback_is_looked_up_or_dialled(monkeypatch, host):
     for name in ("socket", "getaddrinfo"):
         monkeypatch.setattr(socket, name, lambda *args, **options: pytest.fail("it used the network"))
     config = {"creationType": "legacy", "cloudinit": f"http://{host}/node.yml"}
-    booted = guest.prepare("node", config, installs_agent=False, strict_yaml=False)
+    booted = guest.prepare("node", config, installer=None, strict_yaml=False)
     guest.boot(booted, config)
     assert "unreachable" in booted.fetch_error
     with pytest.raises(vcenter.DriverError, match="no such host"), vcenter.session({"vcenter": host}):

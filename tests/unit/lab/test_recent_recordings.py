@@ -65,6 +65,8 @@ def comparable(user_data):
 def test_a_guest_receives_what_the_real_driver_delivered(version, kind):
     recorded = json.loads((FOLDERS[version] / "guests.json").read_text())[kind]
     is_rke2 = not RELEASES[version].has_rke1
-    guest = guests.prepare(recorded["name"], recorded["config"], installs_agent=is_rke2, strict_yaml=is_rke2)
+    guest = guests.prepare(
+        recorded["name"], recorded["config"], installer="exit 0" if is_rke2 else None, strict_yaml=is_rke2
+    )
     assert guest.extra_config == recorded["extraConfig"]
     assert comparable(guest.user_data) == comparable(recorded.get("user-data"))

@@ -38,7 +38,7 @@ while [ $# -gt 0 ]; do
     shift
 done
 [ -n "$CATTLE_TOKEN" ] || stop "No token."
-[ "$etcd$controlplane$worker" != falsefalsefalse ] || stop "No role."
+[ "$etcd$controlplane$worker" != falsefalsefalse ] || [ "$CATTLE_ROLE_NONE" = true ] || stop "No role."
 [ -x "$(command -v curl)" ] || stop "No curl."
 [ -n "$CATTLE_CA_CHECKSUM" ] || [ "$STRICT_VERIFY" != true ] || stop "Strict verification needs a CA checksum."
 
@@ -63,13 +63,14 @@ fetch "the connection information" "$state/connection.tmp" -H "Authorization: Be
 mv "$state/connection.tmp" "$state/rancher2_connection_info.json"
 
 unit=/etc/systemd/system/rancher-system-agent
-env | grep -E '^(HTTPS?|NO)_PROXY=' >"$unit.env"
+(export HTTP_PROXY HTTPS_PROXY NO_PROXY && env | grep -E '^(HTTPS?|NO)_PROXY=') >"$unit.env"
 umask 022
 cat >"$unit.service" <<UNIT
 [Service]
 EnvironmentFile=-$unit.env
 ExecStart=/usr/local/bin/rancher-system-agent $state
 Restart=always
+RestartSec=5s
 [Install]
 WantedBy=multi-user.target
 UNIT

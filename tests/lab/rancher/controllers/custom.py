@@ -4,7 +4,15 @@ import hashlib
 import json
 import types
 
-from tests.lab.rancher.controllers.machines import FINALIZER, is_custom, is_running, report
+from tests.lab.rancher.controllers.machines import (
+    FINALIZER,
+    NO_DRAIN,
+    is_custom,
+    is_held,
+    is_running,
+    report,
+    report_drain,
+)
 from tests.lab.rancher.controllers.pools import ROLE_LABELS, reference
 from tests.lab.rancher.documents import dig, random_name, set_condition
 from tests.lab.rancher.kube import kinds
@@ -12,7 +20,6 @@ from tests.lab.rancher.kube.store import annotation, is_deleting, label, name_of
 from tests.lab.rancher.v3.collection import ACTIVE, mark_removed
 
 MACHINE_ID = "rke.cattle.io/machine-id"
-NO_DRAIN = "machine.cluster.x-k8s.io/exclude-node-draining"
 BUDGET = "Cannot evict pod as it would violate the pod's disruption budget."
 SILENT = "Kubelet stopped posting node status."
 _ROLES = dict(zip(("etcd", "control-plane", "worker"), ROLE_LABELS.values()))
@@ -29,7 +36,8 @@ def register_machine(world, cluster, sent):
     given = dict(pair.partition("=")[::2] for pair in sent.get("labels", "").split(",") if pair)
     taints = [taint for taint in map(_taint, sent.get("taints", "").split(",")) if taint]
     shared = {"name": name, "namespace": namespace_of(cluster), "labels": given | own}
-    shared["annotations"] = {"rke.cattle.io/taints": json.dumps(taints)} if taints else {}
+    noted = {"labels": given, "taints": taints}
+    shared["annotations"] = {f"rke.cattle.io/{key}": json.dumps(value) for key, value in noted.items() if value}
     spec = {"clusterName": name_of(cluster), "infrastructureRef": reference(world.release, kinds.CUSTOM_MACHINE, name)}
     body = {"metadata": shared | {"finalizers": [FINALIZER]}, "spec": spec, "status": {"phase": "Provisioning"}}
     machine = store.add(kinds.MACHINE, body)
@@ -127,13 +135,9 @@ def _remove_machine(world, machine):
     with store.editing(machine):
         machine["status"]["phase"] = "Deleting"
         if drains and name in world.disruption_budgets:
-            old = world.release.capi == "v1beta1"
-            kind, status, reason = (
-                ("DrainingSucceeded", "False", "Draining") if old else ("Deleting", "True", "DrainingNode")
-            )
-            report(machine, kind, status, f"Drain not completed yet: {BUDGET}", reason)
+            report_drain(world, machine, f"Drain not completed yet: {BUDGET}")
             return
-    if world.waited(uid_of(machine), "removal", 2):
+    if not is_held(world, machine) and world.waited(uid_of(machine), "removal", 2):
         world.history += [("drained", name)] * bool(drains) + [("left", name or name_of(machine))]
         for node in world.live("node", _machine=uid_of(machine)):
             mark_removed(world, node)

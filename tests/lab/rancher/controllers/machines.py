@@ -1,7 +1,8 @@
 """Cluster API's machines, and the jobs in which Rancher runs the driver for them."""
 
+from tests.lab.rancher import installer
 from tests.lab.rancher.controllers.pools import reference
-from tests.lab.rancher.documents import clone, dig, set_condition
+from tests.lab.rancher.documents import clone, dig, random_name, set_condition
 from tests.lab.rancher.kube import kinds
 from tests.lab.rancher.kube.store import (
     annotation,
@@ -18,6 +19,7 @@ from tests.lab.rancher.vsphere.vcenter import DriverError
 
 FINALIZER = "machine.cluster.x-k8s.io"
 FORCE_REMOVAL = "provisioning.cattle.io/force-machine-remove"
+NO_DRAIN = "machine.cluster.x-k8s.io/exclude-node-draining"
 REMOVAL_STEPS = 2
 
 
@@ -38,12 +40,24 @@ def is_up(machine):
     return phase(machine) in ("Provisioned", "Running") or is_custom(machine)
 
 
+def is_held(world, machine):
+    """Its real node has yet to leave the cluster."""
+    return bool(world.dial) and "nodeRef" in machine["status"] and not world.notes[uid_of(machine)].get("retired")
+
+
 def infrastructure(world, machine):
     return world.store.get(kinds.INFRA_MACHINE, machine["spec"]["infrastructureRef"]["name"], namespace_of(machine))
 
 
 def report(machine, kind, status, message="", reason=""):
     set_condition(machine["status"], kind, status, message, reason, stamp="lastTransitionTime")
+
+
+def report_drain(world, machine, message):
+    if world.release.capi == "v1beta1":
+        report(machine, "DrainingSucceeded", "False", message, "Draining")
+    else:
+        report(machine, "Deleting", "True", message, "DrainingNode")
 
 
 def add_machine(world, machine_set):
@@ -110,17 +124,13 @@ def _login(world, infra):
     return driver.login_for(world, config, namespace_of(infra), config["common"]["cloudCredentialSecretName"])
 
 
-def _installer_variables(world, machine):
-    cluster = world.store.get(kinds.CLUSTER, label(machine, kinds.CLUSTER_NAME), namespace_of(machine))
-    given = {item.get("name"): item.get("value") for item in dig(cluster, "spec", "agentEnvVars") or ()}
-    return given | {"CATTLE_SERVER": world.setting("server-url")}
-
-
 def _create(world, machine, infra):
-    variables = _installer_variables(world, machine)
+    cluster = world.store.get(kinds.CLUSTER, label(machine, kinds.CLUSTER_NAME), namespace_of(machine))
+    token = world.notes[uid_of(machine)]["secret"] = random_name(40)
+    script = installer.for_machine(world, dig(cluster, "spec", "agentEnvVars") or (), token)
     try:
         login = _login(world, infra)
-        guest = driver.create(world, uid_of(machine), name_of(machine), infra["spec"], login, True, variables)
+        guest = driver.create(world, uid_of(machine), name_of(machine), infra["spec"], login, script)
     except DriverError as error:
         world.failures += 1
         failure = {"failureReason": "CreateError", "failureMessage": str(error)}
@@ -145,7 +155,7 @@ def _remove(world, machine, infra):
     store = world.store
     with store.editing(machine):
         machine["status"]["phase"] = "Deleting"
-    if not world.waited(uid_of(machine), "removal", REMOVAL_STEPS):
+    if is_held(world, machine) or not world.waited(uid_of(machine), "removal", REMOVAL_STEPS):
         return
     if infra:
         try:

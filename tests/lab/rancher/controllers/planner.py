@@ -2,6 +2,8 @@
 
 import time
 
+from tests.lab.rancher.controllers import kubernetes
+from tests.lab.rancher.controllers.kubernetes import NO_AGENT
 from tests.lab.rancher.controllers.machines import is_running, is_up, report
 from tests.lab.rancher.controllers.pools import ROLE_LABELS
 from tests.lab.rancher.documents import clone, condition, digest, merge_patch, random_name, set_condition, timestamp
@@ -9,7 +11,6 @@ from tests.lab.rancher.kube import kinds
 from tests.lab.rancher.kube.store import is_deleting, label, name_of, namespace_of, uid_of
 
 ETCD, CONTROL_PLANE, WORKER = ROLE_LABELS.values()
-NO_AGENT = "waiting for agent to check in and apply initial plan"
 ETCD_LOST = (
     "rkecontrolplane was already initialized but no etcd machines exist that have plans, indicating the etcd plane has "
     "been entirely replaced. Restoration from etcd snapshot is required."
@@ -39,22 +40,33 @@ def _advance(world, plane):
     everyone = world.store.beside(plane, kinds.MACHINE, kinds.CLUSTER_NAME, name_of(plane))
     machines = [machine for machine in everyone if not is_deleting(machine)]
     etcd = [machine for machine in machines if label(machine, ETCD)]
+    if world.dial:
+        kubernetes.follow_nodes(world, plane, everyone)
     if plane["status"].get("initialized") and not any(map(is_running, etcd)):
         return ETCD_LOST
     if not all(any(label(machine, role) for machine in machines) for role in ROLE_LABELS.values()):
         return "waiting for at least one control plane, etcd, and worker node to be registered"
     if not any(map(is_up, etcd)):
         return "waiting for viable init node"
+    # Real nodes take the snapshot as a step of their plans, so its phase moves on only when they have followed.
+    if world.dial and (waiting := kubernetes.roll_out(world, plane, machines)):
+        return waiting
     if plane["status"].get("initialized") and (waiting := _snapshot(world, plane, list(filter(is_running, etcd)))):
         return waiting
+    if not world.dial and (waiting := _play_the_nodes(world, plane, machines)):
+        return waiting
+    if len(everyone) > len(machines):
+        return f"deleting machine(s) {','.join(name_of(m) for m in everyone if is_deleting(m))}"
+    return None
+
+
+def _play_the_nodes(world, plane, machines):
     plan = digest({key: value for key, value in plane["spec"].items() if key != "etcdSnapshotCreate"})
     for tier, role in (("etcd", ETCD), ("control plane", CONTROL_PLANE), ("worker", WORKER)):
         behind = [m for m in machines if label(m, role) and world.notes[uid_of(m)].get("plan") != plan]
         if behind:
             messages = [_configure(world, plane, machine, plan) for machine in behind]
             return f"configuring {tier} node(s) {','.join(map(name_of, behind[:3]))}: {messages[0]}"
-    if len(everyone) > len(machines):
-        return f"deleting machine(s) {','.join(name_of(m) for m in everyone if is_deleting(m))}"
     return None
 
 

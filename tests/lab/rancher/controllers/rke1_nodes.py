@@ -130,7 +130,7 @@ def _provision(world, node, login):
     guest = notes.get("guest")
     if not guest:
         try:
-            driver.create(world, node["uuid"], name, node["_config"], login, installs_agent=False)
+            driver.create(world, node["uuid"], name, node["_config"], login)
         except DriverError as error:
             _fail(world, node, str(error))
         else:

@@ -38,14 +38,14 @@ def _worded(wording):
         raise DriverError(wording.format(error)) from None
 
 
-def create(world, uid, name, config, login, installs_agent, variables=None):
+def create(world, uid, name, config, login, installer=None):
     """Gives the Guest. `uid` is the machine's, under which its VM is remembered."""
     trouble = world.trouble_for(name)
     if trouble and trouble.fatal:
         raise DriverError(trouble.message)
     _check_flags(config)
     with _worded(CREATION):
-        guest = guests.prepare(name, config, installs_agent, not world.release.has_rke1, variables)
+        guest = guests.prepare(name, config, installer, not world.release.has_rke1)
     guest.address = f"192.0.2.{len(world.history) % 240 + 10}"
     if world.has_vcenter:
         world.notes[uid]["vm"] = _make_vm(guest, config, login)

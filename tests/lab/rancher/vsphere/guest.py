@@ -5,7 +5,6 @@ import gzip
 import http.client
 import ssl
 from dataclasses import dataclass, field
-from pathlib import Path
 from urllib.parse import urlsplit
 
 import yaml
@@ -14,7 +13,6 @@ from tests.lab.rancher.vsphere.vcenter import DriverError, loopback_address
 
 URL_KEY = "guestinfo.cloud-init.config.url"
 INSTALLER = "/usr/local/custom_script/install.sh"
-BOOTSTRAP = Path(__file__).parents[1] / "assets/bootstrap.sh"
 DRIVER_KEY = "ssh-rsa AAAAB3NzaC1yc2E rancher-machine"
 FETCH_LIMIT = 5
 
@@ -51,19 +49,19 @@ class _Yaml12(yaml.SafeLoader):
 _Yaml12.add_constructor("tag:yaml.org,2002:bool", _Yaml12.construct_boolean)
 
 
-def prepare(name, config, installs_agent, strict_yaml, variables=None):
+def prepare(name, config, installer, strict_yaml):
     """Each creation type reads one delivery field and ignores the other without a word."""
     guest = Guest(name, extra_config=dict(item.partition("=")[::2] for item in config.get("cfgparam") or []))
     text = config.get("cloudConfig", "")
     loader = _Yaml12 if strict_yaml else yaml.SafeLoader
-    document = _with_installer(name, text, loader, variables or {}) if installs_agent else None
+    document = _with_installer(name, text, loader, installer) if installer else None
     if config["creationType"] == "legacy":
         location = config.get("cloudinit", "")
         if location.startswith("/") or (urlsplit(location).scheme and "\n" not in location):
             guest.extra_config[URL_KEY] = location
         return guest
     document = document or _load(text, loader)
-    guest.has_agent = installs_agent
+    guest.has_agent = bool(installer)
     guest.accepts_driver_key = _add_user(document, config["sshUser"], config["sshUserGroup"])
     guest.user_data = "#cloud-config\n" + yaml.safe_dump(document)
     return guest
@@ -79,9 +77,7 @@ def _load(text, loader):
     return document
 
 
-def _with_installer(name, text, loader, variables):
-    # As before v2.13.7, they are not exported.
-    script = "".join(f'{key}="{value}"\n' for key, value in variables.items() if value) + BOOTSTRAP.read_text()
+def _with_installer(name, text, loader, script):
     if text.startswith("#!"):
         document, script = {}, text.partition("\n")[2] + "\n\n" + script
     elif not text or text.startswith("#cloud-config"):

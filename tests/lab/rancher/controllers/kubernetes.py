@@ -1,0 +1,132 @@
+"""The planner and Cluster API where nodes really run Kubernetes: nothing moves until an agent or a Node says so."""
+
+import contextlib
+
+from tests.lab.rancher import plans
+from tests.lab.rancher.controllers.machines import NO_DRAIN, is_held, is_up, report, report_drain
+from tests.lab.rancher.documents import condition, dig, digest
+from tests.lab.rancher.kube import kinds
+from tests.lab.rancher.kube.store import annotation, is_deleting, label, name_of, namespace_of, uid_of
+from tests.lab.rancher.plans import CONTROL_PLANE, ETCD, MACHINE_UID, WORKER
+
+NO_AGENT = "waiting for agent to check in and apply initial plan"
+WORKER_ROLE = "node-role.kubernetes.io/worker"
+
+
+def _downstream(world, obj):
+    cluster = world.store.get(kinds.CLUSTER, label(obj, kinds.CLUSTER_NAME), namespace_of(obj))
+    return world.downstreams[dig(cluster, "status", "clusterName")]
+
+
+def _address(world, machine):
+    return world.notes[uid_of(machine)].get("address")
+
+
+def follow_nodes(world, plane, machines):
+    """Copies each Node's state to its machine."""
+    cluster = _downstream(world, plane)
+    servers = sorted((m for m in machines if label(m, CONTROL_PLANE) and _address(world, m)), key=is_deleting)
+    cluster.servers = [_address(world, machine) for machine in servers]
+    cluster.look()
+    nodes = {label(node, MACHINE_UID): node for node in (cluster.nodes or {}).values()}
+    for machine in machines:
+        ready = condition(dig(nodes.get(uid_of(machine)), "status", default={}), "Ready")
+        if is_deleting(machine) or not (ready.get("status") == "True" or (ready and "nodeRef" in machine["status"])):
+            continue
+        node = nodes[uid_of(machine)]
+        with world.store.editing(machine):
+            seen = {key: node["status"][key] for key in ("addresses", "nodeInfo")}
+            machine["status"].update(seen, phase="Running", nodeRef={"name": name_of(node)})
+            for kind in ("NodeHealthy", "Ready"):
+                report(machine, kind, ready["status"], "" if ready["status"] == "True" else ready["message"])
+        if label(machine, WORKER) and not label(node, WORKER_ROLE):
+            with contextlib.suppress(OSError):
+                cluster.change(name_of(node), {"metadata": {"labels": {WORKER_ROLE: "true"}}})
+
+
+def _elect(world, key, candidates):
+    """The one that was chosen before, for as long as it stays."""
+    chosen = next((m for m in candidates if uid_of(m) == world.notes[key].get("joins")), candidates[0])
+    world.notes[key]["joins"] = uid_of(chosen)
+    return chosen
+
+
+def roll_out(world, plane, machines):
+    """Tier by tier. New nodes get their plans at once, and running ones one at a time. Gives what is awaited."""
+    etcd = sorted((m for m in machines if label(m, ETCD) and is_up(m)), key=lambda m: "nodeRef" not in m["status"])
+    init = _elect(world, uid_of(plane), etcd)
+    control_plane = [m for m in machines if label(m, CONTROL_PLANE)]
+    tiers = {
+        "bootstrap": [init],
+        "etcd": [m for m in machines if label(m, ETCD) and m is not init],
+        "control plane": [m for m in control_plane if m is not init],
+        "worker": [m for m in machines if not label(m, ETCD) and not label(m, CONTROL_PLANE)],
+    }
+    for tier, members in tiers.items():
+        waits = {}
+        for machine in members:
+            joined = _elect(world, uid_of(machine), control_plane) if tier == "worker" else init
+            server = None if machine is init else _address(world, joined)
+            if waiting := _deliver(world, plane, machine, server, is_its_turn=not waits):
+                waits[name_of(machine)] = waiting
+            with world.store.editing(machine):
+                report(machine, "Reconciled", *(("Unknown", waiting, "Waiting") if waiting else ("True",)))
+        if waits:
+            detail = f": {next(iter(waits.values()))}" if len(waits) == 1 else ""
+            return f"configuring {tier} node(s) {','.join(sorted(waits)[:3])}{detail}"
+    return None
+
+
+def _deliver(world, plane, machine, server, is_its_turn):
+    notes = world.notes[uid_of(machine)]
+    if not is_up(machine):
+        return condition(machine["status"], "InfrastructureReady").get("message", NO_AGENT)
+    plan, said = plans.render(world, plane, machine, server, notes.get("sent", {})), notes.get("said", {})
+    if is_its_turn or "applied-checksum" not in said:
+        notes["delivered"], notes["server"] = plan, server
+    if said.get("failed-checksum") == digest(plan):
+        return "error applying plan -- check rancher-system-agent.service logs on node for more information"
+    if "applied-checksum" not in said:
+        return NO_AGENT
+    if failing := sorted(name for name, status in said["probe-statuses"].items() if not status["healthy"]):
+        return f"waiting for probes: {', '.join(failing)}"
+    if said["applied-checksum"] != digest(plan):
+        return "waiting for plan to be applied"
+    if label(machine, CONTROL_PLANE) and _downstream(world, plane).nodes is None:
+        return "waiting for cluster agent to connect"
+    return None
+
+
+def retire(world):
+    for machine in world.store.live(kinds.MACHINE):
+        if is_deleting(machine) and is_held(world, machine):
+            cluster = world.store.get(kinds.CLUSTER, label(machine, kinds.CLUSTER_NAME), namespace_of(machine))
+            if not is_deleting(cluster) and (waiting := _retire(world, machine)):
+                with world.store.editing(machine):
+                    report_drain(world, machine, waiting)
+            else:
+                world.notes[uid_of(machine)]["retired"] = True
+
+
+def _retire(world, machine):
+    """Drains the node, takes it out of etcd once no plan names it, and deletes it. Gives what is awaited."""
+    cluster, name, notes = (
+        _downstream(world, machine),
+        machine["status"]["nodeRef"]["name"],
+        world.notes[uid_of(machine)],
+    )
+    others = world.store.beside(machine, kinds.MACHINE, kinds.CLUSTER_NAME, label(machine, kinds.CLUSTER_NAME))
+    is_joined = any(world.notes[uid_of(other)].get("server") == notes["address"] for other in others)
+    try:
+        if cluster.nodes is not None and name not in cluster.nodes:
+            return None
+        if annotation(machine, NO_DRAIN) is None and not notes.get("drained"):
+            if left := cluster.drain(name):
+                return f"Drain not completed yet: {', '.join(left)}"
+            notes["drained"] = True
+        if label(machine, ETCD) and (is_joined or not cluster.remove_member(name)):
+            return "Waiting for pre-terminate hooks to succeed"
+        cluster.delete(name)
+    except OSError as error:
+        return f"Drain not completed yet: {error}"
+    return None
