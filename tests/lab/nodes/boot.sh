@@ -44,7 +44,7 @@ for device in null zero full random urandom tty; do cp -a "/dev/$device" dev/; d
 mkdir dev/pts dev/shm
 mount -t devpts -o newinstance,ptmxmode=666,mode=620,gid=5 devpts dev/pts
 ln -s pts/ptmx dev/ptmx
-if [ -n "$KUBERNETES" ]; then ln -s null dev/kmsg; fi
+if [ -n "$KUBERNETES" ]; then cp -a /dev/null dev/kmsg; fi
 
 mount -t tmpfs -o mode=755 run run
 mkdir run/host
