@@ -62,6 +62,7 @@ notes:
   - Every local user can read a password in the files of V(environment), V(profile) and V(sysconfig), and with
     C(systemctl show) that of V(docker) and V(containerd). The other files get mode 0600 while they hold one.
   - The environment files that Rancher's and K3s's installers write win over ours; see RV(overridden_by).
+  - A proxy that is removed is also taken out of the file of Rancher's agent, if that holds the same one.
 seealso:
   - module: drover.rancher.node_hosts
 """

@@ -18,7 +18,7 @@ from . import system
 from .edits import Edit, carry_out, changes_for, open_edit, settings_differ
 from .owed import Owed
 from .proxy_options import ProxySettings, read_settings
-from .proxy_rivals import overrides, rivals
+from .proxy_rivals import agent_leftovers, overrides, rivals
 from .tree import Tree
 
 VERBATIM = ("files", "consumers", "no_proxy", "restart_services", "restart_installed", "restart_owed", "overridden_by")
@@ -27,6 +27,7 @@ _UNIT_FOLDER = "/etc/systemd/"
 # Cloud-config leaves this on RKE1 nodes, so that sudo keeps what /etc/environment sets. We only ever remove it.
 _SUDOERS = ProxyFile("environment", "/etc/sudoers.d/drover-proxy", ())
 _OLD_PAM_LINE = 1023
+_AGENT = "rancher-system-agent"
 
 
 def ensure_proxy(task: Task) -> Result:
@@ -42,7 +43,15 @@ def ensure_proxy(task: Task) -> Result:
         considered = [file for file in every if present or file.consumer in (named or CONSUMERS)]
         wanted = [file for file in considered if file.consumer in consumers and _applies(tree, file)]
         edits, services = _edits(task, tree, considered, wanted)
-        changes = changes_for(tree, list(edits.values()), MARKERS)
+        leftovers = [
+            change
+            for real, edit in edits.items()
+            if _AGENT in services[real]
+            for change in agent_leftovers(tree, edit.original.block, edit.block)
+        ]
+        services.update({change.file.real: [_AGENT] for change in leftovers})
+        # Those first: only our block tells that they are ours.
+        changes = [*leftovers, *changes_for(tree, list(edits.values()), MARKERS)]
         effective = [change.file for change in changes if settings_differ(change)]
         restart = list(dict.fromkeys(service for file in effective for service in services[file.real]))
         installed = [name for name in restart if system.has_service(tree, name)]

@@ -11,12 +11,14 @@ from .._core.documents import dig
 from .._guest import proxy_conflicts
 from .._guest.managed_text import split_lines
 from .._guest.proxy_files import DROP_IN_CONSUMERS, ProxyFile
+from .files import Change
 from .tree import Tree
 
 _RKE2_INSTALLER = "/var/lib/rancher/rke2/system-agent-installer/rke2-sa.env"
+AGENT_FILE = "/etc/systemd/system/rancher-system-agent.env"
 # Their installers write these anew on every run, so an edit would not last.
 _INSTALLER_FILES = {
-    "rancher-system-agent": ("/etc/systemd/system/rancher-system-agent.env",),
+    "rancher-system-agent": (AGENT_FILE,),
     "k3s": ("/etc/systemd/system/k3s.service.env",),
     "k3s-agent": ("/etc/systemd/system/k3s-agent.service.env",),
     **{
@@ -46,6 +48,29 @@ def _apt_files(tree: Tree, ours: ProxyFile) -> list[str]:
     parts = tree.files_in(dirname(ours.path))
     read = [path for path in parts if re.fullmatch(r"[\w:-]+|[\w:-][\w:.-]*\.conf", basename(path), re.ASCII)]
     return [*read, "/etc/apt/apt.conf"]
+
+
+def agent_leftovers(tree: Tree, before: Sequence[str], after: Sequence[str]) -> list[Change]:
+    """Takes what leaves our block out of the agent's own file too, if that holds the same proxy.
+
+    Rancher's reinstall copies each variable that the cluster no longer sets from there, so nothing else ever would.
+    """
+    old, new = (
+        {name.upper(): value for name, value in proxy_conflicts.assigned_values(side).items()}
+        for side in (before, after)
+    )
+    dropped = set(old) - set(new)
+    if not dropped or not tree.is_file(AGENT_FILE):
+        return []
+    file = tree.read(AGENT_FILE)
+    lines = split_lines(file.text or "")
+    if not any(
+        name.upper() in dropped - {"NO_PROXY"} and value == old[name.upper()]
+        for name, value in proxy_conflicts.assigned_values(lines).items()
+    ):
+        return []
+    kept = [line for line in lines if line.partition("=")[0].upper() not in dropped]
+    return [Change(file, "".join(kept), file.mode or 0o600)]
 
 
 def overrides(tree: Tree, files: Sequence[ProxyFile]) -> dict[str, str]:

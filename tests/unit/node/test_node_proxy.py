@@ -15,6 +15,7 @@ APT = "/etc/apt/apt.conf.d/95drover-proxy"
 DNF = "/etc/dnf/dnf.conf"
 SYSCONFIG = "/etc/sysconfig/proxy"
 DOCKER = "/etc/systemd/system/docker.service.d/http-proxy.conf"
+AGENT = "/etc/systemd/system/rancher-system-agent.env"
 SERVICES = ["docker", "containerd", "rke2-server", "rke2-agent", "k3s", "k3s-agent", "rancher-system-agent"]
 
 
@@ -224,6 +225,36 @@ def test_installed_services_and_files_that_win(tmp_path):
     assert result["restart_installed"] == ["rke2-server"]
     assert set(result["overridden_by"]) == {path for path in list(files)[1:] if "k3s" not in path}
     assert all((tmp_path / path[1:]).read_text() == text for path, text in files.items())
+
+
+def test_a_proxy_that_goes_leaves_the_agents_own_file_too(tmp_path):
+    files = {AGENT: f"HTTP_PROXY={LOGIN_URL}\nhttps_proxy={LOGIN_URL}\nNO_PROXY=.svc\nPATH=/opt/bin\n"}
+    plant(tmp_path, {**files, "/etc/systemd/system/rancher-system-agent.service": ""})
+    agent = tmp_path / AGENT[1:]
+    agent.chmod(0o600)
+    proxy(tmp_path, **LOGIN)
+    preview = proxy(tmp_path, state="absent", check=True, diff=True)
+    assert (AGENT in preview["files"], agent.read_text()) == (True, files[AGENT])
+    assert "w0rd" not in json.dumps(preview)
+    assert proxy(tmp_path, state="absent")["restart_installed"] == ["rancher-system-agent"]
+    assert (agent.read_text(), agent.stat().st_mode & 0o777) == ("PATH=/opt/bin\n", 0o600)
+    assert not proxy(tmp_path, state="absent")["changed"]
+
+
+def test_so_does_one_of_two_proxies(tmp_path):
+    plant(tmp_path, {AGENT: f"HTTP_PROXY={URL}\nHTTPS_PROXY={URL}\nNO_PROXY=.svc\n"})
+    proxy(tmp_path)
+    proxy(tmp_path, http="", https=URL)
+    assert (tmp_path / AGENT[1:]).read_text() == f"HTTPS_PROXY={URL}\nNO_PROXY=.svc\n"
+
+
+@pytest.mark.parametrize(("url", "was_ours"), [(URL, False), ("http://other.test:3128", True)])
+def test_an_agents_proxy_that_we_never_set_stays(tmp_path, url, was_ours):
+    before = snapshot(plant(tmp_path, {AGENT: f"HTTP_PROXY={url}\nNO_PROXY=.svc\n"}))
+    if was_ours:
+        proxy(tmp_path)
+    proxy(tmp_path, state="absent")
+    assert snapshot(tmp_path) == before
 
 
 def test_a_line_too_long_for_old_pam_env_warns(tmp_path):
