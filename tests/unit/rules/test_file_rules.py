@@ -232,3 +232,27 @@ def bip(cidr):
 )
 def test_findings_of_the_file_alone(change, expected):
     assert ", ".join(f"{found.severity} {found.id}" for found in file_findings(spec_with(change))) == expected
+
+
+@pytest.mark.parametrize(
+    ("distribution", "taints", "other_servers", "refused"),
+    [
+        ("rke2", "infra:NoSchedule", 0, True),
+        ("rke2", "infra:NoSchedule", 1, False),
+        ("rke2", "infra:PreferNoSchedule", 0, False),
+        ("rke2", "node-role.kubernetes.io/control-plane:NoSchedule", 0, False),
+        ("rke2", "node-role.kubernetes.io/control-plane:NoExecute", 0, True),
+        ("rke2", "node-role.kubernetes.io/etcd:NoExecute", 0, False),
+        ("k3s", "node-role.kubernetes.io/etcd:NoExecute", 0, True),
+        ("k3s", "CriticalAddonsOnly=true:NoExecute", 0, False),
+        ("rke1", "infra:NoSchedule", 0, False),
+    ],
+)
+def test_some_control_plane_node_must_admit_the_first_pods(distribution, taints, other_servers, refused):
+    pools = [
+        {"name": "cp", "roles": ["etcd", "controlplane"], "count": 3, "taints": taints},
+        {"name": "api", "roles": ["controlplane"], "count": other_servers},
+        {"name": "work", "roles": ["worker"], "count": 2},
+    ]
+    findings = file_findings(spec_with({"distribution": distribution, "pools": pools}))
+    assert [(item.id, item.where) for item in findings] == [("node/control-plane-tainted", "pools[0].taints")] * refused

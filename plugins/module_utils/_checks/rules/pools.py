@@ -7,8 +7,10 @@ from collections.abc import Iterator
 
 from ..._core.text import shorten
 from ..._payloads import rke1
+from ..._payloads.node_labels import taint_text
+from ..._payloads.tolerations import CONTROL_PLANE, ETCD
 from ..._spec.model import K3S, RKE1, RKE2, Pool
-from ..._spec.pool_values import ROLES
+from ..._spec.pool_values import ROLES, Taint
 from ..facts import Facts
 from ..members import named_vms, size_of
 from ..rule import Problem, error, rule, warning
@@ -122,6 +124,32 @@ def too_small(facts: Facts) -> Iterator[Problem]:
                 f"RKE2's own pods ask for more than the one CPU of the pool {pool.name}, so some may stay pending."
             )
             yield warning(f"{where}.cpus", message, "Give it 2 at least.")
+
+
+def _bars_system_pods(taint: Taint, distribution: str) -> bool:
+    tolerated = [(CONTROL_PLANE, "NoSchedule"), *([(ETCD, "NoExecute")] if distribution == RKE2 else [])]
+    harmless = taint.effect == "PreferNoSchedule" or taint.key == "CriticalAddonsOnly"
+    return not harmless and (taint.key, taint.effect) not in tolerated
+
+
+@rule("node/control-plane-tainted")
+def control_plane_tainted(facts: Facts) -> Iterator[Problem]:
+    """Every control plane node has a taint that keeps out what must run before workers can join. Not on RKE1."""
+    distribution = facts.spec.distribution
+    barring = {
+        index: [taint for taint in pool.taints if _bars_system_pods(taint, distribution)]
+        for index, pool in enumerate(facts.spec.pools)
+        if "controlplane" in pool.roles and size_of(pool) != 0
+    }
+    if distribution != RKE1 and barring and all(barring.values()):
+        index = min(barring)
+        barred = "the Helm jobs that install and upgrade the CNI" if distribution == RKE2 else "CoreDNS"
+        message = (
+            f"The taint {shorten(taint_text(barring[index][0]))} keeps {barred} off the control plane, "
+            "and Rancher lets no worker join a new cluster before that has run."
+        )
+        fix = "Use CriticalAddonsOnly=true:NoExecute, or none: Rancher itself taints nodes without the role worker."
+        yield error(f"pools[{index}].taints", message, fix)
 
 
 @rule("node/reserved-label")
