@@ -149,7 +149,7 @@ CONFIG_KEYS = {
     ),
     K3S: _fields(
         f"""{_BOTH} default-local-storage-path disable-apiserver disable-apiserver-lb disable-controller-manager
-        disable-etcd disable-network-policy docker flannel-backend flannel-conf flannel-iface helm-job-image kine-tls
-        secrets-encryption vpn-auth vpn-auth-file"""
+        disable-etcd disable-network-policy docker flannel-backend flannel-conf flannel-iface flannel-ipv6-masq
+        helm-job-image kine-tls secrets-encryption vpn-auth vpn-auth-file"""
     ),
 }

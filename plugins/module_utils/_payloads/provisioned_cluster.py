@@ -13,15 +13,10 @@ from . import cluster_dns, cni
 from .durations import go_duration
 from .logins import Vcenter
 from .ranges import cluster_dns_address
+from .tolerations import if_tainted, taint_keys
 
 MACHINE_CONFIG_KIND = "VmwarevsphereConfig"
 ROLE_FIELDS = {"etcd": "etcdRole", "controlplane": "controlPlaneRole", "worker": "workerRole"}
-_SYSTEM_TAINTS = (
-    "node-role.kubernetes.io/control-plane",
-    "node-role.kubernetes.io/etcd",
-    "node.cloudprovider.kubernetes.io/uninitialized",
-    "node.kubernetes.io/not-ready",
-)
 
 
 @dataclass(frozen=True)
@@ -34,6 +29,7 @@ class References:
     credential: str
     s3_credential: str
     registry_secrets: Mapping[str, str]
+    s3_retention: bool = False  # whether to name it apart from the nodes' own
 
 
 def machine_config(name: str, fields: Document) -> Document:
@@ -65,7 +61,9 @@ def cluster(spec: Spec, references: References, pools: list[Document]) -> Docume
         "chartValues": {} if spec.distribution == K3S else _chart_values(spec, references.vcenter),
         "additionalManifest": cluster_dns.k3s_manifest(spec) if spec.distribution == K3S and spec.hosts else "",
         "registries": _registries(spec, references.registry_secrets),
-        "etcd": _etcd(spec, references.s3_credential),
+        "etcd": _etcd(spec, references),
+        # Rancher probes a node's services at the loopback address of this family.
+        "networking": {"stackPreference": "ipv6" if ":" in spec.network.pod_cidr else ""},
         "upgradeStrategy": {"controlPlaneConcurrency": "1", "workerConcurrency": "1"},
     }
     payload = {
@@ -122,7 +120,7 @@ def _global_config(spec: Spec) -> Document:
 
 
 def _chart_values(spec: Spec, vcenter: Vcenter) -> Document:
-    values = {**cni.rke2_chart_values(spec.network), **cluster_dns.rke2_chart_values(spec)}
+    values = {**cni.rke2_chart_values(spec), **cluster_dns.rke2_chart_values(spec)}
     provider = spec.vsphere.cloud_provider
     if provider.username:
         datacenters = sorted({pool.vsphere.datacenter.strip("/") for pool in spec.pools})
@@ -134,8 +132,7 @@ def _chart_values(spec: Spec, vcenter: Vcenter) -> Document:
             "password": provider.password,
         }
         # The charts tolerate only the taints of roles. Without the CPI no node starts, without CSI no volume.
-        tainted = [pool for pool in spec.pools if pool.taints]
-        controllers = {"tolerations": _tolerations([pool for pool in tainted if "controlplane" in pool.roles])}
+        controllers = {"tolerations": if_tainted(taint_keys(spec.pools, "controlplane"))}
         # By default the CSI controller asks the nodes' name servers, which do not know `hosts`.
         dns_policy = "ClusterFirst" if vcenter.host.lower() in spec.hosts else ""
         values["rancher-vsphere-cpi"] = {"vCenter": login, "cloudControllerManager": controllers}
@@ -143,15 +140,9 @@ def _chart_values(spec: Spec, vcenter: Vcenter) -> Document:
             "vCenter": {**login, "insecureFlag": "0" if provider.validate_certs else "1"},
             "storageClass": {"storagePolicyName": provider.storage_policy, "datastoreURL": provider.datastore_url},
             "csiController": {**controllers, "dnsPolicy": dns_policy},
-            "csiNode": {"tolerations": _tolerations(tainted)},
+            "csiNode": {"tolerations": if_tainted(taint_keys(spec.pools))},
         }
     return values
-
-
-def _tolerations(pools: list[Pool]) -> list[Document]:
-    """A list replaces the chart's own, so those are named again. Without taints, the chart's list stands."""
-    keys = sorted({taint.key for pool in pools for taint in pool.taints})
-    return [{"key": key, "operator": "Exists"} for key in dict.fromkeys([*_SYSTEM_TAINTS, *keys])] if keys else []
 
 
 def _registries(spec: Spec, secret_names: Mapping[str, str]) -> Document:
@@ -161,7 +152,7 @@ def _registries(spec: Spec, secret_names: Mapping[str, str]) -> Document:
     }
 
 
-def _etcd(spec: Spec, credential: str) -> Document:
+def _etcd(spec: Spec, references: References) -> Document:
     etcd, s3 = spec.etcd, spec.etcd.s3
     if not etcd.snapshots:
         return {"disableSnapshots": True}
@@ -172,7 +163,8 @@ def _etcd(spec: Spec, credential: str) -> Document:
         "folder": s3.folder,
         "endpointCA": "".join(s3.ca_certs),
         "skipSSLVerify": not s3.validate_certs,
-        "cloudCredentialName": credential,
+        "cloudCredentialName": references.s3_credential,
+        "retention": etcd.retention if references.s3_retention else None,
     }
     return {
         "snapshotScheduleCron": etcd.schedule,

@@ -1,10 +1,15 @@
+import itertools
 import json
+from unittest.mock import ANY
 
 import pytest
 import yaml
 
+from plugins.module_utils._core.documents import dig
 from plugins.module_utils._payloads import rke1
 from plugins.module_utils._spec.no_proxy import derive_no_proxy
+from tests.support.checkout import ROOT
+from tests.support.manual import blocks
 from tests.unit.spec.files import (
     CA,
     ENDPOINTS,
@@ -14,6 +19,7 @@ from tests.unit.spec.files import (
     SECRET,
     VCENTER,
     cluster_payload,
+    file_findings,
     machine_payload,
     spec_with,
 )
@@ -22,6 +28,8 @@ K3S, RKE1 = {"distribution": "k3s"}, {"distribution": "rke1"}
 HOSTS = {"hosts": {"rancher.example.com": "172.16.1.245", "git": "fd00::9"}}
 HOSTS_LINES = ["fd00::9 git", "172.16.1.245 rancher.example.com", "fallthrough"]
 IPV6 = {"pod_cidr": "fd00::/56", "service_cidr": "fd01::/112"}
+CILIUM_ROLLS = {"rollOutCiliumPods": True, "operator": {"rollOutPods": True, "tolerations": ANY}}
+SERVER_TAINTS = ("node-role.kubernetes.io/etcd", "node-role.kubernetes.io/control-plane")
 MANIFEST = "kind: Namespace\nmetadata: {name: own}\n"
 
 
@@ -37,13 +45,20 @@ def calico(felix=None, **network):
 @pytest.mark.parametrize(
     ("cni", "network", "values"),
     [
-        *((cni, {}, None) for cni in ("canal", "calico", "cilium", "flannel")),
+        *((cni, {}, None) for cni in ("canal", "calico")),
         ("canal", {"encryption": True}, {"flannel": {"backend": "wireguard"}, "calico": {"vethuMTU": 1420}}),
-        ("canal", {"mtu": 9000}, {"flannel": {"mtu": 9000}, "calico": {"vethuMTU": 8950}}),
+        (
+            "canal",
+            {"mtu": 9000},
+            {"flannel": {"mtu": 9000}, "calico": {"vethuMTU": 8950, "clusterType": "k8s,canal,mtu-9000"}},
+        ),
         (
             "canal",
             {"mtu": 1400, "encryption": True, "interface": "eth1"},
-            {"flannel": {"backend": "wireguard", "mtu": 1400, "iface": "eth1"}, "calico": {"vethuMTU": 1320}},
+            {
+                "flannel": {"backend": "wireguard", "mtu": 1400, "iface": "eth1"},
+                "calico": {"vethuMTU": 1320, "clusterType": "k8s,canal,mtu-1400,iface-eth1"},
+            },
         ),
         ("canal", IPV6, {"calico": {"vethuMTU": 1430}}),
         ("calico", {"mtu": 9000}, calico(mtu=8950)),
@@ -54,12 +69,14 @@ def calico(felix=None, **network):
             {**IPV6, "encryption": True, "interface": "eth1"},
             calico("wireguardEnabledV6", mtu=1420, nodeAddressAutodetectionV6={"interface": "^eth1$"}),
         ),
-        ("cilium", {"encryption": True}, {"encryption": {"enabled": True, "type": "wireguard"}}),
-        ("cilium", {"mtu": 9000, "interface": "eth1"}, {"MTU": 9000, "devices": "eth1"}),
+        ("cilium", {}, {"operator": {"tolerations": ANY}}),
+        ("cilium", {"encryption": True}, {"encryption": {"enabled": True, "type": "wireguard"}, **CILIUM_ROLLS}),
+        ("cilium", {"mtu": 9000, "interface": "eth1"}, {"MTU": 9000, "devices": "eth1", **CILIUM_ROLLS}),
+        ("flannel", {}, {"flannel": {"tolerations": ANY}}),
         (
             "flannel",
             {"mtu": 9000, "interface": "eth1"},
-            {"flannel": {"mtu": 9000, "args": ["--ip-masq", "--kube-subnet-mgr", "--iface=eth1"]}},
+            {"flannel": {"mtu": 9000, "args": ["--ip-masq", "--kube-subnet-mgr", "--iface=eth1"], "tolerations": ANY}},
         ),
     ],
 )
@@ -67,6 +84,70 @@ def test_rke2_cni(cni, network, values):
     found = config({"network": {"cni": cni, **network}})
     assert found["machineGlobalConfig"]["cni"] == cni
     assert found.get("chartValues") == (values and {f"rke2-{cni}": values})
+
+
+def chart(cni, *changes, **network):
+    return config({"network": {"cni": cni, **network}}, *changes).get("chartValues", {}).get(f"rke2-{cni}", {})
+
+
+def pod_template(cni, **network):
+    """Those of our values that `helm template` shows to reach the pods of the CNI's DaemonSet."""
+    values = chart(cni, **network)
+    if cni == "cilium":  # a checksum of its ConfigMap, if asked
+        return values.get("rollOutCiliumPods") and values
+    if cni == "canal":
+        return dig(values, "calico", "clusterType")
+    return dig(values, "flannel", "args"), dig(values, "flannel", "tolerations")
+
+
+@pytest.mark.parametrize("cni", ["canal", "cilium", "flannel"])
+def test_each_change_of_the_network_restarts_the_cnis_pods(cni):
+    encryption = (False, True) if cni == "cilium" else (False,)
+    settings = list(itertools.product((None, 1400, 9000), (None, "eth1", "eth2"), encryption))
+    templates = {repr(pod_template(cni, mtu=mtu, interface=name, encryption=on)) for mtu, name, on in settings}
+    assert len(templates) == len(settings)
+
+
+def tolerates(tolerations, key):
+    return any(item == {"operator": "Exists"} or item == {"key": key, "operator": "Exists"} for item in tolerations)
+
+
+@pytest.mark.parametrize("mtu", [None, 9000])
+def test_flannel_runs_on_a_tainted_pool_also_once_the_taint_has_left_the_file(mtu):
+    for taints in ("db:NoSchedule", None):
+        assert tolerates(chart("flannel", {"pools.1.taints": taints}, mtu=mtu)["flannel"]["tolerations"], "db")
+
+
+def test_ciliums_operator_runs_on_a_server_that_has_no_network_yet():
+    tolerations = chart("cilium")["operator"]["tolerations"]
+    for key in (*SERVER_TAINTS, "node.kubernetes.io/not-ready", "node.cilium.io/agent-not-ready"):
+        assert tolerates(tolerations, key)
+    assert not tolerates(tolerations, "node.kubernetes.io/unschedulable"), "it would come back during a drain"
+
+
+@pytest.mark.parametrize(
+    ("cni", "path"), [("cilium", ("operator", "tolerations")), ("calico", ("installation", "controlPlaneTolerations"))]
+)
+def test_the_cnis_controllers_run_on_a_tainted_control_plane(cni, path):
+    taints = {"pools.0.taints": "CriticalAddonsOnly=true:NoExecute", "pools.1.taints": "db:NoSchedule"}
+    tolerations = dig(chart(cni, taints), *path, default=[])
+    assert all(tolerates(tolerations, key) for key in (*SERVER_TAINTS, "CriticalAddonsOnly"))
+    assert not tolerates(tolerations, "db")
+
+
+def test_ipv6_ranges_bring_ipv6_probes_and_masquerading():
+    for distribution in ({}, K3S):
+        assert config(distribution, {"network": IPV6})["networking"] == {"stackPreference": "ipv6"}
+        assert "networking" not in config(distribution)
+    assert config(K3S, {"network": IPV6})["machineGlobalConfig"]["flannel-ipv6-masq"] is True
+
+
+def test_the_manuals_override_leaves_no_ingress_controller():
+    """Disabling nginx's chart does not: from 1.36 on, RKE2 installs Traefik."""
+    examples = map(yaml.safe_load, blocks(ROOT / "docs/cluster-file.md", "yaml"))
+    (example,) = (item for item in examples if "rancher_overrides" in item)
+    assert config(example)["machineGlobalConfig"]["ingress-controller"] == "none"
+    assert file_findings(spec_with(example)) == []
 
 
 def test_k3s_flannel():
