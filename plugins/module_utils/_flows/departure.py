@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from .._checks.hosts import loss_findings, missing_roles, title
@@ -27,6 +28,27 @@ class Departures:
     _snapshot_taken: bool = False
 
     def remove(self, key: str) -> None:
+        self._await_end(self._start_removal(key))
+
+    def remove_dead(self, keys: Sequence[str]) -> None:
+        """Rancher holds a server until every node has a plan that names another, and one that is down blocks the rest.
+
+        So no server is waited for while a node that is down has yet to be deleted.
+        """
+        servers = []
+        for key in keys:
+            node = self._start_removal(key)
+            if node is not None and self._may_be_held(node):
+                servers.append(node)
+            else:
+                self._await_end(node)
+        for node in servers:
+            self._await_end(node)
+
+    def _may_be_held(self, node: CustomNode) -> bool:
+        return node.etcd and not isinstance(self.nodes, Rke1Nodes)
+
+    def _start_removal(self, key: str) -> CustomNode | None:
         node = self._await_turn(key, for_good=True)
         if node is not None and not node.leaving:
             self.waiter.progress.say(f"remove the node {title(node)}")
@@ -36,8 +58,11 @@ class Departures:
                 # A drain can take an hour.
                 refuse_on_error(loss_findings(self.spec.name, node, self.nodes.all()))
             retrying(lambda again: self.nodes.delete(node, self._drains(node)))
+        return node
+
+    def _await_end(self, node: CustomNode | None) -> None:
         if node is not None:
-            self.waiter.until(f"{title(node)} to be removed", lambda: self._is_gone(key))
+            self.waiter.until(f"{title(node)} to be removed", lambda: self._is_gone(node.id))
 
     def pause(self, key: str) -> None:
         node = self._await_turn(key, for_good=False)
@@ -65,7 +90,11 @@ class Departures:
             nonlocal everyone, verdict
             everyone, verdict = self.nodes.all(), self.nodes.verdict()
             node = next((node for node in everyone if node.id == key), None)
-            busy = "" if node is None or node.leaving else _in_the_way(node, everyone, *verdict)
+            if node is None or node.leaving:
+                return True, ""
+            # A server that is leaving may be waiting for this very node.
+            counted = [other for other in everyone if node.healthy or not (other.leaving and self._may_be_held(other))]
+            busy = _in_the_way(node, counted, *verdict)
             return not busy, busy
 
         self.waiter.until("the cluster to be at rest before a node goes", poll, POLLS_AT_REST)

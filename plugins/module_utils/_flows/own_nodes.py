@@ -153,7 +153,8 @@ class _Run:
         try:
             if "cluster" in stages and not self._task.check_mode:
                 self._write(self._agreed["remembered"], self._agreed["cluster_digest"])
-                self._remove(self._agreed["dead"])
+                if self._agreed["dead"]:
+                    self._leaving().remove_dead(self._agreed["dead"])
             if "finish" in stages and not self._task.check_mode:
                 outcome = self._finish()
         except DroverError as error:
@@ -200,10 +201,6 @@ class _Run:
         self._departures = self._departures or Departures(store, self._builder.spec, self._waiter)
         return self._departures
 
-    def _remove(self, keys: Sequence[str]) -> None:
-        for key in keys:
-            self._leaving().remove(key)
-
     def _finish(self) -> Result:
         departures, remembered = self._leaving(), self._agreed["remembered"]
         for node in filter(None, map(departures.nodes.get, remembered.get("paused", ()))):
@@ -211,7 +208,8 @@ class _Run:
         if remembered.get("paused"):
             self._builder.observe()
             self._write({key: value for key, value in remembered.items() if key != "paused"})
-        self._remove(self._agreed["retiring"])
+        for key in self._agreed["retiring"]:
+            departures.remove(key)
         nodes = departures.nodes.all()
         if self._task.params["wait"] and not missing_roles(node.roles for node in nodes):
             self._wait(departures.nodes)
