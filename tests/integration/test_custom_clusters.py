@@ -114,6 +114,26 @@ def test_quorum_is_judged_on_live_members(make, distribution):
     assert set(steps(result)[-2:]) == {("delete", "prod/s1"), ("delete", "prod/s3")}
 
 
+def test_no_dead_node_waits_for_a_dead_server_that_rancher_holds(make):
+    """Rancher holds a server while any plan names it, and a node that is down takes no new plan."""
+    fleet = make(servers=("s1", "s2", "s3", "s4", "s5"), workers=("w1", "w2", "w3"))
+    for name in ("s1", "s2", "w2", "w3"):
+        fleet.rancher.lose_node(name)
+    fleet.rancher.block_drains("s1", "s2")
+    fleet.groups = {"servers": ["s3", "s4", "s5"], "workers": ["w1"]}
+    assert "rancher/timeout" in ids(fleet.attempt(delete=["s1", "s2", "w2"]))
+    machines = fleet.rancher.objects("machines")
+    leaving = {item["status"]["nodeRef"]["name"] for item in machines if "deletionTimestamp" in item["metadata"]}
+    assert (fleet.events("left"), leaving) == ([("left", "w2")], {"s1", "s2"})
+
+    # A worker that was forgotten can still go.
+    assert "rancher/timeout" in ids(fleet.attempt(delete=["s1", "s2", "w3"]))
+    assert fleet.events("left") == [("left", "w2"), ("left", "w3")]
+    fleet.rancher.block_drains()
+    fleet.create(delete=["s1", "s2"])
+    assert fleet.nodes() == ["s3", "s4", "s5", "w1"]
+
+
 @pytest.mark.parametrize("distribution", [*KINDS, "k3s"])
 def test_a_drain_that_hangs_ends_with_its_cause_and_is_resumed(make, distribution):
     fleet = make(distribution, workers=("w1", "w2", "w3"))
@@ -269,6 +289,13 @@ def test_a_vm_takes_its_turn_only_if_the_cluster_survives_it(make):
     assert ([turn["name"] for turn in agreed["turns"]], agreed["attending"]) == (["s1", "w1"], ["s1", "w2"])
     assert passed(fleet.cluster(stage="plan", left_out=["w1"], **params(w1="replace")))["own_nodes"]["turns"] == []
     assert passed(fleet.cluster(state="absent", check=True, cluster={"name": "prod"}))["has_vms"]
+
+
+def test_replacing_every_server_vm_leaves_no_snapshot_and_says_so(make):
+    fleet, params = vm_fleet(make, ["s1", "s2", "s3"])
+    for names, expected in ((["s1", "s2", "s3"], ["etcd/snapshots-not-kept"]), (["s1", "s2"], [])):
+        plan = passed(fleet.cluster(stage="plan", **params(**dict.fromkeys(names, "replace"))))
+        assert [found for found in ids(plan, "warning") if "etcd/" in found] == expected
 
 
 def test_a_node_whose_vm_is_gone_is_replaced_with_consent(make):

@@ -165,6 +165,87 @@ def test_flannels_backend_cannot_change_not_even_by_an_override(site):
     assert site.refused(cluster_file(rancher_overrides=values)) == ["cni/cannot-change"]
 
 
+def test_the_interface_of_k3s_cannot_change_since_it_gives_etcd_its_address(site):
+    file = cluster_file(distribution="k3s", network={"interface": "eth1"})
+    site.create(file)
+    site.assert_unchanged(file)
+    for network in ({}, {"interface": "eth2"}):
+        assert site.refused({**file, "network": network}) == ["cni/cannot-change"]
+
+
+@pytest.mark.parametrize(
+    ("cni", "change", "heard"),
+    [
+        ("canal", {"mtu": 9000}, False),
+        ("canal", {"interface": "eth1"}, False),
+        ("calico", {"mtu": 9000}, False),
+        ("canal", {"mtu": 1500}, True),
+        ("flannel", {"interface": "eth1"}, True),
+    ],
+)
+def test_rke1_refuses_what_its_cni_would_not_hear_of(site_211, cni, change, heard):
+    site_211.create(cluster_file(distribution="rke1", network={"cni": cni}))
+    file = cluster_file(distribution="rke1", network={"cni": cni, **change})
+    if heard:
+        assert site_211.create(file)["changed"]
+    else:
+        assert site_211.refused(file) == ["cni/cannot-change"]
+
+
+@pytest.mark.parametrize("distribution", ["rke2", "rke1"])
+@pytest.mark.parametrize("at_first", [True, False])
+def test_the_cloud_provider_neither_comes_nor_goes(site_211, distribution, at_first):
+    def file(password):
+        made = cluster_file(distribution=distribution)
+        made["vsphere"]["cloud_provider"] = password and {"username": "csi@vsphere.local", "password": password}
+        return {**made, "kubernetes_version": "v1.29" if distribution == "rke1" else None}
+
+    site_211.rancher.settings["k8s-versions-current"] = "v1.29.15-rancher1-1"
+    first, other = ("first-Pa55word", None) if at_first else (None, "first-Pa55word")
+    site_211.create(file(first))
+    assert site_211.refused(file(other), replace=["prod/cp", "prod/work"]) == ["vsphere/cannot-change"]
+    if at_first:
+        assert site_211.create(file("second-Pa55word"))["changed"]
+
+
+def test_the_plan_says_what_a_change_of_the_cni_leaves_to_happen(site):
+    def run(**network):
+        result = site.create(cluster_file(network={"cni": "cilium", **network}))
+        return [found for severity in ("info", "warning") for found in ids(result, severity) if "cni/" in found]
+
+    assert run() == []
+    assert run(encryption=True) == ["cni/restarts"]
+    assert run(encryption=True, mtu=9000) == ["cni/restarts", "cni/old-mtu"]
+    assert run(encryption=True, mtu=9000) == []
+
+
+def test_an_argument_that_rancher_would_not_pass_on_is_named(site):
+    file = cluster_file(distribution="k3s", network={"pod_cidr": "fd00::/56", "service_cidr": "fd01::/112"})
+    assert "rancher/field-dropped" in ids(site.create(file, check=True), "warning")
+    listing = {"version": "v1.36.1+k3s1", "serverArgs": {"flannel-ipv6-masq": {"type": "boolean"}}}
+    site.rancher.faults.answer(200, {"data": [listing]}, path="/v1-k3s-release/releases", times=None)
+    assert "rancher/field-dropped" not in ids(site.create(file), "warning")
+    site.assert_unchanged(file)
+
+
+@pytest.mark.parametrize(
+    ("place", "version", "retention", "sent", "warned"),
+    [
+        ("site", "v1.33.9+rke2r1", 30, 30, False),
+        ("site", "v1.33.9+rke2r1", 5, None, False),
+        ("site_211", "v1.32.9+rke2r1", 30, None, True),
+        ("site_211", "v1.31.9+rke2r1", 30, None, False),
+    ],
+)
+def test_s3_keeps_as_many_snapshots_as_the_nodes(request, place, version, retention, sent, warned):
+    site = request.getfixturevalue(place)
+    etcd = {"retention": retention, "s3": {"bucket": "etcd", "access_key": "AKIAEXAMPLE", "secret_key": "s3-Pa55word"}}
+    file = cluster_file(kubernetes_version=version, etcd=etcd)
+    assert ("etcd/s3-retention" in ids(site.create(file), "warning")) == warned
+    assert site.rancher.get("clusters", "prod")["spec"]["rkeConfig"]["etcd"]["s3"].get("retention") == sent
+    site.assert_unchanged(file)
+
+
 def test_the_distribution_and_roles_cannot_change(running):
     site, file = running
     for other in {"rke1", "rke2", "k3s"} - {file["distribution"]}:

@@ -286,3 +286,31 @@ def test_an_rke1_pool_is_emptied_before_it_is_removed_so_that_its_nodes_are_drai
     site_211.rancher.faults.before(lambda request: left.append(len(site_211.vms())), method="DELETE", path="nodepools")
     site_211.create(cluster_file(distribution="rke1"), delete=["prod/old"])
     assert left == [3]
+
+
+def test_a_roll_that_no_snapshot_outlasts_says_so(site):
+    def warned(file, **consent):
+        return "etcd/snapshots-not-kept" in ids(site.attempt(file, check=True, **consent), "warning")
+
+    site.create(zonal())
+    every, one = zonal(revision="2"), zonal()
+    one["pools"][0]["revision"] = "2"
+    s3 = {"bucket": "etcd", "access_key": "AKIAEXAMPLE", "secret_key": "s3-Pa55word"}
+    assert warned(every), "also before consent is given"
+    assert warned(every, replace=[f"prod/cp-{zone}" for zone in ZONES])
+    assert not warned({**every, "etcd": {"s3": s3}})
+    assert not warned(one)
+
+
+def test_a_pool_of_dead_workers_goes_before_a_dead_etcd_member(site):
+    file = zonal()
+    file["pools"].append({"name": "zed", "roles": ["worker"], "count": 1})
+    site.create(file)
+    site.rancher.settle()
+    for name in site.vms():
+        if "cp-c" in name or "zed" in name:
+            site.rancher.lose_node(name)
+    start = len(site.rancher.history)
+    file["pools"] = [pool for pool in file["pools"] if pool["name"] not in ("cp-c", "zed")]
+    site.create(file, delete=["prod/cp-c", "prod/zed"], timeout=20)
+    assert [pool for event, pool in events_since(site.rancher, start) if event == "removed"] == ["zed", "cp-c"]

@@ -6,14 +6,19 @@ from collections.abc import Iterator, Sequence
 
 from .._core.changes import IN_PLACE, NEW_NODES, RESTARTS
 from .._core.compare import Difference
-from .._core.findings import WARNING, Finding
+from .._core.findings import INFO, WARNING, Finding
+from .._payloads.cni import PLUGINS
 from .._payloads.rke1 import RKE_CONFIG
+from .._spec.model import RKE2
 
 _RESTARTING = {
     *("kubernetesVersion", "agentEnvVars", "localClusterAuthEndpoint", "machineGlobalConfig", "machineSelectorConfig"),
     *("machineSelectorFiles", "registries", "etcd", "provisionGeneration", "rotateCertificates"),
     *("rotateEncryptionKeys", "defaultPodSecurityAdmissionConfigurationTemplateName"),
+    "networking",  # where the authorized cluster endpoint is on
 }
+_CNI_CHARTS = {f"rke2-{name}" for name in PLUGINS[RKE2]}
+_MTU_FIELDS = {"mtu", "MTU", "vethuMTU", "flannel-conf"}
 _RESTARTING_RKE1 = {"kubernetesVersion", "services", "cloudProvider", "privateRegistries", "network"}
 
 
@@ -40,6 +45,29 @@ def registration_findings(cluster: str, changed: Sequence[Difference]) -> Iterat
             )
             fix = "Change them with kubectl too, or rebuild the pool with a new revision."
             yield Finding("rancher/new-nodes-only", WARNING, f"{cluster}/{pool}", message, fix)
+
+
+def cni_findings(cluster: str, changed: Sequence[Difference]) -> Iterator[Finding]:
+    """What is still to happen once Rancher calls the change applied."""
+    paths = [path[2:] for path, old, new in changed if path[:2] == ("spec", "rkeConfig")]
+    in_charts = [path for path in paths if path[0] == "chartValues" and path[1:2] and path[1] in _CNI_CHARTS]
+    for chart in sorted({path[1] for path in in_charts}):
+        message = (
+            f"Helm upgrades {chart} and restarts the pods that the change concerns, a few nodes at a time. "
+            "Rancher does not wait for that, so the old settings may hold for some minutes after this run."
+        )
+        fix = f"Follow the job helm-install-{chart} in kube-system, and then the CNI's pods."
+        yield Finding("cni/restarts", INFO, cluster, message, fix)
+    in_config = [path for path in paths if path[0] == "machineGlobalConfig"]
+    if any(path[-1] in _MTU_FIELDS for path in (*in_charts, *in_config)):
+        message = "Running pods keep their old MTU, and flannel's VXLAN device keeps it until its node reboots."
+        yield Finding("cni/old-mtu", WARNING, cluster, message, "Drain and reboot the nodes, one at a time.")
+
+
+def no_ipv6_masquerade(version: str) -> Finding:
+    message = f"This Rancher does not pass flannel-ipv6-masq on to {version}, so pods send from their own addresses."
+    fix = "Route the pods' range to the nodes, or use a later release of Rancher and K3s, or rke2."
+    return Finding("rancher/field-dropped", WARNING, "network.pod_cidr", message, fix)
 
 
 def rke1_effect(changed: Sequence[Difference]) -> str:

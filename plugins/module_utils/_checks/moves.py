@@ -75,6 +75,14 @@ def find_moves(pools: Sequence[Pool], live: Mapping[str, LivePool]) -> list[Move
     return sorted(moves, key=lambda move: move.pool not in replaced)
 
 
+def ends_etcd_nodes(pools: Sequence[Pool], live: Mapping[str, LivePool], moves: Sequence[Move]) -> bool:
+    """Whether every etcd node that is there before the first move is gone after the last."""
+    ended = {move.pool for move in moves if move.etcd and move.nodes and (move.action == REPLACE or not move.to)}
+    held = {name for name, pool in live.items() if "etcd" in pool.roles and pool.count}
+    added = {pool.name for pool in pools if "etcd" in pool.roles and pool.count and pool.name not in live}
+    return bool(ended) and held | added <= ended
+
+
 def consent_findings(cluster: str, refused: Iterable[Move], in_place_only: bool) -> Iterator[Finding]:
     for move in refused:
         name, verb = f"{cluster}/{move.pool}", "replace" if move.action == REPLACE else "delete"

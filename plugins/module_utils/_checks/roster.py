@@ -13,6 +13,7 @@ from .._payloads.node_labels import VM_LABEL
 from .._spec.model import Pool, Spec
 from .hosts import Host, Named, left_on_hosts, loss_findings, missing_roles, pair, registered_findings, title
 from .moves import Consent
+from .snapshots import unkept_findings
 from .wording import listed
 
 VM_GROUP = "rancher_vms"
@@ -85,8 +86,11 @@ def plan_roster(spec: Spec, inventory: Inventory, nodes: Sequence[CustomNode], v
         if node.id not in claimed:
             planner.place_stray(node, named)
     roster.turns.sort(key=lambda turn: (turn[1] is not None and turn[1].healthy, turn[0].pool.roles == ("worker",)))
-    roster.retiring.sort(key=lambda node: (node.etcd, "controlplane" in node.roles, title(node)))
+    for going_nodes in (roster.dead, roster.retiring):
+        going_nodes.sort(key=lambda node: (node.etcd, "controlplane" in node.roles, title(node)))
     roster.findings += _survival_findings(spec.name, roster, nodes, vms)
+    if _ends_etcd_nodes(roster, nodes, vms):
+        roster.findings += unkept_findings(spec)
     leaving = [title(node) for node in (*roster.dead, *roster.retiring) if VM_LABEL not in node.labels]
     if leaving:
         roster.findings.append(left_on_hosts(spec.name, leaving, spec.distribution))
@@ -180,6 +184,14 @@ def _inventory_findings(spec: Spec, inventory: Inventory, hosts: Sequence[Host])
         message = f"--limit leaves out {listed(left_out, 160)}: they are not prepared, registered, replaced or removed."
         fix = f"Add them or their group to the limit. The VMs of the cluster file are in the group {VM_GROUP}."
         yield Finding("node/outside-limit", WARNING, spec.name, message, fix)
+
+
+def _ends_etcd_nodes(roster: Roster, nodes: Sequence[CustomNode], vms: VmPlan) -> bool:
+    """A host that joins is there in time for the snapshot."""
+    replaced = [node for host, node in roster.turns if node is not None and vms.action(host.name) == "replace"]
+    ended = {node.id for node in (*replaced, *roster.dead, *roster.retiring) if node.etcd}
+    joins = any("etcd" in host.pool.roles for host in roster.joining)
+    return bool(ended) and not joins and all(node.id in ended for node in nodes if node.etcd)
 
 
 def _survival_findings(cluster: str, roster: Roster, nodes: Sequence[CustomNode], vms: VmPlan) -> Iterator[Finding]:

@@ -6,7 +6,7 @@ import copy
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
-from .documents import Document, overlay, without_nulls
+from .documents import Document, dig, overlay, without_nulls
 
 Path = tuple[str, ...]
 Difference = tuple[Path, Any, Any]
@@ -72,6 +72,24 @@ def converge(live: Document, wanted: Document, owned: Document, maps: Collection
 
     converged: Document = _unkeyed(step((), _keyed(live), _keyed(wanted), owned))
     return copy.deepcopy(converged)
+
+
+def postponing(wanted: Document, live: Document, owned: Document, paths: Iterable[Path]) -> Document:
+    """`wanted`, but under each of `paths` with those fields of `live` that are ours, so that nothing there changes."""
+
+    def ours(value: Any, names: Document) -> Any:
+        if not isinstance(value, Mapping):
+            return value
+        return {key: ours(value[key], names[key]) for key in value if key in names}
+
+    result, kept = _keyed(wanted), ours(_keyed(live), owned)
+    for path in paths:
+        parent = dig(result, *path[:-1], default={})
+        parent.pop(path[-1], None)
+        if dig(kept, *path):
+            parent[path[-1]] = dig(kept, *path)
+    postponed: Document = _unkeyed(result)
+    return postponed
 
 
 def differences(before: Document, after: Document) -> list[Difference]:

@@ -46,6 +46,9 @@ class Application:
             return health.settled, str(health)
 
         self.waiter.until("the cluster", poll, self._hold())
+        if self.builder.held_back:  # the nodes that it waited for may now be gone
+            self._write(Step())
+            self.waiter.until("the cluster", poll, self._hold())
 
     def tidy(self) -> None:
         """Remove what the nodes that have now gone were still using."""
@@ -56,7 +59,14 @@ class Application:
         if not moves:
             return []
         health = self.builder.health()
-        return sorted(moves, key=lambda move: (_has_nodes(health, move.pool), move.pool not in health.unsettled))
+
+        def rank(move: Move) -> tuple[bool, bool, bool]:
+            failing = move.pool in health.unsettled
+            # Rancher holds an etcd node until all others have a new plan, which one that is down never takes.
+            frees_etcd = failing and not move.etcd and move.action != REPLACE
+            return _has_nodes(health, move.pool), not failing, not frees_etcd
+
+        return sorted(moves, key=rank)
 
     def _make(self, move: Move, later: Sequence[Move]) -> None:
         if move.pool not in self.builder.pools:  # another run has removed it since the plan

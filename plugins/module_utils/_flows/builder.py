@@ -64,6 +64,7 @@ class Builder(ABC):
         self.server, self.spec, self._login, self._adopt = server, spec, vcenter, adopt
         self.cluster: Document | None = None
         self.pools: dict[str, LivePool] = {}
+        self.held_back: set[str] = set()  # keys of the file that the last sync found to wait for new nodes
         self._credentials: list[Document] = []
         self._counted = [pool for pool in spec.pools if pool.count is not None]
 

@@ -7,9 +7,21 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from .._checks.judge import Skip
-from .._checks.moves import SHRINK, Consent, Move, consent_findings, find_moves, pool_findings, quorum_findings
+from .._checks.moves import (
+    SHRINK,
+    Consent,
+    Move,
+    consent_findings,
+    ends_etcd_nodes,
+    find_moves,
+    pool_findings,
+    quorum_findings,
+)
+from .._checks.routes import S3
+from .._checks.snapshots import unkept_findings
 from .._checks.versions import numbers, version_findings
 from .._core.changes import Change, as_diff
+from .._core.documents import dig
 from .._core.findings import ERROR, Finding, errors_among, worst_first
 from .._core.marks import slow_hash
 from .._core.masking import Masker
@@ -61,6 +73,9 @@ def make_plan(builder: Builder, consent: Consent, masker: Masker) -> Plan:
     shown = allowed if consent.in_place_only else moves
     preview = Engine(spec.name, masker, preview=True)
     builder.sync(preview, Step(now=shown))
+    if ends_etcd_nodes(spec.pools, builder.pools, shown):
+        too_late = S3 in builder.held_back and not dig(builder.cluster, "spec", "rkeConfig", "etcd", "s3")
+        findings += unkept_findings(spec, s3_comes_later=too_late)
     changes = [*preview.changes, *(move.as_change(spec.name) for move in shown)]
     stale = sorted({move.pool for move in refused})
     return Plan(spec.name, changes, allowed, stale, [*findings, *preview.findings])

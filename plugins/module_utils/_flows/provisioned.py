@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._checks.effects import provisioned_effect, registration_findings
+from .._checks.effects import cni_findings, no_ipv6_masquerade, provisioned_effect, registration_findings
 from .._checks.fixed_settings import (
     fixed_setting_findings,
     name_clash,
@@ -13,7 +13,9 @@ from .._checks.fixed_settings import (
     other_kind_of_nodes,
 )
 from .._checks.moves import REPLACE, LivePool
-from .._core.compare import differences
+from .._checks.routes import REGISTRIES, ROUTES, S3, held_back_findings, lacking_pools, needs_of_new_routes
+from .._checks.snapshots import needs_s3_retention, passes_s3_retention, s3_retention_lost
+from .._core.compare import differences, postponing
 from .._core.documents import Document, dig
 from .._core.errors import Refused
 from .._core.findings import Finding
@@ -21,7 +23,7 @@ from .._core.health import Health
 from .._core.marks import OWNER_LABEL, slow_hash
 from .._payloads import logins, provisioned_cluster
 from .._payloads.provisioned_cluster import ROLE_FIELDS, References
-from .._rancher.health import machine_pools, provisioned_health
+from .._rancher.health import CLUSTER_LABEL, MACHINE_POOL_LABEL, machine_pools, provisioned_health, vms_of
 from .._rancher.stores import KubeStore
 from .._spec.model import K3S, RKE1, RKE2, Pool
 from .builder import Builder, Step
@@ -116,12 +118,24 @@ class ProvisionedBuilder(Builder):
 
     def refusals(self) -> Iterator[Finding]:
         if self.cluster is not None:
-            references = References(self.version, self.endpoints, self.vcenter, "", "", {})
-            target = target_of(self.store, self.cluster, provisioned_cluster.cluster(self.spec, references, []))
-            yield from fixed_setting_findings(self.cluster, target, self.spec.distribution)
+            yield from fixed_setting_findings(self.cluster, self._settings_target(), self.spec.distribution)
         for pool in self._counted:
             if pool.name not in self.pools:
                 yield from self._name_clashes(pool.name)
+
+    def _settings_target(self) -> Document:
+        """What the cluster would become, apart from its pools and logins."""
+        references = References(self.version, self.endpoints, self.vcenter, "", "", {})
+        return target_of(self.store, self.cluster, provisioned_cluster.cluster(self.spec, references, []))
+
+    def _dropped_settings(self) -> Iterator[Finding]:
+        """What this Rancher would not hand to the nodes."""
+        spec, server = self.spec, self.server
+        if needs_s3_retention(spec, self.version) and not passes_s3_retention(server.version):
+            yield s3_retention_lost(spec, self.version, server.version)
+        masquerades = spec.distribution == K3S and ":" in spec.network.pod_cidr
+        if masquerades and server.drops_argument(K3S, self.version, "flannel-ipv6-masq"):
+            yield no_ipv6_masquerade(self.version)
 
     def _name_clashes(self, pool: str) -> Iterator[Finding]:
         """Rancher names a pool's objects <cluster>-<pool>, which prod with eu-work and prod-eu with work share."""
@@ -134,11 +148,13 @@ class ProvisionedBuilder(Builder):
     def sync(self, engine: Engine, step: Step) -> None:
         spec, mark = self.spec, self.mark
         in_use = _credentials_of(self.cluster)
-        needs_s3 = bool(spec.etcd.snapshots and spec.etcd.s3.bucket)
+        held = self._hold_back(engine, step)
+        needs_s3 = bool(spec.etcd.snapshots and spec.etcd.s3.bucket) and S3 not in held
         credential = self._vsphere_credential(engine, in_use)
         s3 = logins.s3_credential(f"{spec.name}-s3", spec.etcd.s3)
         s3_credential = self._ensure_credential(engine, "s3", s3, in_use) if needs_s3 else ""
-        secrets = {registry: self._registry_secret(engine, registry) for registry in spec.registries.auth}
+        registries = () if REGISTRIES in held else spec.registries.auth
+        secrets = {registry: self._registry_secret(engine, registry) for registry in registries}
 
         pools, counts, guests = [], {}, {}
         for pool in self._counted:
@@ -152,9 +168,14 @@ class ProvisionedBuilder(Builder):
                 ours = dig(mark.fields, "spec", "rkeConfig", "machinePools", name)
                 pools.append({**{key: settings[key] for key in ours if key in settings}, "quantity": count})
 
-        references = References(self.version, self.endpoints, self.vcenter, credential, s3_credential, secrets)
+        retention = needs_s3_retention(spec, self.version) and passes_s3_retention(self.server.version)
+        references = References(
+            self.version, self.endpoints, self.vcenter, credential, s3_credential, secrets, retention
+        )
+        document = provisioned_cluster.cluster(spec, references, pools)
+        waiting = [path for key in held for path in ROUTES[key].fields]
         wanted = Wanted(
-            provisioned_cluster.cluster(spec, references, pools),
+            postponing(document, self.cluster, mark.fields, waiting) if self.cluster and held else document,
             counts={pool: count for pool, count in counts.items() if count is not None},
             guests={pool: value for pool, value in guests.items() if value},
             adopted={pool["name"]: fields for pool in pools if (fields := self._adopted_fields(pool))},
@@ -162,13 +183,56 @@ class ProvisionedBuilder(Builder):
             effect=provisioned_effect,
         )
         stored = engine.ensure(self.store, self.cluster, wanted)
+        if engine.preview:
+            engine.findings += self._dropped_settings()
         if engine.preview and self.cluster is not None:
-            engine.findings += registration_findings(spec.name, differences(self.cluster, stored))
+            changed = differences(self.cluster, stored)
+            engine.findings += [*registration_findings(spec.name, changed), *cni_findings(spec.name, changed)]
         if not engine.preview:
             self.cluster = stored
         if not step.later:
             self._prune(engine, stored)
             self._prune_credentials(engine, _credentials_of(stored))
+
+    def _hold_back(self, engine: Engine, step: Step) -> set[str]:
+        """The keys to leave out of this write. A preview shows the end of the run, so it leaves out fewer."""
+        if self.cluster is None or self.spec.has_own_nodes:  # those are prepared before the cluster is written
+            return set()
+        needs = needs_of_new_routes(self.spec, self.cluster, self._settings_target())
+        texts = self._outgoing_cloud_configs() if needs else {}
+        lacking = {key: pools for key, lines in needs.items() if (pools := lacking_pools(lines, texts))}
+        self.held_back = set(lacking)
+        if not engine.preview:
+            return self.held_back
+        engine.findings += held_back_findings(self.spec, self.cluster, lacking)
+        staying = {
+            name
+            for name, pool in self.pools.items()
+            if (pool.stale_fields or name not in self._wanted) and not (step.move(name, REPLACE) or step.removes(name))
+        }
+        return {key for key, pools in lacking.items() if pools & staying}
+
+    def _outgoing_cloud_configs(self) -> dict[str, set[str]]:
+        """By pool, those that its VMs have and the file no longer gives. The VMs count: a roll may be under way."""
+        machines = self.server.machines.find(CLUSTER_LABEL, self.spec.name)
+        vms = vms_of(self.server, self.spec.name, machines)
+        holders = [
+            (name, self._configs.get(config_ref(pool)))
+            for name, pool in machine_pools(self.cluster).items()
+            if self.pools[name].count
+        ]
+        for machine in machines:
+            vm = vms.get(dig(machine, "spec", "infrastructureRef", "name"))
+            if not dig(machine, "metadata", "deletionTimestamp"):
+                holders.append((dig(machine, "metadata", "labels", MACHINE_POOL_LABEL), dig(vm, "spec")))
+        wanted = {dig(config.fields, "cloudConfig", default="").strip() for config in self._wanted.values()}
+        texts: dict[str, set[str]] = {}
+        for name, holder in holders:
+            text = dig(holder, "cloudConfig", default="").strip()
+            is_ours = name in self._wanted or (name in self.pools and self.pools[name].ours)
+            if holder and is_ours and text not in wanted:
+                texts.setdefault(name, set()).add(text)
+        return texts
 
     def _machine_config(self, engine: Engine, pool: Pool, step: Step) -> tuple[str, str]:
         """The name of the config that the pool is to use, and the digest of its cloud-config."""

@@ -115,9 +115,16 @@ class Server:
         if distribution == EKS:  # Rancher keeps no list for it, so its default minor stands in
             minor = re.findall(r"^v?(\d+\.\d+)", self.setting("rke2-default-version"))
             return [f"v{number}" for number in minor], ""
-        releases = self.client.get(f"/v1-{distribution}-release/releases").get("data") or []
         default = self.setting(f"{distribution}-default-version")
-        return [release["version"] for release in releases], f"v{default.removeprefix('v')}"
+        return [release["version"] for release in self._releases(distribution)], f"v{default.removeprefix('v')}"
+
+    def drops_argument(self, distribution: str, version: str, name: str) -> bool:
+        """Rancher passes on to a node only the arguments that its metadata lists for the release."""
+        found = [release for release in self._releases(distribution) if release["version"] == version]
+        return any(name not in dig(release, "serverArgs", default={}) for release in found)
+
+    def _releases(self, distribution: str) -> list[Document]:
+        return self.client.get(f"/v1-{distribution}-release/releases").get("data") or []
 
     def managed_cluster(self, name: str) -> Document | None:
         """The /v3 cluster of that name. Every kind of cluster has one, and one that stays beats one that is leaving."""
