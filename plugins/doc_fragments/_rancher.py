@@ -14,7 +14,9 @@ options:
     description: The bearer token of an API key with no scope. Defaults to E(RANCHER_TOKEN).
     type: str
   ca_path:
-    description: A PEM file with the CA of Rancher's certificate. Defaults to E(RANCHER_CA_PATH), then to public CAs.
+    description:
+      - A PEM file with the CA of Rancher's certificate.
+      - Defaults to E(RANCHER_CA_PATH), then to E(REQUESTS_CA_BUNDLE), then to the system's CAs and the public ones.
     type: path
   validate_certs:
     description: Whether to verify Rancher's certificate. Defaults to E(RANCHER_VALIDATE_CERTS), then to V(true).

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from unittest import mock
 
 import yaml
-from ansible.module_utils.testing import patch_module_args
+from ansible.release import __version__ as core_version
 
 from tests.support.checkout import ansible_environment
 
@@ -62,16 +62,25 @@ def module(module_name, /, check=False, diff=False, **params):
     main = importlib.import_module(f"plugins.modules.{module_name}").main
     printed = io.StringIO()
     args = {**params, "_ansible_check_mode": check, "_ansible_diff": diff, "_ansible_no_log": True}
+    with _as_a_module(args), contextlib.redirect_stdout(printed), contextlib.suppress(SystemExit):
+        main()
+    result = json.loads(printed.getvalue())
+    result.pop("_ansible_new_secrets", None)  # as the controller does from 2.22 on, to mask them
+    return result
+
+
+@contextlib.contextmanager
+def _as_a_module(args):
+    """A module expects a process of its own, without the warnings of the one before."""
+    warnings = "ansible.module_utils.common.warnings._global_warnings"
+    if core_version.startswith("2.16."):
+        given = json.dumps({"ANSIBLE_MODULE_ARGS": args}).encode()
+        with mock.patch(warnings, []), mock.patch("ansible.module_utils.basic._ANSIBLE_ARGS", given):
+            yield
+        return
+    from ansible.module_utils.testing import patch_module_args
+
     # Once a test has imported controller code, Ansible would print a module's warnings instead of returning them.
     as_target = mock.patch("ansible.module_utils._internal.is_controller", False)
-    # A module expects a process of its own, without the warnings of the one before.
-    afresh = mock.patch.dict("ansible.module_utils.common.warnings._global_warnings", clear=True)
-    with (
-        as_target,
-        afresh,
-        patch_module_args(args),
-        contextlib.redirect_stdout(printed),
-        contextlib.suppress(SystemExit),
-    ):
-        main()
-    return json.loads(printed.getvalue())
+    with as_target, mock.patch.dict(warnings, clear=True), patch_module_args(args):
+        yield

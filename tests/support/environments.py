@@ -18,6 +18,7 @@ OLDEST_CORE = "ansible-core>=2.16,<2.17"
 AWX_CARRIER = "ansible==12.3.0"  # the community package, which holds awx.awx 24.6.1
 # From 51 on, every start of ansible-core 2.19 or later prints a warning about Ansible's own use of DSA.
 NEWEST_CORE = "ansible-core cryptography<51"
+_TOOLS = ("cryptography<", "hypothesis=", "pytest=", "trustme=")
 _QUIET = ("-q", "--disable-pip-version-check")
 _MINORS = range(10, 30)
 
@@ -86,6 +87,23 @@ def newest_core():
     """The ansible-playbook of the newest ansible-core that the machine's newest Python allows."""
     minor = max(pythons())
     return _core(f"ansible-newest-3.{minor}", NEWEST_CORE, lambda: pythons()[minor])
+
+
+def packages(name, python, *requirements):
+    """A folder for PYTHONPATH, so that the environment itself stays as users have it."""
+    home = BUILD / name
+    with _outdated(home, " ".join(requirements)) as outdated:
+        if outdated:
+            shutil.rmtree(home, ignore_errors=True)
+            subprocess.run([python, "-m", "pip", "install", *_QUIET, "--target", home, *requirements], check=True)
+    return home
+
+
+def tools_for(python):
+    """What pytest needs to run inside another core's environment."""
+    lines = (ROOT / "requirements-dev.txt").read_text().splitlines()
+    pins = [line.split()[0] for line in lines if line.startswith(_TOOLS)]
+    return packages(f"{python.parents[1].name}-tools", python, *pins)
 
 
 def awx_collection():

@@ -20,6 +20,7 @@ from .._core.documents import Document
 from .._core.errors import InputError, MissingLibrary, naming
 from .._core.text import shorten
 from .._spec import values
+from .._web import sessions
 from .errors import AlreadyExists, Conflict, Forbidden, InUse, NotFound, RancherError, Unavailable
 
 try:
@@ -70,13 +71,17 @@ class Client:
             raise InputError("No Rancher token is set. Set rancher_token, or RANCHER_TOKEN in the environment.")
         if not re.fullmatch(r"[!-9;-~]+:[!-~]+", self._token):
             raise InputError("The Rancher token must be the whole bearer token: its name, a colon and its secret.")
+        ca_path = ca_path or sessions.bundle_in_environment()
         if verify and ca_path and not os.path.exists(ca_path):
             raise InputError(f"The CA file {ca_path} for Rancher does not exist.")
         if not verify:
             warnings.filterwarnings("ignore", message="Unverified HTTPS request")
-        self._verify = (ca_path or True) if verify else False
+        try:
+            self.trust = sessions.context_for(ca_path, verify)
+        except OSError:
+            raise InputError(f"The CA file {ca_path} for Rancher holds no PEM certificate that can be read.") from None
         self._timeout = timeout
-        self._session = requests.Session()
+        self._session = sessions.open_session(self.trust)
         self._session.headers.update({"Accept": "application/json", "User-Agent": "drover.rancher"})
 
     def get(self, path: str, query: Mapping[str, str] | None = None) -> Document:
@@ -141,7 +146,6 @@ class Client:
             params=query,
             json=body,
             auth=self._authorize,
-            verify=self._verify,
             timeout=self._timeout,
             allow_redirects=False,
             stream=True,
@@ -155,8 +159,6 @@ class Client:
 
     def _explain(self, error: requests.RequestException, call: str) -> RancherError:
         cause = _root_cause(error)
-        if isinstance(error, requests.exceptions.SSLError) and re.search("NO_CERTIFICATE|PEM lib", cause):
-            return RancherError(f"The CA file {self._verify} for Rancher holds no PEM certificate that can be read.")
         if isinstance(error, requests.exceptions.SSLError) and "WRONG_VERSION_NUMBER" in cause:
             return RancherError(f"{self.url}, or the controller's proxy, does not speak TLS. Check scheme and port.")
         if isinstance(error, requests.exceptions.SSLError) and not re.search("EOF|timed out", cause):

@@ -45,7 +45,7 @@ def _as_the_controller(client: ProbingClient, server_url: str) -> Upgrade | Unkn
     route = client.route()
     if not route.is_secure:
         return Unknown("The WebSocket was not tried, as Rancher's address is not https.", severity=INFO)
-    return _upgrade(client, route, client.trust(), as_nodes_do=client.url.lower() == server_url.lower())
+    return _upgrade(client, route, client.trust, as_nodes_do=client.url.lower() == server_url.lower())
 
 
 def _upgrade(client: ProbingClient, route: dial.Route, cas: ssl.SSLContext, as_nodes_do: bool) -> Upgrade | Unknown:

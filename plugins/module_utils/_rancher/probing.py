@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import os
 import re
 import ssl
 import time
@@ -19,7 +18,6 @@ from .._core.errors import InputError
 from .._core.findings import INFO
 from .._spec.proxy_url import parse_proxy_url
 from .._web.dial import NotVerified, Route
-from .._web.trust import public, unverified
 from .client import Client, _Reply
 from .errors import Forbidden, NotFound, RancherError, Unavailable
 
@@ -52,18 +50,10 @@ class ProbingClient(Client):
         """The controller's own way to Rancher, which takes the proxy of its environment."""
         proxy = requests.utils.select_proxy(self.url, requests.utils.get_environ_proxies(self.url))
         try:
-            return Route(self.url, self._timeout, proxy=parse_proxy_url(proxy) if proxy else None)
+            through = parse_proxy_url(proxy) if proxy else None
+            return Route(self.url, self._timeout, proxy=through, proxy_trust=self.trust)
         except InputError as error:
             raise RancherError(f"The proxy in this machine's environment cannot be used. {error}") from None
-
-    def trust(self) -> ssl.SSLContext:
-        """The CAs by which the API calls are verified."""
-        verify = self._session.merge_environment_settings(self.url, {}, None, self._verify, None)["verify"]
-        if not isinstance(verify, str):
-            return public() if verify else unverified()
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.load_verify_locations(**{"capath" if os.path.isdir(verify) else "cafile": verify})
-        return context
 
     def _patiently(self, method: str, path: str, body: Document | None, query: Mapping[str, str] | None) -> _Reply:
         if self._silence:

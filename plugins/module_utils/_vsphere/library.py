@@ -17,7 +17,7 @@ from .._checks.vsphere_orders import LIBRARY, LIBRARY_ITEM, Name, Order
 from .._core.findings import INFO
 from .._core.text import shorten
 from .resolver import similar
-from .session import Login, Patience, tls_context
+from .session import Login, Patience, https_connection, tls_context
 
 _SESSION, _LIBRARIES, _ITEMS = "cis/session", "content/library", "content/library/item"
 _MAX_ANSWER = 4 * 2**20
@@ -69,10 +69,7 @@ class _Api:
 
 @contextlib.contextmanager
 def _connect(login: Login, patience: Patience) -> Iterator[_Api]:
-    host, port = login.proxy or (login.host, login.port)
-    connection = HTTPSConnection(host, port, timeout=patience.seconds, context=tls_context(login))
-    if login.proxy:
-        connection.set_tunnel(login.host, login.port)
+    connection = https_connection(login, tls_context(login), patience.seconds)
     with contextlib.closing(connection):
         api = _Api(connection, patience)
         basic = base64.b64encode(f"{login.username}:{login.password}".encode()).decode()

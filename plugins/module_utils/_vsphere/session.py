@@ -8,13 +8,14 @@ import socket
 import ssl
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from http.client import HTTPException
+from http.client import HTTPException, HTTPSConnection
 from typing import Any, TypeVar
 from urllib.parse import urlsplit
 from xml.parsers.expat import ExpatError
 
 from .._core.errors import InputError, MissingLibrary
 from .._core.parallel import gather
+from .._web import tls
 from .errors import (
     LoginRefused,
     MissingPrivilege,
@@ -132,18 +133,19 @@ def connect(login: Login, patience: Patience | None = None) -> Iterator[Session]
         raise MissingLibrary("pyvmomi")
     if "httpConnectionTimeout" not in inspect.signature(SoapStubAdapter).parameters:
         raise MissingLibrary("pyvmomi>=8")
-    proxy_host, proxy_port = login.proxy or (None, None)
+    trust = tls_context(login)
+    seconds = patience.seconds if patience else min(login.timeout, _REQUEST_SECONDS)
     stub = SoapStubAdapter(
         host=login.host,
         port=login.port,
         version=_API_VERSION,
-        sslContext=tls_context(login),
-        httpProxyHost=proxy_host,
-        httpProxyPort=proxy_port,
+        sslContext=trust,
         poolSize=CONNECTIONS,
         connectionPoolTimeout=_IDLE_SECONDS,
-        httpConnectionTimeout=patience.seconds if patience else min(login.timeout, _REQUEST_SECONDS),
+        httpConnectionTimeout=seconds,
     )
+    # pyvmomi's own tunnel differs from release to release, and in 8.0.3 it raises a TypeError.
+    stub.scheme = lambda *_address, **_options: https_connection(login, trust, seconds)
     if patience:
         invoke = stub.InvokeMethod
         stub.InvokeMethod = lambda *arguments: patience.call(lambda: invoke(*arguments))
@@ -164,14 +166,17 @@ def _log_out(login: Login, content: Any) -> None:
         content.sessionManager.Logout()
 
 
+def https_connection(login: Login, trust: ssl.SSLContext, seconds: float) -> HTTPSConnection:
+    host, port = login.proxy or (login.host, login.port)
+    connection = HTTPSConnection(host, port, timeout=seconds, context=trust)
+    if login.proxy:
+        connection.set_tunnel(login.host, login.port)
+    return connection
+
+
 def tls_context(login: Login) -> ssl.SSLContext:
-    if not login.validate_certs:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-        context.check_hostname = False
-        context.verify_mode = ssl.CERT_NONE
-        return context
     try:
-        return ssl.create_default_context(cafile=login.ca_path or None)
+        return tls.verifying(login.ca_path) if login.validate_certs else tls.unverified()
     except OSError as error:
         raise InputError(f"ca_path {login.ca_path} is not a readable file of PEM certificates: {error}") from None
 

@@ -16,6 +16,7 @@ from .._core.parallel import gather
 from .._core.text import shorten
 from .._spec.proxy_url import ProxyUrl
 from .._spec.values import authority, host_and_port
+from .tls import verifying
 
 try:
     from urllib3.util.ssltransport import SSLTransport
@@ -152,7 +153,7 @@ def _first_hop(route: Route) -> socket.socket:
     except OSError as error:
         raise NotConnected(error.strerror or "no route") from None
     if proxy and proxy.scheme == "https":
-        return _secured(connection, proxy.host, route.proxy_trust or ssl.create_default_context())
+        return _secured(connection, proxy.host, route.proxy_trust or verifying())
     return connection
 
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import socket
 import ssl
 import warnings
@@ -13,6 +12,7 @@ from urllib.parse import urlsplit
 
 from .._core.errors import DroverError, MissingLibrary
 from .._core.parallel import gather
+from . import sessions
 
 try:
     import requests
@@ -76,14 +76,17 @@ def fetch(
         raise MissingLibrary("requests")
     url = url.strip()
     server = _server_of(url)
-    if ca_path and not os.path.exists(ca_path):
-        raise Untrusted(f"The CA file {ca_path} does not exist.")
-    # The system's trust store holds a company's CA; the bundle that comes with requests does not.
-    verify = (ca_path or ssl.get_default_verify_paths().cafile or True) if validate_certs else False
+    ca_path = ca_path or (sessions.bundle_in_environment() if use_environment else None)
+    try:
+        trust = sessions.context_for(ca_path, validate_certs)
+    except FileNotFoundError:
+        raise Untrusted(f"The CA file {ca_path} does not exist.") from None
+    except OSError:
+        raise Untrusted(f"The CA file {ca_path} holds no PEM certificate that can be read.") from None
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Unverified HTTPS request")
         # The timeout of requests is per read: it bounds neither a name look-up nor a server that trickles.
-        (outcome,) = gather([lambda: _download(url, server, max_bytes, timeout, verify, use_environment)], timeout)
+        (outcome,) = gather([lambda: _download(url, server, max_bytes, timeout, trust, use_environment)], timeout)
     if isinstance(outcome, Exception):
         raise _timed_out(server, timeout) if isinstance(outcome, TimeoutError) else outcome
     return outcome
@@ -103,14 +106,14 @@ def _server_of(url: str) -> str:
     return f"{parts.scheme}://{host}" + (f":{port}" if port else "")
 
 
-def _download(url: str, server: str, limit: int, timeout: float, verify: bool | str, use_environment: bool) -> bytes:
-    with requests.Session() as session:
+def _download(url: str, server: str, limit: int, timeout: float, trust: ssl.SSLContext, use_environment: bool) -> bytes:
+    with sessions.open_session(trust) as session:
         session.trust_env = use_environment
         session.max_redirects = _MAX_REDIRECTS
         session.headers["Accept-Encoding"] = "identity"
         session.hooks["response"].append(_drop_redirect_body)
         try:
-            with session.get(url, stream=True, timeout=timeout, verify=verify) as response:
+            with session.get(url, stream=True, timeout=timeout) as response:
                 if response.status_code != 200:
                     raise BadStatus(server, response.status_code)
                 body = bytearray()
@@ -134,7 +137,7 @@ def _explain(error: Exception, server: str, timeout: float) -> FetchError:
         if isinstance(cause, ssl.SSLCertVerificationError):
             return Untrusted(f"{server} has a TLS certificate that is not trusted: {cause.verify_message}.")
         if isinstance(cause, ssl.SSLError):
-            return Untrusted(f"{server} could not be reached over TLS: {cause.reason or 'the CA file is unusable'}.")
+            return Untrusted(f"{server} could not be reached over TLS: {cause.reason or 'the handshake was cut off'}.")
         if isinstance(cause, (socket.timeout, requests.Timeout)):
             return _timed_out(server, timeout)
     if isinstance(error, requests.TooManyRedirects):

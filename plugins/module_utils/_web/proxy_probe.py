@@ -11,6 +11,7 @@ from .._core.text import shorten
 from .._spec.proxy_url import ProxyUrl
 from . import dial, trust
 from .dial import Answer, DialError, NotConnected, Route, Silence, TunnelRefused
+from .tls import unverified
 
 _SCHEME = re.compile(r"(?:^|,)\s*([A-Za-z][\w-]{0,19})(?=\s+[^\s=]|\s*,|\s*$)")
 
@@ -68,7 +69,7 @@ def _examine(errand: Errand, route: Route) -> Tls:
     if not errand.target.is_rancher:
         return trust.examine(route, (CA_CERTS, PUBLIC), ca_certs=errand.ca_certs)
     # A node, too, fetches Rancher's CA unverified. Nothing secret is sent on its word.
-    cacerts = dial.get(route, "/cacerts", trust.unverified()).body.decode(errors="replace").strip()
+    cacerts = dial.get(route, "/cacerts", unverified()).body.decode(errors="replace").strip()
     return trust.examine(route, (CACERTS, PUBLIC, CA_CERTS), cacerts, errand.ca_certs)
 
 

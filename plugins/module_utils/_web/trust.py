@@ -12,6 +12,7 @@ from .._checks.facts_network import CA_CERTS, CACERTS, OUT_OF_DATE, PUBLIC, UNKN
 from .._core.errors import MissingLibrary
 from .._core.x509 import read_certificate
 from .dial import DialError, NotVerified, Route, certificate_of
+from .tls import unverified, without_cas
 
 try:
     import certifi
@@ -21,15 +22,12 @@ else:
     HAS_CERTIFI = True
 
 _PEM = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----", re.ASCII)
-_PARTIAL_CHAIN = 0x80000  # ssl.VERIFY_X509_PARTIAL_CHAIN, from Python 3.10
 _FAULTS = {9: OUT_OF_DATE, 10: OUT_OF_DATE, 62: WRONG_NAME, 64: WRONG_NAME}  # by OpenSSL's code
 
 
 def _strict() -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    # Go reads no name from the subject, and ends a chain at any certificate that it was given.
-    context.hostname_checks_common_name = False
-    context.verify_flags |= _PARTIAL_CHAIN
+    context = without_cas()
+    context.hostname_checks_common_name = False  # Go reads no name from the subject
     return context
 
 
@@ -49,14 +47,6 @@ def public() -> ssl.SSLContext:
         raise MissingLibrary("requests")
     context = _strict()
     context.load_verify_locations(certifi.where())
-    return context
-
-
-@cache
-def unverified() -> ssl.SSLContext:
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.check_hostname = False
-    context.verify_mode = ssl.CERT_NONE
     return context
 
 

@@ -16,7 +16,7 @@ from ..._core.errors import DroverError, InputError
 from ..._core.text import decode
 from ..._guest.nginx_config import CLIENT_HEADER, FORWARDED_HEADER
 from ..._guest.nginx_site import MAX_DOCUMENT_BYTES, parse_address, parse_documents
-from ..._web.trust import unverified
+from ..._web.tls import unverified, verifying
 
 _TIMEOUT_SECONDS = 10
 
@@ -38,7 +38,7 @@ def _shown(url: str) -> str:
 def tls_context(ca_path: str | None, validate_certs: bool) -> ssl.SSLContext:
     if not validate_certs:
         return unverified()
-    context = ssl.create_default_context()
+    context = verifying()
     if ca_path:
         try:
             with open(os.path.expanduser(ca_path), "rb") as file:

@@ -16,7 +16,7 @@ from pathlib import Path
 from ..._core.errors import DroverError
 from ..._guest import nginx_config
 from ..._guest.nginx_config import CONFIG, ERROR_LOG, PID_FILE, REVISION_HEADER, socket_name
-from ..._web.trust import unverified
+from ..._web.tls import unverified
 from ..machine import Machine
 from .store import read, write
 

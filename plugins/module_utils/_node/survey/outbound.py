@@ -18,6 +18,7 @@ from ..._spec.values import host_and_port
 from ..._web import dial, trust
 from ..._web.dial import DialError, NotConnected, Route, Silence, TunnelRefused
 from ..._web.proxy_probe import Errand, answered
+from ..._web.tls import unverified
 
 _MOST_DOMAINS = 32  # the kubelet's own limit
 # Each exchange has a limit of its own. This bounds a series of them that are all slow.
@@ -86,10 +87,10 @@ class Caller:
         if not passage.target.is_rancher:
             return replace(passage, tls=trust.examine(route, [CA_CERTS], ca_certs=self.ca_certs))
         # Unverified, as the agent's installer fetches the CA. Nothing secret is sent.
-        ping = dial.get(route, "/ping", trust.unverified())
+        ping = dial.get(route, "/ping", unverified())
         if ping.body.strip() != b"pong":
             return replace(passage, fault=NOT_RANCHER, detail=f"/ping gave HTTP {ping.status} and no pong")
-        cacerts = self.cacerts or dial.get(route, "/cacerts", trust.unverified()).body.decode(errors="replace").strip()
+        cacerts = self.cacerts or dial.get(route, "/cacerts", unverified()).body.decode(errors="replace").strip()
         return replace(passage, tls=trust.examine(route, (CACERTS, CA_CERTS), cacerts, self.ca_certs))
 
 
