@@ -39,7 +39,7 @@ options:
     env:
       - name: RANCHER_TOKEN
   ca_path:
-    description: A PEM file with the CA of Rancher's certificate, if that is not a public one.
+    description: A PEM file with the CA of Rancher's certificate, if the system does not trust it.
     type: str
     env:
       - name: RANCHER_CA_PATH
@@ -95,7 +95,7 @@ from typing import Any
 from ansible.errors import AnsibleParserError
 from ansible.module_utils.basic import missing_required_lib
 from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructable
-from ansible.utils.unsafe_proxy import wrap_var
+from ansible.release import __version__ as core_version
 
 from ..module_utils._core.documents import Document
 from ..module_utils._core.errors import DroverError, InputError, MissingLibrary, naming
@@ -106,6 +106,7 @@ from ..module_utils._rancher.server import Server
 from ..module_utils._spec import values
 
 _CACHE_FORMAT = 1
+_TEMPLATES_ANY_TEXT = tuple(map(int, core_version.split(".")[:2])) < (2, 19)
 
 
 class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
@@ -177,8 +178,12 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         self.inventory.add_host(host)
         for group in _groups(node):
             self.inventory.add_host(host, self.inventory.add_group(re.sub(r"[^A-Za-z0-9]", "_", group)))
-        # Whoever can label a node must not be able to run a lookup on the controller.
-        variables = wrap_var({"ansible_host": node["address"], **{f"rancher_node_{key}": node[key] for key in node}})
+        variables = {"ansible_host": node["address"], **{f"rancher_node_{key}": node[key] for key in node}}
+        if _TEMPLATES_ANY_TEXT:
+            # Whoever can label a node must not be able to run a lookup on the controller.
+            from ansible.utils.unsafe_proxy import wrap_var
+
+            variables = wrap_var(variables)
         for name, value in variables.items():
             self.inventory.set_variable(host, name, value)
         strict = self.get_option("strict")

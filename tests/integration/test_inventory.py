@@ -148,6 +148,21 @@ def test_what_rancher_says_stays_text_also_from_the_cache(site, tmp_path, core):
     assert len(site.rancher.requests) - before == listed(site.rancher)[1]
 
 
+def test_the_newest_core_needs_no_unsafe_proxy(site, tmp_path):
+    """ansible-core 2.23 deprecates that module."""
+    python = core_or_skip(environments.newest_core).with_name("python")
+    on_hosts(site, "rke2", "prod")
+    without = tmp_path / "ansible-inventory"
+    without.write_text(
+        f"#!{python}\nimport sys\nfrom ansible.cli.inventory import main\n"
+        "sys.modules['ansible.utils.unsafe_proxy'] = None\nmain()\n"
+    )
+    without.chmod(0o755)
+    done = read(source(tmp_path), site.rancher.env, program=without)
+    assert done.returncode == 0, done.stderr
+    assert len(json.loads(done.stdout)["_meta"]["hostvars"]) == 2
+
+
 def test_a_refused_token_and_a_missing_library_are_named(rancher, tmp_path):
     refused = read(source(tmp_path), rancher.env | {"RANCHER_TOKEN": "token-abcde:wrongsecretwrongsecret"}, "-vvv")
     assert refused.returncode != 0
