@@ -30,11 +30,12 @@ def test_takeover(tmp_path, family, distribution):
     running = {"docker", "containerd"} if distribution == "rke1" else {"rancher-system-agent", f"{distribution}-agent"}
     assert not running & set(restart["restart_services"])
 
-    shared = ["ca_certs", "network_manager", "offload"]
+    shared = ["ca_certs", "kernel", "network_manager", "offload"]
     assert not module("node_system", root=root, parts=shared, ca_certs=SITE["ca_certs"])["changed"]
 
     assert module("node_hosts", root=root, state="absent")["changed"]
     assert module("node_proxy", root=root, state="absent")["changed"]
+    assert module("node_system", root=root, parts=["kernel"], state="absent")["changed"]
     assert [path for path, data in node.snapshot().items() if b"drover.rancher" in data] == []
     assert {path: (node.read(path), mode(node.path(path))) for path in files} == {
         path: (text, 0o644) for path, text in files.items()

@@ -42,6 +42,24 @@ def test_a_stored_cluster_is_still_ours_and_loses_no_node(site_211, stored):
     assert site_211.vms() == before != []
 
 
+def templates(site, file):
+    return site.rancher.objects("v3/nodetemplates" if file.get("distribution") == "rke1" else "vmwarevsphereconfigs")
+
+
+def test_the_stored_cloud_config_stays_until_its_inputs_change(site_211, stored):
+    def texts():
+        return {item.get("vmwarevsphereConfig", item)["cloudConfig"] for item in templates(site_211, stored)}
+
+    before = texts()
+    assert site_211.create(stored)["stale_pools"] == []
+    assert texts() == before
+    assert not any("zz-drover.conf" in text for text in before)
+
+    changed = overlay(stored, {"guest": {"ntp": ["other.example.com"]}})
+    site_211.create(changed, replace=[f"{stored['name']}/{pool['name']}" for pool in stored["pools"]])
+    assert any("zz-drover.conf" in text for text in texts())
+
+
 def test_a_mark_of_a_later_format_is_refused(site_211, stored):
     credential = site_211.rancher.objects("v3/cloudcredentials")[0]
     later = {
@@ -53,17 +71,16 @@ def test_a_mark_of_a_later_format_is_refused(site_211, stored):
 
 def test_the_boot_report_comes_only_with_another_change(site_211, stored):
     def has_one():
-        kind = "v3/nodetemplates" if stored.get("distribution") == "rke1" else "vmwarevsphereconfigs"
-        return has_probe(json.dumps(site_211.rancher.objects(kind)))
+        return has_probe(json.dumps(templates(site_211, stored)))
 
     def with_key(file, value):
         return overlay(file, {"guest": {"boot_report": value}})
 
     site_211.create(stored)
-    before = site_211.vms()
+    before = (site_211.vms(), has_one())
     for value in (False, True):
         site_211.assert_unchanged(with_key(stored, value))
-    assert (site_211.vms(), has_one()) == (before, False)
+    assert (site_211.vms(), has_one()) == before
 
     changed = overlay(stored, {"hosts": {"new.example.com": "192.0.2.9"}})
     site_211.create(changed, replace=[f"{stored['name']}/{pool['name']}" for pool in stored["pools"]])

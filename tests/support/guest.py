@@ -52,7 +52,7 @@ def script_of(commands):
 class Node:
     """Its folders cover the machine's in a private mount namespace. Programs that manage a system only log calls."""
 
-    COVERED = ("etc", "var/lib", "usr/local/share", "sys/class/net", "run")
+    COVERED = ("etc", "var/lib", "usr/local/share", "usr/local/sbin", "sys/class/net", "sys/module", "run")
     REAL = ("awk", "cat", "chmod", "env", "grep", "mkdir", "mktemp", "readlink", "rm", "sed", "sh", "tail", "touch")
     LOGGED = ("systemctl", "timeout", "ethtool", "update-ca-certificates", "update-ca-trust")
 
@@ -66,9 +66,12 @@ class Node:
         for name in self.REAL:
             (root / "bin" / name).symlink_to(os.path.realpath(shutil.which(shell if name == "sh" else name)))
         for name in self.LOGGED:
-            self.write(f"/bin/{name}", f'#!/bin/sh\necho "{name} $*" >> {root}/calls\n', 0o755)
+            self.add_program(name)
         for path, text in {"/calls": "", "/etc/hosts": "127.0.0.1 localhost\n", **files}.items():
             self.write(path, text)
+
+    def add_program(self, name):
+        self.write(f"/bin/{name}", f'#!/bin/sh\necho "{name} $*" >> {self.root}/calls\n', 0o755)
 
     def path(self, path):
         return Path(self.root, path.lstrip("/"))

@@ -9,7 +9,7 @@ from .._core.compare import converge
 from .._core.documents import Document
 from .._core.marks import Mark, digest, read_mark, slow_hash
 from .._guest.render.cloud_config import first_boot_needs_login, guest_inputs, render
-from .._guest.render.probe import same_but_for_probe
+from .._guest.render.extras import same_but_for_extras
 from .._payloads.machine import DRIVER_DEFAULTS, changed_fields, driver_fields, with_driver_overrides
 from .._spec.model import Endpoints, Pool, Spec
 
@@ -39,8 +39,8 @@ class Guest:
         return render(self.spec, self.endpoints, login=first_boot_needs_login(self.spec))
 
     def text_beside(self, stored: str) -> str:
-        """The probe of the boot report is no reason for a change."""
-        return stored if same_but_for_probe(stored, self.text) else self.text
+        """The probe of the boot report and the other extras are no reason for a change."""
+        return stored if same_but_for_extras(stored, self.text) else self.text
 
     def digest(self, text: str, previous: str) -> str:
         """Of the text together with the inputs that it came from, so that a change of either shows."""

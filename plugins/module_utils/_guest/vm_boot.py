@@ -40,6 +40,14 @@ add_route() {
   done
 }
 """
+_SET_NAME_SERVERS = """\
+config=/etc/sysconfig/network/config
+if [ -f $config ] && command -v netconfig > /dev/null; then
+  sed -i '/^NETCONFIG_DNS_STATIC_SERVERS=/d' $config
+  printf '\\nNETCONFIG_DNS_STATIC_SERVERS="%s"\\n' "$servers" >> $config
+  netconfig update -f
+fi
+"""
 
 
 @dataclass(frozen=True)
@@ -98,6 +106,7 @@ def guestinfo(
     """The advanced settings to write, over those that came from the template. Raises InputError."""
     config = _network_config(network, macs)
     settings = _with_suse_routes(_with_short_name(settings) if "." in name else settings, config)
+    settings = _with_suse_name_servers(settings, network.dns)
     entry = {
         "userdata": dump(settings),
         "metadata": {"instance-id": uuid, "local-hostname": name, "network": config},
@@ -126,6 +135,12 @@ def _with_suse_routes(settings: Document, config: Mapping[str, Any]) -> Document
         for route in device.get("routes", ())
     )
     return Ours({"bootcmd": [contained(_ADD_ROUTE + calls)]}, settings).merged() if calls else settings
+
+
+def _with_suse_name_servers(settings: Document, servers: Sequence[str]) -> Document:
+    """cloud-init writes them to resolv.conf alone, which netconfig makes anew whenever wicked starts."""
+    script = f"servers={shlex.quote(' '.join(servers))}\n{_SET_NAME_SERVERS}"
+    return Ours({"bootcmd": [contained(script)]}, settings).merged() if servers else settings
 
 
 def _network_config(network: Addressing, macs: Sequence[str]) -> dict[str, Any]:

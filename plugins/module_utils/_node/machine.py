@@ -9,14 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._core.errors import DroverError
-
-_APT = ["apt-get", "-q", "-o", "DPkg::Lock::Timeout=300"]
-_INSTALLERS = {
-    "apt-get": [*_APT, "install", "-y", "--no-install-recommends"],
-    "dnf": ["dnf", "install", "-y"],
-    "zypper": ["zypper", "--non-interactive", "install", "--no-recommends"],
-    "yum": ["yum", "install", "-y"],
-}
+from .._guest.node_files import APT_UPDATE, INSTALLERS
 
 
 @dataclass
@@ -55,10 +48,20 @@ class Machine:
     def has_selinux(self) -> bool:
         return (self.root / "sys/fs/selinux/enforce").exists()
 
+    def require_installable(self, *packages: str) -> None:
+        """zypper refuses on SL Micro and MicroOS, where a package counts only after a reboot."""
+        if self.find("transactional-update") and os.statvfs(self.root).f_flag & os.ST_RDONLY:
+            names = " ".join(packages)
+            raise DroverError(
+                f"This system's root is read-only, and it lacks {names}. Add that to its image, or run "
+                f"`transactional-update pkg install {names}` and reboot."
+            )
+
     def install(self, package: str) -> None:
-        manager = next(filter(self.find, _INSTALLERS), None)
+        self.require_installable(package)
+        manager = next(filter(self.find, INSTALLERS), None)
         if manager is None:
             raise DroverError(f"{package} is missing, and so are apt-get, dnf and zypper. Install it by hand.")
         if manager == "apt-get":
-            self.attempt(*_APT, "update")  # one dead repository need not stop the installation
-        self.run(*_INSTALLERS[manager], package)
+            self.attempt(*APT_UPDATE)  # one dead repository need not stop the installation
+        self.run(*INSTALLERS[manager], package)

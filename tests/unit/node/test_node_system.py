@@ -1,6 +1,7 @@
 """node_system on file trees of the three families, and its commands against a stand-in for the kernel."""
 
 import json
+import os
 
 import pytest
 
@@ -221,6 +222,16 @@ def test_check_mode_on_a_bare_host_names_the_packages(tmp_path, monkeypatch):
     result = system(tmp_path, check=True, parts=["packages", "time"], programs=["curl", "iptables"], ntp_servers=["a"])
     assert result["actions"] == ["install iptables", "install apparmor-parser", "install chrony"]
     assert host.calls == []
+
+
+@pytest.mark.parametrize("check", [True, False])
+def test_a_transactional_host_is_told_all_that_its_image_lacks(tmp_path, monkeypatch, check):
+    files = {"/sys/module/apparmor/parameters/enabled": "Y\n"}
+    host = Running(monkeypatch, tmp_path, files, "suse", programs=["zypper", "transactional-update"])
+    monkeypatch.setattr("os.statvfs", lambda path: os.statvfs_result((0,) * 8 + (os.ST_RDONLY, 255)))
+    result = module("node_system", root=str(tmp_path), check=check, parts=["packages"], programs=["iptables"])
+    assert "`transactional-update pkg install iptables apparmor-parser` and reboot" in result["msg"]
+    assert [call for call in host.calls if "zypper" in call] == []
 
 
 def test_addresses_of_pods_and_floating_ones_are_not_the_nodes(tmp_path, monkeypatch):

@@ -10,8 +10,8 @@ import yaml
 from plugins.module_utils._core.masking import Masker
 from plugins.module_utils._guest.boot_report import MAX_LENGTH, has_probe, read_report
 from plugins.module_utils._guest.render.cloud_config import guest_inputs, render
+from plugins.module_utils._guest.render.extras import same_but_for_extras
 from plugins.module_utils._guest.render.own_secrets import own_secrets
-from plugins.module_utils._guest.render.probe import same_but_for_probe
 from plugins.module_utils._guest.render.probe_script import LIFETIME
 from plugins.module_utils._guest.vm_boot import Addressing, guestinfo, shared_settings
 from plugins.module_utils._spec.model import Endpoints, Guest
@@ -158,8 +158,8 @@ def test_the_key_changes_the_probe_and_nothing_else(site, commands):
     assert list(map(has_probe, texts)) == [True, False]
     assert guest_inputs(on, ENDPOINTS, login=True) == guest_inputs(off, ENDPOINTS, login=True)
     # With commands of the user's own, too: only ours goes.
-    assert same_but_for_probe(texts[0].strip(), texts[1])
-    assert not same_but_for_probe(texts[0], render(spec_of(own({"bootcmd": ["other"]}), site), ENDPOINTS))
+    assert same_but_for_extras(texts[0].strip(), texts[1])
+    assert not same_but_for_extras(texts[0], render(spec_of(own({"bootcmd": ["other"]}), site), ENDPOINTS))
 
 
 def test_rancheros_gets_none():

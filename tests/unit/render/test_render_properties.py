@@ -1,4 +1,4 @@
-"""One changed byte replaces every VM, so the text may depend on the settings alone; and any text stays text."""
+"""A changed text replaces VMs, so it may depend on the settings alone; and any text stays text."""
 
 import base64
 import json
@@ -13,7 +13,7 @@ from plugins.module_utils._core.findings import errors_among
 from plugins.module_utils._guest.lint.run import lint
 from plugins.module_utils._guest.render.cloud_config import guest_inputs, render
 from plugins.module_utils._guest.render.dump import dump
-from plugins.module_utils._guest.render.probe import same_but_for_probe
+from plugins.module_utils._guest.render.extras import same_but_for_extras
 from plugins.module_utils._spec.model import Endpoints
 from tests.support.fuzz import examples
 from tests.support.guest import CA, ENDPOINTS, KEY, LOGIN, OTHER_KEY, RANCHEROS, SITE, own, spec_of
@@ -108,13 +108,13 @@ def outcome(edits, endpoints, login):
 
 @examples(25)
 @given(variants)
-def test_inputs_are_equal_exactly_when_the_text_is_but_for_the_probe(variant):
+def test_inputs_are_equal_exactly_when_the_text_is_but_for_the_extras(variant):
     edits, endpoints, login = variant
     inputs, text = outcome(*variant)
     neighbours = [([*edits, edit], endpoints, login) for edit in EDITS]
     for neighbour in [*neighbours, (edits, Endpoints(), login), (edits, endpoints, not login)]:
         other_inputs, other_text = outcome(*neighbour)
-        assert (other_inputs == inputs) == same_but_for_probe(other_text, text), neighbour
+        assert (other_inputs == inputs) == same_but_for_extras(other_text, text), neighbour
 
 
 def test_rotating_the_password_changes_nothing_without_the_login():

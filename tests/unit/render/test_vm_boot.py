@@ -35,7 +35,7 @@ def booted(tmp_path, files):
     network = Addressing(("a",) * 3, ("10.0.0.5/24", "", "fd00::5/64"), ("10.0.0.1", "", "fe80::1"), ())
     names = dict(zip(("ens224", "ens256", "ens161"), MACS))
     node = Node(tmp_path, {f"/sys/class/net/{name}/address": f"{mac}\n" for name, mac in names.items()} | files)
-    node.write("/bin/ip", f'#!/bin/sh\necho "ip $*" >> {tmp_path}/calls\n', 0o755)
+    node.add_program("ip")
     done = node.run(script_of(userdata("db-1", network, {"bootcmd": ["echo theirs"]})["bootcmd"]))
     assert (done.stdout, done.stderr) == ("theirs\n", "")
     return node
@@ -65,3 +65,17 @@ def test_a_guest_that_has_its_routes_is_left_alone(tmp_path, files):
     node = booted(tmp_path, files)
     assert node.calls == []
     assert {path: node.read(path) for path in files} == files
+
+
+@pytest.mark.parametrize("has_netconfig", [True, False])
+def test_suse_gets_its_name_servers_where_netconfig_keeps_them(tmp_path, has_netconfig):
+    path, shipped = "/etc/sysconfig/network/config", 'NETCONFIG_DNS_STATIC_SERVERS=""\nNETCONFIG_DNS_POLICY="auto"'
+    node = Node(tmp_path, {path: shipped})
+    if has_netconfig:
+        node.add_program("netconfig")
+    network = Addressing(("a",), ("10.0.0.5/24",), ("",), ("10.0.0.2", "fd00::2"))
+    assert node.run(script_of(userdata("db-1", network, {})["bootcmd"])).stderr == ""
+    read = node.run(f'. {path}; echo "$NETCONFIG_DNS_POLICY $NETCONFIG_DNS_STATIC_SERVERS"').stdout.split()
+    assert (read, node.calls) == (
+        (["auto", "10.0.0.2", "fd00::2"], ["netconfig update -f"]) if has_netconfig else (["auto"], [])
+    )

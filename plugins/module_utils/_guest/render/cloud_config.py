@@ -19,7 +19,7 @@ __all__ = ["first_boot_needs_login", "guest_findings", "guest_inputs", "render",
 
 
 def render(spec: Spec, endpoints: Endpoints, *, login: bool = True) -> str:
-    """Equal `guest_inputs` give equal text but for the probe. `login` is the proxy's. Raises Refused."""
+    """Equal `guest_inputs` give equal text but for the extras. `login` is the proxy's. Raises Refused."""
     refuse_on_error(guest_findings(spec))
     return dump(assemble(spec, endpoints, own_settings(spec.guest), login=login).merged())
 

@@ -8,7 +8,9 @@ from ..._core.documents import Document, dig
 from ..._spec.model import Endpoints, Spec
 from .. import hosts_file
 from ..node_files import NO_TUNNEL_OFFLOAD, OFFLOAD_PATH, OFFLOAD_RULE, UNMANAGED, UNMANAGED_PATH
+from .extras import extra
 from .merge import Ours
+from .preparation import prepare_node
 from .proxy import proxy_setup
 from .shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
 from .users import with_ssh_access
@@ -28,6 +30,16 @@ mkdir -p "$anchors"
 rm -f "$anchors"/drover-ca-*.crt
 """
 
+# Before 24.4 on Rocky and 24.2 on AlmaLinux, cloud-init knows neither chrony's template nor its service, and leaves it
+# without a configuration. Its later stages read this file, and merge the user-data over it.
+_CHRONY_AS_ON_RHEL = """\
+if grep -qs '^ID_LIKE=.*rhel' /etc/os-release; then
+  mkdir -p /etc/cloud/cloud.cfg.d
+  echo 'ntp: {ntp_client: chrony, config: {template_name: chrony.conf.rhel, service_name: chronyd}}' \\
+    > /etc/cloud/cloud.cfg.d/90-drover-ntp.cfg
+fi
+"""
+
 _PREPARE_NETWORK = f"""\
 for nic in /sys/class/net/*; do
   case $(readlink "$nic/device/driver") in
@@ -41,18 +53,25 @@ fi
 
 
 def settings_for_cloud_init(spec: Spec, endpoints: Endpoints, own: Document, probe: list[str], *, login: bool) -> Ours:
-    proxy = proxy_setup(spec, endpoints, login=login, apt=not sets_apt_proxy(own))
+    proxy = proxy_setup(spec, endpoints, own, login=login, apt=not sets_apt_proxy(own))
     certificates = sorted(set(spec.ca_certs))
     edits = _hosts(spec) + proxy.edits
     early = (PUT_BLOCK + edits if edits else "") + _trust(certificates)
+    late = proxy.after_packages + prepare_node(spec, own, login_follows=proxy.login_follows)
     settings: dict[str, Any] = {
-        "bootcmd": [*([_once(early)] if early else []), *probe, *(proxy.exports if own.get("bootcmd") else [])],
+        "bootcmd": [
+            *([_once(early)] if early else []),
+            *probe,
+            *extra(_time(spec, own) + proxy.before_packages),
+            *(proxy.exports if own.get("bootcmd") else []),
+        ],
         "write_files": [
             *proxy.files,
             text_file(OFFLOAD_PATH, OFFLOAD_RULE),
             text_file(UNMANAGED_PATH, UNMANAGED),
         ],
-        "runcmd": [*proxy.exports, *proxy.commands, contained(_PREPARE_NETWORK)],
+        "runcmd": [*proxy.exports, *proxy.commands, *extra(late), contained(_PREPARE_NETWORK)],
+        "yum_repos": proxy.repositories,
         "ntp": {"enabled": True, "servers": sorted(spec.guest.ntp)} if spec.guest.ntp else {},
     }
     for key in ("ca_certs", "ca-certs"):
@@ -70,6 +89,11 @@ def sets_apt_proxy(own: Document) -> bool:
 
 def _once(script: str) -> str:
     return contained(f"if [ ! -e {_STAMP} ]; then\numask 022\n{script}touch {_STAMP}\nfi\n")
+
+
+def _time(spec: Spec, own: Document) -> str:
+    chosen = dig(own, "ntp", "config") or dig(own, "ntp", "ntp_client") not in (None, "auto", "chrony")
+    return _CHRONY_AS_ON_RHEL if (spec.guest.ntp or "ntp" in own) and not chosen else ""
 
 
 def _hosts(spec: Spec) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 import shlex
 
 from ..._spec.bypass import bypasses
@@ -15,19 +14,17 @@ from .probe_script import LIFETIME, SCRIPT
 from .shell import contained, with_input
 
 _PATH = f"/run/{PROBE_UNIT}.sh"
+FIRST_LINE = f"cat > {_PATH}"
 # Without default dependencies it starts at once, also if a later command of this stage hangs.
 _START = (
     f"timeout 5 systemd-run -q --no-block --unit={PROBE_UNIT} -p DefaultDependencies=no -p StandardOutput=null "
     f"-p Nice=10 -p RuntimeMaxSec={LIFETIME + 300} -p TimeoutStopSec=5 /bin/sh {_PATH} ||\n"
     f"{{ setsid /bin/sh {_PATH} < /dev/null > /dev/null 2>&1 & }}\n"
 )
-# The item of bootcmd as `dump` writes it, with the key if nothing else is under it. It must fit every release's probe.
-_ITEM = rf"  - \|\n    \(\n    cat > {re.escape(_PATH)} .*\n(?:    .*\n|\n)*?    \) \|\| true\n"
-_RENDERED = re.compile(rf"^bootcmd:\n{_ITEM}(?!  )|^{_ITEM}", re.MULTILINE)
 
 
 def probe_command(spec: Spec, endpoints: Endpoints, has_login: bool) -> str:
-    return contained(with_input(f"cat > {_PATH}", _script(spec, endpoints, has_login)) + _START)
+    return contained(with_input(FIRST_LINE, _script(spec, endpoints, has_login)) + _START)
 
 
 def _script(spec: Spec, endpoints: Endpoints, has_login: bool) -> str:
@@ -54,7 +51,3 @@ def _login_users(spec: Spec) -> list[str]:
     if spec.distribution == RKE1 and not spec.has_own_nodes:
         return [] if any("sshUser" in pool.machine_overrides for pool in spec.pools) else [RANCHERS_USER]
     return [spec.guest.ssh_user] if spec.guest.ssh_user and spec.guest.ssh_authorized_keys else []
-
-
-def same_but_for_probe(one: str, other: str) -> bool:
-    return _RENDERED.sub("", one).strip() == _RENDERED.sub("", other).strip()

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 
+from ..._core.documents import Document
 from ..._spec.model import RKE1, Endpoints, Spec
 from ..._spec.no_proxy import proxy_environment
 from ..markers import Undo
 from ..proxy_files import MARKERS, PACKAGE_MANAGERS, ProxyFile, proxy_files, proxy_variables
-from . import proxy_login
+from . import mirrors, proxy_login
 from .shell import contained, export, text_file, with_input
 
 _NAMES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
@@ -35,13 +36,18 @@ class ProxySetup:
     edited: list[str] = field(default_factory=list)
     exports: list[str] = field(default_factory=list)
     commands: list[str] = field(default_factory=list)
+    repositories: Document = field(default_factory=dict)
+    # Shell for before and after cloud-init's packages.
+    before_packages: str = ""
+    after_packages: str = ""
+    login_follows: bool = False
 
 
 def has_login(spec: Spec) -> bool:
     return any(url.username for url in spec.proxy.urls)
 
 
-def proxy_setup(spec: Spec, endpoints: Endpoints, *, login: bool, apt: bool) -> ProxySetup:
+def proxy_setup(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool, apt: bool) -> ProxySetup:
     if not spec.proxy.urls:
         return ProxySetup()
     environment = proxy_environment(spec, endpoints, login=login)
@@ -49,15 +55,22 @@ def proxy_setup(spec: Spec, endpoints: Endpoints, *, login: bool, apt: bool) -> 
     variables = proxy_variables(http, https, no_proxy)
     services = ("docker", "containerd") if spec.distribution == RKE1 else (spec.distribution, "rancher-system-agent")
     wanted = {*_SYSTEM, *services} - (set() if apt else {"apt"})
-    files = [file for file in proxy_files(http, https, no_proxy) if file.consumer in wanted]
+    every = proxy_files(http, https, no_proxy, mirrors.apt_mirrors(own, no_proxy))
+    files = [file for file in every if file.consumer in wanted]
 
-    setup = ProxySetup(exports=[export(variables)])
+    setup = ProxySetup(
+        exports=[export(variables)],
+        repositories=mirrors.direct_repositories(own, no_proxy),
+        before_packages=mirrors.pass_no_proxy(no_proxy, apt=apt),
+        after_packages=mirrors.STOP_PASSING_NO_PROXY,
+    )
     if spec.distribution == RKE1:
         # Rancher installs Docker over SSH: the session reads /etc/environment, and sudo would drop what it read.
         keep = MARKERS.block([f'Defaults env_keep += "{" ".join(variables)}"'], Undo(created=True))
         setup.files.append(text_file("/etc/sudoers.d/drover-proxy", keep, 0o440))
         setup.commands.append(contained(_RESTART_RUNTIME))
     elif has_login(spec) and not login:
+        setup.login_follows = True
         files = [_awaiting_login(file) for file in files]
         # A name that is exported stays so when Rancher's installer assigns it the address with the login.
         upper = {name: value for name, value in variables.items() if name not in _LOWER_CASE_URLS}

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ..._spec import values
 from ..._spec.model import Proxy
 from ..proxy_files import MARKERS
-from .shell import text_file
+from .shell import text_file, with_input
 
 _AGENT_ENVIRONMENT = "/etc/systemd/system/rancher-system-agent.env"
 _SCRIPT = "/etc/drover/proxy-login.sh"
@@ -47,6 +47,16 @@ def files(proxy: Proxy, targets: Sequence[str]) -> list[dict[str, str]]:
         text_file(f"/etc/systemd/system/{_UNIT}.path", _PATH_UNIT),
         text_file(f"/etc/systemd/system/{_UNIT}.service", _SERVICE_UNIT),
     ]
+
+
+def afterwards(command: str) -> str:
+    """Shell that has the command run each time that the login has been copied."""
+    folder = f"/etc/systemd/system/{_UNIT}.service.d"
+    return (
+        f"mkdir -p {folder}\n"
+        + with_input(f"cat > {folder}/then.conf", f"[Service]\nExecStart=-{command}\n")
+        + ("systemctl daemon-reload\n")
+    )
 
 
 def _script(proxy: Proxy, targets: Sequence[str]) -> str:

@@ -91,6 +91,7 @@ def _ensure_engine(host: Host, releases: list[str], url: str) -> None:
         raise DroverError("Docker cannot be started: systemd does not run on this host.")
     restarts.reload_units(host)
     if not _installed(host) or host.state.get(_UNFINISHED):
+        host.machine.require_installable("docker")
         if not host.does(f"install Docker, {releases[-1]} at the newest"):
             return
         host.state.put(_UNFINISHED, True)

@@ -58,9 +58,11 @@ class Host:
         if self.does(" ".join(command)):
             self.machine.run(*command)
 
-    def install(self, package: str) -> None:
-        if self.does(f"install {package}"):
-            self.machine.install(package)
+    def install(self, *packages: str) -> None:
+        self.machine.require_installable(*packages)  # all at once, and in check mode too
+        for package in packages:
+            if self.does(f"install {package}"):
+                self.machine.install(package)
 
     def whole_files(self, texts: Mapping[str, str | None]) -> list[Change]:
         """For files that are ours by their name. None deletes one."""

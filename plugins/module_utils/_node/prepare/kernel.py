@@ -9,28 +9,17 @@ from posixpath import basename
 from typing import Any
 
 from ..._core.errors import DroverError, naming
-from ..._guest.markers import Markers
+from ..._guest.node_files import KERNEL_MARKERS, MODULES, SYSCTL_PATH, SYSCTLS, kernel_files
 from ..._spec import values
 from .host import Host
 
-MARKERS = Markers("kernel")
-_MODULES_PATH = "/etc/modules-load.d/drover.conf"
-# Named to be read last: hardening guides and YaST switch forwarding off in numbered files.
-_SYSCTL_PATH = "/etc/sysctl.d/zz-drover.conf"
-_MODULES = ("overlay", "br_netfilter")
-_SYSCTLS = {
-    "net.ipv4.ip_forward": "1",
-    "net.ipv4.conf.all.forwarding": "1",  # Wicked goes by this name
-    "net.bridge.bridge-nf-call-iptables": "1",
-    "net.bridge.bridge-nf-call-ip6tables": "1",
-}
 _SETTING = re.compile(r"\s*-?([\w./-]+)\s*=(.*)")
 _key = values.matching(r"[a-z]\w*(\.[\w-]+(/[\w-]+)*)+", "a sysctl is named like vm.max_map_count")
 module_name = values.matching(r"\w[\w-]{0,63}", "a kernel module is named like ip_vs")
 
 
 def read_sysctls(given: Mapping[Any, Any]) -> dict[str, str]:
-    sysctls = dict(_SYSCTLS)
+    sysctls = dict(SYSCTLS)
     for key, value in given.items():
         with naming(f"sysctls[{values.quoted(key)}]:"):
             if values.is_blank(value):
@@ -41,16 +30,16 @@ def read_sysctls(given: Mapping[Any, Any]) -> dict[str, str]:
 
 
 def ensure_kernel(host: Host, more_modules: Sequence[str], sysctls: Mapping[str, str]) -> None:
-    modules = list(dict.fromkeys((*_MODULES, *more_modules)))
-    lines = {_MODULES_PATH: modules, _SYSCTL_PATH: [f"{key} = {value}" for key, value in sysctls.items()]}
-    later = [path for path in host.tree.files_in("/etc/sysctl.d") if basename(path) > basename(_SYSCTL_PATH)]
+    modules = list(dict.fromkeys((*MODULES, *more_modules)))
+    later = [path for path in host.tree.files_in("/etc/sysctl.d") if basename(path) > basename(SYSCTL_PATH)]
     rivals = host.edits(
-        ["/etc/sysctl.conf", "/etc/ufw/sysctl.conf", *(p for p in later if p.endswith(".conf"))], MARKERS
+        ["/etc/sysctl.conf", "/etc/ufw/sysctl.conf", *(p for p in later if p.endswith(".conf"))], KERNEL_MARKERS
     )
     for edit in rivals if host.present else ():
         edit.remainders = {index: "" for index, line in enumerate(edit.original.lines) if _contradicts(line, sysctls)}
-    ours = host.whole_files({path: MARKERS.block(each) if host.present else None for path, each in lines.items()})
-    host.write([*ours, *host.edited(rivals, MARKERS)])
+    files = kernel_files(modules, sysctls)
+    ours = host.whole_files(files if host.present else dict.fromkeys(files))
+    host.write([*ours, *host.edited(rivals, KERNEL_MARKERS)])
     # Pods may still depend on them, so `absent` leaves the running kernel as it is.
     if host.live and host.present:
         loaded = [name for name in modules if _load(host, name)]

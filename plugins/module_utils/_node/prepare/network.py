@@ -13,8 +13,6 @@ from .host import Host
 
 _PART = "network_manager"
 _UNREAD = "network_manager_outdated"
-# They add a routing table that takes the pods' packets. The timer goes first, or it would start the service again.
-_CLOUD_SETUP = ("nm-cloud-setup.timer", "nm-cloud-setup.service")
 _NOT_NICS = (*node_files.CNI_INTERFACES, "docker*", "br-*", "kube-*", "nodelocaldns")
 
 
@@ -32,7 +30,7 @@ def ensure_network_manager(host: Host) -> None:
     if not host.present:
         units.restore(host, _PART)
         return
-    for unit in _CLOUD_SETUP:
+    for unit in node_files.CLOUD_SETUP_UNITS:
         units.switch(host, _PART, unit, on=False)
     if host.live and re.search(r"\blookup 30[24]\d\d\b", host.ask("ip", "rule")):
         host.warn(

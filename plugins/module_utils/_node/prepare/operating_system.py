@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ..._core.runner import Result, Task
-from ..._guest.proxy_files import SUSE
+from ..._guest.node_files import APPARMOR_PACKAGES, APPARMOR_SWITCH
+from ..._guest.proxy_files import DEBIAN, SUSE
 from ..._spec import values
 from .. import system
 from . import kernel, network
@@ -48,9 +49,7 @@ def _ensure_programs(host: Host, programs: Sequence[str]) -> None:
     if not (host.live and host.present):
         return
     packages = {program: program for program in programs}
-    # containerd starts no container on a kernel with AppArmor if it cannot load a profile.
-    if host.tree.peek("/sys/module/apparmor/parameters/enabled").startswith("Y") and not host.in_container:
-        packages["apparmor_parser"] = "apparmor-parser" if SUSE in system.families(host.tree) else "apparmor"
-    for program, package in packages.items():
-        if not host.has(program):
-            host.install(package)
+    if host.tree.peek(APPARMOR_SWITCH).startswith("Y") and not host.in_container:
+        packages["apparmor_parser"] = APPARMOR_PACKAGES[SUSE if SUSE in system.families(host.tree) else DEBIAN]
+    if missing := [package for program, package in packages.items() if not host.has(program)]:
+        host.install(*missing)
