@@ -6,6 +6,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from ..module_utils._core.documents import dig
 from ..plugin_utils._action import ReportingAction
 from ..plugin_utils._inventory import pools_inventory
 
@@ -19,3 +20,9 @@ class ActionModule(ReportingAction):
         if plans and not arguments.get("inventory"):
             arguments["inventory"] = pools_inventory(arguments, variables, self._loader)
         return arguments
+
+    def _report(self, result: Mapping[str, Any], variables: Mapping[str, Any]) -> None:
+        # The call that follows a deferred one has the same findings.
+        deferred = "hosting" in result and self._task.args.get("state") != "absent"
+        if not (deferred or dig(result.get("own_nodes"), "awaits_vms")):
+            super()._report(result, variables)

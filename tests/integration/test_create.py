@@ -197,3 +197,18 @@ def test_pools_of_two_clusters_cannot_spell_one_name(site_211, distribution):
     first["pools"][1]["name"] = "eu-work"
     site_211.create(first)
     assert site_211.refused(second) == ["rancher/name-clash"]
+
+
+@pytest.mark.parametrize("awaited", ["hosting", "vms"])
+def test_a_deferred_call_returns_its_findings(site_211, awaited):
+    if awaited == "hosting":
+        place = {**PLACEMENT, "template": None, "iso_url": "http://192.0.2.7/rancheros.iso"}
+        guest = {"flavor": "rancheros", "server": "files1", "base_url": "http://192.0.2.7/configs"}
+        file, options = cluster_file(distribution="rke1", vsphere=place, guest=guest), {"defer_hosted": True}
+    else:
+        pool = {"name": "all", "roles": "etcd controlplane worker", "vms": [{"name": "db-1"}]}
+        file, options = cluster_file(pools=[pool]), {"stage": "plan"}
+    file["pools"][0].update({"count": 2} if awaited == "hosting" else {"vms": [{"name": "a"}, {"name": "b"}]})
+    result = site_211.create(file, **options)
+    assert "hosting" in result or result["own_nodes"]["awaits_vms"]
+    assert "etcd/even-count" in ids(result, "warning")

@@ -19,7 +19,7 @@ from .connection import aws_keys, connect, vcenter_login, waiter_for
 from .engine import Engine
 from .lookout import Lookout
 from .own_nodes import create_on_own_nodes
-from .plan import listed, make_plan, not_previewed, report, verdicts
+from .plan import deferred, listed, make_plan, not_previewed, report, verdicts
 from .provisioned import ProvisionedBuilder
 from .rke1 import Rke1Builder
 
@@ -61,7 +61,7 @@ def create(task: Task) -> Result:
     findings += verdicts(plan, skip, params["plan_digest"])
     refuse_on_error(findings, **report(builder, plan))
     if _awaits_hosting(task, spec) and params["defer_hosted"]:
-        return {**report(builder, plan), "changed": False, "plan": [], "diff": [], "hosting": hosting(spec)}
+        return {**deferred(builder, plan, findings), "hosting": hosting(spec)}
     if task.check_mode:
         return {**report(builder, plan), "changed": bool(plan.changes), "findings": listed(findings)}
 

@@ -25,7 +25,7 @@ from .connection import waiter_for
 from .departure import Departures
 from .engine import Engine, retrying
 from .lookout import Lookout
-from .plan import Plan, listed, plan_changed, report, standing_findings, verdicts
+from .plan import Plan, deferred, listed, plan_changed, report, standing_findings, verdicts
 from .waiting import POLLS_AT_REST
 
 _REMEMBERED_ADDRESSES = 200
@@ -40,13 +40,7 @@ def create_on_own_nodes(task: Task, builder: Builder, findings: Sequence[Finding
     has_vms = any(pool.vms is not None for pool in builder.spec.pools) or bool(builder.mark.nodes.get("vms"))
     plan, agreed = _plan(task, builder, has_vms)
     if stage == "plan" and has_vms and params["vms"] is None:
-        return {
-            **report(builder, plan),
-            "changed": False,
-            "plan": [],
-            "diff": [],
-            "own_nodes": {**agreed, "awaits_vms": True},
-        }
+        return {**deferred(builder, plan, findings), "own_nodes": {**agreed, "awaits_vms": True}}
     findings = [*findings, *verdicts(plan, Skip.of(params["skip"]), params["plan_digest"])]
     refuse_on_error(findings, **report(builder, plan))
     if task.check_mode or stage == "plan":

@@ -117,6 +117,11 @@ def report(builder: Builder, plan: Plan) -> Result:
     }
 
 
+def deferred(builder: Builder, plan: Plan, findings: Iterable[Finding]) -> Result:
+    """For a call that leaves the plan to a later one."""
+    return {**report(builder, plan), "changed": False, "plan": [], "diff": [], "findings": listed(findings)}
+
+
 def listed(findings: Iterable[Finding]) -> list[dict[str, str]]:
     return [finding.as_dict() for finding in worst_first(findings)]
 
