@@ -30,6 +30,14 @@
             node_vm_site: "{{ cluster_site }}"
             node_vm_state: absent
             node_vm_rancher_url: "{{ cluster_result.server_url }}"
+            node_vm_vcenter_host: "{{ cluster_vcenter_host }}"
+            node_vm_vcenter_port: "{{ cluster_vcenter_port }}"
+            node_vm_vcenter_username: "{{ cluster_vcenter_username }}"
+            node_vm_vcenter_password: "{{ cluster_vcenter_password }}"
+            node_vm_vcenter_validate_certs: "{{ cluster_vcenter_validate_certs }}"
+            node_vm_vcenter_ca_path: "{{ cluster_vcenter_ca_path }}"
+            node_vm_skip: "{{ cluster_skip }}"
+            node_vm_confirm: "{{ cluster_confirm }}"
 
         - name: Note how far the cluster has come
           ansible.builtin.set_fact:

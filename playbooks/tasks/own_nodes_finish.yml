@@ -28,6 +28,16 @@
     node_vm_site: "{{ __own.given.site }}"
     node_vm_state: present
     node_vm_rancher_url: "{{ __own.result.server_url }}"
+    node_vm_vcenter_host: "{{ __own.given.vmware_host }}"
+    node_vm_vcenter_port: "{{ __own.given.vmware_port }}"
+    node_vm_vcenter_username: "{{ __own.given.vmware_user }}"
+    node_vm_vcenter_password: "{{ __own.given.vmware_password }}"
+    node_vm_vcenter_validate_certs: "{{ __own.given.vmware_validate_certs }}"
+    node_vm_vcenter_ca_path: "{{ __own.given.vmware_ca_path }}"
+    node_vm_skip: "{{ __own.given.skip }}"
+    node_vm_replace: "{{ __own.given.replace }}"
+    node_vm_delete: "{{ __own.given.delete }}"
+    node_vm_in_place_only: "{{ __own.given.in_place_only }}"
     node_vm_only: "{{ __own.result.own_nodes.surplus_vms }}"
     node_vm_defer: false
 

@@ -6,8 +6,8 @@
     port: "{{ cluster_vcenter_port or omit }}"
     username: "{{ cluster_vcenter_username or omit }}"
     password: "{{ cluster_vcenter_password or omit }}"
-    validate_certs: "{{ omit if vmware_validate_certs | default('') in ['', none] else vmware_validate_certs }}"
-    ca_path: "{{ vmware_ca_path | default(omit, true) }}"
+    validate_certs: "{{ omit if cluster_vcenter_validate_certs in ['', none] else cluster_vcenter_validate_certs }}"
+    ca_path: "{{ cluster_vcenter_ca_path or omit }}"
     rancher_url: "{{ cluster_result.server_url }}"
     cluster: "{{ cluster_spec }}"
     site: "{{ cluster_site or omit }}"
@@ -54,6 +54,16 @@
     node_vm_site: "{{ cluster_site }}"
     node_vm_state: present
     node_vm_rancher_url: "{{ cluster_result.server_url }}"
+    node_vm_vcenter_host: "{{ cluster_vcenter_host }}"
+    node_vm_vcenter_port: "{{ cluster_vcenter_port }}"
+    node_vm_vcenter_username: "{{ cluster_vcenter_username }}"
+    node_vm_vcenter_password: "{{ cluster_vcenter_password }}"
+    node_vm_vcenter_validate_certs: "{{ cluster_vcenter_validate_certs }}"
+    node_vm_vcenter_ca_path: "{{ cluster_vcenter_ca_path }}"
+    node_vm_skip: "{{ cluster_skip }}"
+    node_vm_replace: "{{ cluster_replace }}"
+    node_vm_delete: "{{ cluster_delete }}"
+    node_vm_in_place_only: "{{ cluster_in_place_only }}"
     node_vm_defer: true
     node_vm_wait: true
     node_vm_only: "{{ cluster_result.own_nodes.vms }}"
@@ -91,8 +101,8 @@
       vmware_port: "{{ cluster_vcenter_port }}"
       vmware_user: "{{ cluster_vcenter_username }}"
       vmware_password: "{{ cluster_vcenter_password }}"
-      vmware_validate_certs: "{{ vmware_validate_certs | default('') }}"
-      vmware_ca_path: "{{ vmware_ca_path | default('') }}"
+      vmware_validate_certs: "{{ cluster_vcenter_validate_certs }}"
+      vmware_ca_path: "{{ cluster_vcenter_ca_path }}"
       wait: "{{ cluster_wait }}"
       timeout: "{{ cluster_timeout }}"
       poll_interval: "{{ cluster_poll_interval }}"
@@ -114,6 +124,7 @@
     ansible_port: "{{ __vm.host_vars.ansible_port | default(omit) }}"
     ansible_user: "{{ __vm.host_vars.ansible_user | default(omit) }}"
     ansible_ssh_common_args: "{{ __vm.host_vars.ansible_ssh_common_args | default(omit) }}"
+    ansible_ssh_host_key_checking: "{{ __vm.host_vars.ansible_ssh_host_key_checking | default(omit) }}"
     # Where guest.cloud_config_file is looked for.
     inventory_dir: "{{ (__vm and hostvars[item.0.cluster]['__own_nodes'].given.inventory_dir) or omit }}"
   changed_when: false

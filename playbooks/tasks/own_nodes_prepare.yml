@@ -1,13 +1,17 @@
 ---
-# sshd answers before cloud-init has installed its packages and run its commands.
+- name: Log in to a VM that has just been started
+  when: __own_play == 'prepare' and __own.vms[inventory_hostname].action | default('') in ['create', 'finish', 'start']
+  ansible.builtin.include_tasks: own_nodes_log_in.yml
+
+# sshd answers before cloud-init has installed its packages, among which may be the Python that modules need.
 - name: Wait for cloud-init to end
   when: __own_vm is defined
-  ansible.builtin.command:
-    argv: [timeout, "{{ __own.given.timeout | int }}", cloud-init, status, --wait]
+  ansible.builtin.raw: timeout {{ __own.given.timeout | int }} cloud-init status --wait
   register: __own_cloud_init
   check_mode: false
   changed_when: false
-  failed_when: __own_cloud_init.rc == 124
+  # 1 and 2 mean that it has ended, with errors.
+  failed_when: __own_cloud_init.rc | default(none) not in [0, 1, 2]
 
 - name: Refuse a node of another cluster, before anything on it is changed
   drover.rancher.node_register:

@@ -40,6 +40,7 @@
     node_vm_vcenter_password: "{{ __own.given.vmware_password }}"
     node_vm_vcenter_validate_certs: "{{ __own.given.vmware_validate_certs }}"
     node_vm_vcenter_ca_path: "{{ __own.given.vmware_ca_path }}"
+    node_vm_skip: "{{ __own.given.skip }}"
     node_vm_replace: "{{ __own.given.replace }}"
     node_vm_delete: "{{ __own.given.delete }}"
     node_vm_in_place_only: "{{ __own.given.in_place_only }}"
@@ -55,6 +56,7 @@
     ansible_port: "{{ __vm.host_vars.ansible_port | default(omit) }}"
     ansible_user: "{{ __vm.host_vars.ansible_user | default(omit) }}"
     ansible_ssh_common_args: "{{ __vm.host_vars.ansible_ssh_common_args | default(omit) }}"
+    ansible_ssh_host_key_checking: "{{ __vm.host_vars.ansible_ssh_host_key_checking | default(omit) }}"
   changed_when: false
   vars:
     __vm: "{{ node_vm_result.vms | selectattr('name', 'eq', inventory_hostname) | first }}"
@@ -62,9 +64,8 @@
 - name: Drop the connection to the VM as it was
   ansible.builtin.meta: reset_connection
 
-- name: Log in to the VM
-  ansible.builtin.wait_for_connection:
-    timeout: "{{ [__own.given.timeout | int, 300] | min }}"
+- name: Log in to the new or restarted VM
+  ansible.builtin.include_tasks: own_nodes_log_in.yml
 
 - name: Prepare and check the new VM
   when: __own_turn.action == 'replace'

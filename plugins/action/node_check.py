@@ -35,6 +35,7 @@ from ..module_utils._payloads.node_needs import roles_of
 from ..plugin_utils._action import ReportingAction
 from ..plugin_utils._controller import search_folders
 from ..plugin_utils._node_peers import own_pool
+from ..plugin_utils._node_python import NamesOldPython
 
 _LONGEST_TIMEOUT = 60
 _OPTIONS = {
@@ -48,7 +49,7 @@ _OPTIONS = {
 }
 
 
-class ActionModule(ReportingAction):
+class ActionModule(NamesOldPython, ReportingAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super(ReportingAction, self).run(tmp, task_vars)
         self._variables, self._masker = task_vars or {}, Masker()

@@ -15,9 +15,10 @@ from ..module_utils._core.progress import Progress
 from ..module_utils._core.runner import Result, Task
 from ..module_utils._flows.join import JOIN_OPTIONS, join
 from ..plugin_utils._action import ReportingAction
+from ..plugin_utils._node_python import NamesOldPython
 
 
-class ActionModule(ReportingAction):
+class ActionModule(NamesOldPython, ReportingAction):
     """Speaks to Rancher from the controller and to the host through two modules, so no variable holds the token."""
 
     _supports_async = False

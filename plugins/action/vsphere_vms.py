@@ -15,8 +15,11 @@ from ansible.plugins.loader import connection_loader
 
 from ..plugin_utils._action import ReportingAction
 
+_STRICT = "StrictHostKeyChecking=yes"
 # The task may run for a VM that has these from before it was replaced.
-_EARLIER_PINNING = re.compile(r"-o HostKeyAlias=(drover-[0-9a-f]{16}) -o 'GlobalKnownHostsFile=.*?\1\"' ?")
+_EARLIER_PINNING = re.compile(
+    rf"-o {_STRICT} -o HostKeyAlias=(drover-[0-9a-f]{{16}}) -o 'GlobalKnownHostsFile=.*?\1\"' ?"
+)
 
 
 class ActionModule(ReportingAction):
@@ -27,6 +30,9 @@ class ActionModule(ReportingAction):
         own = self._own_ssh_args(task_vars or {}) if result.get("vms") else ""
         for vm in result.get("vms", ()):
             vm["host_vars"]["ansible_ssh_common_args"] = f"{_pinning(vm['host_key'])} {own}".strip()
+            if vm["host_key"]:
+                # ansible-runner, and so AWX, turns this off, and Ansible's option for that would come before ours.
+                vm["host_vars"]["ansible_ssh_host_key_checking"] = True
         return result
 
     def _own_ssh_args(self, variables: Mapping[str, Any]) -> str:
@@ -49,4 +55,4 @@ def _pinning(host_key: str) -> str:
     path = Path(C.DEFAULT_LOCAL_TMP, alias)  # Ansible removes the folder when the run ends
     if not path.exists():
         path.write_text(f"{alias} {host_key}\n")
-    return shlex.join(["-o", f"HostKeyAlias={alias}", "-o", f'GlobalKnownHostsFile="{path}"'])
+    return shlex.join(["-o", _STRICT, "-o", f"HostKeyAlias={alias}", "-o", f'GlobalKnownHostsFile="{path}"'])

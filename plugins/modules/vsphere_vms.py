@@ -126,6 +126,7 @@ EXAMPLES = r"""
     ansible_host: "{{ item.address }}"
     ansible_user: "{{ item.ssh_user }}"
     ansible_ssh_common_args: "{{ item.host_vars.ansible_ssh_common_args }}"
+    ansible_ssh_host_key_checking: "{{ item.host_vars.ansible_ssh_host_key_checking | default(omit) }}"
   loop: "{{ cloned.vms | selectattr('exists') }}"
 
 - name: Delete them

@@ -5,6 +5,7 @@ import sys
 
 import yaml
 
+from tests.support import environments
 from tests.support.ansible import playbook
 from tests.support.trees import plant, settings, snapshot
 
@@ -51,3 +52,15 @@ def test_the_modules_need_only_the_standard_library(tmp_path):
     cluster = {"distribution": "rke1", "hosts": {"a": "::2"}}
     parameters = {**PROXY, "node_root": str(plant(tmp_path / "root")), "node_spec": cluster, "node_peers": ["10.0.0.2"]}
     assert run_role(tmp_path, parameters, args=["-e", f"ansible_python_interpreter={python}"]).changed == 4
+
+
+def test_a_python_that_is_too_old_is_named(tmp_path, program):
+    """With each such Python that the machine has, and with a script that ends as 3.6 does."""
+    script = plant(tmp_path, family=None) / "python"
+    script.write_text('#!/bin/sh\n[ "$1" = -V ] && echo Python 3.6.15 && exit\necho SyntaxError >&2\nexit 1\n')
+    script.chmod(0o755)
+    real = [(minor, path) for minor, path in environments.pythons().items() if minor < 9]
+    for minor, python in [(6, script), *real]:
+        args = ["-e", f"ansible_python_interpreter={python}"]
+        run = run_role(tmp_path, {"node_root": str(plant(tmp_path / "root"))}, args=args, program=program)
+        assert f"{python} is Python 3.{minor}, and nodes need Python 3.9 or later" in run.output, run.output

@@ -588,7 +588,7 @@ def test_the_role_gives_connection_variables_that_pin_the_host_key(vms, vcsim, t
     assert "create vm prod/db-1" in run.output and "cloning db-1" in run.output
     assert not re.search(f"p@ss|p%40ss|PRIVATE KEY|{vcsim.password}", run.output)
     seen = dict(line.split(" ", 1) for line in (tmp_path / "seen").read_text().splitlines())
-    assert (seen["serveraliveinterval"], seen["stricthostkeychecking"]) == ("7", "ask")
+    assert (seen["serveraliveinterval"], seen["stricthostkeychecking"]) == ("7", "true")
     keys = documents(vms.vm("db-1"))[1]["ssh_keys"]
     assert (tmp_path / "known").read_text() == f"{seen['hostkeyalias']} {keys['ecdsa_public']}\n"
     (tmp_path / "key").touch(0o600)
