@@ -6,7 +6,8 @@ from tests.generated_docs import PAGES
 from tests.support.checkout import ROOT
 
 DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("roles/*/README.md"))]
-FINDING_ID = r"(?:spec|proxy|cloud-config|ssh|vsphere|dns|tls|cni|cidr|runtime|etcd|time|node|rancher|aws)/[a-z0-9-]+"
+AREAS = "spec|proxy|cloud-config|ssh|vsphere|dns|tls|cni|cidr|firewall|runtime|etcd|time|node|rancher|aws"
+FINDING_ID = rf"(?:{AREAS})/[a-z0-9-]+"
 
 
 @pytest.mark.parametrize("name", PAGES)
@@ -18,7 +19,7 @@ def test_every_finding_id_in_the_code_is_in_the_manual():
     code = "".join(path.read_text() for path in ROOT.glob("plugins/module_utils/**/*.py"))
     used = set(re.findall(rf'"({FINDING_ID})"', code))
     documented = set(re.findall(rf"`({FINDING_ID})`", "".join(path.read_text() for path in DOCS)))
-    assert "rancher/timeout" in used
+    assert {"rancher/timeout", "firewall/port-blocked"} <= used
     assert used - documented == set()
 
 
