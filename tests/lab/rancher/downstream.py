@@ -7,6 +7,7 @@ import ssl
 from urllib.parse import quote
 
 from tests.lab.nodes.sockets import pump
+from tests.lab.rancher.documents import condition
 from tests.lab.rancher.messages import Reply
 
 REMOVE, REMOVED = "etcd.rke2.cattle.io/remove", "etcd.rke2.cattle.io/removed-node-name"
@@ -49,8 +50,8 @@ class Downstream:
         return self._call("PATCH", f"/api/v1/nodes/{name}", patch)
 
     def drain(self, name):
-        """Evicts once more. Gives the names of the pods that are still there."""
-        self.change(name, {"spec": {"unschedulable": True}})
+        """Evicts once more. Gives the names of the pods that are still there, if their kubelet can end them."""
+        node = self.change(name, {"spec": {"unschedulable": True}})
         left = []
         for pod in self._call("GET", f"/api/v1/pods?fieldSelector={quote(f'spec.nodeName={name}')}")["items"]:
             metadata = {key: pod["metadata"][key] for key in ("namespace", "name")}
@@ -58,7 +59,7 @@ class Downstream:
                 eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata}
                 self._call("POST", "/api/v1/namespaces/{namespace}/pods/{name}/eviction".format(**metadata), eviction)
                 left.append("/".join(metadata.values()))
-        return left
+        return [] if condition(node["status"], "Ready").get("status") == "Unknown" else left
 
     def remove_member(self, name):
         """Asks RKE2 to take the node out of etcd. Gives whether it has."""

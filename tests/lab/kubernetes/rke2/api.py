@@ -29,6 +29,16 @@ def kubernetes(path, patch=None):
     return _call("GET", url, **trust)
 
 
+def is_ready(address):
+    try:
+        url = f"https://{address}:{API_PORT}/readyz/etcd"
+        with requests.Session() as session:
+            session.trust_env = False
+            return session.get(url, verify=str(pki.CA), cert=pki.admin(), timeout=3).ok
+    except OSError:
+        return False
+
+
 def nodes():
     return {node["metadata"]["name"]: node for node in kubernetes("/api/v1/nodes")["items"]}
 

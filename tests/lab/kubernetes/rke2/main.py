@@ -52,6 +52,7 @@ def find_api_servers(config, is_server):
 
 def reconcile(config, is_server):
     if not is_server or config.get("disable-apiserver"):
+        balancer.check()
         found = api.kubernetes("/apis/discovery.k8s.io/v1/namespaces/default/endpointslices/kubernetes")
         if found.get("endpoints"):
             write(balancer.SERVERS, [item["addresses"][0] for item in found["endpoints"]])

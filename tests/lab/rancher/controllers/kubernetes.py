@@ -74,6 +74,9 @@ def roll_out(world, plane, machines):
         if waits:
             detail = f": {next(iter(waits.values()))}" if len(waits) == 1 else ""
             return f"configuring {tier} node(s) {','.join(sorted(waits)[:3])}{detail}"
+        if late := sorted(name_of(machine) for machine in members if "nodeRef" not in machine["status"]):
+            joining = " and join url to be available on bootstrap node" if tier == "bootstrap" else ""
+            return f"non-ready {tier} machine(s) {','.join(late[:3])}{joining}"
     return None
 
 
@@ -109,7 +112,7 @@ def retire(world):
 
 
 def _retire(world, machine):
-    """Drains the node, takes it out of etcd once no plan names it, and deletes it. Gives what is awaited."""
+    """Drains and deletes the node. It leaves etcd once no plan names it, drained or not. Gives what is awaited."""
     cluster, name, notes = (
         _downstream(world, machine),
         machine["status"]["nodeRef"]["name"],
@@ -120,11 +123,12 @@ def _retire(world, machine):
     try:
         if cluster.nodes is not None and name not in cluster.nodes:
             return None
+        is_member = label(machine, ETCD) and (is_joined or not cluster.remove_member(name))
         if annotation(machine, NO_DRAIN) is None and not notes.get("drained"):
             if left := cluster.drain(name):
                 return f"Drain not completed yet: {', '.join(left)}"
             notes["drained"] = True
-        if label(machine, ETCD) and (is_joined or not cluster.remove_member(name)):
+        if is_member:
             return "Waiting for pre-terminate hooks to succeed"
         cluster.delete(name)
     except OSError as error:
