@@ -6,7 +6,6 @@ import re
 from tests.lab.processes import wait_until
 
 AGENT = ("--namespace", "cattle-system", "deployment/cattle-cluster-agent")
-ANY_TAINT = [{"operator": "Exists"}]
 LIMIT = 120
 
 
@@ -52,16 +51,13 @@ class Cluster:
         states = {name: {c["type"]: c["status"] for c in n["status"]["conditions"]} for name, n in self.nodes().items()}
         return {name for name, state in states.items() if state["Ready"] == "True"}
 
-    def start_pod(self, name, spec, namespace="default"):
-        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name, "namespace": namespace}, "spec": spec}
-        self.kubectl("create", "--validate=false", "--filename=-", stdin=json.dumps(pod))
-
     def web_pod(self, name, node):
         """It serves its own name on port 80. Gives its address."""
         serve = ["sh", "-c", "mkdir /www && hostname > /www/index.html && exec httpd -f -h /www"]
         container = {"name": "web", "image": self.site.env["LAB_IMAGE"], "command": serve}
         spec = {"nodeName": node, "containers": [container], "terminationGracePeriodSeconds": 1}
-        self.start_pod(name, spec)
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
+        self.kubectl("create", "--validate=false", "--filename=-", stdin=json.dumps(pod))
         self.kubectl("wait", "--for=condition=Ready", f"--timeout={LIMIT}s", f"pod/{name}")
         return self.get("pod", name)["status"]["podIP"]
 

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.e2e.cluster import AGENT, ANY_TAINT, eventually
+from tests.e2e.cluster import AGENT, eventually
 from tests.lab.nodes import plan
 
 GIT, GIT_ADDRESS = "git.corp.test", "172.16.3.3"
@@ -95,21 +95,13 @@ def test_labels_and_taints_are_on_the_nodes(cluster):
     assert nodes["gpu-1"]["spec"]["taints"] == wanted
 
 
-def test_diagnose_names_a_blocked_overlay_port(cluster, faults):
-    (dns,) = cluster.get("pods", "--namespace=kube-system", "--selector=k8s-app=kube-dns")["items"]
-    node = next(name for name in ("work-1", "gpu-1") if name != dns["spec"]["nodeName"])
-    faults.nodes[node].drop("udp", 8472)
-    agent = cluster.get(*AGENT)["spec"]["template"]["spec"]
-    cluster.start_pod("cut-off", agent | {"nodeName": node, "tolerations": ANY_TAINT}, "cattle-system")
-
-    def failed():
-        log = cluster.kubectl("logs", "--namespace=cattle-system", "cut-off", check=False)
-        return "timeout" in log and log
-
-    log = eventually(failed, "the agent to fail")
-    cluster.kubectl("delete", "--namespace=cattle-system", "pod/cut-off")
+def test_diagnose_names_a_blocked_overlay_port(cluster, pods, faults):
+    faults.nodes["gpu-1"].drop("udp", 8472)
+    # The API server dials the pod, as it does a webhook or the metrics server.
+    log = cluster.kubectl("get", "--raw", "/api/v1/namespaces/default/pods/far/proxy/", check=False)
     finding = cluster.diagnose(log)
     assert finding[1] == "cni/overlay-blocked", log + finding[0]
+    assert pods["far"] in finding[0]
     assert "UDP 8472" in finding[0]
 
 

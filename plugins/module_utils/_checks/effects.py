@@ -70,6 +70,11 @@ def no_ipv6_masquerade(version: str) -> Finding:
     return Finding("rancher/field-dropped", WARNING, "network.pod_cidr", message, fix)
 
 
+def other_port(where: str, stored: str, port: int) -> Finding:
+    message = f"Rancher dials vCenter for this pool on port {stored}, not {port}, because its machine config says so."
+    return Finding("rancher/new-nodes-only", WARNING, where, message, "Rebuild the pool with a new revision.")
+
+
 def rke1_effect(changed: Sequence[Difference]) -> str:
     fields = {key for path, old, new in changed if path[0] == RKE_CONFIG for key in path[1:2]}
     return RESTARTS if fields & _RESTARTING_RKE1 else IN_PLACE

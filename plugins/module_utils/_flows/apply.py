@@ -13,7 +13,7 @@ from .builder import Builder, Step
 from .engine import Engine, retrying
 from .lookout import Lookout
 from .plan import Plan, plan_changed, standing_findings
-from .waiting import POLLS_AT_REST, Waiter
+from .waiting import Waiter, polls_after
 
 
 @dataclass
@@ -134,8 +134,8 @@ class Application:
         return health
 
     def _hold(self) -> int:
-        written, self._changes_awaited = len(self.engine.changes) > self._changes_awaited, len(self.engine.changes)
-        return POLLS_AT_REST if written and self._existed else 1
+        written, self._changes_awaited = self.engine.changes[self._changes_awaited :], len(self.engine.changes)
+        return polls_after(written if self._existed else ())
 
 
 def _has_nodes(health: Health, pool: str) -> bool:

@@ -26,7 +26,7 @@ from .departure import Departures
 from .engine import Engine, retrying
 from .lookout import Lookout
 from .plan import Plan, deferred, listed, plan_changed, report, standing_findings, verdicts
-from .waiting import POLLS_AT_REST
+from .waiting import polls_after
 
 _REMEMBERED_ADDRESSES = 200
 
@@ -85,6 +85,7 @@ def _plan(task: Task, builder: Builder, has_vms: bool) -> tuple[Plan, Document]:
         "dead": [node.id for node in roster.dead],
         "retiring": [node.id for node in roster.retiring],
         "has_changes": bool(changes),
+        "polls": polls_after(changes),
         "has_vms": has_vms,
         "vms": [host.name for host in roster.attending if host.name in vms.vms],
         "surplus_vms": [name for name in vms.pending if vms.action(name) == "delete"],
@@ -224,4 +225,4 @@ class _Run:
             state += [f"{title(node)}: {node.error or node.message}" for node in behind[:1]]
             return ready and not ours & set(map(title, behind)), "; ".join(filter(None, state))
 
-        self._waiter.until("the cluster", poll, POLLS_AT_REST if self._agreed["has_changes"] else 1)
+        self._waiter.until("the cluster", poll, self._agreed["polls"])

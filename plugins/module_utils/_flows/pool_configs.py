@@ -47,9 +47,11 @@ class Guest:
         return digest([self._inputs, text.strip()], previous)
 
 
-def pool_config(pool: Pool, live: Document | None, guest: Guest, cluster_mark: Mark) -> PoolConfig:
-    def fields_with(text: str) -> Document:
-        return with_driver_overrides(driver_fields(pool, text), pool.machine_overrides)
+def pool_config(pool: Pool, live: Document | None, guest: Guest, cluster_mark: Mark, vcenter_port: int) -> PoolConfig:
+    def fields_with(text: str, port: str = str(vcenter_port)) -> Document:
+        # Rancher gives the config's port, 443 by default, as a flag, which wins over the credential's.
+        dialled = {} if port == DRIVER_DEFAULTS["vcenterPort"] else {"vcenterPort": port}
+        return with_driver_overrides({**driver_fields(pool, text), **dialled}, pool.machine_overrides)
 
     if live is None:
         return PoolConfig(fields_with(guest.text), {}, ["machine config, which is gone,"])
@@ -58,7 +60,8 @@ def pool_config(pool: Pool, live: Document | None, guest: Guest, cluster_mark: M
     # With the same inputs, the text stays as an earlier release rendered it.
     stored_text, guest_digest = current.get("cloudConfig", ""), cluster_mark.guests.get(pool.name, "")
     same_inputs = bool(guest_digest) and guest.digest(stored_text, guest_digest) == guest_digest
-    fields = fields_with(stored_text if same_inputs else guest.text_beside(stored_text))
+    stored_port = current.get("vcenterPort", DRIVER_DEFAULTS["vcenterPort"])  # no reason to replace a VM
+    fields = fields_with(stored_text if same_inputs else guest.text_beside(stored_text), stored_port)
     # Without a mark, alternatives to what the file sets must still go, or they would win over it.
     owned = mark.fields if mark else {key: {} for key in (*_ALTERNATIVES, *cluster_mark.adopted.get(pool.name, ()))}
     target = converge(current, fields, owned)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._checks.effects import cni_findings, no_ipv6_masquerade, provisioned_effect, registration_findings
+from .._checks.effects import cni_findings, no_ipv6_masquerade, other_port, provisioned_effect, registration_findings
 from .._checks.fixed_settings import (
     fixed_setting_findings,
     name_clash,
@@ -70,6 +70,7 @@ class ProvisionedBuilder(Builder):
                 self._configs.get(config_ref(live_pools.get(pool.name))),
                 self._guest,
                 mark,
+                self.vcenter.port,
             )
             for pool in self._counted
         }
@@ -136,6 +137,10 @@ class ProvisionedBuilder(Builder):
         masquerades = spec.distribution == K3S and ":" in spec.network.pod_cidr
         if masquerades and server.drops_argument(K3S, self.version, "flannel-ipv6-masq"):
             yield no_ipv6_masquerade(self.version)
+        for name, config in self._wanted.items():
+            port = config.fields.get("vcenterPort", "443")
+            if port != str(self.vcenter.port) and not spec.rancher.credential:
+                yield other_port(f"{spec.name}/{name}", port, self.vcenter.port)
 
     def _name_clashes(self, pool: str) -> Iterator[Finding]:
         """Rancher names a pool's objects <cluster>-<pool>, which prod with eu-work and prod-eu with work share."""

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from .._core.changes import RESTARTS, Change
 from .._core.errors import Refused
 from .._core.findings import ERROR, Finding
 from .._core.progress import Progress
@@ -14,8 +15,17 @@ from .._rancher.errors import Unavailable
 
 # Rancher's old verdict lingers for a moment after a write, or after a node has come or gone.
 POLLS_AT_REST = 3
+# Rancher calls a plan applied once the restart is asked for, and notices only after two failed probes, 5 s apart.
+_POLLS_AFTER_RESTART = 9
 _FIRST_PAUSE = 0.5
 _REMEMBERED_ERRORS = 3
+
+
+def polls_after(changes: Sequence[Change]) -> int:
+    """How many times in a row a running cluster must be seen ready, for that to hold of these changes."""
+    if any(change.effect == RESTARTS for change in changes):
+        return _POLLS_AFTER_RESTART
+    return POLLS_AT_REST if changes else 1
 
 
 class TimedOut(Refused):

@@ -33,6 +33,7 @@ DRIVER_DEFAULTS: dict[str, Any] = {
     "sshPort": "22",
     "sshUser": "docker",
     "sshUserGroup": "staff",
+    "vcenterPort": "443",
 }
 REVISION_KEY = "guestinfo.drover.revision"
 _PLURALS = {"tags": "tag", "customAttributes": "customAttribute", "vappProperties": "vappProperty"}

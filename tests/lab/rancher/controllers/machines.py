@@ -121,7 +121,9 @@ def _job(machine, infra, job, status, message="", reason=""):
 
 def _login(world, infra):
     config = infra["spec"]
-    return driver.login_for(world, config, namespace_of(infra), config["common"]["cloudCredentialSecretName"])
+    login = driver.login_for(world, config, namespace_of(infra), config["common"]["cloudCredentialSecretName"])
+    # The job gets the config's fields as flags, which win over the credential in its environment.
+    return login | {"vcenterPort": config["vcenterPort"]} if world.dial else login
 
 
 def _create(world, machine, infra):
