@@ -1,6 +1,5 @@
 """The cluster file's JSON Schema, from the readers of the Spec. It judges shapes, and leaves finer rules to them."""
 
-import dataclasses
 import inspect
 import json
 from pathlib import Path
@@ -9,7 +8,7 @@ import yaml
 
 from plugins.module_utils._spec import eks_values, model, pool_values, values
 from plugins.module_utils._spec.no_proxy_entries import NoProxyReader
-from plugins.module_utils._spec.reading import ListOf, MapOf, Record, mapping
+from plugins.module_utils._spec.reading import ListOf, MapOf, Record, keys_of, mapping
 from tests.support.checkout import ROOT
 
 PATH = "schemas/cluster-file.schema.json"
@@ -95,7 +94,7 @@ def shape(reader):
 
 def record(reader):
     properties = {}
-    for field in dataclasses.fields(reader.model):
+    for field in keys_of(reader.model):
         owner = next(base for base in reader.model.__mro__ if field.name in base.__annotations__)
         key = {"description": DESCRIPTIONS[owner.__name__][field.name], **shape(field.metadata["reader"])}
         default = field.default_factory()

@@ -227,6 +227,7 @@ class Spec:
     etcd: Etcd = section(Etcd)
     pools: tuple[Pool, ...] = setting(ListOf(Record(Pool), limit=MAX_POOLS), ())
     rancher_overrides: dict[str, Any] = setting(mapping, dict, secret=True)
+    named: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # the rest are defaults
 
     @property
     def has_own_nodes(self) -> bool:

@@ -34,6 +34,7 @@ class Mistakes(list[Finding]):
         """`root` is the model of the whole file, in which a misplaced key is looked up."""
         super().__init__()
         self.root = root
+        self.named: set[str] = set()  # every key that was given a value, as in pools[0].cpus
 
     def add(self, slug: str, where: str, message: str, fix: str) -> None:
         if len(self) < MAX_MISTAKES:
@@ -83,6 +84,10 @@ def setting(reader: Reader, default: Any = None, *, aliases: tuple[str, ...] = (
     factory = default if callable(default) else lambda: default
     # pylint: disable-next=invalid-field-call
     return dataclasses.field(default_factory=factory, metadata=metadata, repr=not secret)
+
+
+def keys_of(model: type) -> list[dataclasses.Field[Any]]:
+    return [field for field in dataclasses.fields(model) if "reader" in field.metadata]
 
 
 def section(model: type, shorthand: str | None = None) -> Any:
@@ -174,9 +179,7 @@ class Record(Shape):
     def read(self, value: Any, where: str, mistakes: Mistakes) -> Any:
         if self.shorthand and isinstance(value, str):
             value = {self.shorthand: value}
-        fields = {
-            key: field for field in dataclasses.fields(self.model) for key in (field.name, *field.metadata["aliases"])
-        }
+        fields = {key: field for field in keys_of(self.model) for key in (field.name, *field.metadata["aliases"])}
         given: dict[str, Any] = {}
         entries = mapping(value)
         for typed, item in entries.items():
@@ -189,6 +192,7 @@ class Record(Shape):
             result = read(field.metadata["reader"], item, place, mistakes)
             if result is not None and given.setdefault(field.name, result) != result:
                 mistakes.add("duplicate", place, f"{field.name} is given twice, with different values.", "Keep one.")
+        mistakes.named.update(_joined(where, name) for name in given)
         return self.model(**given)
 
     def _unknown(self, typed: str, beside_secret: bool, where: str, mistakes: Mistakes) -> None:
@@ -205,13 +209,13 @@ class Record(Shape):
             mistakes.add("unknown-key", _joined(where, shorten(key)), message, self._hint(key, mistakes.root))
 
     def _hint(self, typed: str, root: type | None) -> str:
-        names = [field.name for field in dataclasses.fields(self.model)]
+        names = [field.name for field in keys_of(self.model)]
         below = dict(reversed(list(_paths_below(self.model))))
         if typed in below:
             return f"Did you mean {below[typed]}?"
         if _OTHER_NAMES.get(typed) in names:
             return f"Did you mean {_OTHER_NAMES[typed]}?"
-        if root and typed in [field.name for field in dataclasses.fields(root)]:
+        if root and typed in [field.name for field in keys_of(root)]:
             return f"Did you mean {typed} at the top level? Indent it less."
         longer = [
             name for name in names if name.startswith(f"{typed.lower()}_") or typed.lower().startswith(f"{name}_")
@@ -227,7 +231,7 @@ def _joined(where: str, key: str) -> str:
 
 def _paths_below(model: type) -> Iterator[tuple[str, str]]:
     """Each key one section down, with its path: a key at the wrong depth is the commonest slip."""
-    for field in dataclasses.fields(model):
+    for field in keys_of(model):
         reader = field.metadata["reader"]
         if isinstance(reader, Record):
-            yield from ((inner.name, f"{field.name}.{inner.name}") for inner in dataclasses.fields(reader.model))
+            yield from ((inner.name, f"{field.name}.{inner.name}") for inner in keys_of(reader.model))

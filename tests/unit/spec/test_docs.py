@@ -1,4 +1,3 @@
-import dataclasses
 import re
 
 import yaml
@@ -6,7 +5,7 @@ import yaml
 from plugins.module_utils._payloads.cni import ENCRYPTING, PLUGINS
 from plugins.module_utils._spec.model import Placement, Spec
 from plugins.module_utils._spec.parse import parse
-from plugins.module_utils._spec.reading import ListOf, MapOf, Record
+from plugins.module_utils._spec.reading import ListOf, MapOf, Record, keys_of
 from tests.support.checkout import ROOT
 from tests.unit.spec.files import file_findings
 
@@ -16,7 +15,7 @@ ROWS = [[cell.strip() for cell in line.split("|")[1:-1]] for line in PAGE.splitl
 
 def keys(model, above=""):
     """The path and the default of each key."""
-    for field in dataclasses.fields(model):
+    for field in keys_of(model):
         reader = field.metadata["reader"]
         step = {ListOf: "[].", MapOf: ".*."}.get(type(reader), ".")
         inner = getattr(reader, "item", reader)

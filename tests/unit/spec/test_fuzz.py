@@ -1,7 +1,6 @@
 """Any junk anywhere in the file ends in findings or in payloads, never in a crash or a leak."""
 
 import copy
-import dataclasses
 import json
 
 from hypothesis import example, given
@@ -11,13 +10,13 @@ from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._core.findings import errors_among
 from plugins.module_utils._spec.model import Spec
 from plugins.module_utils._spec.parse import parse
-from plugins.module_utils._spec.reading import ListOf, Record
+from plugins.module_utils._spec.reading import ListOf, Record, keys_of
 from tests.support.fuzz import examples
 from tests.unit.spec.files import ENDPOINTS, EXTRAS, SECRET, cluster_payload, file_findings, file_with, machine_payload
 
 
 def _paths(model, above=()):
-    for field in dataclasses.fields(model):
+    for field in keys_of(model):
         reader, path = field.metadata["reader"], (*above, field.name)
         yield path
         if isinstance(reader, Record):
