@@ -15,6 +15,7 @@
     skip: "{{ cluster_skip }}"
     replace: "{{ cluster_replace }}"
     delete: "{{ cluster_delete }}"
+    moved_from: "{{ cluster_moved_from }}"
     in_place_only: "{{ cluster_in_place_only }}"
     defer: true
   check_mode: true

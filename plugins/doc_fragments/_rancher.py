@@ -103,6 +103,11 @@ options:
     description: Apply what needs no further consent and report the rest in RV(stale_pools), where the task would stop.
     type: bool
     default: false
+  moved_from:
+    description: Earlier addresses of this Rancher or vCenter, for the first run after one of them has moved.
+    type: list
+    elements: str
+    default: []
   plan_digest:
     description: Stop before any write unless the plan is still the one that returned this RV(plan_digest).
     type: str

@@ -93,7 +93,7 @@ class FilterModule:
             "no_proxy": derive_no_proxy,
             "cloud_config": render,
             "node_settings": node_settings,
-            "hosting": lambda spec, endpoints: hosting(spec),
+            "hosting": lambda spec, endpoints: hosting(spec, spec.name),
         }
         return {
             **{name: _of_cluster(derive) for name, derive in derivations.items()},

@@ -57,6 +57,11 @@ options:
     description: Apply what needs no further consent and report the rest in RV(stale_pools), where the task would stop.
     type: bool
     default: false
+  moved_from:
+    description: Earlier addresses of this Rancher, for the first run after it has moved.
+    type: list
+    elements: str
+    default: []
   confirm:
     description: Must hold the cluster's name for O(state=absent), except in check mode.
     type: list
@@ -249,6 +254,7 @@ def main() -> None:
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
         "rancher_url": {"type": "str", "fallback": (from_env, ["RANCHER_URL"])},
         "in_place_only": {"type": "bool", "default": False},
+        "moved_from": {"type": "list", "elements": "str", "default": []},
         "defer": {"type": "bool", "default": False},
         "wait": {"type": "bool", "default": True},
         "ssh_port": {"type": "int", "default": 22},

@@ -66,7 +66,7 @@ def test_labels_taints_and_registries_come_and_go_in_place(running):
     assert ("cluster", "restarts nodes") in effects(site.create(file))
     site.assert_unchanged(file)
 
-    assert ids(site.create(plain), "warning") == ["rancher/new-nodes-only"]
+    assert ids(site.create(plain, delete=["prod/registries.auth"]), "warning") == ["rancher/new-nodes-only"]
     assert [word for word in ("gold", "NoSchedule", "prod-registry") if word in stored()] == []
     site.assert_unchanged(plain)
     assert site.vms() == before
@@ -203,7 +203,8 @@ def test_the_cloud_provider_neither_comes_nor_goes(site_211, distribution, at_fi
     site_211.rancher.settings["k8s-versions-current"] = "v1.29.15-rancher1-1"
     first, other = ("first-Pa55word", None) if at_first else (None, "first-Pa55word")
     site_211.create(file(first))
-    assert site_211.refused(file(other), replace=["prod/cp", "prod/work"]) == ["vsphere/cannot-change"]
+    refusal = "rancher/removal-needs-consent" if at_first else "vsphere/cannot-change"
+    assert site_211.refused(file(other), replace=["prod/*"], delete=["prod/*"]) == [refusal]
     if at_first:
         assert site_211.create(file("second-Pa55word"))["changed"]
 
@@ -255,7 +256,7 @@ def test_the_distribution_and_roles_cannot_change(running):
 
 
 def test_fields_of_others_stay_and_ours_are_restored(site):
-    file = cluster_file(**PROXIED)
+    file = cluster_file(**PROXIED, etcd={"retention": 5})
     site.create(file)
     edit_pool(site.rancher, "work", labels={"theirs": "yes"}, nodeStartupTimeout="10m0s")
     spec = site.rancher.get("clusters", "prod")["spec"]
@@ -283,7 +284,7 @@ def test_an_override_that_leaves_the_file_leaves_the_cluster(site):
     overrides = {"spec": {"rkeConfig": {"machineGlobalConfig": {"profile": "cis", "selinux": False}}}}
     site.create(cluster_file(rancher_overrides=overrides))
     assert site.rancher.get("clusters", "prod")["spec"]["rkeConfig"]["machineGlobalConfig"]["selinux"] is False
-    site.create(cluster_file())
+    site.create(cluster_file(), delete=["prod/rancher_overrides"])
     assert not {"profile", "selinux"} & set(
         site.rancher.get("clusters", "prod")["spec"]["rkeConfig"]["machineGlobalConfig"]
     )
@@ -315,7 +316,7 @@ def test_snapshots_and_draining_are_on_by_default(site):
 
 def test_the_s3_credential_goes_with_the_s3_settings(site):
     site.create(cluster_file(etcd={"s3": {"bucket": "snapshots", "access_key": "AK", "secret_key": "s3-Pa55word"}}))
-    site.create(cluster_file())
+    site.create(cluster_file(), delete=["prod/etcd.s3"])
     assert [item["name"] for item in site.rancher.objects("v3/cloudcredentials")] == ["prod-vsphere"]
     assert "s3" not in site.rancher.get("clusters", "prod")["spec"]["rkeConfig"]["etcd"]
 
@@ -333,7 +334,7 @@ def test_an_rke1_template_changes_for_new_nodes_only(site_211):
 
 def test_rke1_keeps_its_corefile_when_the_last_hosts_entry_goes(site_211):
     site_211.create(cluster_file(distribution="rke1", hosts={"rancher.example.com": "172.16.1.245"}))
-    site_211.create(cluster_file(distribution="rke1"))
+    site_211.create(cluster_file(distribution="rke1"), delete=["prod/hosts"])
     cluster = next(item for item in site_211.rancher.objects("v3/clusters") if item["name"] == "prod")
     addons = cluster["rancherKubernetesEngineConfig"]["addons"]
     assert "Corefile" in addons
@@ -341,11 +342,14 @@ def test_rke1_keeps_its_corefile_when_the_last_hosts_entry_goes(site_211):
 
 
 def test_a_minor_cannot_be_skipped_over_an_upgrade_that_has_not_ended(site):
-    site.create(cluster_file(kubernetes_version="v1.33"))
+    def file(version):
+        return cluster_file(kubernetes_version=version, etcd={"snapshots": False})
+
+    site.create(file("v1.33"))
     site.rancher.settle()
     site.rancher.hold()
-    site.create(cluster_file(kubernetes_version="v1.34"), wait=False)
-    assert site.refused(cluster_file(kubernetes_version="v1.35")) == ["rancher/skipped-minor"]
+    site.create(file("v1.34"), wait=False)
+    assert site.refused(file("v1.35")) == ["rancher/skipped-minor"]
 
 
 def test_false_counts_where_rancher_passes_it_on(site):
@@ -358,17 +362,12 @@ def test_false_counts_where_rancher_passes_it_on(site):
     site.assert_unchanged(file(selinux=False))
 
 
-def test_snapshots_that_someone_turned_off_are_turned_on_again(site):
+def test_snapshots_that_someone_turned_off_are_turned_on_again_if_the_file_speaks_of_them(site):
     site.create(cluster_file())
     site.rancher.edit("clusters", "prod", {"spec": {"rkeConfig": {"etcd": {"disableSnapshots": True}}}})
-    site.create(cluster_file())
+    site.assert_unchanged(cluster_file())
+    site.create(cluster_file(etcd={"retention": 5}))
     assert not site.rancher.get("clusters", "prod")["spec"]["rkeConfig"]["etcd"].get("disableSnapshots")
-
-
-def test_pointing_a_cluster_at_another_vcenter_is_said(site):
-    site.create(cluster_file())
-    result = site.create(cluster_file(), vcenter_host="vcenter-test.example.com", check=True)
-    assert ids(result, "warning") == ["vsphere/other-vcenter"]
 
 
 def test_a_template_that_another_cluster_took_up_stays_without_a_change_on_every_run(site_211):

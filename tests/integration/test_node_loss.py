@@ -168,7 +168,7 @@ def test_etcd_shrinks_one_member_at_a_time(site_211, distribution):
         members_at_writes.append((pool["quantity"], sum("-cp-" in name for name in site.vms())))
 
     site.rancher.faults.before(note, method="PUT", times=None)
-    site.create(file)
+    site.create(file, delete=["prod/cp"])
     assert sorted({item for item in members_at_writes if item[0] < 3}, reverse=True) == [(2, 3), (1, 2)]
     assert site.rancher.history[start][0] == "snapshot"
     assert len(site.vms()) == 3
@@ -274,7 +274,7 @@ def test_a_growth_of_etcd_that_never_joined_can_be_taken_back(site):
     file["pools"][0]["count"] = 3
     site.create(file, wait=False)
     site.rancher.step_until(lambda: len(site.vms()) == 5)
-    site.create(cluster_file())
+    site.create(cluster_file(), delete=["prod/cp"])
     assert site.vms() == before
 
 

@@ -52,7 +52,7 @@ def made_by(reader, factory):
 
 
 def fixed_shapes():
-    label = {"type": ["string", "integer", "boolean", "null"]}
+    label = {"type": ["string", "boolean", "null"]}
     parts = {
         "key": {"description": "The taint's key.", **TEXT},
         "value": {"description": "Its value, if any.", **label},
@@ -62,6 +62,7 @@ def fixed_shapes():
     return {
         values.boolean: typed("boolean", "integer", pattern=any_case(BOOLEANS), minimum=0, maximum=1),
         values.kubernetes_version: typed(pattern=r"[vV]?[0-9]\.[0-9]+(\.\S+)?"),
+        **{reader: {"type": ["string", "null"]} for reader in (values.password, values.exact_text)},
         mapping: typed("object"),
         model._text_or_mapping: {"type": ["object", "string", "null"]},
         eks_values.policies: {"type": ["object", "array", "string", "null"]},

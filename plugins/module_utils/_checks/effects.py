@@ -1,50 +1,78 @@
-"""What a change that costs no VM does to the running nodes."""
+"""What a change does to the running nodes, by the table of costs."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from .._core.changes import IN_PLACE, NEW_NODES, RESTARTS
 from .._core.compare import Difference
+from .._core.documents import Document
 from .._core.findings import INFO, WARNING, Finding
 from .._payloads.cni import PLUGINS
-from .._payloads.rke1 import RKE_CONFIG
-from .._spec.model import RKE2
+from .._payloads.machine import DRIVER_DEFAULTS, REVISION_KEY, changed_fields
+from .._spec.model import RKE2, Pool, Spec
+from .costs import BY_DRIVER_FIELD, COSTS, EVERY_VM, Cost
+from .live_settings import matches
+from .protections import Holds, holds_of
+from .wording import from_to, listed
 
-_RESTARTING = {
-    *("kubernetesVersion", "agentEnvVars", "localClusterAuthEndpoint", "machineGlobalConfig", "machineSelectorConfig"),
-    *("machineSelectorFiles", "registries", "etcd", "provisionGeneration", "rotateCertificates"),
-    *("rotateEncryptionKeys", "defaultPodSecurityAdmissionConfigurationTemplateName"),
-    "networking",  # where the authorized cluster endpoint is on
-}
+_POOLS = ("spec", "rkeConfig", "machinePools")
 _CNI_CHARTS = {f"rke2-{name}" for name in PLUGINS[RKE2]}
 _MTU_FIELDS = {"mtu", "MTU", "vethuMTU", "flannel-conf"}
-_RESTARTING_RKE1 = {"kubernetesVersion", "services", "cloudProvider", "privateRegistries", "network"}
 
 
 def provisioned_effect(changed: Sequence[Difference]) -> str:
-    fields = {
-        key for path, old, new in changed if path[0] == "spec" for key in path[1 : 3 if path[1] == "rkeConfig" else 2]
-    }
-    # Labels and taints are part of a node's config file.
-    return RESTARTS if fields & _RESTARTING or any(_node_settings(changed)) else IN_PLACE
+    return _effect(_in_staying_pools(changed), (cost for cost in COSTS if cost.provisioned == RESTARTS))
 
 
-def _node_settings(changed: Sequence[Difference]) -> Iterator[tuple[str, Difference]]:
-    """Changed labels and taints of the pools that neither come nor go."""
-    in_pools = [item for item in changed if item[0][:3] == ("spec", "rkeConfig", "machinePools") and len(item[0]) > 4]
-    passing = {path[3] for path, old, new in in_pools if path[4] == "name"}
-    return ((item[0][3], item) for item in in_pools if item[0][4] in ("labels", "taints") and item[0][3] not in passing)
+def rke1_effect(changed: Sequence[Difference]) -> str:
+    return _effect(changed, (cost for cost in COSTS if cost.rke1 == RESTARTS))
+
+
+def _effect(changed: Sequence[Difference], restarting: Iterable[Cost]) -> str:
+    fields = " ".join(cost.fields for cost in restarting)
+    return RESTARTS if any(matches(".".join(path), fields) for path, old, new in changed) else IN_PLACE
+
+
+def _in_staying_pools(changed: Sequence[Difference]) -> list[Difference]:
+    """Without the fields of pools that come or go."""
+    passing = {path[:4] for path, old, new in changed if path[:3] == _POOLS and path[4:] == ("name",)}
+    return [item for item in changed if item[0][:4] not in passing]
+
+
+def stale_settings(spec: Spec, pool: Pool, live: Document, target: Document, holds: Holds) -> Iterator[str]:
+    """The keys of the file for which a pool's driver fields differ, with old and new where those are no secret."""
+    for field in changed_fields(live, target):
+        cost = BY_DRIVER_FIELD.get(field)
+        if field in pool.machine_overrides or not (cost or field == "cloudConfig"):
+            yield f"machine_overrides.{field}"
+        elif cost:
+            yield from_to(cost.key.removeprefix("pools[]."), *(_as_typed(field, side) for side in (live, target)))
+        else:
+            yield from _guest_changes(holds, holds_of(spec)) or ["cloud-config"]
+
+
+def _as_typed(field: str, config: Document) -> object:
+    value = config.get(field) or DRIVER_DEFAULTS[field]
+    if field == "cfgparam":
+        return [item.partition("=")[2] for item in value if item.startswith(REVISION_KEY)]
+    return f"{int(value) / 1024:g}" if field == "diskSize" and value.isdigit() else value
+
+
+def _guest_changes(old: Holds, new: Holds) -> list[str]:
+    """A mark that holds nothing may be from a release that kept nothing."""
+    keys = [cost.key for cost in COSTS if cost.provisioned == EVERY_VM and old.get(cost.key) != new.get(cost.key)]
+    return [from_to(key, old.get(key, []), new.get(key, [])) for key in keys if old]
 
 
 def registration_findings(cluster: str, changed: Sequence[Difference]) -> Iterator[Finding]:
-    for pool, (path, _old, new) in _node_settings(changed):
-        if path[4] == "taints" or new is None:
+    for path, _old, new in _in_staying_pools(changed):
+        if path[:3] == _POOLS and (path[4] == "taints" or (path[4] == "labels" and new is None)):
             message = (
                 "A node takes taints only when it joins, and keeps a label that was removed; present nodes stay so."
             )
             fix = "Change them with kubectl too, or rebuild the pool with a new revision."
-            yield Finding("rancher/new-nodes-only", WARNING, f"{cluster}/{pool}", message, fix)
+            yield Finding("rancher/new-nodes-only", WARNING, f"{cluster}/{path[3]}", message, fix)
 
 
 def cni_findings(cluster: str, changed: Sequence[Difference]) -> Iterator[Finding]:
@@ -70,14 +98,15 @@ def no_ipv6_masquerade(version: str) -> Finding:
     return Finding("rancher/field-dropped", WARNING, "network.pod_cidr", message, fix)
 
 
+def other_credential(cluster: str, pools: Sequence[str], credential: str) -> Finding:
+    message = f"{listed(pools)} of {cluster} use the credential {listed([credential])}, which has another login."
+    fix = "If that account's password has changed too, edit the cloud credential in Rancher."
+    return Finding("vsphere/other-credential", WARNING, cluster, message, fix)
+
+
 def other_port(where: str, stored: str, port: int) -> Finding:
     message = f"Rancher dials vCenter for this pool on port {stored}, not {port}, because its machine config says so."
     return Finding("rancher/new-nodes-only", WARNING, where, message, "Rebuild the pool with a new revision.")
-
-
-def rke1_effect(changed: Sequence[Difference]) -> str:
-    fields = {key for path, old, new in changed if path[0] == RKE_CONFIG for key in path[1:2]}
-    return RESTARTS if fields & _RESTARTING_RKE1 else IN_PLACE
 
 
 def rke1_pool_effect(changed: Sequence[Difference]) -> str:

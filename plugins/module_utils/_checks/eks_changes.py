@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._core.compare import Difference, differences, same
+from .._core.compare import Difference, Path, differences, same
 from .._core.documents import Document, dig
 from .._core.findings import ERROR, Finding
 from .._core.text import shorten
 from .._payloads.eks import EKS_CONFIG, REVISION_TAG, groups_of, has_own_image
+from .costs import COSTS, FIXED
 from .versions import numbers
+from .wording import from_to
 
 # AWS applies these by replacing every instance of the group. With the file's own word for each.
 _ROLLING = {
@@ -17,8 +19,8 @@ _ROLLING = {
     **{key: key for key in ("imageId", "userData", "ec2SshKey", "resourceTags", "launchTemplate")},
 }
 _FIXED = {
-    **{"region": "eks.region", "subnets": "eks.subnets", "securityGroups": "eks.security_groups"},
-    **{"serviceRole": "eks.service_role", "kmsKey": "eks.kms_key", "ipFamily": "rancher_overrides.eksConfig.ipFamily"},
+    **{cost.fields.removeprefix(f"{EKS_CONFIG}."): cost.key for cost in COSTS if cost.eks == FIXED and cost.fields},
+    "ipFamily": "rancher_overrides.eksConfig.ipFamily",
 }
 _FIXED_IN_GROUP = {
     **{"subnets": "subnets", "nodeRole": "node role", "arm": "processor architecture", "gpu": "GPU image"},
@@ -32,8 +34,11 @@ def rolling_changes(live: Document, target: Document) -> list[Difference]:
 
 
 def stale_fields(changed: list[Difference]) -> list[str]:
-    words = ("revision" if path[-1] == REVISION_TAG else _ROLLING[path[0]] for path, old, new in changed)
-    return list(dict.fromkeys(words))
+    def word(path: Path, old: object, new: object) -> str:
+        name = "revision" if path[-1] == REVISION_TAG else _ROLLING[path[0]]
+        return name if name == path[0] else from_to(name, old, new)  # an override's value may be a secret
+
+    return list(dict.fromkeys(word(*item) for item in changed))
 
 
 def refusals(live: Document, target: Document) -> Iterator[Finding]:

@@ -5,20 +5,20 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from .._core.compare import Path
+from .._core.compare import Path, same
 from .._core.documents import Document, dig
-from .._core.findings import ERROR, WARNING, Finding
+from .._core.findings import ERROR, Finding
 from .._payloads.rke1 import RKE_CONFIG
 from .._spec.model import K3S, RKE1, Network
+from .costs import BY_KEY
+from .live_settings import cloud_provider
 
 _NEW_CLUSTER = "Keep the old value, or build a new cluster and move the workloads."
+_AREAS = {"network.pod_cidr": "cidr", "network.service_cidr": "cidr", "network.cluster_domain": "dns"}
+# Only some CNIs cannot change these.
 _REASONS = {
-    "network.cni": ("cni", "running pods would lose their network"),
-    "network.encryption": ("cni", "nodes on different flannel backends cannot reach each other"),
-    "network.interface": ("cni", "K3s takes each node's address from it, and an etcd member cannot change its own"),
-    "network.pod_cidr": ("cidr", "each node keeps the part of the range that it was given"),
-    "network.service_cidr": ("cidr", "services and certificates keep their addresses"),
-    "network.cluster_domain": ("dns", "certificates and running pods keep the old domain"),
+    "network.encryption": "Nodes on different flannel backends cannot reach each other.",
+    "network.interface": "K3s takes each node's address from it, and an etcd member cannot change its own.",
 }
 # With their defaults. RKE's templates put these in a ConfigMap, and have no harmless value that would restart the pods.
 _RKE1_READS_ONCE: dict[str, dict[str, tuple[Path, Any]]] = {
@@ -57,14 +57,17 @@ def fixed_setting_findings(live: Document, target: Document, distribution: str) 
         if old[where] != new[where] and not (
             where == "network.encryption" and old["network.cni"] != new["network.cni"]
         ):
-            area, reason = _REASONS[where]
+            area, reason = _AREAS.get(where, "cni"), _REASONS.get(where, BY_KEY[where].note)
             before, after = ("unset" if side[where] == "" else side[where] for side in (old, new))
-            message = f"It cannot change from {before} to {after} on an existing cluster: {reason}."
+            message = f"It cannot change from {before} to {after} on an existing cluster. {reason}"
             yield Finding(f"{area}/cannot-change", ERROR, where, message, _NEW_CLUSTER)
     if distribution == RKE1 and old["network.cni"] == new["network.cni"]:
         yield from _unheard_by_rke1(live, target, old["network.cni"])
-    if _has_cloud_provider(live) != _has_cloud_provider(target):
-        yield _cloud_provider_is_fixed(_has_cloud_provider(live))
+    if cloud_provider(target) and not cloud_provider(live):
+        message = "The cluster was made without the vSphere cloud provider, which takes up a node only as it joins."
+        fix = "Remove it, or build a new cluster and move the workloads."
+        yield Finding("vsphere/cannot-change", ERROR, "vsphere.cloud_provider", message, fix)
+    yield from _restores(live, target)
 
 
 def _unheard_by_rke1(live: Document, target: Document, cni: str) -> Iterator[Finding]:
@@ -79,21 +82,13 @@ def _unheard_by_rke1(live: Document, target: Document, cni: str) -> Iterator[Fin
             yield Finding("cni/cannot-change", ERROR, where, message, fix)
 
 
-def _has_cloud_provider(cluster: Document) -> bool:
-    config = dig(cluster, "spec", "rkeConfig")
-    selected = [dig(entry, "config") for entry in dig(config, "machineSelectorConfig", default=[])]  # as the UI does
-    names = [dig(item, "cloud-provider-name") for item in (dig(config, "machineGlobalConfig"), *selected)]
-    return "rancher-vsphere" in names or dig(cluster, RKE_CONFIG, "cloudProvider", "name") == "vsphere"
-
-
-def _cloud_provider_is_fixed(running: bool) -> Finding:
-    if running:
-        message = "The cluster has the vSphere cloud provider. Without it, its volumes could not be attached or moved."
-        fix = "Put it back. If its login comes from a variable or a lookup, check that this is not empty."
-    else:
-        message = "The cluster was made without the vSphere cloud provider, which takes up a node only as it joins."
-        fix = "Remove it, or build a new cluster and move the workloads."
-    return Finding("vsphere/cannot-change", ERROR, "vsphere.cloud_provider", message, fix)
+def _restores(live: Document, target: Document) -> Iterator[Finding]:
+    for path in (("spec", "rkeConfig", "etcdSnapshotRestore"), (RKE_CONFIG, "restore")):
+        asked = dig(target, *path)
+        if not same(asked, None) and not same(asked, dig(live, *path)):
+            message = "This would restore a snapshot, and all that was written to the cluster since would be lost."
+            fix = "Remove it from the file, and restore in Rancher."
+            yield Finding("etcd/restore-refused", ERROR, f"rancher_overrides.{'.'.join(path)}", message, fix)
 
 
 def other_distribution(name: str, running: str, asked: str) -> Finding:
@@ -106,12 +101,6 @@ def other_kind_of_nodes(name: str, own_nodes_asked: bool) -> Finding:
     running, asked = kinds if own_nodes_asked else kinds[::-1]
     message = f"The cluster {name} runs on {running}, and cannot change to {asked}."
     return Finding("rancher/cannot-change", ERROR, "pools", message, _NEW_CLUSTER)
-
-
-def other_vcenter(name: str, old: str, new: str) -> Finding:
-    message = f"The cluster's VMs were made through {old}; from now on Rancher will make and delete them through {new}."
-    fix = "Unless that is the same vCenter, set VMWARE_HOST back and run again."
-    return Finding("vsphere/other-vcenter", WARNING, name, message, fix)
 
 
 def not_ours(kind: str, name: str, how_to_adopt: str) -> Finding:

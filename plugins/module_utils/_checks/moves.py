@@ -9,6 +9,8 @@ from .._core.changes import DELETES, REPLACES, Change
 from .._core.findings import ERROR, WARNING, Finding
 from .._core.health import Health
 from .._spec.model import Pool
+from .protections import is_far_fewer
+from .wording import listed
 
 REPLACE, SHRINK, REMOVE = "replace", "shrink", "remove"
 
@@ -19,7 +21,7 @@ class LivePool:
     count: int
     ours: bool = True
     applied: int | None = None  # the last count that we set
-    stale_fields: Sequence[str] = ()  # driver fields in which its VMs differ from the file
+    stale_fields: Sequence[str] = ()  # the settings in which its VMs differ from the file, in words
 
 
 @dataclass(frozen=True)
@@ -41,21 +43,11 @@ class Move:
         return Change("pool", f"{cluster}/{self.pool}", self.action, effect, self.nodes)
 
 
-@dataclass(frozen=True)
-class Consent:
-    replace: Sequence[str] = ()
-    delete: Sequence[str] = ()
-    in_place_only: bool = False
-
-    def covers(self, cluster: str, move: Move) -> bool:
-        named = self.replace if move.consent == "rancher_replace" else self.delete
-        return not move.consent or f"{cluster}/{move.pool}" in [name.strip() for name in named]
-
-
 def find_moves(pools: Sequence[Pool], live: Mapping[str, LivePool]) -> list[Move]:
     """In the order to make them: new VMs come up before others go for good, and servers before workers."""
     moves = []
     wanted = {pool.name: pool.count or 0 for pool in pools}
+    weakens_etcd = _weakens_etcd(pools, live)
     for name, pool in sorted(live.items(), key=lambda item: (item[1].roles == ("worker",), item[0])):
         count = wanted.get(name)
         if count is None:
@@ -65,14 +57,26 @@ def find_moves(pools: Sequence[Pool], live: Mapping[str, LivePool]) -> list[Move
             continue
         if count < pool.count:
             raised = pool.applied is None or pool.count > pool.applied
-            reason = f"someone else raised its count to {pool.count}" if raised else f"its count is now {count}"
-            consent = "rancher_delete" if raised or count == 0 else ""
+            weakens = weakens_etcd and "etcd" in pool.roles
+            reason = f"its count falls from {pool.count} to {count}"
+            reason += ", so that etcd survives fewer failures" if weakens else ""
+            reason = f"someone else raised its count to {pool.count}" if raised else reason
+            consent = "rancher_delete" if raised or not count or weakens or is_far_fewer(pool.count, count) else ""
             moves.append(Move(name, SHRINK, pool.count - count, count, pool.roles, consent, reason))
         if pool.stale_fields:
-            nodes, reason = min(count, pool.count), f"its {', '.join(pool.stale_fields)} changed"
+            nodes, reason = min(count, pool.count), f"its {listed(pool.stale_fields, 250)} changed"
             moves.append(Move(name, REPLACE, nodes, count, pool.roles, "rancher_replace" if nodes else "", reason))
     replaced = {move.pool for move in moves if move.action == REPLACE}
     return sorted(moves, key=lambda move: move.pool not in replaced)
+
+
+def _weakens_etcd(pools: Sequence[Pool], live: Mapping[str, LivePool]) -> bool:
+    """Counted from the most members that it has on the way, so that each step of the run judges alike."""
+    before = {name: pool.count for name, pool in live.items() if "etcd" in pool.roles}
+    after = {name: count for name, count in before.items() if not live[name].ours}
+    after |= {pool.name: pool.count or 0 for pool in pools if "etcd" in pool.roles}
+    most = sum(max(before.get(name, 0), after.get(name, 0)) for name in {*before, *after})
+    return (sum(after.values()) - 1) // 2 < (most - 1) // 2
 
 
 def ends_etcd_nodes(pools: Sequence[Pool], live: Mapping[str, LivePool], moves: Sequence[Move]) -> bool:
@@ -83,7 +87,8 @@ def ends_etcd_nodes(pools: Sequence[Pool], live: Mapping[str, LivePool], moves: 
     return bool(ended) and held | added <= ended
 
 
-def consent_findings(cluster: str, refused: Iterable[Move], in_place_only: bool) -> Iterator[Finding]:
+def consent_findings(cluster: str, refused: Iterable[Move], in_place_only: bool, loses: bool) -> Iterator[Finding]:
+    """Where the run `loses` a protection, the rest is not safe to apply either."""
     for move in refused:
         name, verb = f"{cluster}/{move.pool}", "replace" if move.action == REPLACE else "delete"
         loss = f"{verb} {move.nodes} {'node' if move.nodes == 1 else 'nodes'} of {name}, because {move.reason}"
@@ -91,7 +96,7 @@ def consent_findings(cluster: str, refused: Iterable[Move], in_place_only: bool)
         if in_place_only:
             yield Finding("rancher/stale-pool", WARNING, name, f"Left as it is: the file would {loss}.", agree)
         else:
-            fix = f"{agree} To apply only the rest, set rancher_in_place_only: true."
+            fix = agree if loses else f"{agree} To apply only the rest, set rancher_in_place_only: true."
             yield Finding(f"rancher/{verb}-needs-consent", ERROR, name, f"This run would {loss}.", fix)
 
 
@@ -132,9 +137,9 @@ def last_of_role(where: str, role: str) -> Finding:
     return Finding("etcd/last-member", ERROR, where, message, "Keep at least one, or use the destroy playbook.")
 
 
-def no_snapshot(cluster: str, pool: str, state: str) -> Finding:
-    message = f"No snapshot preceded the change to {pool}: the cluster was not ready, and the change may be its cure."
-    return Finding("etcd/no-snapshot", WARNING, f"{cluster}/{pool}", message, "Take one once it is ready.", state)
+def no_snapshot(where: str, state: str) -> Finding:
+    message = f"No snapshot preceded the change to {where}: the cluster was not ready, and the change may be its cure."
+    return Finding("etcd/no-snapshot", WARNING, where, message, "Take one once it is ready.", state)
 
 
 def quorum_findings(cluster: str, move: Move, health: Health) -> Iterator[Finding]:

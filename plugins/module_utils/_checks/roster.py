@@ -11,8 +11,8 @@ from .._core.findings import ERROR, WARNING, Finding
 from .._core.health import CustomNode
 from .._payloads.node_labels import VM_LABEL
 from .._spec.model import Pool, Spec
+from .consent import Consent
 from .hosts import Host, Named, left_on_hosts, loss_findings, missing_roles, pair, registered_findings, title
-from .moves import Consent
 from .snapshots import unkept_findings
 from .wording import listed
 
@@ -152,7 +152,7 @@ class _Planner:
         self.roster.changes.append(Change("node", f"{self.spec.name}/{title(node)}", "delete", DELETES, 1))
 
     def _may_rebuild(self, host: Host) -> bool:
-        if {host.name, host.pool.name} & Named(self.spec.name, self.consent.replace).qualified:
+        if self.consent.covers("rancher_replace", self.spec.name, host.name, host.pool.name):
             return True
         where = f"{self.spec.name}/{host.name}"
         message = (

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from .._core.documents import dig
 from .._core.findings import WARNING, Finding
 from .._spec.model import RKE1, Spec
-from .versions import numbers
+from .versions import is_before, numbers
 
 _S3_DEFAULT = 5
 # The first releases of RKE2 and K3s in which S3 has a retention of its own, by minor; all from 1.34 on.
@@ -23,8 +23,7 @@ def needs_s3_retention(spec: Spec, version: str) -> bool:
 
 
 def passes_s3_retention(server_version: str) -> bool:
-    """A build without a number is taken for a new one."""
-    return not server_version.startswith("v") or numbers(server_version)[:2] >= _FIRST_RANCHER_TO_PASS_IT
+    return not is_before(server_version, _FIRST_RANCHER_TO_PASS_IT)
 
 
 def s3_retention_lost(spec: Spec, version: str, server_version: str) -> Finding:

@@ -19,6 +19,17 @@ def numbers(version: str) -> tuple[int, ...]:
     return tuple(map(int, re.findall(r"\d+", re.sub(r"rke2|k3s", "", version))))
 
 
+def is_before(server_version: str, release: tuple[int, ...]) -> bool:
+    """A development build of Rancher, whose version is no number, counts as new."""
+    number = re.match(r"v?\d+(\.\d+)+", server_version)
+    return number is not None and numbers(number[0]) < release
+
+
+def relabelling_replaces(server_version: str) -> bool:
+    """Before its Cluster API was 1.5, Rancher made new VMs for a pool's changed labels, taints or drain."""
+    return is_before(server_version, (2, 7, 11))
+
+
 def satisfies(version: str, asked: str) -> bool:
     """A minor, or nothing at all, is met by any release of it; so it resolves once and stays."""
     return version == asked or not asked or version.startswith(tuple(asked + mark for mark in ".+-"))

@@ -10,7 +10,9 @@ from .._core.compare import Difference
 from .._guest.vm_boot import Addressing, addressing
 from .._guest.vm_mark import VmMark, draft_name, short_digest
 from .._spec.model import Pool, Spec
+from .._spec.values import host_and_port
 from .facts_vms import POWERED_OFF, POWERED_ON, LiveVm, VmDisk
+from .identity import is_among
 from .members import named_vms
 
 NONE, CREATE, FINISH, START, UPDATE = "none", "create", "finish", "start", "update"
@@ -95,17 +97,19 @@ def wishes(spec: Spec) -> list[Wish]:
     return [Wish(spec.name, vm.name, where, pool, addressing(spec, pool, vm)) for where, pool, vm in named_vms(spec)]
 
 
-def make_plan(owner: str, wanted: Sequence[Wish], seen: Sequence[LiveVm], rancher: str, *, keep: bool) -> VmPlan:
-    """Without `keep`, every VM of ours is to go."""
+def make_plan(
+    owner: str, wanted: Sequence[Wish], seen: Sequence[LiveVm], ranchers: Sequence[str], *, keep: bool
+) -> VmPlan:
+    """Without `keep`, every VM of ours is to go. `ranchers` are this Rancher's address, and then its former ones."""
     items = {wish.name: Item(wish.name, wish) for wish in wanted}
     plan = VmPlan(owner, [], [], [], [])
-    ranchers = {vm.own_mark.rancher for vm in seen if vm.own_mark} - {""}
-    if not rancher and len(ranchers) == 1:
-        (rancher,) = ranchers
+    marked = {vm.own_mark.rancher for vm in seen if vm.own_mark} - {""}
+    hosts = {host_and_port(rancher)[0] for rancher in marked}
+    is_the_only_one = not ranchers and len(hosts) == 1 and len(marked - hosts) <= 1
     drafts = []
     for vm in sorted(seen, key=lambda vm: (vm.name, vm.moid)):
         mark = vm.own_mark
-        if mark and (mark.rancher in ("", rancher) or _is_described(items.get(mark.name), vm)):
+        if mark and (not mark.rancher or is_the_only_one or is_among(mark.rancher, ranchers)):
             item = items.setdefault(mark.name, Item(mark.name))
             if item.live:
                 plan.twins.append(vm)
@@ -117,7 +121,7 @@ def make_plan(owner: str, wanted: Sequence[Wish], seen: Sequence[LiveVm], ranche
             plan.strangers.append(vm)
     for item in items.values():
         if item.wish and keep:
-            _decide(item, item.wish)
+            _decide(item, item.wish, ranchers[:1])
         else:
             item.wish, item.action = None, DELETE
     plan.items = [item for item in items.values() if item.wish or item.live]
@@ -130,17 +134,14 @@ def make_plan(owner: str, wanted: Sequence[Wish], seen: Sequence[LiveVm], ranche
     return plan
 
 
-def _is_described(item: Item | None, vm: LiveVm) -> bool:
-    """Rancher may have a new address. A VM with the file's name and the file's address is the same node."""
-    return bool(item and item.wish and set(item.wish.addresses) & set(vm.addresses()))
-
-
-def _decide(item: Item, wish: Wish) -> None:
+def _decide(item: Item, wish: Wish, rancher: Sequence[str]) -> None:
     live, mark = item.live, item.mark
     if not live or not mark:
         item.action, item.differences = CREATE, list(_description(wish))
         return
     stale, size, rest = list(_staleness(wish, mark)), list(_resizing(wish, live)), list(_mending(wish, live, mark))
+    if rancher and mark.rancher and not is_among(mark.rancher, rancher):
+        rest.append((("mark", "rancher"), mark.rancher, rancher[0]))
     power: list[Difference] = [] if live.power == POWERED_ON else [(("power",), live.power, POWERED_ON)]
     if stale:
         item.action, item.differences = REPLACE, stale

@@ -10,19 +10,17 @@ from .._core.text import shorten
 from .._guest.vm_boot import first_boot_inputs
 from .._spec.model import Spec
 from .facts_vms import POWERED_ON, SUSPENDED, LiveVm
+from .identity import other_rancher
 from .vm_plan import CREATE, DELETE, FINISH, GB, NONE, REPLACE, RESIZE, Item, VmPlan, Wish, disk_to_grow
 from .vsphere_pools import gigabytes, listed
-
-
-def has_consent(owner: str, item: Item, replace: Sequence[str], delete: Sequence[str]) -> bool:
-    named = {word.strip() for word in (delete if item.action == DELETE else replace)}
-    return bool(named & {f"{owner}/{item.name}", f"{owner}/{item.pool}"})
+from .wording import from_to
 
 
 def lacks_consent(owner: str, item: Item, in_place_only: bool) -> Finding:
     name, gone = f"{owner}/{item.name}", item.action == DELETE
     verb = {DELETE: "delete", RESIZE: "restart", REPLACE: "delete and clone anew"}[item.action]
-    reason = "it is no longer in the file" if gone else f"its {', '.join(item.reasons)} changed"
+    changed = ", ".join(from_to(path[-1], old, new) for path, old, new in item.differences)
+    reason = "it is no longer in the file" if gone else f"its {shorten(changed, 200)} changed"
     agree = f"To go ahead, set rancher_delete: [{name}]."
     if not gone:
         agree = f"To go ahead, set rancher_replace: [{name}], or [{owner}/{item.pool}] for its whole pool."
@@ -99,15 +97,17 @@ def namesakes(plan: VmPlan, item: Item, datacenter: str, folder: str) -> Iterato
             yield Finding("vsphere/vm-not-ours", ERROR, f"{item.wish.where}.name", message, fix)
 
 
-def other_ranchers(plan: VmPlan) -> Iterator[Finding]:
-    by_rancher: dict[str, list[str]] = {}
+def other_ranchers(plan: VmPlan, wanted: Sequence[Wish], keep: bool) -> Iterator[Finding]:
+    """Two Ranchers may each have a cluster of this name. But VMs that this file describes mean the wrong Rancher."""
+    addresses = {wish.name: set(wish.addresses) for wish in wanted}
+    has_none = not keep and not any(item.live for item in plan.items)
+    by_rancher: dict[str, dict[str, bool]] = {}
     for vm in plan.strangers:
-        if vm.own_mark:
-            by_rancher.setdefault(vm.own_mark.rancher, []).append(vm.name)
-    for rancher, names in by_rancher.items():
-        message = f"Left alone: {listed(names)}, cloned for a cluster {plan.owner} of the Rancher {shorten(rancher)}."
-        fix = f"If that is this cluster, run again with rancher_url: https://{shorten(rancher)}."
-        yield Finding("vsphere/other-rancher", WARNING, plan.owner, message, fix)
+        if mark := vm.own_mark:
+            is_described = mark.name in addresses and (has_none or bool(addresses[mark.name] & set(vm.addresses())))
+            by_rancher.setdefault(mark.rancher, {})[vm.name] = is_described
+    for rancher, vms in by_rancher.items():
+        yield other_rancher(plan.owner, vms, rancher, ERROR if any(vms.values()) else WARNING)
 
 
 def kept_disks(items: Sequence[Item]) -> Iterator[Finding]:

@@ -92,6 +92,23 @@ def postponing(wanted: Document, live: Document, owned: Document, paths: Iterabl
     return postponed
 
 
+def leaving_alone(wanted: Document, live: Document, owned: Document, paths: Iterable[Path]) -> Document:
+    """`wanted`, so that the single fields at `paths` stay as in `live`, and the mark claims what it did."""
+    result, current = _keyed(wanted), _keyed(live)
+    for *above, name in paths:
+        parent, value = dig(result, *above), dig(current, *above, name)
+        if parent is None:
+            continue
+        if dig(owned, *above, name) is None:
+            parent.pop(name, None)
+        elif value is not None or name in parent:
+            parent[name] = type(parent[name])() if value is None else value
+        if above and not parent:
+            del dig(result, *above[:-1])[above[-1]]
+    left: Document = _unkeyed(result)
+    return left
+
+
 def differences(before: Document, after: Document) -> list[Difference]:
     """Each field that differs, with both values."""
 

@@ -30,6 +30,7 @@ class Mark:
     guests: dict[str, str] = field(default_factory=dict)  # for each pool, a digest of its cloud-config and inputs
     adopted: dict[str, list[str]] = field(default_factory=dict)  # for each pool on an unmarked config, our fields
     nodes: Document = field(default_factory=dict)  # what must outlast a run about nodes that Rancher does not make
+    holds: dict[str, list[str]] = field(default_factory=dict)  # by key of the file, what Rancher's objects do not tell
 
     def dumps(self) -> str:
         filled = {key: value for key, value in asdict(self).items() if value or key == "owner"}
@@ -48,8 +49,8 @@ def read_mark(annotations: Mapping[str, str] | None, name: str) -> Mark | None:
         mark = Mark(**{key.name: stored[key.name] for key in fields(Mark) if key.name in stored})
     except (ValueError, TypeError, KeyError):
         return None
-    shaped = all(isinstance(part, dict) for part in (mark.fields, mark.counts, mark.guests, mark.adopted, mark.nodes))
-    return mark if shaped and mark.name == name else None
+    parts = (mark.fields, mark.counts, mark.guests, mark.adopted, mark.nodes, mark.holds)
+    return mark if all(isinstance(part, dict) for part in parts) and mark.name == name else None
 
 
 def slow_hash(value: Any, salt: str, rounds: int = _ROUNDS) -> str:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from .._checks.moves import REMOVE, REPLACE, SHRINK, Consent, Move, find_moves, no_snapshot, quorum_findings
+from .._checks.consent import Consent
+from .._checks.moves import REMOVE, REPLACE, SHRINK, Move, find_moves, no_snapshot, quorum_findings
 from .._core.errors import Refused, refuse_on_error
 from .._core.health import Health, Member
 from .._spec.model import RKE1
@@ -33,6 +34,7 @@ class Application:
 
     def apply(self, plan: Plan) -> None:
         if plan.changes:
+            self.engine.findings += self.builder.snapshot_before_upgrade(self.waiter)
             self._write(Step(later=plan.moves), observed=True)
         pending = self._in_order(plan.moves)
         while pending:
@@ -99,7 +101,7 @@ class Application:
         if self._snapshot_taken or not self.builder.spec.etcd.snapshots:
             return
         if not health.ready:
-            self.engine.findings.append(no_snapshot(self.builder.spec.name, move.pool, health.message))
+            self.engine.findings.append(no_snapshot(f"{self.builder.spec.name}/{move.pool}", health.message))
             return
         self.builder.snapshot(self.waiter)
         self._snapshot_taken = True
@@ -121,7 +123,7 @@ class Application:
         spec = self.builder.spec
         for move in find_moves(spec.pools, self.builder.pools):
             if (move.pool, move.action) == (planned.pool, planned.action) and (
-                move.nodes > planned.nodes or not self.consent.covers(spec.name, move)
+                move.nodes > planned.nodes or not self.consent.covers(move.consent, spec.name, move.pool)
             ):
                 raise Refused([plan_changed(spec.name, f"{move.pool}: {move.nodes} nodes, planned {planned.nodes}")])
 

@@ -7,10 +7,13 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .._checks import versions
-from .._checks.fixed_settings import not_ours, other_vcenter
-from .._checks.moves import REMOVE, REPLACE, SHRINK, LivePool, Move
-from .._core.documents import Document, dig
+from .._checks import identity, versions
+from .._checks.defaults import overridden_defaults, unnamed_fields
+from .._checks.fixed_settings import not_ours
+from .._checks.moves import REMOVE, REPLACE, SHRINK, LivePool, Move, no_snapshot
+from .._checks.protections import VCENTER, holds_of
+from .._core.compare import leaving_alone
+from .._core.documents import Document, dig, filled
 from .._core.errors import InputError, Refused
 from .._core.findings import ERROR, Finding
 from .._core.health import Health
@@ -19,7 +22,7 @@ from .._payloads import logins
 from .._payloads.logins import Vcenter
 from .._rancher.server import Server
 from .._rancher.stores import Store
-from .._spec.model import Endpoints, Spec
+from .._spec.model import EKS, Endpoints, Spec
 from .engine import Engine, Wanted
 from .lookup import the_one
 from .pool_configs import Guest
@@ -73,6 +76,14 @@ class Builder(ABC):
         """Read the cluster and its parts afresh. Raises Refused if it is not ours to change."""
 
     @abstractmethod
+    def target(self) -> Document:
+        """What the cluster object would become, apart from its pools and the ids of its logins."""
+
+    def cloud_configs(self) -> list[tuple[str, str]]:
+        """For each live pool, the one that it has and the one that the file gives."""
+        return []
+
+    @abstractmethod
     def refusals(self) -> Iterator[Finding]:
         """What the live cluster forbids, apart from its pools."""
 
@@ -98,6 +109,19 @@ class Builder(ABC):
     @abstractmethod
     def applied_version(self) -> str:
         """What the nodes last finished installing, or "" if that is unknown."""
+
+    def snapshot_before_upgrade(self, waiter: Waiter) -> list[Finding]:
+        """Kubernetes cannot be downgraded, so a snapshot is the only way back."""
+        spec = self.spec
+        if self.running_version in ("", self.version) or spec.distribution == EKS or not spec.etcd.snapshots:
+            return []
+        health = self.health()
+        members = [member for member in health.members if member.etcd and member.joined]
+        if not (health.ready or (self.applied_version() and members and all(member.healthy for member in members))):
+            return [no_snapshot(spec.name, health.message)] if members else []
+        self.snapshot(waiter)
+        self.observe()
+        return []
 
     def dead_end(self) -> list[Finding]:
         """Why the cluster, as `health` last saw it, will never be ready. A machine's own error is the waiter's."""
@@ -140,13 +164,31 @@ class Builder(ABC):
     def _guest(self) -> Guest:
         return Guest(self.spec, self.endpoints)
 
-    def vcenter_findings(self) -> Iterator[Finding]:
-        for credential in (
-            self._own_credentials("vsphere", ())[:1] if self.cluster and not self.spec.rancher.credential else ()
-        ):
-            old = dig(credential, logins.VSPHERE_CONFIG, "vcenter")
-            if old != self.vcenter.host:
-                yield other_vcenter(self.spec.name, old, self.vcenter.host)
+    def vcenter_findings(self, moved_from: Collection[str]) -> Iterator[Finding]:
+        in_use = (dig(item, logins.VSPHERE_CONFIG) for item in self._credentials if item["id"] in self._logins_in_use())
+        known = {identity.address(item["vcenter"], item.get("vcenterPort")) for item in in_use if dig(item, "vcenter")}
+        for current in self._vcenter_address():
+            known = known or set(self.mark.holds.get(VCENTER, ()))
+            yield from identity.vcenter_findings(self.spec.name, known, current, moved_from)
+
+    def _vcenter_address(self) -> list[str]:
+        return [identity.address(self.vcenter.host, self.vcenter.port)] if self.vcenter.host else []
+
+    def _logins_in_use(self) -> set[str]:
+        """The ids of the cloud credentials that the cluster depends on."""
+        return set()
+
+    def _with_live_defaults(self, document: Document) -> Document:
+        if self.cluster is None:
+            return document
+        unnamed = unnamed_fields(self.spec, self.cluster, self.mark.holds)
+        return leaving_alone(document, self.cluster, self.mark.fields, unnamed)
+
+    def _holds(self, step: Step) -> dict[str, list[str]]:
+        """While a pool is stale, its VMs still have what the file gave before."""
+        if any(pool.stale_fields and not step.move(name, REPLACE) for name, pool in self.pools.items()):
+            return self.mark.holds
+        return holds_of(self.spec) | overridden_defaults(self.spec) | filled({VCENTER: self._vcenter_address()})
 
     def _accept(self, cluster: Document | None) -> None:
         name = self.spec.name

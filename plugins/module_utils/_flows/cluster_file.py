@@ -59,10 +59,10 @@ def if_described(spec: Spec | None) -> Spec | None:
     return spec if spec and replace(spec, name="") != parse({}, whole=False) else None
 
 
-def hosting(spec: Spec) -> dict[str, Any]:
+def hosting(spec: Spec, name: str) -> dict[str, Any]:
     """What the cloud_config_server role needs to know."""
     guest = spec.guest
-    return {"name": spec.name, "host": guest.server, "base_url": guest.base_url, "allow": list(spec.network.node_cidrs)}
+    return {"name": name, "host": guest.server, "base_url": guest.base_url, "allow": list(spec.network.node_cidrs)}
 
 
 def with_file_inlined(layer: Any, folders: Sequence[str]) -> Any:
@@ -94,7 +94,10 @@ def _read_cloud_config(path: str) -> str:
             data = file.read(MAX_TEXT + 1)
         if len(data) > MAX_TEXT:
             raise InputError(f"{path} is larger than {MAX_TEXT // 2**20} MiB.")
-        return unix_lines(decode(data, path))
+        text = unix_lines(decode(data, path))
+        if is_blank(text):
+            raise InputError(f"{path} is empty. To do without a cloud-config of your own, remove the key.")
+        return text
     except (OSError, InputError) as error:
         message = f"{path} cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)
         fix = "Name a readable text file on the controller."

@@ -5,9 +5,9 @@ from __future__ import annotations
 from typing import Any
 
 from .._checks.catalogue import rules_for
+from .._checks.consent import Consent
 from .._checks.facts import Facts
 from .._checks.judge import Skip, judge
-from .._checks.moves import Consent
 from .._core.errors import DroverError, InputError, Refused, refuse_on_error
 from .._core.runner import Result, Task
 from .._guest.render.cloud_config import guest_findings, user_secrets
@@ -21,7 +21,7 @@ from .lookout import Lookout
 from .own_nodes import create_on_own_nodes
 from .plan import deferred, listed, make_plan, not_previewed, report, verdicts
 from .provisioned import ProvisionedBuilder
-from .rke1 import Rke1Builder
+from .rke1 import Rke1Builder, hosted_name
 
 PLAN_OPTIONS: dict[str, Any] = {
     "cluster": {"type": "dict", "required": True, "no_log": True},
@@ -31,6 +31,7 @@ PLAN_OPTIONS: dict[str, Any] = {
     "replace": {"type": "list", "elements": "str", "default": []},
     "delete": {"type": "list", "elements": "str", "default": []},
     "in_place_only": {"type": "bool", "default": False},
+    "moved_from": {"type": "list", "elements": "str", "default": []},
     "plan_digest": {"type": "str"},
     "require_digest": {"type": "bool", "default": False},
     "adopt": {"type": "bool", "default": False},
@@ -56,12 +57,15 @@ def create(task: Task) -> Result:
     findings = [*judge(rules, Facts(spec, builder.endpoints), skip).findings, *linted]
     if spec.has_own_nodes:
         return create_on_own_nodes(task, builder, findings)
-    consent = Consent(params["replace"], params["delete"], params["in_place_only"])
+    consent = Consent.of(params)
     plan = make_plan(builder, consent, task.masker)
     findings += verdicts(plan, skip, params["plan_digest"])
     refuse_on_error(findings, **report(builder, plan))
     if _awaits_hosting(task, spec) and params["defer_hosted"]:
-        return {**deferred(builder, plan, findings), "hosting": hosting(spec)}
+        return {
+            **deferred(builder, plan, findings),
+            "hosting": hosting(spec, hosted_name(builder.server, spec.name, builder.cluster)),
+        }
     if task.check_mode:
         return {**report(builder, plan), "changed": bool(plan.changes), "findings": listed(findings)}
 

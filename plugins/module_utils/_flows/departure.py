@@ -105,7 +105,7 @@ class Departures:
         if self._snapshot_taken or not (for_good and node.etcd and node.joined and self.spec.etcd.snapshots):
             return node
         if not (verdict[0] and all(other.healthy for other in everyone if other.etcd)):
-            self.findings.append(no_snapshot(self.spec.name, title(node), verdict[1]))
+            self.findings.append(no_snapshot(f"{self.spec.name}/{title(node)}", verdict[1]))
             return node
         self.changed = self._snapshot_taken = True
         if isinstance(self.nodes, Rke1Nodes):

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
+from .._checks import identity
 from .._checks.fixed_settings import not_ours
 from .._checks.hosts import left_on_hosts, title
+from .._checks.protections import VCENTER
 from .._core.changes import DELETES, Change, as_diff
 from .._core.documents import Document, dig
-from .._core.errors import DroverError, Refused
+from .._core.errors import DroverError, Refused, refuse_on_error
 from .._core.findings import ERROR, WARNING, Finding
 from .._core.marks import OWNER_LABEL
 from .._core.masking import secrets_in
@@ -26,11 +28,12 @@ from .._rancher.server import Server
 from .._rancher.stores import Store
 from .._spec.model import RANCHEROS, RKE1
 from .cluster_file import hosting, load_identity
-from .connection import connect, waiter_for
+from .connection import connect, vcenter_login, waiter_for
 from .eks_destroy import Teardown
 from .engine import Engine, retrying
 from .kubeconfig import own_tokens
 from .provisioned import distribution_of, is_part_of
+from .rke1 import hosted_name
 from .waiting import Waiter
 
 
@@ -68,13 +71,18 @@ def destroy(task: Task) -> Result:
     try:
         # Listed first: Rancher collects some of them along with the cluster, and the preview names them all.
         parts = list(_parts(server, name))
-        had_vms = _remove_cluster(server, engine, waiter, task.params["adopt"], teardown)
+        store, cluster = _find(task, server, name)
+        is_hosted = spec.guest.flavor == RANCHEROS and spec.guest.server
+        hosted = {"hosting": hosting(spec, hosted_name(server, name, cluster))} if is_hosted else {}
+        if cluster is not None:
+            _remove_cluster(server, engine, waiter, store, cluster, teardown)
         retrying(remove_parts)
         teardown.list_leftovers()
     except DroverError as error:
         error.result.update(report())
         raise
-    hosted = {"hosting": hosting(spec)} if spec.guest.flavor == RANCHEROS and spec.guest.server else {}
+    mark = store.mark(cluster)
+    had_vms = bool(mark and mark.nodes.get("vms"))
     if had_vms and not task.params.get("vcenter_host"):
         message = f"The VMs that were cloned for {name} stay, because no vCenter login was given."
         fix = "Set VMWARE_HOST, VMWARE_USER and VMWARE_PASSWORD, and destroy again with the pools in the file."
@@ -91,19 +99,41 @@ def _lists_vms(*layers: Any) -> bool:
     return any(dig(pool, "vms") is not None for pool in (pools if isinstance(pools, list) else [pools]))
 
 
-def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool, teardown: Teardown) -> bool:
-    """True if VMs were cloned for it."""
-    name = engine.owner
+def _find(task: Task, server: Server, name: str) -> tuple[Store, Document | None]:
+    """The cluster, if it is there and this run may delete it and all that belongs to it. Raises Refused."""
+    params = task.params
     store: Store = server.clusters
     cluster = store.get(name)
     if cluster is None:
         store, cluster = server.managed_clusters, server.managed_cluster(name)
     if cluster is None:
-        return False
-    engine.masker.add(*secrets_in(cluster))  # Rancher's messages may quote them
-    leaving, key = store.is_leaving(cluster), name if store is server.clusters else cluster["id"]
-    if not (leaving or adopt or store.owned_by(name, cluster)):
+        _refuse_unseen(task, server, name)
+        return store, None
+    task.masker.add(*secrets_in(cluster))  # Rancher's messages may quote them
+    if not (store.is_leaving(cluster) or params["adopt"] or store.owned_by(name, cluster)):
         raise Refused([not_ours("cluster", name, "rancher_adopt: true")])
+    mark = store.mark(cluster)
+    if mark and mark.nodes.get("vms") and params.get("vcenter_host"):
+        login, former = vcenter_login(task), identity.former_addresses(params["moved_from"])
+        current = identity.address(login.host, login.port)
+        refuse_on_error(identity.vcenter_findings(name, mark.holds.get(VCENTER, ()), current, former))
+    return store, cluster
+
+
+def _refuse_unseen(task: Task, server: Server, name: str) -> None:
+    """What a token cannot see need not be gone, and the VMs would go next."""
+    layers = task.params["cluster"], task.params["site"]
+    is_hidden = server.hides_cluster(name)
+    is_rke1 = any(RKE1 in str(dig(layer, "distribution")).lower() for layer in layers)
+    if is_hidden or (_lists_vms(*layers) and (is_hidden is None or (is_rke1 and server.clusters.is_hidden(name)))):
+        raise Refused([identity.unseen(name, is_certain=bool(is_hidden))])
+
+
+def _remove_cluster(
+    server: Server, engine: Engine, waiter: Waiter, store: Store, cluster: Document, teardown: Teardown
+) -> None:
+    name = engine.owner
+    leaving, key = store.is_leaving(cluster), name if store is server.clusters else cluster["id"]
     engine.findings += _beyond_reach(server, name, cluster)
     if cluster.get(EKS_CONFIG):
         teardown.cluster = cluster
@@ -122,8 +152,6 @@ def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, adopt: bool,
 
     if not engine.preview:
         waiter.until("the cluster to be deleted", poll)
-    mark = store.mark(cluster)
-    return bool(mark and mark.nodes.get("vms"))
 
 
 def _nodes_lost(server: Server, engine: Engine, store: Store, cluster: Document) -> int:

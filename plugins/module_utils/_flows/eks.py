@@ -104,12 +104,16 @@ class EksBuilder(Builder):
         return eks_changes.rolling_changes(live, target)
 
     def _payload(self, credential: str, groups: list[Document]) -> Document:
-        return eks.cluster(self.spec, self.version, credential, self.endpoints, groups, self.cluster)
+        document = eks.cluster(self.spec, self.version, credential, self.endpoints, groups, self.cluster)
+        return self._with_live_defaults(document)
+
+    def target(self) -> Document:
+        payload = self._payload("", [self._wanted_group(pool, 0) for pool in self._counted])
+        return target_of(self.store, self.cluster, payload)
 
     def refusals(self) -> Iterator[Finding]:
         if self.cluster is not None:
-            payload = self._payload("", [self._wanted_group(pool, 0) for pool in self._counted])
-            yield from eks_changes.refusals(self.cluster, target_of(self.store, self.cluster, payload))
+            yield from eks_changes.refusals(self.cluster, self.target())
 
     def sync(self, engine: Engine, step: Step) -> None:
         groups, counts = [], {}
@@ -125,7 +129,8 @@ class EksBuilder(Builder):
                 counts[name] = self.pools[name].applied
         credential = self._credential(engine)
         known = {name: count for name, count in counts.items() if count is not None}
-        cluster = engine.ensure(self.store, self.cluster, Wanted(self._payload(credential, groups), counts=known))
+        wanted = Wanted(self._payload(credential, groups), counts=known, holds=self._holds(step))
+        cluster = engine.ensure(self.store, self.cluster, wanted)
         if not engine.preview:
             self.cluster = cluster
         for spare in self._own_credentials(CREDENTIAL_PART, {credential})[1:]:

@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from .._core.changes import IN_PLACE, Change
-from .._core.compare import Difference, Path, converge, differences, field_tree
-from .._core.documents import Document
+from .._core.compare import Difference, Path, converge, differences, field_tree, restoring
+from .._core.documents import Document, overlay
 from .._core.findings import WARNING, Finding
 from .._core.marks import MARK_ANNOTATION, OWNER_LABEL, Mark, digest
 from .._core.masking import Masker, secrets_in
@@ -37,6 +37,7 @@ class Wanted:
     guests: dict[str, str] = field(default_factory=dict)
     adopted: dict[str, list[str]] = field(default_factory=dict)
     nodes: Document = field(default_factory=dict)
+    holds: dict[str, list[str]] = field(default_factory=dict)
     effect: Callable[[Sequence[Difference]], str] = lambda changed: IN_PLACE
 
 
@@ -66,7 +67,7 @@ class Engine:
             changed += [(path, None, value) for path, value in hidden.items()]
         fields = field_tree(wanted.document)
         by_pool = (wanted.counts, wanted.guests, wanted.adopted)
-        mark = Mark(self.owner, store.name(target), wanted.part, fields, secrets, *by_pool, wanted.nodes)
+        mark = Mark(self.owner, store.name(target), wanted.part, fields, secrets, *by_pool, wanted.nodes, wanted.holds)
         if live is not None and not changed and mark == old_mark:
             return live
 
@@ -85,6 +86,13 @@ class Engine:
         """Create an object whose name is a hash of its content: if the name is taken, the object is there."""
         with contextlib.suppress(AlreadyExists):
             self.ensure(store, None, wanted)
+
+    def set_secret(self, store: Store, live: Document, path: Path, value: str) -> None:
+        """In an object that stays someone else's."""
+        changed: list[Difference] = [(path, None, value)]
+        if not self.preview:
+            store.update(live, overlay(live, restoring([(path, value, None)])))
+        self.changes.append(Change(store.label, store.name(live), "update", differences=changed))
 
     def remove(self, store: Store, live: Document) -> None:
         if not self.preview:

@@ -8,10 +8,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from .._checks.consent import Consent
 from .._checks.hosts import missing_roles, title
 from .._checks.judge import Skip
-from .._checks.moves import Consent
-from .._checks.roster import Inventory, Roster, VmPlan, plan_roster, role_findings
+from .._checks.roster import Inventory, Roster, VmPlan, hosts_of, plan_roster, role_findings
 from .._core.changes import Change
 from .._core.documents import Document
 from .._core.errors import DroverError, InputError, Refused, refuse_on_error
@@ -25,7 +25,7 @@ from .connection import waiter_for
 from .departure import Departures
 from .engine import Engine, retrying
 from .lookout import Lookout
-from .plan import Plan, deferred, listed, plan_changed, report, standing_findings, verdicts
+from .plan import Plan, deferred, listed, plan_changed, report, standing_findings, verdicts, weigh_removals
 from .waiting import polls_after
 
 _REMEMBERED_ADDRESSES = 200
@@ -59,16 +59,20 @@ def _plan(task: Task, builder: Builder, has_vms: bool) -> tuple[Plan, Document]:
     vm_result = params["vms"] or {}
     vms = VmPlan.of(vm_result)
     inventory = Inventory(**{key: value for key, value in (params["inventory"] or {}).items() if value})
-    consent = Consent(params["replace"], params["delete"], params["in_place_only"])
+    consent = Consent.of(params)
     roster = plan_roster(spec, inventory, nodes, vms, consent)
     if params["stage"] == "all":  # nobody is there to register them
         roster.changes = [change for change in roster.changes if change.action != "register"]
     remembered = _to_remember(builder.mark.nodes, store, roster, vms, has_vms)
     preview = _preview(task, builder, remembered)
-    findings = [*standing_findings(builder), *roster.findings, *role_findings(spec, roster, nodes, params["wait"])]
+    members = {word for node in nodes for word in (node.id, node.name, title(node))}
+    members |= {*(host.name for host in hosts_of(spec, inventory)), *vms.pending}
+    members |= {item["pool"] for item in vms.pending.values()}
+    removals, findings = weigh_removals(builder, consent, members)
+    findings += [*roster.findings, *role_findings(spec, roster, nodes, params["wait"])]
     untouched = set(vms.vms) - {host.name for host in (*roster.attending, *(host for host, node in roster.turns))}
     vm_steps = [step for step in vm_result.get("plan") or () if step["name"].rpartition("/")[2] not in untouched]
-    changes = [*preview.changes, *map(_vm_change, vm_steps), *roster.changes]
+    changes = [*preview.changes, *removals, *map(_vm_change, vm_steps), *roster.changes]
     stale = list(vm_result.get("stale_pools") or ())
     plan = Plan(spec.name, changes, [], stale, [*findings, *preview.findings], str(vm_result.get("plan_digest") or ""))
     agreed = {
@@ -147,6 +151,7 @@ class _Run:
         outcome: Result = {}
         try:
             if "cluster" in stages and not self._task.check_mode:
+                self._engine.findings += self._builder.snapshot_before_upgrade(self._waiter)
                 self._write(self._agreed["remembered"], self._agreed["cluster_digest"])
                 if self._agreed["dead"]:
                     self._leaving().remove_dead(self._agreed["dead"])

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from .._checks.consent import Consent
 from .._checks.judge import Skip
 from .._checks.moves import (
     SHRINK,
-    Consent,
     Move,
     consent_findings,
     ends_etcd_nodes,
@@ -17,6 +17,7 @@ from .._checks.moves import (
     pool_findings,
     quorum_findings,
 )
+from .._checks.protections import find_losses, loss_findings
 from .._checks.routes import S3
 from .._checks.snapshots import unkept_findings
 from .._checks.versions import numbers, version_findings
@@ -59,11 +60,12 @@ def make_plan(builder: Builder, consent: Consent, masker: Masker) -> Plan:
     """From the builder's last observation."""
     spec = builder.spec
     moves = find_moves(spec.pools, builder.pools)
-    refused = [move for move in moves if not consent.covers(spec.name, move)]
+    refused = [move for move in moves if not consent.covers(move.consent, spec.name, move.pool)]
     # A replacement is counted from the shrunken pool, so it cannot go ahead of a shrink that was refused.
     unshrunk = {move.pool for move in refused if move.action == SHRINK and consent.in_place_only}
     allowed = [move for move in moves if move not in refused and move.pool not in unshrunk]
-    findings = [*standing_findings(builder), *consent_findings(spec.name, refused, consent.in_place_only)]
+    removals, findings = weigh_removals(builder, consent, builder.pools)
+    findings += consent_findings(spec.name, refused, consent.in_place_only, loses=bool(removals))
     if any(move.etcd for move in allowed) and not errors_among(findings):
         health = builder.health()
         # While a member is leaving the count is in flux; the step itself checks again once it has gone.
@@ -76,9 +78,22 @@ def make_plan(builder: Builder, consent: Consent, masker: Masker) -> Plan:
     if ends_etcd_nodes(spec.pools, builder.pools, shown):
         too_late = S3 in builder.held_back and not dig(builder.cluster, "spec", "rkeConfig", "etcd", "s3")
         findings += unkept_findings(spec, s3_comes_later=too_late)
-    changes = [*preview.changes, *(move.as_change(spec.name) for move in shown)]
+    changes = [*preview.changes, *removals, *(move.as_change(spec.name) for move in shown)]
     stale = sorted({move.pool for move in refused})
     return Plan(spec.name, changes, allowed, stale, [*findings, *preview.findings])
+
+
+def weigh_removals(builder: Builder, consent: Consent, members: Collection[str]) -> tuple[list[Change], list[Finding]]:
+    """The protections that would go, and all that stands in the way. `members` are the live pools, or the hosts."""
+    spec, findings = builder.spec, standing_findings(builder)
+    if builder.cluster is None:
+        return [], findings
+    findings += builder.vcenter_findings(consent.moved_from)
+    names = {*members, *(pool.name for pool in spec.pools)}
+    found = find_losses(spec, (builder.cluster, builder.target()), builder.mark.holds, builder.cloud_configs(), names)
+    losses = [loss for loss in found if loss.key not in {finding.where for finding in errors_among(findings)}]
+    findings += [*loss_findings(spec.name, losses, consent.delete), *consent.unmatched(spec.name, names)]
+    return [loss.as_change() for loss in losses], findings
 
 
 def standing_findings(builder: Builder) -> list[Finding]:
@@ -89,7 +104,6 @@ def standing_findings(builder: Builder) -> list[Finding]:
         running = builder.applied_version() or running  # the last upgrade may not have ended
     return [
         *builder.refusals(),
-        *builder.vcenter_findings(),
         *version_findings(spec, running, builder.version),
         *pool_findings(spec.name, spec.pools, builder.pools),
     ]

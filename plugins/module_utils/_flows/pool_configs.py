@@ -5,12 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
+from .._checks.effects import stale_settings
 from .._core.compare import converge
 from .._core.documents import Document
 from .._core.marks import Mark, digest, read_mark, slow_hash
 from .._guest.render.cloud_config import first_boot_needs_login, guest_inputs, render
 from .._guest.render.extras import same_but_for_extras
-from .._payloads.machine import DRIVER_DEFAULTS, changed_fields, driver_fields, with_driver_overrides
+from .._payloads.machine import DRIVER_DEFAULTS, driver_fields, with_driver_overrides
 from .._spec.model import Endpoints, Pool, Spec
 
 _ALTERNATIVES = ("datastore", "datastoreCluster", "contentLibrary")
@@ -65,7 +66,7 @@ def pool_config(pool: Pool, live: Document | None, guest: Guest, cluster_mark: M
     # Without a mark, alternatives to what the file sets must still go, or they would win over it.
     owned = mark.fields if mark else {key: {} for key in (*_ALTERNATIVES, *cluster_mark.adopted.get(pool.name, ()))}
     target = converge(current, fields, owned)
-    stale = changed_fields(current, target)
+    stale = list(stale_settings(guest.spec, pool, current, target, cluster_mark.holds))
     kept = {key: value for key, value in target.items() if key not in fields and value != DRIVER_DEFAULTS[key]}
     # VMs that are replaced anyway get today's rendering.
     return PoolConfig(fields_with(guest.text) if stale else fields, kept, stale)

@@ -4,7 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .._checks.effects import cni_findings, no_ipv6_masquerade, other_port, provisioned_effect, registration_findings
+from .._checks.defaults import names_drain
+from .._checks.effects import (
+    cni_findings,
+    no_ipv6_masquerade,
+    other_credential,
+    other_port,
+    provisioned_effect,
+    registration_findings,
+)
 from .._checks.fixed_settings import (
     fixed_setting_findings,
     name_clash,
@@ -12,10 +20,12 @@ from .._checks.fixed_settings import (
     other_distribution,
     other_kind_of_nodes,
 )
+from .._checks.identity import unseen
 from .._checks.moves import REPLACE, LivePool
 from .._checks.routes import REGISTRIES, ROUTES, S3, held_back_findings, lacking_pools, needs_of_new_routes
 from .._checks.snapshots import needs_s3_retention, passes_s3_retention, s3_retention_lost
-from .._core.compare import differences, postponing
+from .._checks.versions import relabelling_replaces
+from .._core.compare import Path, converge, differences, leaving_alone, postponing
 from .._core.documents import Document, dig
 from .._core.errors import Refused
 from .._core.findings import Finding
@@ -27,10 +37,13 @@ from .._rancher.health import CLUSTER_LABEL, MACHINE_POOL_LABEL, machine_pools, 
 from .._rancher.stores import KubeStore
 from .._spec.model import K3S, RKE1, RKE2, Pool
 from .builder import Builder, Step
-from .engine import Engine, Wanted, target_of
+from .engine import UNKNOWN, Engine, Wanted, target_of
 from .pool_configs import PoolConfig, config_name, pool_config
 from .snapshots import snapshot_provisioned
 from .waiting import Waiter
+
+_POOLS = ("spec", "rkeConfig", "machinePools")
+_NODE_FIELDS = {"labels": "labels", "taints": "taints", "drainBeforeDelete": "drain"}
 
 
 def distribution_of(cluster: Document) -> str:
@@ -74,17 +87,30 @@ class ProvisionedBuilder(Builder):
             )
             for pool in self._counted
         }
-        owned = dig(mark.fields, "spec", "rkeConfig", "machinePools", default={})
+        owned = dig(mark.fields, *_POOLS, default={})
+        self._relabelled = {pool.name: self._relabelling(pool, live_pools.get(pool.name)) for pool in self._counted}
         self.pools = {
             pool: LivePool(
                 roles=tuple(role for role, field in ROLE_FIELDS.items() if settings.get(field)),
                 count=settings.get("quantity", 1),
                 ours=pool in owned,
                 applied=mark.counts.get(pool),
-                stale_fields=self._wanted[pool].stale_fields if pool in self._wanted else (),
+                stale_fields=[*self._wanted[pool].stale_fields, *self._relabelled[pool]]
+                if pool in self._wanted
+                else (),
             )
             for pool, settings in live_pools.items()
         }
+
+    def _relabelling(self, pool: Pool, live: Document | None) -> list[str]:
+        """The pool's changed settings for which only an old Rancher replaces VMs."""
+        if live is None:
+            return []
+        owned = dig(self.mark.fields, *_POOLS, pool.name, default={})
+        target = converge(live, provisioned_cluster.machine_pool(pool, "", 0), owned)
+        changed = {_NODE_FIELDS.get(path[0], "") for path, old, new in differences(live, target)}
+        changed -= {""} if names_drain(self.spec, pool.name, self.mark.holds) else {"", "drain"}
+        return sorted(changed) if changed and relabelling_replaces(self.server.version) else []
 
     def _refuse_other_kinds(self) -> None:
         spec = self.spec
@@ -96,6 +122,9 @@ class ProvisionedBuilder(Builder):
                 raise Refused([other_kind_of_nodes(spec.name, spec.has_own_nodes)])
             return
         namesake = self.server.managed_cluster(spec.name)
+        # Their VMs and hosts are worked on before Rancher would refuse the name.
+        if namesake is None and spec.has_own_nodes and self.server.hides_cluster(spec.name):
+            raise Refused([unseen(spec.name, is_certain=True)])
         if namesake is None or self.server.managed_clusters.is_leaving(namesake):
             return
         if namesake.get("rancherKubernetesEngineConfig"):
@@ -119,15 +148,42 @@ class ProvisionedBuilder(Builder):
 
     def refusals(self) -> Iterator[Finding]:
         if self.cluster is not None:
-            yield from fixed_setting_findings(self.cluster, self._settings_target(), self.spec.distribution)
+            yield from fixed_setting_findings(self.cluster, self.target(), self.spec.distribution)
         for pool in self._counted:
             if pool.name not in self.pools:
                 yield from self._name_clashes(pool.name)
 
-    def _settings_target(self) -> Document:
-        """What the cluster would become, apart from its pools and logins."""
-        references = References(self.version, self.endpoints, self.vcenter, "", "", {})
-        return target_of(self.store, self.cluster, provisioned_cluster.cluster(self.spec, references, []))
+    def target(self) -> Document:
+        secrets = dict.fromkeys(self.spec.registries.auth, UNKNOWN)
+        references = References(self.version, self.endpoints, self.vcenter, "", "", secrets)
+        document = self._with_live_defaults(provisioned_cluster.cluster(self.spec, references, []))
+        return target_of(self.store, self.cluster, document)
+
+    def _logins_in_use(self) -> set[str]:
+        return _credentials_of(self.cluster) | set(self._pool_credentials().values())
+
+    def _pool_credentials(self) -> dict[str, str]:
+        """Those that pools have in place of the cluster's."""
+        own = {name: pool.get("cloudCredentialSecretName") for name, pool in machine_pools(self.cluster).items()}
+        return {name: credential for name, credential in own.items() if credential}
+
+    def _renew_pool_credentials(self, engine: Engine, ours: str) -> None:
+        """A pool's own credential overrules the cluster's, so a new password of the same account must reach it."""
+        login, store = self.vcenter, self.server.credentials
+        stored = {item["id"]: item for item in self._credentials}
+        for key in sorted(set(self._pool_credentials().values()) - {ours}):
+            pools = [name for name, credential in self._pool_credentials().items() if credential == key]
+            config = dig(stored, key, logins.VSPHERE_CONFIG, default={})
+            account = (config.get("username"), config.get("vcenter"), config.get("vcenterPort") or "443")
+            if account == (login.username, login.host, str(login.port)):
+                engine.set_secret(store, stored[key], (logins.VSPHERE_CONFIG, "password"), login.password)
+            elif engine.preview:
+                engine.findings.append(other_credential(self.spec.name, pools, dig(stored, key, "name") or key))
+
+    def cloud_configs(self) -> list[tuple[str, str]]:
+        live = {name: self._configs.get(config_ref(pool)) for name, pool in machine_pools(self.cluster).items()}
+        sides = ((live.get(name), config.fields) for name, config in self._wanted.items())
+        return [(old.get("cloudConfig") or "", new.get("cloudConfig") or "") for old, new in sides if old]
 
     def _dropped_settings(self) -> Iterator[Finding]:
         """What this Rancher would not hand to the nodes."""
@@ -155,7 +211,10 @@ class ProvisionedBuilder(Builder):
         in_use = _credentials_of(self.cluster)
         held = self._hold_back(engine, step)
         needs_s3 = bool(spec.etcd.snapshots and spec.etcd.s3.bucket) and S3 not in held
+        written = len(engine.changes)
         credential = self._vsphere_credential(engine, in_use)
+        if engine.changes[written:]:
+            self._renew_pool_credentials(engine, credential)
         s3 = logins.s3_credential(f"{spec.name}-s3", spec.etcd.s3)
         s3_credential = self._ensure_credential(engine, "s3", s3, in_use) if needs_s3 else ""
         registries = () if REGISTRIES in held else spec.registries.auth
@@ -170,14 +229,15 @@ class ProvisionedBuilder(Builder):
             if name not in self._wanted and self.pools[name].ours and not step.removes(name):
                 count, counts[name] = step.count(name, None, self.pools[name])
                 guests[name] = mark.guests.get(name, "")
-                ours = dig(mark.fields, "spec", "rkeConfig", "machinePools", name)
+                ours = dig(mark.fields, *_POOLS, name)
                 pools.append({**{key: settings[key] for key in ours if key in settings}, "quantity": count})
 
         retention = needs_s3_retention(spec, self.version) and passes_s3_retention(self.server.version)
         references = References(
             self.version, self.endpoints, self.vcenter, credential, s3_credential, secrets, retention
         )
-        document = provisioned_cluster.cluster(spec, references, pools)
+        document = self._with_live_defaults(provisioned_cluster.cluster(spec, references, pools))
+        document = leaving_alone(document, self.cluster or {}, mark.fields, self._pool_fields_to_leave(step))
         waiting = [path for key in held for path in ROUTES[key].fields]
         wanted = Wanted(
             postponing(document, self.cluster, mark.fields, waiting) if self.cluster and held else document,
@@ -185,6 +245,7 @@ class ProvisionedBuilder(Builder):
             guests={pool: value for pool, value in guests.items() if value},
             adopted={pool["name"]: fields for pool in pools if (fields := self._adopted_fields(pool))},
             nodes=step.nodes,
+            holds=self._holds(step),
             effect=provisioned_effect,
         )
         stored = engine.ensure(self.store, self.cluster, wanted)
@@ -199,11 +260,18 @@ class ProvisionedBuilder(Builder):
             self._prune(engine, stored)
             self._prune_credentials(engine, _credentials_of(stored))
 
+    def _pool_fields_to_leave(self, step: Step) -> Iterator[Path]:
+        for name in set(self._wanted) & set(self.pools):
+            if not names_drain(self.spec, name, self.mark.holds):
+                yield (*_POOLS, name, "drainBeforeDelete")
+            if self._relabelled.get(name) and not step.move(name, REPLACE):
+                yield from ((*_POOLS, name, field) for field in _NODE_FIELDS)
+
     def _hold_back(self, engine: Engine, step: Step) -> set[str]:
         """The keys to leave out of this write. A preview shows the end of the run, so it leaves out fewer."""
         if self.cluster is None or self.spec.has_own_nodes:  # those are prepared before the cluster is written
             return set()
-        needs = needs_of_new_routes(self.spec, self.cluster, self._settings_target())
+        needs = needs_of_new_routes(self.spec, self.cluster, self.target())
         texts = self._outgoing_cloud_configs() if needs else {}
         lacking = {key: pools for key, lines in needs.items() if (pools := lacking_pools(lines, texts))}
         self.held_back = set(lacking)

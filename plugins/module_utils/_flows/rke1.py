@@ -4,20 +4,26 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from .._checks.defaults import names_drain
 from .._checks.effects import rke1_effect, rke1_new_nodes_only, rke1_pool_effect
 from .._checks.fixed_settings import fixed_setting_findings, name_clash, other_distribution, other_kind_of_nodes
+from .._checks.identity import address
 from .._checks.moves import LivePool
+from .._checks.protections import HOSTED
 from .._checks.versions import rke1_is_gone
 from .._core.changes import NEW_NODES
-from .._core.compare import Path, differences
+from .._core.compare import Path, differences, leaving_alone
 from .._core.documents import Document, dig
 from .._core.errors import Refused
 from .._core.findings import Finding
 from .._core.health import Health
+from .._core.marks import Mark
+from .._guest.vm_mark import short_digest
 from .._payloads import rke1
 from .._payloads.machine import changed_fields
 from .._payloads.rke1 import DRIVER_CONFIG, RKE_CONFIG, ROLE_FIELDS
 from .._rancher.health import rke1_health
+from .._rancher.server import Server
 from .._rancher.stores import NormanStore
 from .._spec.model import RANCHEROS, RKE1, Pool
 from .builder import Builder, Step
@@ -41,6 +47,17 @@ def live_pool(store: NormanStore, owner: str, pool: Document) -> LivePool:
         ours=store.owned_by(owner, pool),
         applied=next(iter(mark.counts.values()), None) if mark else None,
     )
+
+
+def hosted_name(server: Server, name: str, cluster: Document | None) -> str:
+    """Of the document that RancherOS fetches. Its URL follows from it, so a cluster keeps the one that it has.
+
+    Another Rancher may have a cluster of the same name, and so may another user of this one.
+    """
+    if cluster is None:
+        return f"{name}@{short_digest([address(server.url_for_nodes), server.user_id])}"
+    mark = server.managed_clusters.mark(cluster) or Mark("", "")
+    return mark.holds.get(HOSTED, [name])[0]
 
 
 class Rke1Builder(Builder):
@@ -87,12 +104,29 @@ class Rke1Builder(Builder):
 
     def _payload(self) -> Document:
         has_corefile = "drover.rancher/for" in dig(self.cluster, RKE_CONFIG, "addons", default="")
-        return rke1.cluster(self.spec, self.version, self.endpoints, self.vcenter, has_corefile)
+        return self._with_live_defaults(
+            rke1.cluster(self.spec, self.version, self.endpoints, self.vcenter, has_corefile)
+        )
+
+    def target(self) -> Document:
+        return target_of(self.store, self.cluster, self._payload())
+
+    def _logins_in_use(self) -> set[str]:
+        used = {pool.get("nodeTemplateId") for pool in self._pools.values()}
+        return {item.get("cloudCredentialId") or "" for item in self._templates if item["id"] in used}
+
+    def cloud_configs(self) -> list[tuple[str, str]]:
+        texts = {item["id"]: dig(item, DRIVER_CONFIG, "cloudConfig") for item in self._templates}
+        unpinned = (
+            pool for pool in self._counted if "cloudConfig" not in rke1.split_overrides(pool.machine_overrides)[1]
+        )
+        live = (texts.get(dig(self._pools.get(pool.name), "nodeTemplateId")) for pool in unpinned)
+        return [(text, self._guest.text) for text in live if text]
 
     def refusals(self) -> Iterator[Finding]:
         name = self.spec.name
         if self.cluster is not None:
-            yield from fixed_setting_findings(self.cluster, target_of(self.store, self.cluster, self._payload()), RKE1)
+            yield from fixed_setting_findings(self.cluster, self.target(), RKE1)
         new = {f"{name}-{pool.name}": pool.name for pool in self._counted if pool.name not in self.pools}
         for mark in map(self.server.node_templates.mark, self._templates):
             if mark and mark.owner not in ("", name) and mark.name in new:
@@ -104,7 +138,10 @@ class Rke1Builder(Builder):
         in_use = {item.get("cloudCredentialId") or "" for item in ours}
         credential = self._vsphere_credential(engine, in_use)
         templates = {pool.name: self._template(engine, pool, credential, ours) for pool in self._counted}
-        cluster = engine.ensure(self.store, self.cluster, Wanted(self._payload(), nodes=step.nodes, effect=rke1_effect))
+        holds = self.mark.holds
+        hosted = {HOSTED: [hosted_name(server, spec.name, self.cluster)]} if spec.guest.flavor == RANCHEROS else {}
+        wanted = Wanted(self._payload(), nodes=step.nodes, holds=self._holds(step) | hosted, effect=rke1_effect)
+        cluster = engine.ensure(self.store, self.cluster, wanted)
         if not engine.preview:
             self.cluster = cluster
         for pool in self._counted:
@@ -113,6 +150,9 @@ class Rke1Builder(Builder):
             prefix = dig(live, "hostnamePrefix") or rke1.hostname_prefix(spec.name, pool.name)
             document = rke1.node_pool(pool, cluster["id"], templates[pool.name], prefix, count)
             document["name"] = dig(live, "name", default=pool.name)
+            if live and not names_drain(spec, pool.name, holds):
+                owned = (server.node_pools.mark(live) or Mark("", "")).fields
+                document = leaving_alone(document, live, owned, [("drainBeforeDelete",)])
             counts = {} if applied is None else {pool.name: applied}
             engine.ensure(server.node_pools, live, Wanted(document, pool.name, counts=counts, effect=rke1_pool_effect))
             names = (f"{spec.name}-{pool.name}", document["name"])

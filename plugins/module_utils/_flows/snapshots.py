@@ -1,4 +1,4 @@
-"""One etcd snapshot, taken before a change to etcd's members."""
+"""One etcd snapshot, taken before an upgrade or a change to etcd's members."""
 
 from __future__ import annotations
 
@@ -61,6 +61,6 @@ def snapshot_rke1(server: Server, name: str, cluster_id: str, waiter: Waiter) ->
 
 
 def _failed(name: str, verdict: Document) -> Refused:
-    message = "The snapshot that was to precede a change to etcd's members failed, so they were left alone."
-    fix = "Check the nodes' disks and the S3 settings, or set etcd.snapshots: false to go on without one."
+    message = "The snapshot that was to precede an upgrade or a change to etcd's members failed, so that waits."
+    fix = "Check the nodes' disks and the S3 settings. To go on without one, turn etcd.snapshots off."
     return Refused([Finding("etcd/snapshot-failed", ERROR, name, message, fix, verdict.get("message") or "")])

@@ -187,6 +187,7 @@ class Work:
         disk = disk_to_grow(wish, live)
         devices = vm_jobs.growing(details, disk.key, pool.disk_gb * GB) if disk else []
         updated = replace(mark, pool=pool.name, cpus=pool.cpus, memory_mb=pool.memory_mb)
+        updated = replace(updated, rancher=self.recipe.rancher or mark.rancher)
         settings = {} if updated == mark else {MARK_KEY: updated.dumps()}
         if not devices and not settings:
             return None

@@ -10,13 +10,16 @@ from typing import Any
 
 from .._checks import vm_refusals
 from .._checks.catalogue import VM_FILE_RULES, VM_SITE_RULES
+from .._checks.consent import Consent
 from .._checks.facts import Facts
 from .._checks.facts_vcenter import Attempt, VcenterFacts
 from .._checks.facts_vms import POWERED_ON
+from .._checks.identity import address
 from .._checks.judge import Skip, judge
 from .._checks.vm_plan import (
     COSTLY,
     CREATE,
+    DELETE,
     FINISH,
     NONE,
     REPLACE,
@@ -31,7 +34,7 @@ from .._checks.vm_plan import (
 from .._checks.vsphere_orders import Order, orders
 from .._core.changes import Change, as_diff
 from .._core.errors import DroverError, InputError, Refused, refuse_on_error
-from .._core.findings import ERROR, Finding, worst_first
+from .._core.findings import ERROR, Finding, errors_among, worst_first
 from .._core.marks import digest, slow_hash
 from .._core.progress import Progress
 from .._core.runner import Result, Task
@@ -89,7 +92,7 @@ def _to_keep(task: Task) -> tuple[Spec, list[Finding]]:
 
 
 def _to_delete(task: Task) -> Spec:
-    """The name is enough. The rest of the file, if it can be read, helps to know the VMs of a renamed Rancher."""
+    """The name is enough. The rest of the file, if it can be read, shows when it is the wrong Rancher."""
     params = task.params
     spec = load_identity(params["cluster"], params["site"], task.masker)
     with contextlib.suppress(Refused):
@@ -111,7 +114,10 @@ class _Run:
         self._keep, self._skip = params["state"] == "present", Skip.of(params["skip"])
         inventory, wanted, endpoints = VmInventory(session, spec.name), wishes(spec), _endpoints(task)
         seen = inventory.find({wish.name for wish in wanted})
-        self._plan = plan = make_plan(spec.name, wanted, seen, endpoints.rancher, keep=self._keep)
+        self._consent = Consent.of(params)
+        rancher = address(endpoints.rancher_url) if endpoints.rancher else ""
+        ranchers = [rancher, *self._consent.moved_from] if rancher else []
+        self._plan = plan = make_plan(spec.name, wanted, seen, ranchers, keep=self._keep)
 
         only = {word.strip().lower().removeprefix(f"{spec.name}/") for word in params["only"]}
         if unknown := sorted(only - {item.name for item in plan.items}):
@@ -135,27 +141,29 @@ class _Run:
         needed = [order for order in orders(spec) if isinstance(order, Order) and order.pool in pools]
         settings = shared_settings(spec, endpoints) if pools else {}
         self._progress = progress = Progress(task.masker)
-        recipe = Recipe(settings, lambda: digest(first_boot_inputs(spec)), endpoints.rancher)
+        recipe = Recipe(settings, lambda: digest(first_boot_inputs(spec)), rancher)
         site, interval = Site(session, inventory.tree, needed), params["poll_interval"]
         self._work = Work(session, inventory, site, recipe, progress, params["parallel"], interval)
         pins_keys = HOST_KEY_DIFFERS not in self._skip.words
         self._ssh = SshWait(progress, self._work.refresh, params["ssh_port"], params["timeout"], interval, pins_keys)
 
     def _has_consent(self, item: Item) -> bool:
-        params = self._task.params
-        return not self._keep or vm_refusals.has_consent(self._spec.name, item, params["replace"], params["delete"])
+        variable = "rancher_delete" if item.action == DELETE else "rancher_replace"
+        return not self._keep or self._consent.covers(variable, self._spec.name, item.name, item.pool)
 
     def judge(self) -> None:
         """`skip` drops the advice, but lifts none of the plan's refusals."""
         plan, in_place_only = self._plan, self._task.params["in_place_only"]
+        elsewhere = list(vm_refusals.other_ranchers(plan, wishes(self._spec), self._keep))
         advice = [
-            *vm_refusals.other_ranchers(plan),
+            *(finding for finding in elsewhere if finding.severity != ERROR),
             *vm_refusals.kept_disks(self._allowed),
             *vm_refusals.unapplied(self._spec, self._scope),
         ]
         restarted = [item for item in self._acting if item.action in (REPLACE, RESIZE)]
         if restarted[1:] and not self._task.params["wait"]:
             self._task.warnings.append("Without wait, each VM goes down before the last one is known to be back.")
+        refuse_on_error(errors_among(elsewhere))
         self._findings += [
             *(vm_refusals.lacks_consent(plan.owner, item, in_place_only) for item in self._refused),
             *vm_refusals.obstacles(plan, self._allowed),
@@ -239,11 +247,11 @@ class _Run:
     def _described(self, item: Item, wish: Wish) -> Result:
         """A VM that exists is described as it is, and another as it will be."""
         located, user = _located(item), self._spec.guest.ssh_user
-        address = located["address"] if item.live else "".join(wish.addresses[:1])
-        host_vars = {"ansible_host": address, "ansible_port": self._ssh.port, "ansible_user": user}
+        first = located["address"] if item.live else "".join(wish.addresses[:1])
+        host_vars = {"ansible_host": first, "ansible_port": self._ssh.port, "ansible_user": user}
         return {
             **located,
-            "address": address,
+            "address": first,
             "addresses": (list(item.live.addresses()) or list(item.live.reported)) if item.live else wish.addresses,
             "roles": list(wish.pool.roles),
             "ssh_user": user,

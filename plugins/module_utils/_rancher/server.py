@@ -12,7 +12,7 @@ from .._core.documents import Document, dig
 from .._payloads.rke1 import RKE_CONFIG
 from .._spec.model import EKS, RKE1
 from .client import Client
-from .errors import Forbidden, NotFound, RancherError
+from .errors import AlreadyExists, Forbidden, NotFound, RancherError
 from .stores import KubeStore, NormanStore, put
 
 _FIRST_WITHOUT_RKE1 = (2, 12)
@@ -125,6 +125,23 @@ class Server:
 
     def _releases(self, distribution: str) -> list[Document]:
         return self.client.get(f"/v1-{distribution}-release/releases").get("data") or []
+
+    def hides_cluster(self, name: str) -> bool | None:
+        """Whether there is an RKE2 or K3s cluster that this token may not see; None if it cannot find out."""
+        if not self.clusters.is_hidden(name):
+            return False
+        probe = {"apiVersion": self.clusters.api_version, "kind": "Cluster", "metadata": {"name": name}, "spec": {}}
+        try:
+            self.client.call("POST", self.clusters.path(), probe, {"dryRun": "All"})
+        except AlreadyExists:
+            return True
+        except Forbidden:
+            return None
+        return False
+
+    @cached_property
+    def user_id(self) -> str:
+        return "".join(user["id"] for user in self.client.get("/v3/users", {"me": "true"})["data"] if user.get("me"))
 
     def managed_cluster(self, name: str) -> Document | None:
         """The /v3 cluster of that name. Every kind of cluster has one, and one that stays beats one that is leaving."""

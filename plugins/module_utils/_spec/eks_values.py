@@ -44,7 +44,7 @@ def is_arm(kind: str) -> bool:
 
 
 def tag_value(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else _tag_value(value)
+    return str(value).lower() if isinstance(value, bool) else _tag_value(values.verbatim(value))
 
 
 def role_name(value: Any) -> str:

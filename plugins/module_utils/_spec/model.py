@@ -39,7 +39,7 @@ class Proxy:
 
     http: ProxyUrl | None = setting(parse_proxy_url)
     https: ProxyUrl | None = setting(parse_proxy_url)
-    username: str = setting(values.text, "")
+    username: str = setting(values.exact_text, "")
     password: str = setting(values.password, "", secret=True)
     no_proxy: NoProxy = setting(NoProxyReader(), NoProxy)
 
@@ -88,7 +88,7 @@ class Guest:
 
 @dataclass(frozen=True)
 class CloudProvider:
-    username: str = setting(values.text, "")
+    username: str = setting(values.exact_text, "")
     password: str = setting(values.password, "", secret=True)
     validate_certs: bool = setting(values.boolean, True)
     storage_policy: str = setting(values.text, "")
@@ -116,7 +116,7 @@ class Vsphere(Placement):
 
 @dataclass(frozen=True)
 class Login:
-    username: str = setting(values.text, "")
+    username: str = setting(values.exact_text, "")
     password: str = setting(values.password, "", secret=True)
 
 
@@ -136,10 +136,10 @@ class Registries:
 @dataclass(frozen=True)
 class S3:
     endpoint: str = setting(values.registry, "s3.amazonaws.com")
-    bucket: str = setting(values.text, "")
+    bucket: str = setting(values.exact_text, "")
     region: str = setting(values.text, "")
-    folder: str = setting(values.text, "")
-    access_key: str = setting(values.text, "")
+    folder: str = setting(values.exact_text, "")
+    access_key: str = setting(values.exact_text, "")
     secret_key: str = setting(values.password, "", secret=True)
     ca_certs: tuple[str, ...] = setting(ListOf(values.certificates), ())
     validate_certs: bool = setting(values.boolean, True)
@@ -228,6 +228,7 @@ class Spec:
     pools: tuple[Pool, ...] = setting(ListOf(Record(Pool), limit=MAX_POOLS), ())
     rancher_overrides: dict[str, Any] = setting(mapping, dict, secret=True)
     named: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # the rest are defaults
+    emptied: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # keys with an empty entry
 
     @property
     def has_own_nodes(self) -> bool:
@@ -246,7 +247,7 @@ class Endpoints:
 
     rancher: str = ""
     vcenter: str = ""
-    rancher_url: str = field(default="", compare=False)  # with scheme and port, for the boot report alone
+    rancher_url: str = field(default="", compare=False)  # with scheme and port
 
     @classmethod
     def from_urls(cls, rancher: str | None, vcenter: str | None) -> Endpoints:

@@ -37,7 +37,7 @@ def parse(cluster: Any, site: Any = None, environ: Mapping[str, str] | None = No
     logins = {
         name: read(reader, (environ or {}).get(name), name, mistakes) or "" for name, reader in _LOGIN_VARIABLES.items()
     }
-    spec = replace(_with_defaults(spec, logins), named=frozenset(mistakes.named))
+    spec = replace(_with_defaults(spec, logins), named=frozenset(mistakes.named), emptied=frozenset(mistakes.emptied))
     found = [*consistency.problems(spec), *(consistency.problems_for_building(spec) if whole else ())]
     for problem in [problem for problem in dict.fromkeys(found) if not _is_echo(problem[1], mistakes)]:
         mistakes.add(*problem)

@@ -27,7 +27,7 @@ class Taint:
 
 
 def label_value(value: Any) -> str:
-    return str(value).lower() if isinstance(value, bool) else _label_value(value)
+    return str(value).lower() if isinstance(value, bool) else _label_value(values.verbatim(value))
 
 
 def roles(value: Any) -> tuple[str, ...]:

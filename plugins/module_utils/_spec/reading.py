@@ -35,6 +35,7 @@ class Mistakes(list[Finding]):
         super().__init__()
         self.root = root
         self.named: set[str] = set()  # every key that was given a value, as in pools[0].cpus
+        self.emptied: set[str] = set()  # the lists and mappings that have an empty entry
 
     def add(self, slug: str, where: str, message: str, fix: str) -> None:
         if len(self) < MAX_MISTAKES:
@@ -128,6 +129,8 @@ class ListOf(Shape):
         clean: list[Any] = []
         for index, item in enumerate(items):
             result = read(self.item, item, f"{where}[{index}]", mistakes)
+            if is_blank(item):
+                mistakes.emptied.add(where)
             if result is None and isinstance(self.item, Record):
                 if is_blank(item):
                     mistakes.add("missing-key", f"{where}[{index}]", "This entry is empty.", "Fill it in or remove it.")
@@ -162,6 +165,7 @@ class MapOf(Shape):
                 mistakes.invalid(place, "This value cannot be used here. Check its indentation.")
             if item is not None and is_blank(item):
                 result = self.blank
+                mistakes.emptied.add(where)
             if name is None or result is None:
                 continue
             if clean.setdefault(name, result) != result:

@@ -69,9 +69,20 @@ def text(value: Any) -> str:
     return line
 
 
+def verbatim(value: Any) -> Any:
+    """For what must arrive digit for digit: YAML reads 0123 as 83, 1_000 as 1000 and 12:30 as 750."""
+    if isinstance(value, int) and not isinstance(value, bool):
+        raise InputError("YAML read this as a number, which may have changed it. Quote it.")
+    return value
+
+
+def exact_text(value: Any) -> str:
+    return text(verbatim(value))
+
+
 def password(value: Any) -> str:
     """As typed, spaces included; only the line end that a vault file adds is dropped."""
-    typed = _scalar(value).rstrip("\r\n")
+    typed = _scalar(verbatim(value)).rstrip("\r\n")
     if _CONTROL.search(typed) or len(typed) > MAX_LINE:
         raise InputError(f"A password must be one line of at most {MAX_LINE} characters, without control characters.")
     return typed

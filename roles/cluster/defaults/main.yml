@@ -30,6 +30,7 @@ cluster_kubeconfig_path: "{{ rancher_kubeconfig_path | default('', true) }}"
 
 cluster_replace: "{{ rancher_replace | default([], true) }}"
 cluster_delete: "{{ rancher_delete | default([], true) }}"
+cluster_moved_from: "{{ rancher_moved_from | default([], true) }}"
 cluster_in_place_only: "{{ rancher_in_place_only | default(false, true) }}"
 # A preview passes on each cluster's digest under a name of its own.
 cluster_plan_digest: >-

@@ -94,6 +94,10 @@ argument_specs:
         description: Pools that may be removed or emptied, and hosts to remove. By default C(rancher_delete).
         type: list
         elements: str
+      cluster_moved_from:
+        description: Earlier addresses of this Rancher or vCenter. By default C(rancher_moved_from).
+        type: list
+        elements: str
       cluster_in_place_only:
         description: Apply only what needs no further consent. By default C(rancher_in_place_only).
         type: bool

@@ -23,6 +23,7 @@
     skip: "{{ cluster_skip }}"
     replace: "{{ cluster_replace }}"
     delete: "{{ cluster_delete }}"
+    moved_from: "{{ cluster_moved_from }}"
     in_place_only: "{{ cluster_in_place_only }}"
     plan_digest: "{{ cluster_plan_digest or omit }}"
     require_digest: "{{ cluster_require_digest }}"
@@ -44,7 +45,7 @@
     cloud_config_server_base_url: "{{ __cluster_planned.hosting.base_url }}"
     cloud_config_server_allow: "{{ __cluster_planned.hosting.allow }}"
     cloud_config_server_documents:
-      - name: "{{ __cluster_planned.name }}"
+      - name: "{{ __cluster_planned.hosting.name }}"
         content: >-
           {{ cluster_spec | drover.rancher.cloud_config(cluster_site, __cluster_planned.server_url, __cluster_planned.vcenter)
              if cluster_state == 'present' else '' }}
@@ -53,7 +54,7 @@
   when: __cluster_planned.hosting is defined and cluster_state == 'present'
   drover.rancher.cluster:
     <<: *arguments
-    cloud_config_url: "{{ cloud_config_server_urls[__cluster_planned.name] }}"
+    cloud_config_url: "{{ cloud_config_server_urls[__cluster_planned.hosting.name] }}"
   register: __cluster_hosted
 
 - name: Write or remove the kubeconfig

@@ -22,6 +22,7 @@ node_vm_parallel: 8
 
 node_vm_replace: "{{ rancher_replace | default([], true) }}"
 node_vm_delete: "{{ rancher_delete | default([], true) }}"
+node_vm_moved_from: "{{ rancher_moved_from | default([], true) }}"
 node_vm_in_place_only: "{{ rancher_in_place_only | default(false, true) }}"
 node_vm_confirm: "{{ rancher_confirm | default([], true) }}"
 node_vm_defer: false

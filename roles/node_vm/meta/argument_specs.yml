@@ -69,6 +69,10 @@ argument_specs:
         description: VMs that have left the file and may be deleted. By default C(rancher_delete).
         type: list
         elements: str
+      node_vm_moved_from:
+        description: Earlier addresses of this Rancher or vCenter. By default C(rancher_moved_from).
+        type: list
+        elements: str
       node_vm_in_place_only:
         description: Apply only what needs no further consent. By default C(rancher_in_place_only).
         type: bool

@@ -19,6 +19,7 @@
     parallel: "{{ node_vm_parallel }}"
     replace: "{{ node_vm_replace }}"
     delete: "{{ node_vm_delete }}"
+    moved_from: "{{ node_vm_moved_from }}"
     in_place_only: "{{ node_vm_in_place_only }}"
     confirm: "{{ node_vm_confirm }}"
     defer: "{{ node_vm_defer }}"

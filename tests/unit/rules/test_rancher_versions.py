@@ -6,7 +6,7 @@ from plugins.module_utils._checks import catalogue
 from plugins.module_utils._checks.facts_rancher import Settings
 from plugins.module_utils._checks.judge import Skip, judge
 from tests.unit.rules.example import facts_of
-from tests.unit.rules.examples.site_rancher import CSI_BY_HOSTS, RKE1, side
+from tests.unit.rules.examples.site_rancher import CSI_BY_HOSTS, side
 
 
 def severities(rule_id, example):
@@ -17,17 +17,10 @@ def severities(rule_id, example):
 
 @pytest.mark.parametrize(
     ("version", "expected"),
-    [("v2.5.17", ["error"]), ("v2.6.0", ["warning"]), ("v2.7.10", ["warning"]), ("v2.7.11", []), ("dev-2f0", [])],
+    [("v2.5.17", ["error"]), ("v2.6.0", []), ("dev-2f0", [])],
 )
-def test_a_rancher_that_rolls_a_pool_for_a_label_is_named(version, expected):
+def test_a_rancher_without_rke2_is_named(version, expected):
     assert severities("rancher/too-old", side(settings=Settings(version))) == expected
-
-
-@pytest.mark.parametrize(
-    "file", [RKE1, {"pools": [{"name": "all", "roles": ["etcd", "controlplane", "worker"], "group": "nodes"}]}]
-)
-def test_without_machine_pools_no_label_rolls_a_node(file):
-    assert severities("rancher/too-old", side(file, settings=Settings("v2.7.10", has_rke1=True))) == []
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,11 @@ from tests.support.checkout import ROOT
 from tests.unit.spec.files import file_findings
 
 PAGE = (ROOT / "docs/cluster-file.md").read_text()
-ROWS = [[cell.strip() for cell in line.split("|")[1:-1]] for line in PAGE.splitlines() if line.startswith("| `")]
+
+
+def rows_of(page):
+    lines = (ROOT / f"docs/{page}.md").read_text().splitlines()
+    return [[cell.strip() for cell in line.split("|")[1:-1]] for line in lines if line.startswith("| `")]
 
 
 def keys(model, above=""):
@@ -26,7 +30,7 @@ def keys(model, above=""):
 
 
 def test_every_key_is_documented_with_its_default():
-    defaults = {key: row[1] for row in reversed(ROWS) for key in re.findall(r"`(.+?)`", row[0])}
+    defaults = {key: row[1] for row in reversed(rows_of("cluster-file")) for key in re.findall(r"`(.+?)`", row[0])}
     for path, default in keys(Spec):
         assert f"`{path}`" in PAGE
         if isinstance(default, (str, int)) and default != "":
@@ -34,7 +38,7 @@ def test_every_key_is_documented_with_its_default():
 
 
 def test_the_cni_table_lists_what_is_supported():
-    listed = {(row[0].strip("`"), row[1].split("`")[1], row[3] != "refused") for row in ROWS if len(row) == 6}
+    listed = {(row[0].strip("`"), row[1].split("`")[1], row[3] != "refused") for row in rows_of("cni") if len(row) == 6}
     assert listed == {(kind, cni, cni in ENCRYPTING[kind]) for kind in PLUGINS for cni in PLUGINS[kind]}
 
 

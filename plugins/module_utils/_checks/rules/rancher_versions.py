@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Iterator
 
 from ..._core.errors import Refused
@@ -10,11 +9,9 @@ from ..._core.findings import Finding
 from ..._spec.model import RKE1, RKE2
 from .. import versions
 from ..facts import Facts
-from ..rancher_needs import needs_driver
 from ..rule import RANCHER, NotChecked, Problem, Unknown, error, known, rule, warning
 
 _FIRST_WITH_RKE2 = (2, 6)
-_FIRST_RELABELLING_IN_PLACE = (2, 7, 11)  # its Cluster API is 1.5
 _FIRST_WITH_CSI_DNS_POLICY = ((1, 31, 13), (1, 32, 9), (1, 33, 5))  # their chart rancher-vsphere-csi is 3.5
 _NO_VERSION = Unknown("No Kubernetes version could be chosen.", severity=None)
 
@@ -28,7 +25,7 @@ def rke1_removed(facts: Facts) -> Iterator[Problem]:
 
 @rule("rancher/too-old", RANCHER)
 def too_old(facts: Facts) -> Iterator[Problem]:
-    """RKE2 and K3s need Rancher 2.6, and 2.7.11 to change a pool's labels, taints or `drain` without new VMs."""
+    """RKE2 and K3s need Rancher 2.6."""
     distribution = facts.spec.distribution
     if distribution == RKE1:
         return
@@ -36,12 +33,6 @@ def too_old(facts: Facts) -> Iterator[Problem]:
     if not _can_build(facts):
         message = f"Rancher {version} cannot build {distribution} clusters."
         yield error("distribution", message, "Upgrade Rancher, or use rke1.")
-    elif needs_driver(facts.spec) and _is_before(version, _FIRST_RELABELLING_IN_PLACE):
-        message = (
-            f"Rancher {version} replaces all VMs of a pool whose labels, taints or drain change. "
-            "The plan does not show that, and no consent is asked."
-        )
-        yield warning("pools", message, "Upgrade Rancher to 2.7.11 or newer before you change those keys.")
 
 
 @rule("rancher/version-not-offered", RANCHER)
@@ -88,13 +79,7 @@ def _can_build(facts: Facts) -> bool:
     settings = known(known(facts.rancher).settings)
     if facts.spec.distribution == RKE1:
         return settings.has_rke1
-    return not _is_before(settings.version, _FIRST_WITH_RKE2)
-
-
-def _is_before(server_version: str, release: tuple[int, ...]) -> bool:
-    """A development build, whose version is no number, counts as new."""
-    number = re.match(r"v?\d+(\.\d+)+", server_version)
-    return number is not None and versions.numbers(number[0]) < release
+    return not versions.is_before(settings.version, _FIRST_WITH_RKE2)
 
 
 def _target(facts: Facts) -> str:

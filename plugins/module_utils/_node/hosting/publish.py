@@ -7,6 +7,7 @@ import grp
 import os
 import pwd
 import secrets
+from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -111,6 +112,7 @@ class _Publication:
 
     def _wanted(self, old: Site) -> Site:
         if self.route is None:
+            _refuse_namesakes(old, self.documents)
             return old.without(self.documents)
         controller = self.params["controller_address"] or None
         if self.params["controller_networks"]:
@@ -259,6 +261,19 @@ class _Publication:
         service(site.service, self.machine, self.folder).remove()
         SELinux(self.machine, self.folder).release(())
         self.store.remove()
+
+
+def _refuse_namesakes(site: Site, names: Iterable[str]) -> None:
+    """A cluster's document is named after it, an @, and a digest of its Rancher and user."""
+    served = {name.partition("@")[0]: name for name in site.routes}
+    for name in names:
+        cluster, _at, owner = name.partition("@")
+        if owner and name not in site.routes and cluster in served:
+            raise DroverError(
+                f"The cloud-config of {cluster} stays: it was published through another Rancher, or by another user. "
+                f"Check RANCHER_URL and the token. If that cluster is gone, withdraw {served[cluster]} with the role "
+                "cloud_config_server."
+            )
 
 
 def _group_of(user: str) -> tuple[int, str]:
