@@ -7,7 +7,7 @@ import sys
 
 from ansible.release import __version__ as ansible_version
 
-from tests.bench import clusters, guestinfo, logs
+from tests.bench import cloud_config, clusters, guestinfo, logs
 
 PARTS = {
     "preflight": clusters.preflight,
@@ -15,6 +15,7 @@ PARTS = {
     "script": guestinfo.against_script,
     "peer": guestinfo.against_peer,
     "logs": logs.large,
+    "cloud-config": cloud_config.private_files,
 }
 
 

@@ -1,5 +1,6 @@
 import base64
 import json
+import tracemalloc
 from urllib.parse import quote, quote_plus
 
 import pytest
@@ -9,8 +10,11 @@ from hypothesis import strategies as st
 from plugins.module_utils._core.changes import Change, as_diff
 from plugins.module_utils._core.masking import MASK, Masker, is_secret_key, password_in_url, secrets_in
 from plugins.module_utils._core.text import shorten
+from plugins.module_utils._guest.render.own_secrets import own_secrets
+from plugins.module_utils._spec.model import Guest
 from tests.support.ansible import module
 from tests.support.markers import leaks, secret, word
+from tests.support.private_files import private_files
 
 SECRET = secret("Any") + "  <\u00e9>'\\"
 
@@ -127,3 +131,22 @@ def test_a_refused_option_is_explained_in_whole_words():
     result = module("cluster", cluster=[{"name": "f", "password": SECRET}])
     assert "argument 'cluster' is of type" in result["msg"]
     assert leaks(json.dumps(result)) == []
+
+
+def test_the_longest_of_secrets_that_start_alike_is_masked():
+    masker = knowing("password", "password-one", "password-one-more", "password-only", "pass")
+    assert masker.text("password-one-mor password-onl password-one-more") == f"{MASK}-mor {MASK}-onl {MASK}"
+
+
+@pytest.mark.parametrize("files", [1, 100])
+def test_masking_private_files_takes_memory_in_proportion(files):
+    text = private_files(files, kilobytes=50)
+    secrets = own_secrets(Guest(cloud_config=text))
+    tracemalloc.start()
+    try:
+        masked = knowing(*secrets).text(text)
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert leaks(masked) == []
+    assert peak < 60 * len(text)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import base64
 import json
 import re
-from collections.abc import Iterator, Mapping
+from bisect import bisect_right
+from collections.abc import Collection, Iterator, Mapping
+from os.path import commonprefix
 from typing import Any
 from urllib.parse import quote, quote_plus, unquote
 
@@ -22,7 +24,8 @@ _PRIVATE_KEY = re.compile(r"(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----)[^-]+")
 # Below this length a secret is masked only as a whole word, or "pass" would garble "bypass".
 DISTINCTIVE_LENGTH = 8
 _LONGEST_PASSWORD = 256
-_SHORTEST_STUMP = 4
+_SHORTEST_STUMP, _LONGEST_STUMP = 4, 4096
+_IN_A_WORD = re.compile("[A-Za-z0-9]")
 
 
 def is_secret_key(key: object) -> bool:
@@ -58,7 +61,8 @@ def secrets_in(document: Any) -> Iterator[str]:
 
 def _spellings(secret: str) -> set[str]:
     plain = {secret, secret.strip(), unquote(secret)}
-    escaped = {quote(text, safe="", errors="replace") for text in plain}
+    is_file = "\n" in secret.strip()  # which no URL holds
+    escaped = set() if is_file else {quote(text, safe="", errors="replace") for text in plain}
     encoded = base64.b64encode(secret.encode(errors="replace")).decode()
     quoted = {json.dumps(secret)[1:-1], repr(secret)[1:-1], secret.replace("'", "''")}
     spellings = plain | escaped | quoted | {text.replace("%", "%%") for text in escaped} | {encoded}
@@ -81,17 +85,50 @@ def _as_servers_echo(secret: str) -> Iterator[str]:
             yield base64.b64encode(inner).decode()
 
 
-def _pattern_for(spelling: str) -> str:
-    literal = re.escape(spelling)
-    return literal if len(spelling) >= DISTINCTIVE_LENGTH else rf"(?<![A-Za-z0-9]){literal}(?![A-Za-z0-9])"
+class _Index:
+    """Finds spellings in a text. One pattern of them all would take hundreds of bytes for each of their characters."""
 
+    def __init__(self, spellings: Collection[str]) -> None:
+        self._sorted = sorted(spellings)
+        self._short = {spelling for spelling in spellings if len(spelling) < DISTINCTIVE_LENGTH}
+        self._longest = {spelling[:DISTINCTIVE_LENGTH]: len(spelling) for spelling in sorted(spellings, key=len)}
+        self._stumps = {spelling[:_SHORTEST_STUMP] for spelling in spellings}
+        self._initial = re.compile(f"[{''.join({re.escape(spelling[0]) for spelling in spellings})}]")
 
-def _stump_start(text: str, secret: str) -> int:
-    head = secret[:_SHORTEST_STUMP]
-    start = text.find(head, max(0, len(text) - len(secret) + 1))
-    while start >= 0 and not secret.startswith(text[start:]):
-        start = text.find(head, start + 1)
-    return start if start >= 0 else len(text)
+    def masked(self, text: str) -> str:
+        kept, done = [], 0
+        for found in self._initial.finditer(text):
+            start = found.start()
+            if start >= done and (length := self._long_at(text, start) or self._word_at(text, start)):
+                kept.append(text[done:start])
+                done = start + length
+        *shortened, last = MASK.join([*kept, text[done:]]).split("...")
+        return "...".join([*map(self._without_stump, shortened), last])
+
+    def _long_at(self, text: str, start: int) -> int:
+        rest = text[start : start + self._longest.get(text[start : start + DISTINCTIVE_LENGTH], 0)]
+        while len(rest) >= DISTINCTIVE_LENGTH and (after := bisect_right(self._sorted, rest)):
+            nearest = self._sorted[after - 1]
+            if rest.startswith(nearest):
+                return len(nearest) if len(nearest) >= DISTINCTIVE_LENGTH else 0
+            rest = commonprefix([rest, nearest])
+        return 0
+
+    def _word_at(self, text: str, start: int) -> int:
+        if self._short and not (start and _IN_A_WORD.match(text, start - 1)):
+            for end in range(min(start + DISTINCTIVE_LENGTH - 1, len(text)), start, -1):
+                if text[start:end] in self._short and not _IN_A_WORD.match(text, end):
+                    return end - start
+        return 0
+
+    def _without_stump(self, piece: str) -> str:
+        """A message that was shortened before it got here may end in the first part of a secret."""
+        for start in range(max(0, len(piece) - _LONGEST_STUMP), len(piece) - _SHORTEST_STUMP + 1):
+            if piece[start : start + _SHORTEST_STUMP] in self._stumps:
+                after = bisect_right(self._sorted, piece[start:])
+                if after < len(self._sorted) and self._sorted[after].startswith(piece[start:]):
+                    return piece[:start] + MASK
+        return piece
 
 
 class Masker:
@@ -99,13 +136,13 @@ class Masker:
 
     def __init__(self) -> None:
         self._known: set[str] = set()
-        self._pattern: re.Pattern[str] | None = None
+        self._index: _Index | None = None
 
     def add(self, *secrets: str | None) -> None:
         for secret in secrets:
             if secret and secret.strip():
                 self._known |= _spellings(secret)
-                self._pattern = None
+                self._index = None
 
     def add_token(self, bearer: str | None) -> None:
         """Rancher's `name:secret`, of which the secret may be quoted alone."""
@@ -117,17 +154,9 @@ class Masker:
 
     def text(self, text: str) -> str:
         if self._known:
-            if self._pattern is None:
-                self._pattern = re.compile("|".join(map(_pattern_for, sorted(self._known, key=len, reverse=True))))
-            text = "...".join(self._without_stumps(self._pattern.sub(MASK, text).split("...")))
+            self._index = self._index or _Index(self._known)
+            text = self._index.masked(text)
         return _PRIVATE_KEY.sub(rf"\g<1>{MASK}", _URL_PASSWORD.sub(rf"\g<1>{MASK}@", text))
-
-    def _without_stumps(self, pieces: list[str]) -> Iterator[str]:
-        """A message that was shortened before it got here may end in the first part of a secret."""
-        for piece in pieces[:-1]:
-            cut = min(_stump_start(piece, spelling) for spelling in self._known)
-            yield piece if cut == len(piece) else piece[:cut] + MASK
-        yield pieces[-1]
 
     def document(self, value: Any) -> Any:
         """A masked copy. Keys stay as they are."""

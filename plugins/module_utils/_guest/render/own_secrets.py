@@ -23,7 +23,6 @@ _ASSIGNED = re.compile(
 )
 _LOGIN = re.compile(r"""(?:\s-[uU]|--(?:proxy-)?user)[ =]["']?[^\s:"']+:([^\s"']+)""")
 _PIPED_TO_CHPASSWD = re.compile(r"""[\w.-]:([^\n:]{1,256}?)["']?[ \t]*\|[ \t]*(?:sudo )?chpasswd""")
-_LARGE = 8192
 _NOT_SECRET = ("true", "false", "yes", "no", "null", "none", "all", "r", "random")
 
 
@@ -37,9 +36,14 @@ def own_secrets(guest: Guest) -> list[str]:
         text = dump(normalised(settings, guest.flavor))
         found = [*secrets_in(settings), *_in_data([settings, normalised(settings, guest.flavor)], "")]
     secrets = [secret for secret in found if secret.strip().lower() not in ("", *_NOT_SECRET)]
-    written = {spelling: None for secret in secrets for spelling in spellings(secret)}
-    # Masking is slow in the length of a secret, so a large file counts only as it is spelt in the text.
-    return [spelling for spelling in written if len(spelling) < _LARGE or spelling in text]
+    # Each spelling costs memory, so an indented one counts only at a depth that occurs.
+    lines = {*text.split("\n"), *str(guest.cloud_config).split("\n")}
+    return [
+        spelling
+        for secret in dict.fromkeys(secrets)
+        for spelling in spellings(secret)
+        if spelling == secret or lines.issuperset(spelling.split("\n")[1:])
+    ]
 
 
 def _in_data(value: Any, key: str) -> Iterator[str]:
