@@ -143,7 +143,7 @@ def test_the_described_file_adopts_a_cluster_and_changes_nothing_but_its_marks(s
 def test_the_file_of_a_cluster_of_ours_costs_no_node_either(site):
     auth = {"registry.example.com": {"username": "puller", "password": "registry-Pa55word"}}
     site.create(cluster_file(**PROXIED, hosts={"db.example.com": "172.16.0.9"}, registries={"auth": auth}))
-    file = passed(site.call("cluster_info", name="prod", as_file=True))["cluster_file"]
+    file = passed(site.call("cluster_info", name="prod", as_file=True, reveal=True))["cluster_file"]
     assert [step["fields"] for step in site.create(file)["plan"]] == [[]]
     site.assert_unchanged(file)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from . import free_form
 from .compare import Difference, Path
 from .documents import Document
 from .masking import MASK, is_secret_key
@@ -16,7 +17,6 @@ REPLACES, DELETES = "replaces", "deletes"
 
 # Whole files, which may hold secrets that nobody told us of.
 _FILES = ("cloudConfig", "additionalManifest", "addons", "cloud-provider-config")
-_SECRET_PARAMETER = re.compile(r"^([^=]*(?:data|passw|secret|token|key)[^=]*=).+", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def as_diff(changes: Iterable[Change]) -> list[Document]:
         before: Document = {"state": "present"} if change.action == "delete" else {}
         after: Document = {"state": "absent"} if change.action == "delete" else {}
         for path, old, new in change.differences:
-            shown_old, shown_new = _shown(path, old, new), _shown(path, new, old)
+            shown_old, shown_new = _shown(change.kind, path, old, new), _shown(change.kind, path, new, old)
             if old is not None:
                 before[".".join(path)] = shown_old
             if new is not None:
@@ -59,20 +59,12 @@ def as_diff(changes: Iterable[Change]) -> list[Document]:
     return diffs
 
 
-def _shown(path: Path, value: Any, other: Any = None) -> Any:
-    if value is None or isinstance(value, bool):
-        return value
-    if any(map(is_secret_key, path[-2:])) and "machinePools" not in path:
-        return MASK
-    if isinstance(value, dict):
-        return {key: _shown((*path, key), item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_shown(path, item) for item in value]
-    if path[-1] in _FILES or "\n" in str(value).strip():
-        return _outline(str(value), str(other or ""))
-    if path[-1] == "cloudinit":
-        return re.sub(r"[0-9a-f]{16,}", MASK, str(value))  # whoever knows the path can read the file
-    return _SECRET_PARAMETER.sub(rf"\g<1>{MASK}", value) if isinstance(value, str) else value
+def _shown(kind: str, path: Path, value: Any, other: Any) -> Any:
+    if isinstance(value, str) and (path[-1] in _FILES or "\n" in value.strip()):
+        return _outline(value, str(other or ""))
+    if kind in free_form.KINDS:
+        return free_form.shown(path, value)
+    return MASK if value is not None and any(map(is_secret_key, path[-2:])) else value
 
 
 def _outline(text: str, other: str) -> str:

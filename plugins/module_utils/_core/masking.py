@@ -111,7 +111,7 @@ class _Index:
             nearest = self._sorted[after - 1]
             if rest.startswith(nearest):
                 return len(nearest) if len(nearest) >= DISTINCTIVE_LENGTH else 0
-            rest = commonprefix([rest, nearest])
+            rest = commonprefix([rest, nearest])  # noqa: RUF071  # these are no paths
         return 0
 
     def _word_at(self, text: str, start: int) -> int:
@@ -137,6 +137,7 @@ class Masker:
     def __init__(self) -> None:
         self._known: set[str] = set()
         self._index: _Index | None = None
+        self._doubtful: Masker | None = None
 
     def add(self, *secrets: str | None) -> None:
         for secret in secrets:
@@ -144,13 +145,23 @@ class Masker:
                 self._known |= _spellings(secret)
                 self._index = None
 
+    def add_doubtful(self, *values: str) -> None:
+        """What may be a secret or a common name. It is masked only in messages, where a server may have quoted it."""
+        self._doubtful = self._doubtful or Masker()
+        self._doubtful.add(*values)
+
+    def message(self, text: str) -> str:
+        """Doubtful values go first: one may be a whole file with a known secret in it."""
+        return self.text(self._doubtful.text(text) if self._doubtful else text)
+
     def add_token(self, bearer: str | None) -> None:
         """Rancher's `name:secret`, of which the secret may be quoted alone."""
         self.add(bearer, (bearer or "").partition(":")[2])
 
     def finding(self, finding: Mapping[str, str]) -> dict[str, str]:
         """A masked copy. A password that equals a word of the id must not garble that."""
-        return {**self.document(finding), "id": finding["id"], "severity": finding["severity"]}
+        said = {key: self.message(finding[key]) for key in ("message", "evidence") if key in finding}
+        return {**self.document(finding), **said, "id": finding["id"], "severity": finding["severity"]}
 
     def text(self, text: str) -> str:
         if self._known:

@@ -30,7 +30,7 @@ class Progress:
             return
         self._said, self._said_at = message, now
         minutes, seconds = divmod(int(now - self._started), 60)
-        line = f"[{minutes}:{seconds:02}] " + " ".join(self._masker.text(message).split())
+        line = f"[{minutes}:{seconds:02}] " + " ".join(self._masker.message(message).split())
         self.lines = [*self.lines[1 - _KEPT_LINES :], line]
         self._show(line)
 

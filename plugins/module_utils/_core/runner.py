@@ -112,7 +112,7 @@ def _outcome(task: Task, action: Callable[[Task], Result], verbatim: Collection[
     except MissingLibrary as error:
         failure = {"msg": missing_required_lib(error.library)}
     except DroverError as error:
-        failure = {**error.result, "msg": str(error)}
+        failure = {**error.result, "msg": task.masker.message(str(error))}
     except Exception as error:  # an uncaught traceback would reach the log unmasked
         failure = {"msg": f"Unexpected {type(error).__name__}: {error}", "exception": traceback.format_exc()}
     else:

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+from .._core import free_form
 from .._core.documents import Document, dig
 from .._core.errors import InputError
 from .._core.health import Health
 from .._core.masking import MASK, secrets_in
 from .._core.runner import Result, Task
-from .._guest.render.own_secrets import own_secrets
 from .._payloads.eks import EKS_CONFIG
 from .._payloads.rke1 import RKE_CONFIG
 from .._rancher.eks import eks_health
 from .._rancher.health import machine_pools, provisioned_health, rke1_health
 from .._rancher.server import Server
 from .._spec import values
-from .._spec.model import EKS, RKE1, Guest
+from .._spec.model import EKS, RKE1
 from .connection import connect
 from .convert import convert_to_rke2, rke1_objects
 from .export import export_provisioned, export_rke1
@@ -68,14 +68,19 @@ def _as_file(task: Task, server: Server, managed: Document | None, provisioned: 
     else:
         export = convert_to_rke2(server, managed, node_pools_of(server, managed), values.object_name(new_name))
         extra = {"rke1_objects": rke1_objects(server)}
-    texts = [dig(pool, "machine_overrides", "cloudConfig") for pool in export.file["pools"]]
-    for text in filter(None, [*texts, dig(export.file, "guest", "cloud_config")]):
-        task.masker.add(*own_secrets(Guest(cloud_config=text)))
     task.masker.add(*secrets_in(export.file))
-    file = export.file if task.params["reveal"] else task.masker.document(export.file)
+    file = export.file if task.params["reveal"] else task.masker.document(_without_free_form(export.file))
     if file != export.file:
-        export.notes.insert(0, f"Secrets in the file are masked as {MASK}. Fill them in, or set reveal: true.")
+        export.notes.insert(0, f"What may be secret is masked as {MASK}, which create refuses. Set reveal: true.")
     return {"cluster_file": file, "cluster_file_text": file_text(file), "notes": export.notes, **extra}
+
+
+def _without_free_form(part: Document) -> Document:
+    """Of a cluster file, or of one of its pools."""
+    shown = {key: free_form.shown((), value) if key.endswith("_overrides") else value for key, value in part.items()}
+    if dig(part, "guest", "cloud_config"):
+        shown["guest"] = {**part["guest"], "cloud_config": MASK}
+    return {**shown, "pools": list(map(_without_free_form, part["pools"]))} if "pools" in part else shown
 
 
 def referenced_configs(server: Server, cluster: Document) -> dict[str, Document]:

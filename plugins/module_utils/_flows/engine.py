@@ -13,6 +13,7 @@ from .._core.changes import IN_PLACE, Change
 from .._core.compare import Difference, Path, converge, differences, field_tree, restoring
 from .._core.documents import Document, overlay
 from .._core.findings import WARNING, Finding
+from .._core.free_form import hidden_texts
 from .._core.marks import MARK_ANNOTATION, OWNER_LABEL, Mark, digest
 from .._core.masking import Masker, secrets_in
 from .._rancher.errors import AlreadyExists, Conflict, InUse, Unavailable
@@ -55,6 +56,7 @@ class Engine:
         visible = _without(wanted.document, store.hidden_fields)
         hidden = {**dict(_hidden_values(wanted.document, store.hidden_fields)), **wanted.unseen}
         self.masker.add(*secrets_in([live, wanted.document, wanted.follows]))
+        self.masker.add_doubtful(*hidden_texts(store.label, wanted.document, live))
         seen = _without(live, store.hidden_fields)
         changed = differences(seen or {}, target_of(store, seen, visible))
         target = {**wanted.inherited, **target_of(store, live, wanted.document)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..._core.errors import InputError, refuse_on_error
-from ..._spec.model import RKE1, Endpoints, Spec
+from ..._spec.model import RKE1, Endpoints, Guest, Spec
 from .assemble import assemble
 from .downloads import downloads
 from .dump import dump
@@ -25,8 +25,11 @@ def render(spec: Spec, endpoints: Endpoints, *, login: bool = True) -> str:
 
 
 def user_secrets(spec: Spec) -> Iterable[str]:
-    """The secrets in the user's own cloud-config, even if it is malformed."""
-    return own_secrets(spec.guest)
+    """The secrets in the user's own cloud-configs, even if they are malformed."""
+    pins = {str(pool.machine_overrides.get("cloudConfig") or "") for pool in spec.pools} - {""}
+    return [
+        secret for guest in (spec.guest, *(Guest(cloud_config=pin) for pin in pins)) for secret in own_secrets(guest)
+    ]
 
 
 def first_boot_needs_login(spec: Spec) -> bool:
