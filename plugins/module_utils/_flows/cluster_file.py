@@ -9,11 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from .._core.documents import MAX_TEXT, dig, plain, without_nulls
+from .._core.documents import MAX_TEXT, dig, overlay, plain, without_nulls
 from .._core.errors import InputError, Refused
 from .._core.findings import ERROR, Finding
 from .._core.masking import Masker, password_in_url, secrets_in
 from .._core.text import decode, unix_lines
+from .._core.write_back import refuse_masks
 from .._spec.model import Spec
 from .._spec.parse import parse
 from .._spec.values import is_blank, trimmed
@@ -22,8 +23,13 @@ CA_OPTIONS = ("ca_path", "vcenter_ca_path")
 _SECRET_VARIABLES = ("DROVER_PROXY_PASSWORD", "DROVER_REGISTRY_PASSWORD")
 
 
-def load_cluster(cluster: Any, site: Any, masker: Masker, *, whole: bool = True, folders: Sequence[str] = ()) -> Spec:
-    """The Spec, with the text of `guest.cloud_config_file` as `guest.cloud_config`. Raises Refused."""
+def load_cluster(
+    cluster: Any, site: Any, masker: Masker, *, whole: bool = True, folders: Sequence[str] = (), to_read: bool = False
+) -> Spec:
+    """The Spec, with the text of `guest.cloud_config_file` as `guest.cloud_config`. Raises Refused.
+
+    A file that is only `to_read` a cluster by may be a masked export.
+    """
     masker.add(*(os.environ.get(name) for name in _SECRET_VARIABLES))
     for layer in (cluster, site):
         with contextlib.suppress(InputError):  # too large: the parser refuses it without quoting any of it
@@ -31,10 +37,12 @@ def load_cluster(cluster: Any, site: Any, masker: Masker, *, whole: bool = True,
             masker.add(*secrets_in(bounded), *_typed_proxy_passwords(bounded))
     spec = parse(cluster, site, os.environ, whole=whole)
     masker.add(*(url.password for url in spec.proxy.urls))
-    if not spec.guest.cloud_config_file:
-        return spec
-    text = _read_cloud_config(find_file(spec.guest.cloud_config_file, folders))
-    return replace(spec, guest=replace(spec.guest, cloud_config=text))
+    name = spec.guest.cloud_config_file
+    text = _read_cloud_config(find_file(name, folders)) if name else ""
+    if not to_read:
+        variables = {variable: os.environ.get(variable) for variable in _SECRET_VARIABLES}
+        refuse_masks({**overlay(plain(site or {}), plain(cluster or {})), **variables, "guest.cloud_config_file": text})
+    return replace(spec, guest=replace(spec.guest, cloud_config=text)) if name else spec
 
 
 def load_identity(cluster: Any, site: Any, masker: Masker) -> Spec:

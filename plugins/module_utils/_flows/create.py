@@ -10,6 +10,7 @@ from .._checks.facts import Facts
 from .._checks.judge import Skip, judge
 from .._core.errors import DroverError, InputError, Refused, refuse_on_error
 from .._core.runner import Result, Task
+from .._core.write_back import refuse_masks
 from .._guest.render.cloud_config import guest_findings, user_secrets
 from .._spec.model import EKS, RANCHEROS, RKE1, Spec
 from .apply import Application
@@ -44,6 +45,7 @@ def create(task: Task) -> Result:
     params = task.params
     spec = load_cluster(params["cluster"], params["site"], task.masker)
     task.masker.add(*user_secrets(spec))
+    refuse_masks({name: params.get(name) for name in ("vcenter_password", "aws_secret_key", "cloud_config_url")})
     skip = Skip.of(params["skip"])
     rules, linted = rules_for(spec, file_only=True), skip.apply(guest_findings(spec))
     refuse_on_error([*judge(rules, Facts(spec), skip).findings, *linted])

@@ -51,7 +51,11 @@ def diagnose_any(task: Task) -> Result:
 
 def diagnose_log(task: Task) -> Result:
     params = task.params
-    spec = load_cluster(params["cluster"], params["site"], task.masker, whole=False) if params["cluster"] else None
+    spec = (
+        load_cluster(params["cluster"], params["site"], task.masker, whole=False, to_read=True)
+        if params["cluster"]
+        else None
+    )
     text = _as_text(params["log"]) if params["path"] is None else decoded(_file_chunks(params["path"], task.warnings))
     return report(diagnose({"": text}, spec, task.masker))
 

@@ -52,7 +52,7 @@ def diagnose_bundle(task: Task) -> Result:
 def _cluster_file(task: Task) -> Spec | None:
     if not task.params["cluster"]:
         return None
-    spec = load_cluster(task.params["cluster"], task.params["site"], task.masker, whole=False)
+    spec = load_cluster(task.params["cluster"], task.params["site"], task.masker, whole=False, to_read=True)
     task.masker.add(*user_secrets(spec))
     return spec
 

@@ -9,6 +9,7 @@ from typing import Any
 from .._core.errors import DroverError, InputError, refuse_on_error
 from .._core.findings import ERROR, Finding
 from .._core.runner import Result, Task
+from .._core.write_back import refuse_masks
 from .._guest import guestinfo_network, guestinfo_report, guestinfo_wanted
 from .._guest.guestinfo_codec import AUTO, ENCODINGS
 from .._guest.guestinfo_digest import Digests
@@ -58,6 +59,7 @@ class _Target:
 
 
 def ensure(task: Task) -> Result:
+    refuse_masks({"vms": task.params["vms"]} if task.params["state"] == "present" else {})
     login, digests = Login.from_params(task.params), Digests()
     with connect(login) as session:
         targets = _plan_all(session, task.params, digests)

@@ -12,6 +12,7 @@ from .._core.documents import Document
 from .._core.errors import DroverError, Refused
 from .._core.findings import ERROR, Finding
 from .._core.runner import Result, Task
+from .._core.write_back import refuse_masks
 from .._payloads import logins
 from .._rancher.eks import users_of
 from .._rancher.server import Server
@@ -31,6 +32,8 @@ Sync = Callable[[Task, Server, Engine], dict[str, str]]
 
 def manage(task: Task, sync: Sync) -> Result:
     """Always a preview first, so that one bad entry stops the task before any write."""
+    if task.params["state"] == "present":
+        refuse_masks(task.params)
     server, engine = connect(task), Engine("", task.masker, preview=True)
     ids = sync(task, server, engine)
     planned = engine.changes

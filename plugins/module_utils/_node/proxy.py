@@ -9,6 +9,7 @@ from pathlib import Path
 
 from .._core.errors import InputError
 from .._core.runner import Result, Task
+from .._core.write_back import refuse_masks
 from .._guest import proxy_conflicts
 from .._guest.proxy_files import CONSUMERS, DROP_IN_CONSUMERS, MARKERS, PACKAGE_MANAGERS, ProxyFile, proxy_files
 from .._guest.proxy_masking import masked_line
@@ -32,6 +33,7 @@ _AGENT = "rancher-system-agent"
 
 def ensure_proxy(task: Task) -> Result:
     present = task.params["state"] == "present"
+    refuse_masks(task.params if present else {})
     settings = read_settings(task) if present else ProxySettings("", "", "")
     if task.params["consumers"] == []:
         raise InputError("consumers: The list is empty. Name at least one, or leave the option out for all.")

@@ -15,6 +15,7 @@ from typing import Any
 from ..._core.errors import DroverError, InputError
 from ..._core.runner import Result, Task
 from ..._core.text import decode, unix_lines
+from ..._core.write_back import refuse_masks
 from ..._guest import nginx_config
 from ..._guest.nginx_config import CONFIG, TLS
 from ..._guest.nginx_site import PLACEHOLDER, Site, parse_address, parse_documents, parse_route, plain_text, wildcard
@@ -31,6 +32,7 @@ _MAX_PEM_BYTES = 1024 * 1024
 
 def publish(task: Task, machine: Machine) -> Result:
     params = task.params
+    refuse_masks({"documents": params["documents"]} if params["state"] == "present" else {})
     default = SYSTEM_FOLDER if os.geteuid() == 0 else os.path.expanduser(_USER_FOLDER)
     folder = Path(plain_text(params["dir"] or str(default), "dir"))
     if not folder.is_absolute():
