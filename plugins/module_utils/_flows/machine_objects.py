@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
+from .._checks.overruled import in_driver
 from .._core.changes import NEW_NODES
+from .._core.compare import same
 from .._core.documents import Document, dig
 from .._core.errors import InputError, Refused, refuse_on_error
 from .._core.findings import ERROR, Finding
@@ -99,8 +102,22 @@ def _check(task: Task, machine: Machine, engine: Engine, flavor: str) -> None:
         for slug, where, message, fix in placement_problems(machine.vsphere, flavor)
     ]
     linted = lint(machine.cloud_config, flavor, merged_by_rancher=True) if machine.cloud_config else []
-    found = [replace(item, where=f"{machine.name}: {item.where}") for item in (*misplaced, *linted)]
+    found = [
+        replace(item, where=f"{machine.name}: {item.where}") for item in (*misplaced, *_overruled(machine), *linted)
+    ]
     engine.findings += refuse_on_error(found)
+
+
+def _overruled(machine: Machine) -> Iterator[Finding]:
+    driver = rke1.split_overrides(machine.machine_overrides)[1]
+    fields = {key.removeprefix("{}."): path[0] for key, path in in_driver(machine, driver)}
+    for option, field in (("cloud_config", "cloudConfig"), ("cloud_config_url", "cloudinit")):
+        if field in driver and not same(driver[field], getattr(machine, option)):
+            fields[option] = field
+    for option, field in fields.items():
+        if option.startswith("vsphere.") or getattr(machine, option) != getattr(Machine(), option):
+            message = f"This and {option} set the same field to different values, so {option} would have no effect."
+            yield Finding("spec/key-overruled", ERROR, f"machine_overrides.{field}", message, "Remove one of the two.")
 
 
 def _refuse_if_referenced(server: Server, config: Document, consequence: str) -> None:

@@ -22,6 +22,7 @@ from .._checks.fixed_settings import (
 )
 from .._checks.identity import unseen
 from .._checks.moves import REPLACE, LivePool
+from .._checks.pins import new_pin_findings
 from .._checks.routes import REGISTRIES, ROUTES, S3, held_back_findings, lacking_pools, needs_of_new_routes
 from .._checks.snapshots import needs_s3_retention, passes_s3_retention, s3_retention_lost
 from .._checks.versions import relabelling_replaces
@@ -147,6 +148,8 @@ class ProvisionedBuilder(Builder):
         return str(dig(plane, "status", "appliedSpec", "kubernetesVersion", default=""))
 
     def refusals(self) -> Iterator[Finding]:
+        configs = {name: self._configs.get(config_ref(pool)) for name, pool in machine_pools(self.cluster).items()}
+        yield from new_pin_findings(self.spec, configs)
         if self.cluster is not None:
             yield from fixed_setting_findings(self.cluster, self.target(), self.spec.distribution)
         for pool in self._counted:

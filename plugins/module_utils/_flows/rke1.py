@@ -9,6 +9,7 @@ from .._checks.effects import rke1_effect, rke1_new_nodes_only, rke1_pool_effect
 from .._checks.fixed_settings import fixed_setting_findings, name_clash, other_distribution, other_kind_of_nodes
 from .._checks.identity import address
 from .._checks.moves import LivePool
+from .._checks.pins import new_pin_findings
 from .._checks.protections import HOSTED
 from .._checks.versions import rke1_is_gone
 from .._core.changes import NEW_NODES
@@ -125,6 +126,10 @@ class Rke1Builder(Builder):
 
     def refusals(self) -> Iterator[Finding]:
         name = self.spec.name
+        drivers = {item["id"]: item.get(DRIVER_CONFIG) for item in self._templates}
+        yield from new_pin_findings(
+            self.spec, {key: drivers.get(pool.get("nodeTemplateId")) for key, pool in self._pools.items()}
+        )
         if self.cluster is not None:
             yield from fixed_setting_findings(self.cluster, self.target(), RKE1)
         new = {f"{name}-{pool.name}": pool.name for pool in self._counted if pool.name not in self.pools}

@@ -170,7 +170,7 @@ def bip(cidr):
         ({"pools.1.memory_mb": 1024}, f"warning {SMALL}"),
         ({**K3S, "pools.1.memory_mb": 1024}, ""),
         ({"pools.1.memory_mb": 512}, f"error {SMALL}"),
-        ({"pools.0.memory_mb": 512, "pools.0.machine_overrides": {"memorySize": "8192"}}, ""),
+        ({"pools.0.memory_mb": 512, "pools.0.machine_overrides": {"memorySize": "8192"}}, "error spec/key-overruled"),
         ({"pools.0.machine_overrides": {"diskSize": "20000"}}, ""),
         ({"pools.0.cpus": 1}, f"warning {SMALL}"),
         ({"pools.1.disk_gb": 2}, f"warning {SMALL}"),

@@ -13,11 +13,14 @@ from ..._core.text import closest, shorten
 from ..._payloads import rke1
 from ..._payloads.machine import driver_fields, with_driver_overrides
 from ..._payloads.provisioned_cluster import ROLE_FIELDS
-from ..._spec.model import RKE1, Pool, Spec
+from ..._spec.model import EKS, RKE1, Pool, Spec
+from ..eks_fields import override_problems
 from ..facts import Facts
+from ..overruled import overruled
+from ..pins import lacking_extras, lacking_routes, pin_of
 from ..rancher_fields import ANY_NAME, CONFIG_KEYS, PROVISIONED_SPEC, RKE1_CLUSTER, Fields, folded
 from ..rule import Problem, error, rule, warning
-from ..wording import key_name
+from ..wording import key_name, listed
 
 _ROOT, _CONFIG = "rancher_overrides", ("spec", "rkeConfig")
 # Changing these behind the plan's back would skip its checks and its consent.
@@ -176,6 +179,49 @@ def _dropped(where: str, key: str, fields: Fields, elsewhere: str, certain: bool
     if meant or certain:
         return error(f"{where}.{key}", f"Rancher has no {key} here, and would drop it silently.", fix)
     return warning(f"{where}.{key}", f"Rancher drops {key} silently, unless a recent release has added it.", fix)
+
+
+@rule("spec/key-overruled")
+def key_overruled(facts: Facts) -> Iterator[Problem]:
+    """A key and an override set the same field to different values. An override may replace a default."""
+    spec = facts.spec
+    if any(override_problems(spec) if spec.distribution == EKS else bad_override.check(facts)):
+        return
+    for found in itertools.islice(overruled(spec, facts.endpoints), _MOST_REPORTED):
+        message = f"This and {found.key} set the same field to different values, so {found.key} would have no effect."
+        of_all_pools = found.key.startswith("vsphere.") and found.override.startswith("pools")
+        fix = "Move the value to the pool's own vsphere." if of_all_pools else "Remove one of the two."
+        yield error(found.override, message, fix)
+
+
+@rule("cloud-config/pinned")
+def pinned(facts: Facts) -> Iterator[Problem]:
+    """`machine_overrides` replaces a pool's cloud-config with one that lacks settings of the file.
+
+    Without the proxy, a CA or a hosts entry, `create` refuses it unless the pool already runs with that text.
+    """
+    for index, pool in enumerate(facts.spec.pools):
+        pin = pin_of(pool)
+        if pin and (lacking := [*lacking_routes(facts.spec, pin[1]), *lacking_extras(facts.spec, pin[1])]):
+            message = f"With this text in place of ours, the VMs of {pool.name} do not get {listed(lacking, 200)}."
+            fix = "Move your settings to guest.cloud_config and remove this. On RKE2 and K3s that costs the VMs."
+            yield warning(f"pools[{index}].machine_overrides.{pin[0]}", message, fix)
+
+
+@rule("spec/windows-pool")
+def windows_pool(facts: Facts) -> Iterator[Problem]:
+    """An override makes a pool one of Windows, which would get our cloud-config for Linux."""
+    given = dig(facts.spec.rancher_overrides, *_CONFIG, "machinePools")
+    for index, pool in enumerate(facts.spec.pools):
+        entries = [entry for entry in (given if isinstance(given, list) else ()) if dig(entry, "name") == pool.name]
+        systems = [
+            rke1.split_overrides(pool.machine_overrides)[1].get("os"),
+            *(dig(one, "machineOS") for one in entries),
+        ]
+        if pool.count is not None and not pin_of(pool) and "windows" in [str(name).strip().lower() for name in systems]:
+            message = f"An override makes {pool.name} a Windows pool, but it would get our cloud-config for Linux."
+            fix = "Give it one for Windows in machine_overrides.cloudConfig, or null for none."
+            yield error(f"pools[{index}].machine_overrides", message, fix)
 
 
 @rule("dns/hosts-ignored")
