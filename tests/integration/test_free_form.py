@@ -137,3 +137,17 @@ def test_nodes_and_servers_are_not_given_the_mask(tmp_path):
     for name, options in calls.items():
         assert ids(module(name, **options)) == ["spec/masked-value"], name
     assert list(tmp_path.iterdir()) == []
+
+
+def test_the_diff_of_a_cloud_config_shows_our_lines_and_not_the_users(tmp_path):
+    def write(age, address):
+        own = {"runcmd": [f"enrol {word(age)}"], "write_files": [{"path": "/etc/a", "content": f"a\n{word(age)}\n"}]}
+        cluster = {"hosts": {"git.example.com": address}, "guest": {"cloud_config": own}}
+        return passed(module("cloud_config", cluster=cluster, dest=str(tmp_path / "user-data"), diff=True))["diff"]
+
+    write("Old", "172.16.1.8")
+    diff = write("New", "172.16.1.9")
+    assert leaks(json.dumps(diff)) == []
+    before, after = (set(map(str.strip, diff[side].splitlines())) for side in ("before", "after"))
+    assert before ^ after == {"172.16.1.8 git.example.com", "172.16.1.9 git.example.com"}
+    assert "path: /etc/a" in after

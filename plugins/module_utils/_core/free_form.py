@@ -63,6 +63,22 @@ _ASSIGNMENT = re.compile(r"([\w.-]+)=([^=].*)", re.DOTALL)
 # Whoever knows the path of a hosted cloud-config can read it.
 _UNGUESSABLE = re.compile(r"[0-9a-f]{16,}|(?<=\?).+")
 _MANIFEST_DATA = re.compile(r"^(?:data|stringData):[ \t]*\n((?:[ \t].*\n?)+)", re.MULTILINE)
+_HARMLESS_LINE = re.compile(
+    r"""(?:-\ )?(?:[\w.-]+:(?:\ (?:\|-?|true|false|[0-9]+))?|(?:path|permissions|owner|timezone|locale):\ \S+)
+    |(?:export\ )?(?:https?|no)_proxy=\S+|[0-9a-f]*[.:][0-9a-f.:]+\ [\w.-]+|-\ "?(?:ssh|ecdsa)-\S+\ AAAA.*|""",
+    re.IGNORECASE | re.VERBOSE,
+)
+
+
+def shown_cloud_config(text: str, ours: str) -> str:
+    """`ours` is the text without the user's own settings. Of any other line, only its key shows."""
+    known = set(map(str.strip, ours.splitlines()))
+    return "".join(
+        line
+        if line.strip() in known or _HARMLESS_LINE.fullmatch(line.strip())
+        else re.sub(r"^(\s*(?:- )?(?:[\w.-]+: )?).*", rf"\g<1>{MASK}", line, count=1)
+        for line in re.findall(r".*\n|.+", text)
+    )
 
 
 def shown(path: Path, value: Any) -> Any:

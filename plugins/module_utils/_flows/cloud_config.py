@@ -7,8 +7,11 @@ import re
 from dataclasses import replace
 
 from .._core.errors import InputError, naming, refuse_on_error
+from .._core.free_form import shown_cloud_config
 from .._core.runner import Result, Task
+from .._guest.render.assemble import assemble
 from .._guest.render.cloud_config import guest_findings, render, user_secrets
+from .._guest.render.dump import dump
 from .._guest.render.normalise import quoted_mode
 from .._guest.render.own_secrets import own_secrets
 from .._node.files import Change, apply
@@ -29,12 +32,13 @@ def render_cloud_config(task: Task) -> Result:
     if spec.proxy.urls and not (endpoints.rancher or spec.rancher.via_proxy):
         task.warnings.append("rancher_url is not set, so NO_PROXY names Rancher only if hosts or no_proxy covers it.")
     content = render(spec, endpoints, login=params["proxy_login"])
+    ours = dump(assemble(spec, endpoints, {}, login=params["proxy_login"]).merged())
     return {
         "changed": False,
         "content": content,
         "findings": [finding.as_dict() for finding in findings],
         "no_proxy": derive_no_proxy(spec, endpoints),
-        **(_write(task, content) if params["dest"] is not None else {}),
+        **(_write(task, content, ours) if params["dest"] is not None else {}),
     }
 
 
@@ -43,7 +47,7 @@ def _endpoint(task: Task, option: str) -> Endpoints:
         return Endpoints.from_urls(task.params[option], None)
 
 
-def _write(task: Task, content: str) -> Result:
+def _write(task: Task, content: str, ours: str) -> Result:
     dest, mode = task.params["dest"], _mode(task.params["mode"])
     if not os.path.basename(dest):
         raise InputError("dest must name a file, not a folder.")
@@ -56,8 +60,8 @@ def _write(task: Task, content: str) -> Result:
     # The file may hold secrets that the cluster file no longer does.
     task.masker.add(*own_secrets(Guest(cloud_config=before)))
     result["diff"] = {
-        "before": before,
-        "after": content,
+        "before": shown_cloud_config(task.masker.text(before), task.masker.text(ours)),
+        "after": shown_cloud_config(task.masker.text(content), task.masker.text(ours)),
         "before_header": file.path if file.mode is None else f"{file.path} (mode {file.mode:04o})",
         "after_header": f"{file.path} (mode {mode:04o})",
     }
