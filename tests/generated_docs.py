@@ -8,6 +8,7 @@ import yaml
 
 from plugins.module_utils._causes.catalogue import CAUSES
 from plugins.module_utils._checks import catalogue, eks_catalogue, node_catalogue
+from plugins.module_utils._checks.costs import COSTS
 from plugins.module_utils._checks.facts_vcenter import Disk, PoolFacts, Template
 from plugins.module_utils._checks.judge import Skip, judge
 from plugins.module_utils._checks.vsphere_orders import CLONE, FROM_ISO, FROM_LIBRARY, Order
@@ -36,6 +37,9 @@ and was never tried on a real vCenter.
 - A template that is an ordinary VM needs `VirtualMachine.Provisioning.Clone` in place of `DeployTemplate`.
 - `customAttribute` in `machine_overrides` also needs `Global.SetCustomField`.
 - The privileges for tags, and those of the CPI and CSI, are not checked."""
+COSTS_INTRODUCTION = """\
+The plan and the [consent](day-two.md#consent) check work from this table. An empty cell means that the key does not
+apply there. Order, spelling, a full path for a bare name and upgrading this collection cost nothing."""
 SOURCES = {"file": "the file", "rancher": "Rancher", "vcenter": "vCenter", "proxy": "the proxy", "hosting": "DNS"}
 SOURCES |= {"nodes": "the nodes", "paths": "the paths", "aws": "AWS"}
 
@@ -108,7 +112,26 @@ def privileges_page():
     return "\n".join(lines) + "\n"
 
 
+def costs_page():
+    def keys(cost):
+        return ", ".join(f"`{key}`" for key in cost.keys.split())
+
+    def row(cost, *effects):
+        return f"| {keys(cost)} | {' | '.join(effects)} | {cost.note} |"
+
+    lines = [NOTICE, "# What each key costs", "", COSTS_INTRODUCTION, "", "## Taking it away", ""]
+    lines += ["| `rancher_delete` names | The cluster would lose | When |", "|---|---|---|"]
+    lines += [f"| `prod/{cost.key}` | {cost.guard.what} | {cost.guard.when} |" for cost in COSTS if cost.guard]
+    lines += ["", "## Changing it", "", "| Key | RKE2, K3s | RKE1 | `group`, `vms` | Note |", "|---|---|---|---|---|"]
+    effects = ((cost, (cost.provisioned, cost.rke1, cost.own)) for cost in COSTS)
+    lines += [row(cost, *each) for cost, each in effects if any(each)]
+    lines += ["", "## Changing it on EKS", "", "| Key | Effect |", "|---|---|"]
+    lines += [f"| {keys(cost)} | {cost.eks} |" for cost in COSTS if cost.eks]
+    return "\n".join(lines) + "\n"
+
+
 PAGES = {
+    "docs/costs.md": costs_page,
     "docs/privileges.md": privileges_page,
     "docs/causes.md": causes_page,
     "docs/preflight-rules.md": lambda: rules_page(

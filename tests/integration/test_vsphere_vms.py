@@ -253,7 +253,8 @@ def test_only_our_vms_are_touched(vms):
 def test_a_namesake_cluster_of_another_rancher_is_left_alone(vms):
     here, there = {"rancher_url": "https://a.example.com"}, {"rancher_url": "https://b.example.com"}
     vms.run(vm_file(), **here)
-    vms.assert_settled(vm_file(), **there)  # Rancher has a new name
+    assert list(vms.refused(vm_file(), skip=["vsphere"], **there)) == ["vsphere/other-rancher"]
+    assert list(vms.refused(vm_file(), **GONE, **there)) == ["vsphere/other-rancher"]
     assert list(vms.refused(vm_file("127.0.0.99/8"), replace=["prod/db"], **there)) == ["vsphere/vm-not-ours"]
     other = vm_file(pool={"vms": [{"name": "web-1", "address": "127.0.0.99/8"}]})
     assert ids(vms.run(other, **there), "warning") == ["vsphere/other-rancher"]
@@ -275,7 +276,7 @@ def test_replacing_needs_consent_and_goes_one_at_a_time(vms):
     }
     for reason, file in changes.items():
         said = vms.refused(file, replace=["test/db", "db"], delete=["prod/db"], skip=["rancher"])
-        assert f"its {reason} changed" in said["rancher/replace-needs-consent"]
+        assert f"its {reason} (" in said["rancher/replace-needs-consent"]
     assert list(vms.refused(vm_file(*reversed(TWO)), replace=["prod/db"])) == ["cidr/address-in-use"]
 
     left = vms.assert_settled(file, in_place_only=True)

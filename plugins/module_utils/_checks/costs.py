@@ -9,6 +9,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from .._core.changes import IN_PLACE, NEW_NODES, RESTARTS
+from .._core.documents import filled
+from .._guest.render.own_config import own_settings
 from .._guest.vm_mark import short_digest
 from .._payloads.eks import EKS_CONFIG
 from .._payloads.rke1 import RKE_CONFIG
@@ -19,7 +21,7 @@ from .live_settings import BACKUPS, CONFIG, switch, values
 NOTHING, FIXED, UNUSED = "nothing", "refused", ""
 POOL_VMS, EVERY_VM, NODES = "replaces the pool's VMs", "replaces every VM", "adds or deletes nodes"
 # When a setting counts as taken away.
-ANY_ENTRY = "any entry goes"
+ANY_ENTRY = "it goes, or any part of it"
 THE_LIST = "the last entry goes, several go at once, or one is left empty"
 LEFT_OUT = "it is left out"
 FAR_FEWER = "it is left out, or falls by more than a third"
@@ -152,8 +154,8 @@ COSTS = (
     Cost(
         "guest.cloud_config guest.cloud_config_file",
         *_AT_FIRST_BOOT,
-        held=lambda spec: _for_vms(spec, bool(spec.guest.cloud_config)),
-        guard=Guard("your own cloud-config"),
+        held=lambda spec: _for_vms(spec, *filled(own_settings(spec.guest))),
+        guard=Guard("your own cloud-config", THE_LIST),
     ),
     Cost("guest.flavor guest.proxy_login guest.server guest.base_url", *_AT_FIRST_BOOT),
     Cost("guest.boot_report", NEW_NODES, NEW_NODES, NEW_NODES),

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 from .._checks.consent import Consent
 from .._checks.hosts import missing_roles, title
+from .._checks.identity import unseen
 from .._checks.judge import Skip
 from .._checks.roster import Inventory, Roster, VmPlan, hosts_of, plan_roster, role_findings
 from .._core.changes import Change
@@ -20,6 +21,7 @@ from .._core.health import CustomNode
 from .._core.runner import Result, Task
 from .._payloads.node_labels import host_label
 from .._rancher.custom_nodes import CustomNodes, custom_nodes
+from .._spec.model import RKE1
 from .builder import Builder, Step
 from .connection import waiter_for
 from .departure import Departures
@@ -70,6 +72,9 @@ def _plan(task: Task, builder: Builder, has_vms: bool) -> tuple[Plan, Document]:
     members |= {item["pool"] for item in vms.pending.values()}
     removals, findings = weigh_removals(builder, consent, members)
     findings += [*roster.findings, *role_findings(spec, roster, nodes, params["wait"])]
+    # RKE1's names need not be unique, so these may be the VMs of a cluster that this token does not see.
+    if vms.pending and not store and spec.distribution == RKE1 and builder.server.clusters.is_hidden(spec.name):
+        findings.append(unseen(spec.name, is_certain=False))
     untouched = set(vms.vms) - {host.name for host in (*roster.attending, *(host for host, node in roster.turns))}
     vm_steps = [step for step in vm_result.get("plan") or () if step["name"].rpartition("/")[2] not in untouched]
     changes = [*preview.changes, *removals, *map(_vm_change, vm_steps), *roster.changes]
