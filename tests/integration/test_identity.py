@@ -32,6 +32,15 @@ def test_another_vcenter_is_refused_unless_it_has_moved(site_211, distribution, 
     assert site_211.vms() == before
 
 
+def test_destroy_with_a_token_that_cannot_see_the_cluster_says_so(site):
+    token = site.rancher.add_user()
+    assert not site.destroy(cluster_file(), rancher_token=token)["changed"]
+    site.create(cluster_file())
+    assert ids(site.attempt(cluster_file(), state="absent", confirm="prod", rancher_token=token)) == [
+        "rancher/not-ours"
+    ]
+
+
 def test_a_new_password_reaches_the_credentials_that_pools_have_of_their_own(site):
     site.create(cluster_file())
     for pool, user in (("cp", "someone-else"), ("work", "svc-rancher")):
@@ -110,7 +119,7 @@ def test_whatever_is_swapped_the_first_site_stays_untouched(rancher_211, vcsim, 
     before = first_site()
     with standin.start("2.11") as other, or_skip(simulator.start()) as elsewhere:
         logins = [(home, home.token), (home, home.add_user()), (other, other.token)]
-        runs = [run for run in itertools.product(logins, (vcsim, elsewhere), ("present", "absent"))][2:]
+        runs = list(itertools.product(logins, (vcsim, elsewhere), ("present", "absent")))[2:]
         random.Random(14).shuffle(runs)
         for (rancher, token), vcenter, state in runs:
             changed = file | {"pools": [file["pools"][0] | {"revision": "2"}]}

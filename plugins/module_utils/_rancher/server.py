@@ -130,7 +130,9 @@ class Server:
         """Whether there is an RKE2 or K3s cluster that this token may not see; None if it cannot find out."""
         if not self.clusters.is_hidden(name):
             return False
-        probe = {"apiVersion": self.clusters.api_version, "kind": "Cluster", "metadata": {"name": name}, "spec": {}}
+        # The webhook demands the creator, and fills it in only for a real write.
+        metadata = {"name": name, "annotations": {"field.cattle.io/creatorId": self.user_id}}
+        probe = {"apiVersion": self.clusters.api_version, "kind": "Cluster", "metadata": metadata, "spec": {}}
         try:
             self.client.call("POST", self.clusters.path(), probe, {"dryRun": "All"})
         except AlreadyExists:
