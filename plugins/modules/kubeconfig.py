@@ -13,7 +13,8 @@ author:
 description:
   - Writes a kubeconfig with mode 0600, whose token is valid for this cluster alone. The token is never returned.
   - While the file's token has more than a tenth of its life left, nothing changes. Otherwise a new token is made, and
-    every earlier one that this module made for this user and cluster is revoked.
+    the file's old one is revoked. The tokens of other files and controllers stay valid.
+  - Other clusters in the file stay, and so does its current context. Comments are lost when the file changes.
 extends_documentation_fragment:
   - drover.rancher._attributes
   - drover.rancher._rancher
@@ -29,12 +30,12 @@ options:
     type: path
     required: true
   state:
-    description: V(absent) deletes the file and revokes the tokens.
+    description: V(absent) takes the cluster out of the file and revokes its token. A file with nothing else is deleted.
     type: str
     choices: [present, absent]
     default: present
   force:
-    description: Allow replacing a file that this module did not write for this cluster.
+    description: Allow replacing a file that is no kubeconfig, or someone else's entries of this cluster's name.
     type: bool
     default: false
 """

@@ -113,7 +113,7 @@ def test_someone_elses_cluster_is_left_alone(target, distribution):
 
 
 @pytest.mark.only("rke2", "rke1")
-def test_a_kubeconfig_has_one_token_which_is_revoked(target, cluster, tmp_path):
+def test_each_kubeconfig_has_a_token_which_is_revoked_with_it(target, cluster, tmp_path):
     def token_in(path):
         (entry,) = yaml.safe_load(path.read_text())["users"]
         return f"/v3/tokens/{entry['user']['token'].partition(':')[0]}"
@@ -125,10 +125,10 @@ def test_a_kubeconfig_has_one_token_which_is_revoked(target, cluster, tmp_path):
 
     target.changes_once("kubeconfig", name=cluster.name, path=str(second))
     new = token_in(second)
-    assert (target.api.status(old), target.api.status(new)) == (404, 200)
+    assert (target.api.status(old), target.api.status(new)) == (200, 200)
 
     target.changes_once("kubeconfig", name=cluster.name, path=str(second), state="absent")
-    assert (target.api.status(new), second.exists()) == (404, False)
+    assert (target.api.status(old), target.api.status(new), second.exists()) == (200, 404, False)
 
 
 @pytest.mark.only("rke2", "rke1")

@@ -90,7 +90,7 @@ class Journey:
             passed(self._run(first_file(self.distribution)))
             self.rancher.settle()
         if self.kind == "update":
-            self.kubeconfig.unlink()  # as AWX does, so that a token must be minted and its predecessor revoked
+            self.rancher.expire_token(self._bearer())  # so that a token must be minted and its predecessor revoked
         self.rancher.pace = pace
         self._world = copy.deepcopy(self.rancher.world)
         self._file = self.kubeconfig.read_text() if self.kubeconfig.exists() else None
@@ -100,7 +100,8 @@ class Journey:
         self.rancher.world = copy.deepcopy(self._world)
         self.rancher.resume()
         self.rancher.requests.clear()
-        self.kubeconfig.unlink(missing_ok=True)
+        for path in (self.kubeconfig, *self.kubeconfig.parent.glob(".*.renewal")):
+            path.unlink(missing_ok=True)
         if self._file is not None:
             self.kubeconfig.write_text(self._file)
 
@@ -172,15 +173,18 @@ class Journey:
             "kubeconfig": [self._kubeconfig_token()],
         }
 
+    def _bearer(self):
+        return yaml.safe_load(self.kubeconfig.read_text())["users"][0]["user"]["token"]
+
     def _kubeconfig_token(self):
         if not self.kubeconfig.exists():
             return "no file"
-        name, secret = yaml.safe_load(self.kubeconfig.read_text())["users"][0]["user"]["token"].split(":")
+        name, secret = self._bearer().split(":")
         return "valid" if (self.rancher.get("v3/tokens", name) or {}).get("_secret") == secret else "revoked"
 
 
 def _label(item):
-    return item.get("description") or item.get("name")
+    return re.sub(r" \([0-9a-f]{12}\)$", "", item.get("description") or item.get("name") or "")  # a token's random tag
 
 
 def _pool_of(vm):
@@ -193,7 +197,8 @@ def _essence(item):
         if "nodePoolId" in item:
             return [item["nodePoolId"], item["state"]]
         chance = ("uuid", "created", "createdTS", "expiresAt", "conditions", "status", "clusterSecrets", "name", "id")
-        return [_label(item), {k: v for k, v in item.items() if k not in chance and not k.startswith("_")}]
+        chosen = {k: v for k, v in item.items() if k not in chance and not k.startswith("_")}
+        return {**chosen, "description": _label(item)}
     metadata, spec = item["metadata"], item.get("spec", {})
     if "rkeConfig" in spec:
         spec["rkeConfig"].pop("etcdSnapshotCreate", None)  # a counter: one snapshot more does no harm
