@@ -1,4 +1,13 @@
 ---
+security_fixes:
+  - >-
+    node_proxy - the proxy's password is only in files that root alone reads, and no longer in ``/etc/environment``,
+    ``/etc/sysconfig/proxy`` or ``systemctl show``. The next run cleans existing nodes and restarts nothing. Local users could
+    read the old password, so consider changing it.
+breaking_changes:
+  - >-
+    node_proxy - other users than root, and tasks such as ``get_url`` or ``pip``, get the proxy without its login. Give such
+    tasks the login with ``environment``. Package managers, services, and root's curl and login shells keep it.
 bugfixes:
   - >-
     kubeconfig - only the token of the file that is renewed or removed is revoked, so controllers that share a Rancher user

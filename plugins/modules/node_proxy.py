@@ -44,10 +44,13 @@ options:
       - With O(state=present), exactly these get the proxy, and our settings are removed from the others. The default
         is all, with the package manager of the family that C(os-release) names.
       - With O(state=absent), only these lose it. The default is all.
-      - V(dnf) covers yum. V(sysconfig) is C(/etc/sysconfig/proxy), which zypper reads.
+      - V(dnf) covers yum. V(sysconfig) is C(/etc/sysconfig/proxy), which zypper reads. V(curl) is the login in
+        C(/root/.curlrc).
+      - A password is kept out of the files of V(environment) and V(sysconfig). With one, both bring V(curl) along, and
+        V(environment) also V(profile).
     type: list
     elements: str
-    choices: [environment, profile, apt, dnf, sysconfig, docker, containerd, rke2, k3s, rancher-system-agent]
+    choices: [environment, profile, curl, apt, dnf, sysconfig, docker, containerd, rke2, k3s, rancher-system-agent]
   state:
     description: Whether our settings are there.
     type: str
@@ -59,8 +62,7 @@ options:
     default: /
 notes:
   - Needs only Python 3.9 and its standard library on the node.
-  - Every local user can read a password in the files of V(environment), V(profile) and V(sysconfig), and with
-    C(systemctl show) that of V(docker) and V(containerd). The other files get mode 0600 while they hold one.
+  - A password is only in files of mode 0600. Other users than root get the proxy's address without the login.
   - The environment files that Rancher's and K3s's installers write win over ours; see RV(overridden_by).
   - A proxy that is removed is also taken out of the file of Rancher's agent, if that holds the same one.
 seealso:

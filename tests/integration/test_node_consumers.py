@@ -16,7 +16,6 @@ from tests.support.ansible import module
 from tests.support.trees import plant
 
 PASSWORD = 'p@ss "w0rd" 100% $HOME %40'
-URL = "http://svc:p%40ss%20%22w0rd%22%20100%25%20%24HOME%20%2540@proxy.test:8080"
 OUTSIDE, INSIDE = "127.0.0.2", "127.0.0.9"
 
 
@@ -70,6 +69,12 @@ def test_curl_in_a_login_shell(tmp_path, strict_proxy, sites):
     assert output("sh", "-c", login, curl, sites[OUTSIDE]).endswith(" 407")
 
 
+def test_roots_curl_has_the_login_outside_a_login_shell(tmp_path, strict_proxy, sites):
+    curl = (needs.program("curl", "install the package curl"), "-s", "-w", " %{http_code}", sites[OUTSIDE])
+    configure(plant(tmp_path), http=strict_proxy)
+    assert output(*curl, http_proxy=strict_proxy, HOME=str(tmp_path / "root")) == "proxy\n 200"
+
+
 def test_apt_without_any_environment(tmp_path, strict_proxy, sites):
     apt_config = needs.program("apt-config", "run the tests on Debian or Ubuntu")
     files = {
@@ -97,8 +102,8 @@ def test_systemd_reads_the_drop_in(tmp_path):
     dump = output(
         analyze, "verify", "docker.service", SYSTEMD_UNIT_PATH=f"{tmp_path}{units}", SYSTEMD_LOG_LEVEL="debug"
     )
-    found = {line.split(": ", 1)[1] for line in dump.splitlines() if line.strip().startswith("Environment: ")}
-    assert found >= {f"HTTPS_PROXY={URL}", f"http_proxy={URL}", "NO_PROXY=localhost,127.0.0.1", "KEPT=a b"}
+    found = {line.strip() for line in dump.splitlines() if line.strip().startswith("Environment")}
+    assert found == {"Environment: KEPT=a b", f"EnvironmentFile: -{units}/docker.service.d/http-proxy.env"}
 
 
 def test_pam_reads_the_environment(tmp_path):
@@ -112,7 +117,7 @@ def test_pam_reads_the_environment(tmp_path):
     assert pam.pam_open_session(handle, 0) == 0
     found = [pam.pam_getenv(handle, name) for name in (b"http_proxy", b"KEPT")]
     pam.pam_end(handle, 0)
-    assert found == [URL.encode(), b"1"]
+    assert found == [b"http://proxy.test:8080", b"1"]
 
 
 def test_the_resolver_gives_only_the_new_address(tmp_path):

@@ -147,7 +147,10 @@ def test_an_rke1_node_from_our_cloud_config_gets_docker_and_keeps_the_rest(node_
     assert run.code == 0, run.output
     assert "Restart these" not in run.output
     rewritten = differing(booted, node) & booted.keys()
-    assert {path for path in rewritten if not re.search("/(group|gshadow)-?$", path)} == set()
+    assert {path for path in rewritten if not re.search("/(group|gshadow)-?$|/environment$|proxy", path)} == set()
+    as_a_user = "grep -rIs qu0ted /etc /run /var/lib /var/log /root; env; systemctl show docker containerd"
+    assert "qu0ted" not in node.out(["su", "-l", "ubuntu", "-c", as_a_user])
+    assert "qu0ted" in node.out("cat /proc/$(systemctl show -P MainPID docker)/environ")
     assert plan.PROXY_NAME in node.out("runuser -u ubuntu -- docker info --format {{.HTTPSProxy}}")
 
     changed = run_role(node_site, tmp_path, inventory, "-e", "ansible_user=ubuntu", node_proxy_no_proxy="a.test")

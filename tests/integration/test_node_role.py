@@ -33,7 +33,7 @@ def test_passwords_stay_text_and_secret_and_no_proxy_means_none(tmp_path):
     assert run.changed == 2
     assert "sesame" not in run.output
     written = 'HTTP_PROXY="http://svc:%5B%27sesame%20word%27%2C%20%27100%25%27%5D@proxy.test:8080"'
-    assert written in settings(root / "etc/environment")
+    assert written in settings(root / "etc/default/k3s")
     assert run_role(tmp_path, {"node_root": str(root)}).changed == 2
     assert snapshot(root) == before
 

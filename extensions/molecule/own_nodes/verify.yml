@@ -10,8 +10,9 @@
     - name: Ask as the login user
       ansible.builtin.shell: |
         set -o pipefail
-        echo "session: $({{ curl }} {{ registry }})"
-        echo "login: $(env -i bash -lc '{{ curl }} {{ registry }}')"
+        echo "session: $(sudo -H env https_proxy="$https_proxy" {{ curl }} {{ registry }})"
+        echo "login: $(sudo env -i bash -lc '{{ curl | replace("curl", "curl -q") }} {{ registry }}')"
+        echo "readable: $(grep -rIsl qu0ted /etc /run /var/lib /var/log | xargs)"
         echo "rancher: $({{ curl }}@%{remote_ip} -k {{ lookup('ansible.builtin.env', 'RANCHER_URL') }}/ping)"
         echo "getent: $(getent ahostsv4 git.lab.test | awk '/STREAM/ {print $1}' | xargs)"
       args:
@@ -43,7 +44,7 @@
         unit_proxy: HTTPS_PROXY={{ rancher_site.proxy.http | replace('//', '//' ~ login ~ '@') }}
       ansible.builtin.assert:
         that:
-          - "user.stdout_lines == ['session: 200', 'login: 200', 'rancher: 200@172.16.0.4', 'getent: 172.16.0.9']"
+          - "user.stdout_lines == ['session: 200', 'login: 200', 'readable: ', 'rancher: 200@172.16.0.4', 'getent: 172.16.0.9']"
           - "root.stdout_lines[:4] == ['apt: hello', 'rke2: 200', 'chrony: active 1', 'agent: active']"
           - "root.stdout_lines[4:] == ['containerd: ' ~ unit_proxy, 'rancher-system-agent: ' ~ unit_proxy]"
         fail_msg: "{{ user.stdout_lines + user.stderr_lines + root.stdout_lines }}"

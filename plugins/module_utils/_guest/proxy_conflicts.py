@@ -9,6 +9,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from .managed_text import without_end
+from .proxy_privacy import READS_PRIVATE_FILE
 
 _VARIABLE = r"(?:https?|no)_proxy"
 _ASSIGNMENT = re.compile(rf"\s*(?:export\s+)?({_VARIABLE}|PROXY_ENABLED)\s*=(.*)", re.IGNORECASE)
@@ -20,7 +21,7 @@ _APT_TOKEN = re.compile(
 )
 _OURS = re.compile(
     rf"""(export |Environment=")?({_VARIABLE}|PROXY_ENABLED)=|proxy=|Acquire::https?::Proxy|\[(Service|main)\]$"""
-    r"|Defaults env_keep",
+    rf"|Defaults env_keep|proxy-user = |-U |{READS_PRIVATE_FILE.pattern}",
     re.IGNORECASE,
 )
 

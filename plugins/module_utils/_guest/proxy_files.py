@@ -23,8 +23,9 @@ SERVICES = {
     "k3s": ("k3s", "k3s-agent"),
     "rancher-system-agent": ("rancher-system-agent",),
 }
-CONSUMERS = ("environment", "profile", *PACKAGE_MANAGERS.values(), *SERVICES)
+CONSUMERS = ("environment", "profile", "curl", *PACKAGE_MANAGERS.values(), *SERVICES)
 DROP_IN_CONSUMERS = ("docker", "containerd")
+PROFILE = "/etc/profile.d/zz-drover-proxy.sh"
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ def proxy_files(http: str, https: str, no_proxy: str, mirrors: Iterable[str] = (
     files = [
         ProxyFile("environment", "/etc/environment", assignments, shared=True),
         # Named to be read last: other scripts there are programs, and not safe to edit.
-        ProxyFile("profile", "/etc/profile.d/zz-drover-proxy.sh", tuple(f"export {line}" for line in assignments)),
+        ProxyFile("profile", PROFILE, tuple(f"export {line}" for line in assignments)),
         ProxyFile("apt", "/etc/apt/apt.conf.d/95drover-proxy", apt, private=secret),
         # dnf has one proxy for both schemes, and most repositories are https.
         ProxyFile("dnf", "/etc/dnf/dnf.conf", (f"proxy={https or http}",), shared=True, private=secret),

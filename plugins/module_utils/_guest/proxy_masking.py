@@ -11,6 +11,7 @@ import re
 from .._core.masking import MASK
 from .markers import UNDO_PREFIX
 from .proxy_files import MARKERS
+from .proxy_privacy import READS_PRIVATE_FILE
 
 _MARK = re.compile(rf"\ufeff?(?:# {re.escape(MARKERS.name)} (?:disabled|replaced \w+): ?)?\s*")
 _PLAIN = re.compile(
@@ -21,6 +22,7 @@ _PLAIN = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
+_CURL_LOGIN = re.compile(r'(?:proxy-user =|-U) "[^":]*:(?P<password>[^"]*)"')
 _NAME = re.compile(r"(?:export\s+)?(?:Environment|(?:https?_|no_)?proxy\w*)\s*=|", re.IGNORECASE)
 _HARMLESS = re.compile(rf"\[(Service|main)\]|{re.escape(MARKERS.begin)}|{re.escape(MARKERS.end)}|{UNDO_PREFIX}.*|")
 
@@ -28,9 +30,9 @@ _HARMLESS = re.compile(rf"\[(Service|main)\]|{re.escape(MARKERS.begin)}|{re.esca
 def masked_line(line: str) -> str:
     text = _MARK.sub("", line, count=1)
     mark, text = line[: len(line) - len(text)], text.rstrip()
-    if _HARMLESS.fullmatch(text):
+    if _HARMLESS.fullmatch(text) or READS_PRIVATE_FILE.match(text):
         return line
-    plain = _PLAIN.fullmatch(text)
+    plain = _PLAIN.fullmatch(text) or _CURL_LOGIN.fullmatch(text)
     if not plain:
         return f"{mark}{_NAME.findall(text)[0]}{MASK}"
     start, end = plain.span("password")

@@ -23,6 +23,7 @@ from .._core.findings import ERROR, Finding
 from .._core.runner import Result, Task
 from .._core.text import shorten
 from .agent_state import CLUSTER_LABEL, agent_containers, last_errors
+from .proxy_login import variables_with_login
 
 _LARGEST_SCRIPT = 4 * 2**20
 _CURL_DISTRUSTS = 60
@@ -120,9 +121,8 @@ class _Installer:
         """The cluster's proxy replaces the login's, in both spellings: curl prefers the lower case."""
         proxy = {name.lower(): value for name, value in self._variables.items() if name in _PROXY_VARIABLES}
         dropped = ("DEBUG", *(_PROXY_VARIABLES if proxy else ()))
-        kept = {
-            name: value for name, value in os.environ.items() if name.upper() not in dropped and name != "CATTLE_TOKEN"
-        }
+        given = {**os.environ, **variables_with_login()}
+        kept = {name: value for name, value in given.items() if name.upper() not in dropped and name != "CATTLE_TOKEN"}
         return {**kept, **proxy, **self._variables}
 
     def _download(self, environment: Mapping[str, str]) -> bytes:

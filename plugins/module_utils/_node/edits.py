@@ -58,7 +58,7 @@ def _change(edit: Edit, markers: Markers, folders: list[Path]) -> Change:
         text = put_together(edit.original, markers, edit.remainders)
         return Change(file, None if created and not text else text, mode, tuple(folders))
     wanted = mode & 0o700 if edit.private else mode
-    undo = Undo(created, len(folders), mode=mode if wanted != mode and not created else None)
+    undo = Undo(created, len(folders), mode=mode if wanted != mode else None)
     return Change(file, put_together(edit.original, markers, edit.remainders, edit.block, undo, edit.at), wanted)
 
 
@@ -69,13 +69,13 @@ def carry_out(task: Task, changes: Sequence[Change], mask: Callable[[str], str] 
     return {"changed": bool(changes), "files": [change.file.path for change in changes], "diff": diff}
 
 
+def settings_in(text: str | None) -> list[str]:
+    return [line.strip() for line in split_lines(text or "") if line.strip()[:1] not in ("", "#")]
+
+
 def settings_differ(change: Change) -> bool:
     """False if only comments or the mode change."""
-    before, after = (
-        [line.strip() for line in split_lines(text or "") if line.strip()[:1] not in ("", "#")]
-        for text in (change.file.text, change.text)
-    )
-    return before != after
+    return settings_in(change.file.text) != settings_in(change.text)
 
 
 def _diff(change: Change, mask: Callable[[str], str]) -> dict[str, str]:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from .._core.errors import DroverError
 from .._guest.node_files import APT_UPDATE, INSTALLERS
+from .proxy_login import variables_with_login
 
 
 @dataclass
@@ -30,7 +31,7 @@ class Machine:
             umask=0o077 if cwd else None,
             expand_user_and_vars=False,
             handle_exceptions=False,
-            environ_update={"LC_ALL": "C", "DEBIAN_FRONTEND": "noninteractive"},
+            environ_update={**variables_with_login(str(self.root)), "LC_ALL": "C", "DEBIAN_FRONTEND": "noninteractive"},
         )
         return code == 0, (out + err).strip()
 

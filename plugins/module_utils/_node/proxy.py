@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,12 +11,14 @@ from .._core.errors import InputError
 from .._core.runner import Result, Task
 from .._core.write_back import refuse_masks
 from .._guest import proxy_conflicts
-from .._guest.proxy_files import CONSUMERS, DROP_IN_CONSUMERS, MARKERS, PACKAGE_MANAGERS, ProxyFile, proxy_files
+from .._guest.proxy_files import CONSUMERS, DROP_IN_CONSUMERS, MARKERS, PACKAGE_MANAGERS, ProxyFile
 from .._guest.proxy_masking import masked_line
+from .._guest.proxy_privacy import READS_PRIVATE_FILE, private_files, with_those_for_the_login
 from .._spec.bypass import bypasses
 from .._spec.values import host_and_port
 from . import system
-from .edits import Edit, carry_out, changes_for, open_edit, settings_differ
+from .edits import Edit, carry_out, changes_for, open_edit, settings_in
+from .files import Change
 from .owed import Owed
 from .proxy_options import ProxySettings, read_settings
 from .proxy_rivals import agent_leftovers, overrides, rivals
@@ -41,9 +43,10 @@ def ensure_proxy(task: Task) -> Result:
     with tree.locked():
         named = task.params["consumers"]
         consumers = (named or _usual_consumers(task, tree)) if present else []
+        consumers = with_those_for_the_login(consumers, settings.http, settings.https)
         every = [*_files(tree, settings), *([] if present else [_SUDOERS])]
         considered = [file for file in every if present or file.consumer in (named or CONSUMERS)]
-        wanted = [file for file in considered if file.consumer in consumers and _applies(tree, file)]
+        wanted = [file for file in considered if file.consumer in consumers and file.lines and _applies(tree, file)]
         edits, services = _edits(task, tree, considered, wanted)
         leftovers = [
             change
@@ -54,8 +57,15 @@ def ensure_proxy(task: Task) -> Result:
         services.update({change.file.real: [_AGENT] for change in leftovers})
         # Those first: only our block tells that they are ours.
         changes = [*leftovers, *changes_for(tree, list(edits.values()), MARKERS)]
-        effective = [change.file for change in changes if settings_differ(change)]
-        restart = list(dict.fromkeys(service for file in effective for service in services[file.real]))
+        by_service: dict[str, list[Change]] = {}
+        for change in changes:
+            for service in dict.fromkeys(services[change.file.real]):
+                by_service.setdefault(service, []).append(change)
+        restart = [
+            service
+            for service, its in by_service.items()
+            if _settings(change.file.text for change in its) != _settings(change.text for change in its)
+        ]
         installed = [name for name in restart if system.has_service(tree, name)]
         daemon_reload = any(change.file.path.startswith(_UNIT_FOLDER) for change in changes)
         owed = Owed(tree, task.check_mode)
@@ -80,6 +90,16 @@ def ensure_proxy(task: Task) -> Result:
     }
 
 
+def _settings(texts: Iterable[str | None]) -> list[str]:
+    """What a service makes of these files. A variable that moves from its drop-in to a private file stays the same."""
+    return sorted(
+        re.sub(r'^Environment="(\w+)=([^"]*)"$', lambda found: f'{found[1]}="{found[2].replace("%%", "%")}"', line)
+        for text in texts
+        for line in settings_in(text)
+        if not READS_PRIVATE_FILE.match(line)
+    )
+
+
 def _usual_consumers(task: Task, tree: Tree) -> list[str]:
     managers = [PACKAGE_MANAGERS[family] for family in system.families(tree)]
     if not managers:
@@ -94,7 +114,7 @@ def _usual_consumers(task: Task, tree: Tree) -> list[str]:
 
 
 def _files(tree: Tree, settings: ProxySettings) -> Iterator[ProxyFile]:
-    for file in proxy_files(settings.http, settings.https, settings.no_proxy, _mirrors(tree, settings.no_proxy)):
+    for file in private_files(settings.http, settings.https, settings.no_proxy, _mirrors(tree, settings.no_proxy)):
         yield file
         if file.consumer == "dnf":
             yield replace(file, path=_YUM_CONF)

@@ -79,4 +79,4 @@
   ansible.builtin.include_tasks: services.yml
   when:
     - __node_is_live
-    - __node_owed | length > 0
+    - __node_owed | length > 0 or __node_proxy.daemon_reload

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from plugins.module_utils._guest.proxy_files import CONSUMERS, MARKERS, proxy_files
+from plugins.module_utils._guest.proxy_files import CONSUMERS, MARKERS, PROFILE, proxy_files
+from plugins.module_utils._node.machine import Machine
 from tests.support.ansible import module
 from tests.support.trees import mode, plant, settings, snapshot
 
@@ -41,7 +42,7 @@ def test_preview_run_rerun_and_undo(tmp_path, family, manager):
     done = proxy(tmp_path, diff=True, **LOGIN)
     assert (preview["files"], preview["diff"]) == (done["files"], done["diff"])
     assert {APT, DNF, SYSCONFIG} & set(done["files"]) == {manager}
-    assert len(done["files"]) == 10
+    assert len(done["files"]) == 13
     assert (done["restart_services"], done["daemon_reload"]) == (SERVICES, True)
     again = proxy(tmp_path, **LOGIN)
     assert (again["changed"], again["restart_services"], again["daemon_reload"]) == (False, [], False)
@@ -151,9 +152,56 @@ def test_modes_follow_the_password(tmp_path):
     (tmp_path / "etc/environment").chmod(0o664)
     files = proxy(tmp_path, **LOGIN)["files"]
     wider = {path: mode(tmp_path / path[1:]) for path in files if mode(tmp_path / path[1:]) != 0o600}
-    assert wider == {"/etc/environment": 0o664, "/etc/profile.d/zz-drover-proxy.sh": 0o644}
+    assert wider == {"/etc/environment": 0o664}
     proxy(tmp_path)
-    assert mode(tmp_path / DNF[1:]) == 0o644
+    assert (mode(tmp_path / DNF[1:]), mode(tmp_path / PROFILE[1:])) == (0o644, 0o644)
+    assert (holders(tmp_path), list(tmp_path.rglob("*.env")), list(tmp_path.rglob(".curlrc"))) == ({}, [], [])
+
+
+def holders(root):
+    return {
+        f"/{path.relative_to(root)}": mode(path)
+        for path in root.rglob("*")
+        if path.is_file() and "w0rd" in path.read_text()
+    }
+
+
+@pytest.mark.parametrize("family", ["debian", "rhel", "suse"])
+def test_root_alone_can_read_the_password(tmp_path, family):
+    proxy(plant(tmp_path, family=family), **LOGIN)
+    assert set(holders(tmp_path).values()) == {0o600}
+    assert DOCKER not in holders(tmp_path)  # systemd would tell anyone
+    assert f'https_proxy="{URL}"' in settings(tmp_path / "etc/environment")
+
+
+@pytest.mark.parametrize(("consumer", "others"), [("environment", {PROFILE}), ("sysconfig", set())])
+def test_root_keeps_the_login_of_a_file_that_all_read(tmp_path, consumer, others):
+    proxy(plant(tmp_path), consumers=[consumer], **LOGIN)
+    assert set(holders(tmp_path)) == {"/root/.curlrc", *others}
+
+
+def test_a_password_that_all_could_read_is_hidden_without_a_restart(tmp_path):
+    files = [
+        file
+        for file in proxy_files(LOGIN_URL, LOGIN_URL, "localhost,127.0.0.1")
+        if file.consumer not in ("dnf", "sysconfig")
+    ]
+    plant(tmp_path, {file.path: file.content for file in files})
+    for file in files:
+        (tmp_path / file.path[1:]).chmod(file.mode)
+    result = proxy(tmp_path, **LOGIN)
+    assert (set(holders(tmp_path).values()), result["restart_services"], result["daemon_reload"]) == ({0o600}, [], True)
+    assert not proxy(tmp_path, **LOGIN)["changed"]
+    assert proxy(tmp_path, username="svc", password="new")["restart_services"] == SERVICES
+
+
+def test_programs_that_we_start_get_the_login_back(tmp_path, monkeypatch):
+    proxy(plant(tmp_path), **LOGIN)
+    monkeypatch.setenv("https_proxy", URL)
+    monkeypatch.setenv("http_proxy", "http://other.test:3128")
+    given = {}
+    Machine(lambda words, environ_update, **_: given.update(environ_update) or (0, "", ""), tmp_path).run("true")
+    assert (given["https_proxy"], given.get("http_proxy")) == (LOGIN_URL, None)
 
 
 def test_a_widened_mode_is_narrowed_without_a_restart(tmp_path):
@@ -174,7 +222,7 @@ def test_no_secret_is_shown(tmp_path):
     plant(tmp_path, foreign, "rhel")
     first = proxy(tmp_path, diff=True, http="svc:hidden first@proxy.test:8080")
     second = proxy(tmp_path, diff=True, username="svc", password="hidden%second")
-    assert 'HTTP_PROXY="http://svc:********@proxy.test:8080"' in first["diff"][0]["after"]
+    assert 'HTTP_PROXY="http://svc:********@proxy.test:8080"' in first["diff"][1]["after"]
     assert all(diff["before"] != diff["after"] for diff in second["diff"])
     shown = [first, second, proxy(tmp_path, diff=True, state="absent"), refusal(tmp_path, http="u:hidden@bad host")]
     assert "hidden" not in json.dumps(shown)
@@ -184,7 +232,7 @@ def test_the_diff_shows_all_that_we_write(tmp_path):
     options = {"no_proxy": "::1,.svc,10.0.0.0/8", "https": "[fd00::1]:3128", "consumers": list(CONSUMERS), **LOGIN}
     for diff in proxy(plant(tmp_path), diff=True, **options)["diff"]:
         written = (tmp_path / diff["after_header"][1:]).read_text()
-        assert diff["after"].partition("(mode")[0] == re.sub(r"svc:[^@]+", "svc:********", written)
+        assert diff["after"].partition("(mode")[0] == re.sub(r'svc:[^@"]+', "svc:********", written)
 
 
 def test_consumers_narrow_and_folders_go_with_their_last_file(tmp_path):

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..._core.errors import DroverError, InputError, naming
 from ..._core.runner import Result, Task
-from ..._guest.proxy_files import DEBIAN, RHEL, SUSE
+from ..._guest.proxy_files import DEBIAN, PROFILE, RHEL, SUSE
 from ..._spec import values
 from .. import system
 from . import restarts, units
@@ -30,7 +30,6 @@ _UNFINISHED = "docker_installing"
 _INSTALL_SECONDS = "1200"
 # The proxy comes from the file, so its password is in no command line.
 _WITH_PROXY = '[ ! -r "$0" ] || . "$0"; exec "$@"'
-_PROFILE = "/etc/profile.d/zz-drover-proxy.sh"
 _user = values.matching(r"[A-Za-z_][\w.@\\-]{0,255}", "this is not a Linux user name")
 _release = values.matching(r"[0-9]{1,2}\.[0-9]{1,2}", "a release of Docker is written like '27.2', in quotes")
 
@@ -146,7 +145,7 @@ def _run_installer(host: Host, url: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         script = f"{folder}/install-docker.sh"
         fetched, output = host.machine.attempt(
-            "sh", "-c", _WITH_PROXY, _PROFILE, "curl", "-fsSL", "--max-time", "120", "-o", script, url
+            "sh", "-c", _WITH_PROXY, PROFILE, "curl", "-fsSL", "--max-time", "120", "-o", script, url
         )
         if not fetched:
             raise DroverError(
@@ -154,7 +153,7 @@ def _run_installer(host: Host, url: str) -> None:
                 "Allow it at the proxy, add a repository that has Docker, or set install_url to a mirror."
             )
         succeeded, output = host.machine.attempt(
-            "sh", "-c", _WITH_PROXY, _PROFILE, "timeout", _INSTALL_SECONDS, "sh", script
+            "sh", "-c", _WITH_PROXY, PROFILE, "timeout", _INSTALL_SECONDS, "sh", script
         )
         if not succeeded:
             shown = re.sub(r"://[^/\s]*@", "://********@", output)[-1000:]
