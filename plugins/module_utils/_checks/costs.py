@@ -226,7 +226,7 @@ COSTS = (
     Cost(
         "registries.mirrors",
         *(RESTARTS, NEW_NODES, RESTARTS),
-        held=lambda spec: spec.registries.mirrors,
+        held=lambda spec: filled(spec.registries.mirrors),
         guard=Guard("the registry mirrors", stored=live.mirrors),
     ),
     Cost(
