@@ -1,7 +1,7 @@
 ---
 breaking_changes:
   - >-
-    cluster - adding ``vsphere.cloud_provider`` to a running cluster, or removing it, is refused
+    cluster - adding ``vsphere.cloud_provider`` to a running cluster is refused
     (``vsphere/cannot-change``). Keep in the file what the cluster has.
   - >-
     cluster - changing ``network.interface`` of a K3s cluster is refused, because it moves the address of etcd.
@@ -14,6 +14,11 @@ breaking_changes:
     jobs or CoreDNS is refused (``node/control-plane-tainted``). Use ``CriticalAddonsOnly``; for a cluster that already
     runs so, list the id in ``rancher_skip``.
 bugfixes:
+  - >-
+    cluster - Rancher's driver dials a vCenter on the port that was given, and not on 443. Existing pools keep their VMs, and
+    get a warning until their ``revision`` changes.
+  - >-
+    cluster - after a change that restarts nodes, the wait no longer ends in the seconds before Rancher notices the restart.
   - >-
     cluster - on RKE2, a change of Cilium's encryption, MTU or interface, of canal's MTU or interface, or of flannel's MTU
     restarts the CNI's pods. Before, turning on Cilium's encryption left traffic in clear until they restarted by chance.
