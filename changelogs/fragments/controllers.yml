@@ -14,3 +14,4 @@ bugfixes:
     all keep working. Deleting a file no longer gets its token revoked; use ``state: absent`` for that.
   - >-
     kubeconfig - other clusters in the file are kept, and an entry of the same name for another Rancher is refused.
+  - Reads from vCenter, and the login, are tried up to four times after a busy answer or a broken connection.

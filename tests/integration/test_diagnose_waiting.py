@@ -3,6 +3,7 @@
 import pytest
 
 from plugins.module_utils._flows import waiting
+from plugins.module_utils._vsphere import retries
 from tests.support.hosts import Fleet, own_file
 from tests.support.journeys import without_waiting
 from tests.support.site import cluster_file, ids, passed
@@ -25,6 +26,7 @@ def clock(monkeypatch):
         clock.at.get(len(clock.pauses), lambda: None)()
 
     monkeypatch.setattr(waiting.time, "sleep", pause)
+    monkeypatch.setattr(retries, "_PAUSES", (0, 0, 0))
     return clock
 
 
@@ -65,7 +67,7 @@ def test_a_fault_that_may_heal_is_shown_and_waited_out_on_one_login(site, vcsim,
         assert sum("firewall/rancher-port-blocked at" in line for line in result["progress"]) == 1
         assert [len(front.requests(method)) for method in ("Login", "CreateContainerView", "Logout")] == [1, 2, 1]
 
-        for answer, logins in ((fault("InvalidLogin"), 1), (None, 3)):
+        for answer, logins in ((fault("InvalidLogin"), 1), (None, 3 * 4)):  # three looks of four tries
             front.calls.clear()
             clock.pauses.clear()
             front.answer = lambda method, request, forward, answer=answer: answer if method == "Login" else forward()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import contextlib
+import functools
 import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,6 +18,7 @@ from .._checks.vsphere_orders import LIBRARY, LIBRARY_ITEM, Name, Order
 from .._core.findings import INFO
 from .._core.text import shorten
 from .resolver import similar
+from .retries import retried
 from .session import Login, Patience, https_connection, tls_context
 
 _SESSION, _LIBRARIES, _ITEMS = "cis/session", "content/library", "content/library/item"
@@ -48,14 +50,19 @@ class _Api:
 
     def call(self, method: str, path: str, body: str = "") -> Any:
         if (method, path, body) not in self._answers:
-            self._answers[method, path, body] = self._patience.call(lambda: self._send(method, path, body))
+            send = functools.partial(self._send, method, path, body)  # only reads, and the session's start and end
+            self._answers[method, path, body] = retried(lambda: self._patience.call(send))
         return self._answers[method, path, body]
 
     def _send(self, method: str, path: str, body: str) -> Any:
         headers = {"Content-Type": "application/json", "Accept": "application/json", **self.headers}
-        self._connection.request(method, f"/rest/com/vmware/{path}", body or None, headers)
-        response = self._connection.getresponse()
-        data = response.read(_MAX_ANSWER)
+        try:
+            self._connection.request(method, f"/rest/com/vmware/{path}", body or None, headers)
+            response = self._connection.getresponse()
+            data = response.read(_MAX_ANSWER)
+        except (OSError, HTTPException):
+            self._connection.close()  # the next request opens it again
+            raise
         if response.status != 200:
             raise HTTPException(f"vCenter answered {response.status} {response.reason}")
         return json.loads(data).get("value") if data.strip() else None

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any
 
+from .retries import retried
 from .session import Session
 
 with contextlib.suppress(ImportError):  # connect() reports it
@@ -42,7 +43,7 @@ def _listed(
             objectSet=[collector.ObjectSpec(obj=view, skip=True, selectSet=[members])],
             propSet=[collector.PropertySpec(type=getattr(vim, kind), pathSet=list(paths[kind])) for kind in paths],
         )
-        return list(_pages(session, spec, _NAMES_PER_PAGE, strict))
+        return _rows(session, spec, _NAMES_PER_PAGE, strict)
 
 
 def of(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> Iterator[Row]:
@@ -73,7 +74,7 @@ def _batch(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> li
             propSet=[collector.PropertySpec(type=type(objects[0]), pathSet=list(paths))],
         )
         try:
-            return list(_pages(session, spec, _OBJECTS_PER_REQUEST))
+            return _rows(session, spec, _OBJECTS_PER_REQUEST)
         except vmodl.fault.ManagedObjectNotFound as fault:
             remaining = [item for item in objects if item._moId != getattr(fault.obj, "_moId", None)]
             if len(remaining) == len(objects):
@@ -82,7 +83,12 @@ def _batch(session: Session, objects: Sequence[Any], paths: Sequence[str]) -> li
     return []
 
 
-def _pages(session: Session, spec: Any, size: int, strict: bool = True) -> Iterator[Row]:
+def _rows(session: Session, spec: Any, size: int, strict: bool = True) -> list[Row]:
+    """A retry starts from the first page: vCenter does not send one twice."""
+    return retried(lambda: list(_pages(session, spec, size, strict)))
+
+
+def _pages(session: Session, spec: Any, size: int, strict: bool) -> Iterator[Row]:
     # These come with a reply that succeeds, and the property would otherwise look like an empty one.
     fatal = (vmodl.fault.SecurityError, vmodl.fault.SystemError) if strict else vim.fault.NotAuthenticated
     collector = session.content.propertyCollector

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import functools
 import inspect
 import socket
 import ssl
@@ -26,6 +27,7 @@ from .errors import (
     UntrustedCertificate,
     VsphereError,
 )
+from .retries import retried
 
 try:
     from pyVmomi import SoapStubAdapter, vim, vmodl
@@ -40,6 +42,9 @@ _REQUEST_SECONDS = 60
 _IDLE_SECONDS = 4
 # vSphere 6.5, which later releases also speak. pyvmomi's own negotiation has no time limit.
 _API_VERSION = "vim.version.version11"
+_FIRST_CALL = "RetrieveServiceContent"
+# Those that are safe to repeat one by one. A listing of several pages is repeated as a whole.
+_READS = (_FIRST_CALL, "Fetch", "CreateContainerView", "FindChild", "HasPrivilegeOnEntities")
 _REQUIRED = {"hostname": "VMWARE_HOST", "username": "VMWARE_USER", "password": "VMWARE_PASSWORD"}
 
 T = TypeVar("T")
@@ -146,18 +151,31 @@ def connect(login: Login, patience: Patience | None = None) -> Iterator[Session]
     )
     # pyvmomi's own tunnel differs from release to release, and in 8.0.3 it raises a TypeError.
     stub.scheme = lambda *_address, **_options: https_connection(login, trust, seconds)
-    if patience:
-        invoke = stub.InvokeMethod
-        stub.InvokeMethod = lambda *arguments: patience.call(lambda: invoke(*arguments))
+    invoke = stub.InvokeMethod
+
+    def send(target: Any, method: Any, *arguments: Any) -> Any:
+        request = functools.partial(invoke, target, method, *arguments)
+        once = functools.partial(patience.call, request) if patience else request
+        return retried(once, reached=method.wsdlName != _FIRST_CALL) if method.wsdlName in _READS else once()
+
+    stub.InvokeMethod = send
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(stub.DropConnections)
         with _doing(login, "log in"):
             content: Any = vim.ServiceInstance("ServiceInstance", stub).RetrieveContent()
             if content is None:
                 raise HTTPException("a web page")
-            key = content.sessionManager.Login(login.username, login.password).key
+            key = retried(lambda: _log_in(login, stub, content))
         cleanup.callback(_log_out, login, content)
         yield Session(login, stub, content, key)
+
+
+def _log_in(login: Login, stub: Any, content: Any) -> str:
+    try:
+        return str(content.sessionManager.Login(login.username, login.password).key)
+    except (OSError, HTTPException, ExpatError):
+        stub.cookie = ""  # that session may be logged in by now, and would refuse a second login
+        raise
 
 
 def _log_out(login: Login, content: Any) -> None:
