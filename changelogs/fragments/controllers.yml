@@ -15,3 +15,4 @@ bugfixes:
   - >-
     kubeconfig - other clusters in the file are kept, and an entry of the same name for another Rancher is refused.
   - Reads from vCenter, and the login, are tried up to four times after a busy answer or a broken connection.
+  - When ``ansible-playbook`` is killed, its modules stop instead of going on changing the cluster.

@@ -21,6 +21,7 @@ from ..plugin_utils._node_python import NamesOldPython
 class ActionModule(NamesOldPython, ReportingAction):
     """Speaks to Rancher from the controller and to the host through two modules, so no variable holds the token."""
 
+    on_a_node = True
     _supports_async = False
 
     def _outcome(self, variables: dict[str, Any]) -> dict[str, Any]:

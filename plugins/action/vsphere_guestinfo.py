@@ -8,14 +8,16 @@ from typing import Any
 from ansible.plugins.action import normal
 
 from ..plugin_utils._in_process import module_would_run_like_this_process, run_without_module
+from ..plugin_utils._tether import tethered
 
 
 class ActionModule(normal.ActionModule):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result = None
-        if module_would_run_like_this_process(self, task_vars or {}):
-            # Imported late: a task that is skipped has no use for pyvmomi.
-            from ..module_utils._flows.guestinfo import ENSURE_OPTIONS, VERBATIM, ensure
+        with tethered(self):
+            if module_would_run_like_this_process(self, task_vars or {}):
+                # Imported late: a task that is skipped has no use for pyvmomi.
+                from ..module_utils._flows.guestinfo import ENSURE_OPTIONS, VERBATIM, ensure
 
-            result = run_without_module(self, self._task.args, ENSURE_OPTIONS, ensure, VERBATIM)
-        return result or super().run(tmp, task_vars)
+                result = run_without_module(self, self._task.args, ENSURE_OPTIONS, ensure, VERBATIM)
+            return result or super().run(tmp, task_vars)

@@ -18,6 +18,7 @@ from ..module_utils._core.errors import DroverError
 from ..module_utils._core.progress import PROGRESS_VARIABLE
 from ..module_utils._flows.cluster_file import CA_OPTIONS, find_file, with_file_inlined
 from ._controller import search_folders
+from ._tether import environment, tethered
 
 _COLORS = {"error": "red", "warning": "bright purple", "info": "cyan"}
 _FOLLOW_SECONDS = 0.2
@@ -38,13 +39,15 @@ def finding_text(finding: Mapping[str, str]) -> str:
 
 class ReportingAction(ActionBase):
     module_name = ""
+    on_a_node = False
     _supports_async = True
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
         variables = task_vars or {}
         self._label = str(variables.get("inventory_hostname", ""))
-        result.update(self._outcome(variables))
+        with tethered(self, with_modules=not self.on_a_node):
+            result.update(self._outcome(variables))
         self._report(result, variables)
         return result
 
@@ -91,7 +94,9 @@ class ReportingAction(ActionBase):
     @contextlib.contextmanager
     def _following_progress(self) -> Iterator[None]:
         done = threading.Event()
-        with tempfile.NamedTemporaryFile("r", prefix="drover-progress-", encoding="utf-8", errors="replace") as file:
+        with tempfile.NamedTemporaryFile(
+            "r", prefix="drover-progress-", dir=C.DEFAULT_LOCAL_TMP, encoding="utf-8", errors="replace"
+        ) as file:
 
             def follow() -> None:
                 last = False
@@ -100,17 +105,14 @@ class ReportingAction(ActionBase):
                     for line in file.readlines():
                         self._print_progress(line.rstrip())
 
-            environment = self._task.environment or []
-            listed = environment if isinstance(environment, list) else [environment]
-            self._task.environment = [*listed, {PROGRESS_VARIABLE: file.name}]
             follower = threading.Thread(target=follow, daemon=True)
             follower.start()
             try:
-                yield
+                with environment(self, {PROGRESS_VARIABLE: file.name}):
+                    yield
             finally:
                 done.set()
                 follower.join()
-                self._task.environment = environment
 
     def _report(self, result: Mapping[str, Any], variables: Mapping[str, Any]) -> None:
         lines = [

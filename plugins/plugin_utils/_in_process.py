@@ -15,6 +15,7 @@ from ansible.plugins.action import ActionBase
 from ..module_utils._core.documents import plain
 from ..module_utils._core.errors import InputError
 from ..module_utils._core.runner import Result, Task, run_here, without_document_no_log
+from ..module_utils._core.tether import TETHER
 
 
 def module_would_run_like_this_process(plugin: ActionBase, variables: Mapping[str, Any]) -> bool:
@@ -22,7 +23,12 @@ def module_would_run_like_this_process(plugin: ActionBase, variables: Mapping[st
     return (
         sys.platform == "linux"  # on macOS, a forked process dies when it looks up the system's proxy
         and connection.transport == "local"
-        and not (connection.become or task.async_val or task.delegate_to or any(task.environment or ()))
+        and not (
+            connection.become
+            or task.async_val
+            or task.delegate_to
+            or any(item not in (TETHER, {}, None) for item in task.environment or ())
+        )
         and plugin._templar.template(variables.get("ansible_python_interpreter")) == sys.executable
     )
 

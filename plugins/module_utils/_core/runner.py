@@ -13,6 +13,7 @@ from ansible.module_utils.errors import NoLogError
 
 from .errors import DroverError, MissingLibrary
 from .masking import DISTINCTIVE_LENGTH, MASK, Masker, is_secret_key, secrets_in
+from .tether import end_when_unheard
 
 Result = dict[str, Any]
 
@@ -84,6 +85,7 @@ def run(module: DiscreetModule, action: Callable[[Task], Result], verbatim: Coll
     The runner hides `no_log` parameters whole and masks only real secrets. `verbatim` names return values that later
     tasks depend on and that hold no secret, so that a password which equals a name cannot garble them.
     """
+    end_when_unheard()
     task = Task(dict(module.params), module.check_mode)
     module.params = _hide_no_log(task.params, module.declared_options, task.masker)
     module.no_log_values.clear()
