@@ -5,7 +5,7 @@ import pytest
 from tests.integration.test_adoption import BUILDS
 from tests.support.ansible import module
 from tests.support.site import PLACEMENT, PROXIED, cluster_file, ids, passed
-from tests.unit.spec.files import CA, KEY
+from tests.unit.spec.files import CA, EXTRAS, KEY, file_with
 
 RKE = "rancherKubernetesEngineConfig"
 SITE = {**PROXIED, "ca_certs": [CA], "hosts": {"git.example.com": "172.16.1.9"}}
@@ -131,3 +131,13 @@ def test_a_converted_cloud_config_loses_only_what_preflight_would_refuse(site_21
     file, notes = exported(site_211, rke2_name="next")
     assert (errors_in(file), file["guest"]["cloud_config"]) == ([], {"timezone": "Etc/UTC"})
     assert "would refuse them: ssh-authorized-keys" in notes
+
+
+@pytest.mark.parametrize("distribution", ["rke2", "k3s", "rke1"])
+def test_the_export_of_a_cluster_with_every_key_passes_preflight(site_211, distribution):
+    provider = {} if distribution == "rke2" else {"vsphere.cloud_provider": None}
+    site_211.create(file_with(EXTRAS, {"distribution": distribution, **provider}), wait=False)
+    file, notes = exported(site_211)
+    assert errors_in(file) == []
+    assert "proxy" in file
+    assert "the secret of etcd.s3" in notes
