@@ -9,7 +9,7 @@ from tests.bench.timing import Row, medians, timed
 from tests.support.private_files import private_files as text_of
 
 _MOST_MEGABYTES = 200
-_CASES = (("100 KB of private files", 10, 100), ("1 MB in one file", 1, 1000), ("1 MB in 2,300 files", 2300, 1010))
+_CASES = (("100 KB of private files", 10, 100), ("1 MB in one file", 1, 1000), ("1 MB in 1,200 files", 1200, 1000))
 
 
 def _case(path, files, kilobytes):
