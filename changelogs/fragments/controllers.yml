@@ -4,6 +4,10 @@ security_fixes:
     node_proxy - the proxy's password is only in files that root alone reads, and no longer in ``/etc/environment``,
     ``/etc/sysconfig/proxy`` or ``systemctl show``. The next run cleans existing nodes and restarts nothing. Local users could
     read the old password, so consider changing it.
+  - >-
+    A template that fails in a cluster file no longer makes Ansible print the file's passwords, also when a role is used
+    alone. The new module ``check_variables`` does the same for your own tasks. On ansible-core 2.19 and later, a failing
+    task that takes a cluster file is no longer shown with the lines above it.
 breaking_changes:
   - >-
     node_proxy - other users than root, and tasks such as ``get_url`` or ``pip``, get the proxy without its login. Give such

@@ -12,26 +12,9 @@
       The variable rancher_cluster is not set. Pass your cluster file with an @, as in -e @cluster.yml,
       and indent its settings beneath a first line "rancher_cluster:".
 
-# Before 2.19, Ansible quotes the whole variable, passwords and all, when a template inside it fails.
 - name: Fill in the templates of the cluster file
-  when: ansible_version.full is version('2.19', '<')
-  ansible.builtin.debug:
-    msg: >-
-      {{ rancher_cluster | string | length
-         + (rancher_site | string | length if query('ansible.builtin.varnames', '^rancher_site$') else 0) }}
-  no_log: true
-  ignore_errors: true
-  register: __templated
-
-- name: Stop at a template that fails
-  when: __templated is failed
-  ansible.builtin.fail:
-    msg: >-
-      rancher_cluster or rancher_site cannot be read:
-      {{ __templated.msg | regex_findall(__cause) | last | default('a template in it fails') }}.
-      Define the variable, or mark braces that are not Jinja with !unsafe.
-  vars:
-    __cause: "'\\w+' is undefined|has no attribute '\\w+'|unexpected '.'"
+  drover.rancher.check_variables:
+    names: [rancher_cluster, rancher_site]
 
 # The whole group counts, not only this run's hosts: --limit or a sliced job could hide the namesake.
 - name: Refuse two hosts with one cluster name

@@ -13,11 +13,13 @@ from ..module_utils._core.errors import DroverError
 from ..module_utils._core.runner import without_document_no_log
 from ..module_utils._node.hosting.fetch_back import FetchBack
 from ..module_utils._node.hosting.options import ARGUMENT_SPEC
+from ..plugin_utils._failures import hide_source
 
 
 class ActionModule(ActionBase):
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
+        hide_source(self)
         # Empty means unset, so that a role can pass all of its variables.
         args = {name: value for name, value in self._task.args.items() if value is not None and value != ""}
         if not isinstance(args.get("documents"), list):

@@ -17,7 +17,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from typing import Any
 
-from ansible.errors import AnsibleConnectionFailure
+from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure
 
 from ..module_utils._checks.facts import NOT_PROBED, Facts
 from ..module_utils._checks.facts_nodes import Crossing, Node, NodeFacts, Survey
@@ -34,6 +34,7 @@ from ..module_utils._flows.node_check import NODE, PATH, Order, hosts_of, survey
 from ..module_utils._payloads.node_needs import roles_of
 from ..plugin_utils._action import ReportingAction
 from ..plugin_utils._controller import search_folders
+from ..plugin_utils._failures import hide_source
 from ..plugin_utils._node_peers import own_pool
 from ..plugin_utils._node_python import NamesOldPython
 
@@ -52,10 +53,14 @@ _OPTIONS = {
 class ActionModule(NamesOldPython, ReportingAction):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super(ReportingAction, self).run(tmp, task_vars)
+        hide_source(self)
         self._variables, self._masker = task_vars or {}, Masker()
         self._host = str(self._variables["inventory_hostname"])
         self._task.args = {name: value for name, value in self._task.args.items() if value not in (None, "")}
-        self._options = self.validate_argument_spec(_OPTIONS)[1]
+        try:
+            self._options = self.validate_argument_spec(_OPTIONS)[1]
+        except AnsibleActionFail as error:  # left to Ansible, it is printed with all the arguments
+            return {**result, "failed": True, "msg": error.message}
         try:
             result.update(getattr(self, f"_{self._options['step']}")(), changed=False)
         except DroverError as error:

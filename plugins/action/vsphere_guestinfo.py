@@ -7,12 +7,14 @@ from typing import Any
 
 from ansible.plugins.action import normal
 
+from ..plugin_utils._failures import hide_source
 from ..plugin_utils._in_process import module_would_run_like_this_process, run_without_module
 from ..plugin_utils._tether import tethered
 
 
 class ActionModule(normal.ActionModule):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
+        hide_source(self)
         result = None
         with tethered(self):
             if module_would_run_like_this_process(self, task_vars or {}):

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from ansible.errors import AnsibleError, AnsibleFilterError
+from ansible.errors import AnsibleError
 from jinja2 import Undefined, pass_context
 from jinja2.runtime import Context
 
@@ -22,6 +22,7 @@ from ..module_utils._payloads.node_needs import needs
 from ..module_utils._spec.model import Endpoints, Spec
 from ..module_utils._spec.no_proxy import derive_no_proxy, proxy_environment
 from ..plugin_utils._controller import search_folders
+from ..plugin_utils._failures import Explained
 from ..plugin_utils._node_peers import Variable, own_pool, peers
 
 _UNDEFINED = re.compile(r"'\w+' is undefined|'[\w .]+' has no attribute '\w+'")
@@ -68,7 +69,7 @@ def _of_cluster(derive: Callable[..., Any], *, per_host: bool = False) -> Callab
         except DroverError as error:
             message = masker.text(str(error))
         # Raised out here, so that Ansible cannot print the unmasked error as its cause.
-        raise AnsibleFilterError(message)
+        raise Explained(message)
 
     return apply
 

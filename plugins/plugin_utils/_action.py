@@ -18,6 +18,7 @@ from ..module_utils._core.errors import DroverError
 from ..module_utils._core.progress import PROGRESS_VARIABLE
 from ..module_utils._flows.cluster_file import CA_OPTIONS, find_file, with_file_inlined
 from ._controller import search_folders
+from ._failures import hide_source
 from ._tether import environment, tethered
 
 _COLORS = {"error": "red", "warning": "bright purple", "info": "cyan"}
@@ -44,6 +45,7 @@ class ReportingAction(ActionBase):
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
+        hide_source(self)
         variables = task_vars or {}
         self._label = str(variables.get("inventory_hostname", ""))
         with tethered(self, with_modules=not self.on_a_node):

@@ -22,7 +22,7 @@ RANCHER = """
 FILES = """
     cloud_config docs/cloud-config.md cloud_config_lint docs/cloud-config-lint.md cloud_config_publish docs/proxies.md
     filter/cloud_config filter/hosting filter/no_proxy filter/node_needs filter/node_peers filter/node_settings
-    test/bypassed_by
+    test/bypassed_by check_variables
 """
 VSPHERE = """
     vsphere_vms[0] vsphere_vms[1] docs/vms.md vsphere_guestinfo[0] docs/guestinfo.md vsphere_guestinfo_info

@@ -10,7 +10,7 @@ import yaml
 from tests.support.checkout import ROOT
 
 GROUPS = yaml.safe_load((ROOT / "meta" / "runtime.yml").read_text())["action_groups"]
-ROLES = sorted(path.name for path in ROOT.glob("roles/*"))
+ROLES = sorted({path.name for path in ROOT.glob("roles/*")} - {"check_variables"})  # only a dependency of the others
 # The option that puts a module into a group, and the ones that a user may then set for the whole group.
 LOGINS = {
     "rancher": ("rancher_token", {"rancher_url", "ca_path", "validate_certs"}),

@@ -10,4 +10,11 @@ galaxy_info:
     - name: EL
     - name: SLES
     - name: opensuse
-dependencies: []
+dependencies:
+  - role: drover.rancher.check_variables
+    check_variables_names:
+      - cloud_config_server_host
+      - cloud_config_server_base_url
+      - cloud_config_server_allow
+      - cloud_config_server_documents
+      - cloud_config_server_tls_key

@@ -6,4 +6,11 @@ galaxy_info:
   min_ansible_version: "2.16"
   platforms:
     - name: GenericLinux
-dependencies: []
+dependencies:
+  - role: drover.rancher.check_variables
+    check_variables_names:
+      - cluster_spec
+      - cluster_site
+      - cluster_rancher_token
+      - cluster_vcenter_password
+      - cluster_aws_secret_key

@@ -10,4 +10,12 @@ galaxy_info:
     - name: EL
     - name: SLES
     - name: opensuse
-dependencies: []
+dependencies:
+  - role: drover.rancher.check_variables
+    check_variables_names:
+      - node_spec
+      - node_site
+      - __node_cluster
+      - node_proxy_password
+      - node_proxy_http
+      - node_proxy_https

@@ -10,4 +10,8 @@ galaxy_info:
     - name: EL
     - name: SLES
     - name: opensuse
-dependencies: []
+dependencies:
+  - role: drover.rancher.check_variables
+    check_variables_names:
+      - node_check_spec
+      - node_check_site

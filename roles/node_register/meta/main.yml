@@ -6,4 +6,9 @@ galaxy_info:
   min_ansible_version: "2.16"
   platforms:
     - name: GenericLinux
-dependencies: []
+dependencies:
+  - role: drover.rancher.check_variables
+    check_variables_names:
+      - node_register_spec
+      - node_register_site
+      - node_register_rancher_token

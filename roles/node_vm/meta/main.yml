@@ -6,4 +6,9 @@ galaxy_info:
   min_ansible_version: "2.16"
   platforms:
     - name: GenericLinux
-dependencies: []
+dependencies:
+  - role: drover.rancher.check_variables
+    check_variables_names:
+      - node_vm_spec
+      - node_vm_site
+      - node_vm_vcenter_password

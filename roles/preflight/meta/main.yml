@@ -6,4 +6,11 @@ galaxy_info:
   min_ansible_version: "2.16"
   platforms:
     - name: GenericLinux
-dependencies: []
+dependencies:
+  - role: drover.rancher.check_variables
+    check_variables_names:
+      - preflight_spec
+      - preflight_site
+      - preflight_rancher_token
+      - preflight_vcenter_password
+      - preflight_aws_secret_key

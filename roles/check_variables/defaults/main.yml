@@ -1,0 +1,2 @@
+---
+check_variables_names: []
