@@ -12,7 +12,7 @@
         set -o pipefail
         echo "session: $(sudo -H env https_proxy="$https_proxy" {{ curl }} {{ registry }})"
         echo "login: $(sudo env -i bash -lc '{{ curl | replace("curl", "curl -q") }} {{ registry }}')"
-        echo "readable: $(grep -rIsl qu0ted /etc /run /var/lib /var/log | xargs)"
+        echo "readable: $(grep -rIsl 'qu[0]ted' /etc /run /var/lib /var/log | xargs)"
         echo "rancher: $({{ curl }}@%{remote_ip} -k {{ lookup('ansible.builtin.env', 'RANCHER_URL') }}/ping)"
         echo "getent: $(getent ahostsv4 git.lab.test | awk '/STREAM/ {print $1}' | xargs)"
       args:
