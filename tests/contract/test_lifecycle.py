@@ -98,7 +98,9 @@ def test_a_standard_user_cannot_take_an_admins_cluster(target, user, cluster):
     before = cluster.view()["pools"]["work"]["quantity"]
     theirs = Cluster(target, cluster.name, cluster.distribution, user)
     assert not target.run("cluster_info", api=user, name=cluster.name)["exists"]
-    assert not theirs.destroy()["changed"]
+    result = target.attempt("cluster", **theirs.params(theirs.file(), state="absent", confirm=cluster.name))
+    assert not result.get("changed")
+    assert bool(result.get("failed")) == (cluster.distribution != "rke1")  # of RKE1's, Rancher tells nothing
     assert cluster.view()["pools"]["work"]["quantity"] == before
 
 

@@ -90,7 +90,7 @@ def test_scaling_and_settings_replace_no_node(eks):
     eks.rancher.refresh_eks()
     for count in (4, 1):
         file = eks_file({"name": "new", "count": 0}, {**WORK, "count": count}, eks={"private_access": True})
-        eks.create(file)
+        eks.create(file, delete=["prod/proxy", "prod/eks.logging", "prod/work"])
         assert len(eks.rancher.objects("v3/nodes")) == count
         stays(eks, file)
     made = eks.rancher.aws.clusters["prod"]

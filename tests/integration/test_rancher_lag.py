@@ -51,9 +51,10 @@ def test_old_conditions_do_not_pass_for_a_finished_update(site, change):
 
 
 def test_an_rke1_upgrade_is_not_over_before_it_starts(site_211):
-    site_211.create(cluster_file(distribution="rke1", kubernetes_version="v1.31"))
+    file = cluster_file(distribution="rke1", etcd={"snapshots": False})
+    site_211.create(file | {"kubernetes_version": "v1.31"})
     site_211.rancher.hold()
-    site_211.create(cluster_file(distribution="rke1", kubernetes_version="v1.32"), wait=False)
+    site_211.create(file | {"kubernetes_version": "v1.32"}, wait=False)
     assert not is_ready(site_211)
 
 

@@ -43,7 +43,7 @@ SPELLINGS = [
         ],
     ),
     ("pools.1.roles", ["worker"], ["worker", " Worker "]),
-    ("pools.1.labels", {"a": "1", "b": "true", "c": ""}, [{"c": " ", "b": True, " a ": 1}]),
+    ("pools.1.labels", {"a": "1", "b": "true", "c": ""}, [{"c": " ", "b": True, " a ": " 1"}]),
     (
         "pools.1.taints",
         ["a=b:NoSchedule", "c:NoExecute"],
