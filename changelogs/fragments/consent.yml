@@ -5,6 +5,9 @@ breaking_changes:
     another protection from a live cluster stops before its first write. If you mean it, add the line that it prints, such as
     ``rancher_delete: [prod/etcd.s3]``. ``docs/costs.md`` lists the keys.
   - >-
+    node role - it no longer takes the proxy, its login, the hosts entries, the CAs or the time servers off a node because none
+    are given. Add the ``rancher_delete`` line that it prints, or use ``node_state: absent``.
+  - >-
     cluster, node_pool - shrinking a pool by several nodes that are more than a third of it, or so that etcd survives fewer
     failures, needs ``rancher_delete: [prod/POOL]`` or ``allow_delete``. So does lowering ``etcd.retention`` that far, by its key.
   - >-

@@ -11,6 +11,7 @@ rancher_skip: "{{ __own.given.skip }}"
 rancher_offline: "{{ __own.given.offline }}"
 
 node_spec: &spec "{{ __own.given.spec }}"
+node_delete: "{{ __own.given.delete }}"
 node_site: &site "{{ __own.given.site }}"
 node_pool: &pool "{{ __own.result.own_nodes.pools[inventory_hostname] }}"
 node_hosts: &hosts "{{ __own.result.own_nodes.pools | list }}"

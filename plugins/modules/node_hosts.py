@@ -17,6 +17,7 @@ author:
   - The drover.rancher maintainers (@drover)
 extends_documentation_fragment:
   - drover.rancher._attributes
+  - drover.rancher._node_guard
 options:
   entries:
     description:
@@ -88,6 +89,7 @@ daemon_reload:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._node.guard import GUARD_OPTION
 from ..module_utils._node.hosts import ensure_hosts
 
 
@@ -99,6 +101,7 @@ def main() -> None:
             "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
             "path": {"type": "path", "default": "/etc/hosts"},
             "root": {"type": "path", "default": "/"},
+            **GUARD_OPTION,
         },
         required_if=[("state", "present", ["entries"])],
         supports_check_mode=True,

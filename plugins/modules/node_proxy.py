@@ -18,6 +18,7 @@ author:
   - The drover.rancher maintainers (@drover)
 extends_documentation_fragment:
   - drover.rancher._attributes
+  - drover.rancher._node_guard
 options:
   http:
     description:
@@ -141,6 +142,7 @@ overridden_by:
 
 from ..module_utils._core.runner import DiscreetModule, run
 from ..module_utils._guest.proxy_files import CONSUMERS
+from ..module_utils._node.guard import GUARD_OPTION
 from ..module_utils._node.proxy import VERBATIM, ensure_proxy
 
 
@@ -155,6 +157,7 @@ def main() -> None:
             "consumers": {"type": "list", "elements": "str", "choices": list(CONSUMERS)},
             "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
             "root": {"type": "path", "default": "/"},
+            **GUARD_OPTION,
         },
         supports_check_mode=True,
     )

@@ -17,6 +17,7 @@ author:
   - The drover.rancher maintainers (@drover)
 extends_documentation_fragment:
   - drover.rancher._attributes
+  - drover.rancher._node_guard
 options:
   parts:
     description: What to manage. The other parts stay as they are.
@@ -99,6 +100,7 @@ addresses:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._node.guard import GUARD_OPTION
 from ..module_utils._node.prepare.operating_system import PARTS, ensure_system
 
 
@@ -113,6 +115,7 @@ def main() -> None:
             "programs": {"type": "list", "elements": "str", "default": []},
             "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
             "root": {"type": "path", "default": "/"},
+            **GUARD_OPTION,
         },
         supports_check_mode=True,
     )

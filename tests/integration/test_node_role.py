@@ -7,6 +7,7 @@ import yaml
 
 from tests.support import environments
 from tests.support.ansible import playbook
+from tests.support.guest import CA
 from tests.support.trees import plant, settings, snapshot
 
 PASSWORD = "['sesame word', '100%']"
@@ -26,7 +27,7 @@ def run_role(folder, *plays, args=(), **options):
     return playbook(path, *args, **options)
 
 
-def test_passwords_stay_text_and_secret_and_no_proxy_means_none(tmp_path):
+def test_passwords_stay_text_and_secret_and_nothing_goes_unless_it_is_named(tmp_path):
     root = plant(tmp_path / "root")
     before = snapshot(root)
     run = run_role(tmp_path, {**PROXY, "node_root": str(root), "node_hosts_entries": {"a": "::2"}}, args=["-vvv", "-D"])
@@ -34,7 +35,13 @@ def test_passwords_stay_text_and_secret_and_no_proxy_means_none(tmp_path):
     assert "sesame" not in run.output
     written = 'HTTP_PROXY="http://svc:%5B%27sesame%20word%27%2C%20%27100%25%27%5D@proxy.test:8080"'
     assert written in settings(root / "etc/default/k3s")
-    assert run_role(tmp_path, {"node_root": str(root)}).changed == 2
+    prepared, plain = snapshot(root), {"node_root": str(root)}
+    assert "rancher_delete: [node/hosts]" in run_role(tmp_path, plain).output
+    plain["node_hosts_entries"] = {"a": "::2"}
+    assert "rancher_delete: [node/proxy]" in run_role(tmp_path, plain | {"node_delete": ["other/proxy"]}).output
+    assert "[node/proxy.password]" in run_role(tmp_path, plain | {"node_proxy_http": "proxy.test:8080"}).output
+    assert snapshot(root) == prepared
+    assert run_role(tmp_path, {"node_root": str(root), "node_delete": ["node/hosts", "node/proxy"]}).changed == 2
     assert snapshot(root) == before
 
 
@@ -64,3 +71,12 @@ def test_a_python_that_is_too_old_is_named(tmp_path, program):
         args = ["-e", f"ansible_python_interpreter={python}"]
         run = run_role(tmp_path, {"node_root": str(plant(tmp_path / "root"))}, args=args, program=program)
         assert f"{python} is Python 3.{minor}, and nodes need Python 3.9 or later" in run.output, run.output
+
+
+def test_a_cluster_file_that_has_lost_its_cas_takes_none_off_the_node(tmp_path):
+    root = plant(tmp_path / "root")
+    given = {"node_root": str(root), "node_spec": {"name": "prod"}, "node_skip": ["firewall"]}
+    assert run_role(tmp_path, given | {"node_site": {"ca_certs": [CA]}}).code == 0
+    prepared = snapshot(root)
+    assert "rancher_delete: [prod/ca_certs]" in run_role(tmp_path, given).output
+    assert snapshot(root) == prepared

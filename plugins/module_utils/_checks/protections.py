@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from .._core.changes import Change
 from .._core.documents import Document
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, removal_needs_consent
 from .._guest.vm_mark import short_digest
 from .._payloads.rke1 import split_overrides
 from .._spec.model import EKS, Spec
@@ -105,10 +105,5 @@ def _described(guard: Guard, old: Sequence[str], new: Sequence[str]) -> str:
 
 def loss_findings(cluster: str, losses: Sequence[Loss], delete: Collection[str]) -> Iterator[Finding]:
     lacking = [loss for loss in losses if loss.word not in delete]
-    line = ", ".join(loss.word for loss in lacking)
-    for loss in lacking:
-        fix = (
-            "If that is a mistake, look for a vars file that was not given, an unset variable or an empty lookup. "
-            f"To go ahead, set rancher_delete: [{line}]."
-        )
-        yield Finding("rancher/removal-needs-consent", ERROR, loss.key, f"{cluster} would lose {loss.what}.", fix)
+    words = [loss.word for loss in lacking]
+    return (removal_needs_consent(cluster, loss.key, loss.what, words) for loss in lacking)

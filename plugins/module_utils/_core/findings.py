@@ -36,3 +36,11 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
 
 def errors_among(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.severity == ERROR]
+
+
+def removal_needs_consent(loser: str, key: str, what: str, words: Iterable[str]) -> Finding:
+    fix = (
+        "If that is a mistake, look for a vars file that was not given, an unset variable or an empty lookup. "
+        f"To go ahead, set rancher_delete: [{', '.join(words)}]."
+    )
+    return Finding("rancher/removal-needs-consent", ERROR, key, f"{loser} would lose {what}.", fix)

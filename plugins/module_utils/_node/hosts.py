@@ -16,6 +16,7 @@ from .._guest.proxy_files import DEBIAN, RHEL, SUSE
 from .._spec import values
 from . import system
 from .edits import Edit, carry_out, changes_for, open_edit, settings_differ
+from .guard import refuse_unless_named
 from .owed import Owed
 from .tree import Tree
 
@@ -41,6 +42,8 @@ def ensure_hosts(task: Task) -> Result:
             entries = {**({} if task.params["exclusive"] else earlier), **(listed or {})}
         else:
             entries = {} if listed is None else {name: earlier[name] for name in earlier if name not in listed}
+        if earlier and not entries:
+            refuse_unless_named(task, "hosts", "its hosts entries")
         _want(hosts, entries)
         templates = _templates(task, tree, hosts, entries) if path == hosts_file.PATH else []
         if entries and path != hosts_file.PATH and _GENERATED in hosts.original.text:

@@ -19,6 +19,7 @@ from .._spec.values import host_and_port
 from . import system
 from .edits import Edit, carry_out, changes_for, open_edit, settings_in
 from .files import Change
+from .guard import refuse_unless_named
 from .owed import Owed
 from .proxy_options import ProxySettings, read_settings
 from .proxy_rivals import agent_leftovers, overrides, rivals
@@ -29,6 +30,7 @@ _YUM_CONF = "/etc/yum.conf"
 _UNIT_FOLDER = "/etc/systemd/"
 # Cloud-config leaves this on RKE1 nodes, so that sudo keeps what /etc/environment sets. We only ever remove it.
 _SUDOERS = ProxyFile("environment", "/etc/sudoers.d/drover-proxy", ())
+_PASSWORD = re.compile(r"://[^/\s:]*:[^/\s]+@")
 _OLD_PAM_LINE = 1023
 _AGENT = "rancher-system-agent"
 
@@ -48,6 +50,7 @@ def ensure_proxy(task: Task) -> Result:
         considered = [file for file in every if present or file.consumer in (named or CONSUMERS)]
         wanted = [file for file in considered if file.consumer in consumers and file.lines and _applies(tree, file)]
         edits, services = _edits(task, tree, considered, wanted)
+        _guard(task, edits.values(), settings)
         leftovers = [
             change
             for real, edit in edits.items()
@@ -88,6 +91,17 @@ def ensure_proxy(task: Task) -> Result:
         "daemon_reload": daemon_reload,
         "overridden_by": list(overridden),
     }
+
+
+def _guard(task: Task, edits: Iterable[Edit], settings: ProxySettings) -> None:
+    before, after = (
+        "\n".join(line for edit in edits for line in edit.original.block),
+        f"{settings.http} {settings.https}",
+    )
+    if before and not after.strip():
+        refuse_unless_named(task, "proxy", "its proxy")
+    elif _PASSWORD.search(before) and not _PASSWORD.search(after):
+        refuse_unless_named(task, "proxy.password", "the proxy's login")
 
 
 def _settings(texts: Iterable[str | None]) -> list[str]:

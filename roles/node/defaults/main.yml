@@ -2,6 +2,7 @@
 node_state: present
 node_root: /
 node_skip: []
+node_delete: "{{ rancher_delete | default([], true) }}"
 
 # Empty means rancher_cluster, rancher_site, rancher_url and vmware_host.
 node_spec: ""

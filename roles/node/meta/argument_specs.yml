@@ -34,6 +34,10 @@ argument_specs:
         description: Seconds for which it must then stay up before the next is restarted.
         type: int
         default: 10
+      node_delete:
+        description: Settings that may be taken off the node, such as C(prod/proxy). By default C(rancher_delete).
+        type: list
+        elements: str
       node_skip:
         description: Parts to leave as they are.
         type: list

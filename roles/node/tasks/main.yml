@@ -5,6 +5,7 @@
     entries: "{{ node_hosts_entries or {} if node_state == 'present' else omit }}"
     state: "{{ node_state }}"
     root: "{{ node_root }}"
+    guard: "{{ __node_guard if node_state == 'present' else omit }}"
   register: __node_hosts
 
 - name: Set the proxy
@@ -18,6 +19,7 @@
     consumers: "{{ node_proxy_consumers if __node_proxy_wanted and node_proxy_consumers else omit }}"
     state: "{{ 'present' if __node_proxy_wanted else 'absent' }}"
     root: "{{ node_root }}"
+    guard: "{{ __node_guard if node_state == 'present' else omit }}"
   register: __node_proxy
 
 - name: Prepare the operating system
@@ -30,6 +32,7 @@
     programs: "{{ __node_needs.programs | default([]) }}"
     state: "{{ node_state }}"
     root: "{{ node_root }}"
+    guard: "{{ __node_guard if node_state == 'present' else omit }}"
   register: __node_system
   when: __node_parts | length > 0
 

@@ -6,6 +6,9 @@ __node_cluster: >-
      if __node_has_cluster else {} }}
 __node_needs: >-
   {{ (node_spec or rancher_cluster) | drover.rancher.node_needs(node_site, pool=node_pool) if __node_has_cluster else {} }}
+__node_guard:
+  cluster: "{{ __node_needs.name | default('node', true) }}"
+  delete: "{{ node_delete }}"
 __node_proxy_wanted: "{{ node_state == 'present' and (node_proxy_http or node_proxy_https) is truthy }}"
 
 __node_system_parts: [ca_certs, packages, time, swap, kernel, network_manager, offload]

@@ -10,6 +10,7 @@ from ..._guest.markers import Markers
 from .. import system
 from ..edits import settings_differ
 from ..files import Change
+from ..guard import refuse_unless_named
 from . import restarts, units
 from .host import Host
 
@@ -53,6 +54,8 @@ def ensure_clock(host: Host, given: Sequence[str]) -> None:
             )
         return
     changes = _timesyncd(host, servers) if daemon.service == _TIMESYNCD else _sources(host, daemon, servers)
+    if not servers and any(map(settings_differ, changes)):
+        refuse_unless_named(host.task, "guest.ntp", "its time servers")
     if any(map(settings_differ, changes)):
         host.owe([daemon.service])
     host.write(changes)

@@ -9,6 +9,7 @@ from ..._core.errors import DroverError
 from ..._guest.node_files import TRUST_STORES
 from ..._guest.proxy_files import DEBIAN, RHEL, SUSE
 from .. import system
+from ..guard import refuse_unless_named
 from ..tree import explained
 from .host import Host
 from .restarts import CLUSTER_SERVICES
@@ -35,6 +36,8 @@ def ensure_trust(host: Host, certificates: Iterable[str]) -> None:
         path: host.tree.peek(path) for path in host.tree.files_in(folder) if re.search(r"/drover-ca-\d+\.crt$", path)
     }
     new = {f"{folder}/drover-ca-{number}.crt": pem for number, pem in enumerate(wanted, 1)}
+    if old and not new:
+        refuse_unless_named(host.task, "ca_certs", "the CAs that it trusts")
     changes = host.whole_files({**dict.fromkeys(old), **new})
     if not host.live:
         host.write(changes)

@@ -1,0 +1,99 @@
+"""Our wait against how the objects of real Rancher servers moved while clusters came up, changed and went."""
+
+import bisect
+import json
+
+import pytest
+
+from plugins.module_utils._core.changes import IN_PLACE, RESTARTS, Change
+from plugins.module_utils._core.masking import Masker
+from plugins.module_utils._core.progress import Progress
+from plugins.module_utils._flows.waiting import Waiter, polls_after
+from plugins.module_utils._rancher.errors import NotFound
+from plugins.module_utils._rancher.health import provisioned_health
+from plugins.module_utils._rancher.server import Server
+from tests.lab.rancher.documents import merge_patch
+from tests.support.checkout import ROOT
+from tests.support.journeys import without_waiting
+
+RECORDINGS = ROOT / "tests/data/recordings"
+PLURALS = {"clusters": "cluster", "rkecontrolplanes": "plane", "machines": "machine", "vmwarevspheremachines": "vm"}
+EFFECTS = {"create": None, "add": IN_PLACE, "remove": IN_PLACE, "variables": RESTARTS, "upgrade": RESTARTS}
+POLL_INTERVAL = 5
+
+
+class Lifecycle:
+    """A client that answers as the server would have at the clock's time."""
+
+    def __init__(self, path):
+        self.rows = [json.loads(line) for line in path.read_text().splitlines()]
+        self.times, self.states, self.now = [0], [{}], lambda: 0
+        for row in self.rows:
+            if "kind" in row:
+                self.times.append(row["at"])
+                self.states.append(merge_patch(self.states[-1], {row["kind"]: {row["name"]: row["patch"]}}))
+
+    def at(self, time):
+        return self.states[bisect.bisect_right(self.times, time) - 1]
+
+    def get(self, path, query=None):
+        plural, _, name = path.partition("/fleet-default/")[2].partition("/")
+        found = self.at(self.now()).get(PLURALS.get(plural), {})
+        if not plural or (name and name not in found):
+            raise NotFound(path, 404)
+        return found[name] if name else {"items": list(found.values())}
+
+    def health(self):
+        (cluster,) = self.at(self.now())["cluster"].values()
+        return provisioned_health(Server(self), cluster, {})
+
+    def step(self, name):
+        """When its last write landed, when the playbook ended, and when the next one's first write landed."""
+        begins, ends = (next(row["at"] for row in self.rows if row.get(key) == name) for key in ("begins", "ends"))
+        writes = [row["at"] for row in self.rows if "kind" in row and is_a_write(row)]
+        return max(at for at in writes if begins < at < ends), ends, min(at for at in writes if at > ends)
+
+
+def is_a_write(row):
+    metadata = (row["patch"] or {}).get("metadata", {})
+    if row["kind"] == "machine":  # a host registers, or we delete its machine
+        return row["name"].startswith("custom-") and bool({"name", "deletionTimestamp"} & set(metadata))
+    return row["kind"] == "cluster" and bool({"generation", "deletionTimestamp"} & set(metadata))
+
+
+def is_active(state):
+    """By what the wait does not read: the cluster that the UI shows, and each agent's report on its plan."""
+    shown = [conditions.values() for conditions in state.get("mgmt", {}).values()]
+    plans = state.get("plan", {}).values()
+    followed = all(plan["applied"] and all(plan["probes"].values()) for plan in plans)
+    return bool(shown and plans) and followed and set(*shown) == {"True"}
+
+
+STEPS = [
+    pytest.param(path, row["begins"], id=f"{path.parts[-3]}-{path.stem}-{row['begins']}")
+    for path in sorted(RECORDINGS.glob("*/lifecycle/[oc]*.jsonl"))
+    for row in map(json.loads, path.read_text().splitlines())
+    if row.get("begins") in EFFECTS
+]
+
+
+@pytest.mark.parametrize(("path", "step"), STEPS)
+def test_the_wait_returns_once_the_cluster_is_active_and_not_before(monkeypatch, path, step):
+    recorded = Lifecycle(path)
+    written, ended, following = recorded.step(step)
+    moments = [time for time in recorded.times if written <= time < following]
+    busy = max(time for time in moments if not is_active(recorded.at(time)))
+    active = min(time for time in moments if time > busy)
+    assert active < ended
+
+    def poll():
+        health = recorded.health()
+        return health.settled and all(member.healthy for member in health.members), str(health)
+
+    changes = [Change("cluster", "prod", "update", EFFECTS[step])] if EFFECTS[step] else []
+    for delay in range(2 * POLL_INTERVAL):  # however the polls fall
+        clock = without_waiting(monkeypatch)
+        clock.sleep(written + delay / 2)
+        recorded.now = lambda clock=clock: min(clock.monotonic(), following - 0.01)
+        Waiter("prod", Progress(Masker()), 600, POLL_INTERVAL).until("it", poll, polls_after(changes))
+        assert active <= clock.monotonic() <= active + 90
