@@ -13,6 +13,7 @@ import pytest
 import yaml
 
 from tests.support import environments
+from tests.support.ansible import tasks
 from tests.support.checkout import ansible_environment
 from tests.support.cores import core_or_skip
 from tests.support.site import cluster_file
@@ -87,3 +88,10 @@ def test_vcenter_is_left_alone(play, vcsim, keywords):
             play(asked, {"drover.rancher.vsphere_guestinfo": arguments, **keywords}, vcsim.env)
         finally:
             over.set()
+
+
+def test_an_async_task_outlives_the_worker_that_started_it(site, tmp_path):
+    arguments = {"cluster": cluster_file(), "poll_interval": 0.1, **site.vcenter}
+    task = {"drover.rancher.cluster": arguments, "async": 300, "poll": 1}
+    task["vars"] = {"ansible_python_interpreter": "{{ ansible_playbook_python }}", "ansible_async_dir": str(tmp_path)}
+    assert tasks(tmp_path, [task], env=site.rancher.env).changed == 1
