@@ -127,6 +127,11 @@ class ReportingAction(ActionBase):
             digest = f" (rancher_plan_digest: {result['plan_digest']})" if result.get("plan_digest") else ""
             digest = "" if variables.get("__part_of_a_plan") else digest
             self._print("\n".join([f"Plan for {result['name']}{digest}:", *lines]))
+        if result.get("failed") and self._task.diff:  # Ansible shows no diff of a task that fails
+            for diff in result.get("diff", ()):
+                before, after = diff["before"], diff["after"]
+                fields = [f"  {key}: {before.get(key)} -> {after.get(key)}" for key in {**before, **after}]
+                self._print("\n".join([f"{diff['after_header']}:", *fields]))
         printed = dig(variables.get("preflight_result"), "findings", default=[])
         self._print_findings([finding for finding in result.get("findings", ()) if finding not in printed])
 

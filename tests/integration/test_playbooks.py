@@ -154,3 +154,12 @@ def test_two_hosts_with_one_cluster_name_are_refused_even_under_limit(rancher, f
     run = fleet({"a": {"name": "east"}, "b": {"name": " east "}}, "--limit", "a")
     assert "More than one host of rancher_clusters describes the cluster east" in run.output
     assert rancher.writes() == []
+
+
+def test_a_refused_preview_still_shows_its_diff(rancher):
+    file, options = cluster_file(), {"env": rancher.env | VCENTER}
+    assert playbook(CREATE, *variables(rancher_cluster=file, rancher_wait=False), **options).code == 0
+    file["pools"][1]["cpus"] = 4
+    refused = playbook(CREATE, *variables(rancher_cluster=file), "--check", "--diff", **options)
+    assert "its cpus (2 to 4) changed" in refused.output
+    assert "  cpuCount: 2 -> 4\n" in refused.output
