@@ -20,7 +20,7 @@ jobs:
   test:
     name: make test
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 90
     container:
       image: debian:12
       # The lab's nodes need namespaces and cgroups, and their overlays cannot lie on the container's own.
@@ -31,8 +31,8 @@ jobs:
           DEBIAN_FRONTEND: noninteractive
         run: |
           apt-get update -qq
-          apt-get install -y -qq --no-install-recommends busybox ca-certificates curl git iproute2 make mmdebstrap \
-            nftables nginx openssh-client openssl procps python3-venv shellcheck squid systemd
+          apt-get install -y -qq --no-install-recommends busybox bzip2 ca-certificates curl docker-registry git iproute2 make \
+            mmdebstrap nftables nginx openssh-client openssl procps python3-venv shellcheck squid systemd
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
@@ -40,6 +40,9 @@ jobs:
         with:
           go-version: stable
           cache: false
+      - uses: mamba-org/setup-micromamba@v2 # brings Kubernetes
+        with:
+          init-shell: none
       - name: Run the linters and all tests
         # With CI set every skip fails, but some tests compare with upstream data that is not in this repository.
         run: |
