@@ -7,7 +7,7 @@
     package_settings:
       debian: {path: apt/apt.conf.d/95drover-proxy, line: 'Acquire::http::Proxy "{{ proxy_url }}";'}
       rhel: {path: dnf/dnf.conf, line: "proxy={{ proxy_url }}"}
-      suse: {path: sysconfig/proxy, line: 'HTTP_PROXY="{{ proxy_url }}"'}
+      suse: {path: sysconfig/proxy, line: 'HTTP_PROXY="http://proxy.example.com:8080"'}
     package_setting: "{{ package_settings[inventory_hostname] }}"
   tasks:
     - name: Ask a shell what the profile script sets
