@@ -33,9 +33,10 @@ def test_an_aws_credential(target):
 def test_an_eks_cluster_is_stored_with_its_empty_fields_changed_and_removed(target, who, request):
     api, name = target.api if who == "admin" else request.getfixturevalue("user"), target.name(f"eks-{who}")
 
-    def changes_to(*pools, **settings):
+    def changes_to(*pools, delete=(), **settings):
         file = eks_file(*pools, name=name, **settings)
-        return stored(target, target.changes_once("eks_cluster", api=api, cluster=file, wait=False)["id"])
+        result = target.changes_once("eks_cluster", api=api, cluster=file, wait=False, delete=list(delete))
+        return stored(target, result["id"])
 
     config, groups = changes_to(WORK)
     assert part(config, NOT_NULL) == NOT_NULL
@@ -55,7 +56,8 @@ def test_an_eks_cluster_is_stored_with_its_empty_fields_changed_and_removed(targ
     assert part(groups["idle"], NOT_NULL_IN_GROUP) == NOT_NULL_IN_GROUP
     assert [groups["idle"][key] for key in ("minSize", "desiredSize", "maxSize")] == [0, 0, 1]
 
-    config, groups = changes_to({**WORK, "count": 3}, idle)
+    lost = ("proxy", "eks.private_access", "eks.logging", "eks.public_access_sources")
+    config, groups = changes_to({**WORK, "count": 3}, idle, delete=[f"{name}/{key}" for key in lost])
     assert (part(config, NOT_NULL), groups["work"]["labels"]) == (NOT_NULL, {})
     target.run("eks_cluster", api=api, cluster={"name": name}, state="absent", confirm=name, poll_interval=api.pause)
     assert target.leftovers(name) == []

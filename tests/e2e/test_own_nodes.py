@@ -17,6 +17,7 @@ ETCDCTL = f"""/opt/kubernetes/bin/etcdctl --endpoints https://127.0.0.1:2379 --c
 @pytest.fixture(scope="module")
 def hosts(blank):
     *servers, work, gpu = blank.site.boot("cp-1", "cp-2", "cp-3", "work-1", "gpu-1")
+    gpu.run("ufw allow 22/tcp && ufw --force enable")  # so that only the ports that we open lead to its pods
     blank.groups = {"servers": servers, "workers": [work], "gpus": [gpu]}
     pools = [
         {"name": "cp", "roles": ["etcd", "controlplane"], "group": "servers"},

@@ -60,7 +60,8 @@ class Host:
             "Internal-Address": given["address"],
             "Taints": ",".join(given["taints"]),
         }
-        sent["Labels"] = ",".join(f"{key}={value}" for key, value in given["labels"].items())
+        labels = given["labels"] | {"cattle.io/os": "linux"}
+        sent["Labels"] = ",".join(f"{key}={value}" for key, value in labels.items())
         headers = {f"X-Cattle-{name}": text for name, text in sent.items()}
         url = given["server_url"]
         info = self._get(f"{url}/v3/connect/agent", {"Authorization": f"Bearer {given['token']}", **headers}).json()

@@ -1,7 +1,9 @@
 """Our wait against how the objects of real Rancher servers moved while clusters came up, changed and went."""
 
+import base64
 import bisect
 import json
+import re
 
 import pytest
 
@@ -12,9 +14,13 @@ from plugins.module_utils._flows.waiting import Waiter, polls_after
 from plugins.module_utils._rancher.errors import NotFound
 from plugins.module_utils._rancher.health import provisioned_health
 from plugins.module_utils._rancher.server import Server
+from tests.lab.rancher import plans, standin
 from tests.lab.rancher.documents import merge_patch
+from tests.lab.rancher.releases import RELEASES
 from tests.support.checkout import ROOT
+from tests.support.hosts import Fleet, own_file
 from tests.support.journeys import without_waiting
+from tests.support.site import PROXIED, Site
 
 RECORDINGS = ROOT / "tests/data/recordings"
 PLURALS = {"clusters": "cluster", "rkecontrolplanes": "plane", "machines": "machine", "vmwarevspheremachines": "vm"}
@@ -64,9 +70,9 @@ def is_a_write(row):
 def is_active(state):
     """By what the wait does not read: the cluster that the UI shows, and each agent's report on its plan."""
     shown = [conditions.values() for conditions in state.get("mgmt", {}).values()]
-    plans = state.get("plan", {}).values()
-    followed = all(plan["applied"] and all(plan["probes"].values()) for plan in plans)
-    return bool(shown and plans) and followed and set(*shown) == {"True"}
+    reports = state.get("plan", {}).values()
+    followed = all(report["applied"] and all(report["probes"].values()) for report in reports)
+    return bool(shown and reports) and followed and set(*shown) == {"True"}
 
 
 STEPS = [
@@ -97,3 +103,34 @@ def test_the_wait_returns_once_the_cluster_is_active_and_not_before(monkeypatch,
         recorded.now = lambda clock=clock: min(clock.monotonic(), following - 0.01)
         Waiter("prod", Progress(Masker()), 600, POLL_INTERVAL).until("it", poll, polls_after(changes))
         assert active <= clock.monotonic() <= active + 90
+
+
+@pytest.fixture(params=sorted(RECORDINGS.glob("*/lifecycle")), ids=lambda folder: folder.parent.name)
+def twins(request, monkeypatch):
+    """A recording, and a stand-in of its release that is given the same cluster."""
+    without_waiting(monkeypatch)
+    (key,) = (key for key, release in RELEASES.items() if release.version == request.param.parent.name)
+    with standin.start(key, pace="request") as rancher:
+        file = own_file(**PROXIED, registries={"default": "registry.lab.test"})
+        file["pools"][1].update(labels={"zone": "b"}, taints=["slow:PreferNoSchedule"])
+        yield request.param, Fleet(Site(rancher, {}), file, {"servers": ["cp-1"], "workers": ["work-1"]})
+
+
+def test_the_stand_in_gives_a_node_the_plan_that_rancher_gave(twins):
+    folder, fleet = twins
+    fleet.create()
+    (plane,) = fleet.rancher.objects("rkecontrolplanes")
+
+    def comparable(config):
+        text = json.dumps({key: "(a token)" if "token" in key else value for key, value in config.items()})
+        return json.loads(re.sub(r"(?<=machine=)[\w-]+|(?<=registry.lab.test):\d+", "", text))
+
+    for machine in fleet.rancher.objects("machines"):
+        is_server = plans.ETCD in machine["metadata"]["labels"]
+        real = json.loads((folder / "plans.json").read_text())["server" if is_server else "worker"]
+        plan = plans.render(fleet.rancher.world, plane, machine, None if is_server else "172.16.1.11", {})
+        files = {file["path"]: base64.b64decode(file["content"]) for file in plan["files"]}
+        assert comparable(json.loads(files[real["files"][0]])) == comparable(real["config"])
+        assert set(files) <= set(real["files"])
+        assert sorted(entry.partition("=")[0] for entry in plan["instructions"][0]["env"]) == real["install"]["env"]
+        assert {name: probe["httpGet"] for name, probe in plan["probes"].items()} == real["probes"]
