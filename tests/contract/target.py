@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from unittest import mock
 
+from plugins.module_utils._checks.costs import COSTS
 from plugins.module_utils._rancher.client import Client
 from tests.contract.api import CLUSTERS, CONFIGS, NAMESPACE, PATIENCE, RKE, SECRETS, TEMPLATES, Api, name_of
 from tests.support.ansible import module
@@ -123,7 +124,7 @@ class Cluster:
     @property
     def consent(self):
         pools = [f"{self.name}/{pool}" for pool in ("cp", "work", "extra")]
-        return {"replace": pools, "delete": pools}
+        return {"replace": pools, "delete": [*pools, *(f"{self.name}/{cost.key}" for cost in COSTS if cost.guard)]}
 
     def create(self, file, **params):
         """Run, let Rancher's controllers have their say, and see that a second run then writes nothing."""

@@ -64,7 +64,7 @@ def test_the_cloud_provider_comes_and_goes(target, distribution):
         cluster.file(rancher_overrides=by_override) if distribution == "rke1" else cluster.file(vsphere=by_key)
     )
     assert "csi-user" in json.dumps(cluster.view()["config"])
-    cluster.create(cluster.file())
+    cluster.create(cluster.file(), **cluster.consent)
     config = cluster.view()["config"]
     assert "csi-user" not in json.dumps(config)
     assert not (dig(config, "cloudProvider", "name") or dig(config, "machineGlobalConfig", "cloud-provider-name"))
@@ -88,7 +88,7 @@ def test_s3_comes_and_goes(target, distribution):
     cluster.create(cluster.file(etcd={"s3": target.s3}))
     assert held(cluster, *places)["endpoint"] == target.s3["endpoint"]
     assert target.s3["secret_key"] not in json.dumps(cluster.stored())
-    cluster.create(cluster.file())
+    cluster.create(cluster.file(), **cluster.consent)
     # RKE1 takes even an empty block for a wish to use S3.
     assert held(cluster, *places) is None
     assert target.objects("/v3/cloudcredentials", f"{cluster.name}-s3") == []
@@ -101,7 +101,7 @@ def test_snapshots_and_draining_turn_off_and_on(cluster):
         drains = cluster.view()["pools"]["work"].get("drainBeforeDelete", False)
         return snapshots.get("enabled", not snapshots.get("disableSnapshots")), drains
 
-    cluster.create(cluster.file(work={"drain": False}, etcd={"snapshots": False}))
+    cluster.create(cluster.file(work={"drain": False}, etcd={"snapshots": False}), **cluster.consent)
     assert switches() == (False, False)
     cluster.create(cluster.file())
     assert switches() == (True, True)
