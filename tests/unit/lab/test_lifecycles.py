@@ -88,8 +88,8 @@ def test_the_wait_returns_once_the_cluster_is_active_and_not_before(monkeypatch,
     recorded = Lifecycle(path)
     written, ended, following = recorded.step(step)
     moments = [time for time in recorded.times if written <= time < following]
-    busy = max(time for time in moments if not is_active(recorded.at(time)))
-    active = min(time for time in moments if time > busy)
+    busy = [time for time in moments if not is_active(recorded.at(time))]
+    active = min(time for time in moments if time > busy[-1]) if busy else written
     assert active < ended
 
     def poll():
@@ -97,10 +97,10 @@ def test_the_wait_returns_once_the_cluster_is_active_and_not_before(monkeypatch,
         return health.settled and all(member.healthy for member in health.members), str(health)
 
     changes = [Change("cluster", "prod", "update", EFFECTS[step])] if EFFECTS[step] else []
+    clock = without_waiting(monkeypatch)
+    recorded.now = lambda: min(clock.monotonic(), following - 0.01)
     for delay in range(2 * POLL_INTERVAL):  # however the polls fall
-        clock = without_waiting(monkeypatch)
-        clock.sleep(written + delay / 2)
-        recorded.now = lambda clock=clock: min(clock.monotonic(), following - 0.01)
+        clock.sleep(written + delay / 2 - clock.monotonic())
         Waiter("prod", Progress(Masker()), 600, POLL_INTERVAL).until("it", poll, polls_after(changes))
         assert active <= clock.monotonic() <= active + 90
 
