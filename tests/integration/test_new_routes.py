@@ -37,7 +37,7 @@ def is_routed(site):
 
 
 def run(site, file, **params):
-    return site.create(file, poll_interval=1, timeout=600, **params)
+    return site.create(file, poll_interval=1, timeout=600, delete=["prod/registries.auth", "prod/registries.default"], **params)
 
 
 @pytest.mark.parametrize(("route", "need"), [*((route, "ca") for route in ROUTES), ("registry", "hosts")])
@@ -60,7 +60,7 @@ def test_it_is_applied_once_the_old_nodes_are_gone(site, old_vms, route, need):
 def test_it_waits_for_consent_and_for_a_roll_that_another_run_began(site, old_vms):
     file = cluster_file(**{**BEFORE, **ROUTES["registry"], **NEEDS["ca"]})
     stored = site.rancher.get("clusters", "prod")["spec"]
-    site.assert_unchanged(file, in_place_only=True)
+    site.assert_unchanged(file, in_place_only=True, delete=["prod/registries.auth"])
 
     site.rancher.stall_machines("waiting for probes: kubelet", "work", None)
     for _ in range(2):

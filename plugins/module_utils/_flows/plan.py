@@ -78,7 +78,8 @@ def make_plan(builder: Builder, consent: Consent, masker: Masker) -> Plan:
     if ends_etcd_nodes(spec.pools, builder.pools, shown):
         too_late = S3 in builder.held_back and not dig(builder.cluster, "spec", "rkeConfig", "etcd", "s3")
         findings += unkept_findings(spec, s3_comes_later=too_late)
-    changes = [*preview.changes, *removals, *(move.as_change(spec.name) for move in shown)]
+    changes = [*preview.changes, *(move.as_change(spec.name) for move in shown)]
+    changes += removals if changes else ()  # else they wait with their stale pools
     stale = sorted({move.pool for move in refused})
     return Plan(spec.name, changes, allowed, stale, [*findings, *preview.findings])
 
