@@ -37,7 +37,9 @@ def is_routed(site):
 
 
 def run(site, file, **params):
-    return site.create(file, poll_interval=1, timeout=600, delete=["prod/registries.auth", "prod/registries.default"], **params)
+    return site.create(
+        file, poll_interval=1, timeout=600, delete=["prod/registries.auth", "prod/registries.default"], **params
+    )
 
 
 @pytest.mark.parametrize(("route", "need"), [*((route, "ca") for route in ROUTES), ("registry", "hosts")])

@@ -142,6 +142,11 @@ def test_no_advice_leads_round_the_consent_for_a_proxy(site, distribution):
     assert refusal(site, plain, in_place_only=True) == ({"proxy"}, ["prod/proxy"])
 
 
+def test_another_proxy_and_snapshots_that_come_back_are_no_loss(site):
+    site.create(cluster_file(distribution="rke1", etcd={"snapshots": False}, **PROXIED))
+    assert site.create(cluster_file(distribution="rke1", **PROXIED | {"proxy": "other.example.com:3128"}))["changed"]
+
+
 def test_a_pool_that_is_named_like_a_key_does_not_consent_for_it(site):
     file = cluster_file(**PROXIED)
     file["pools"].append({"name": "proxy", "roles": ["worker"], "count": 1})

@@ -37,6 +37,7 @@ class Guard:
     what: str
     when: str = ANY_ENTRY
     stored: live.Reader | None = None  # without one, the mark's `holds` tell
+    also_held: bool = False  # they tell beside it, because it does not see every kind of cluster
     in_cloud_config: str = ""  # a pattern for its entries there
     within: str = ""  # the key whose loss includes this one
 
@@ -136,7 +137,7 @@ COSTS = (
         "hosts",
         *_IN_GUEST,
         held=lambda spec: (f"{name}={address}" for name, address in spec.hosts.items()),
-        guard=Guard("the hosts entries", THE_LIST, live.hosts),
+        guard=Guard("the hosts entries", THE_LIST, live.hosts, also_held=True),
     ),
     Cost("guest.ntp", *_IN_GUEST, held=lambda spec: spec.guest.ntp, guard=Guard("the time servers", THE_LIST)),
     Cost(
@@ -182,14 +183,21 @@ COSTS = (
         *(IN_PLACE, RESTARTS, IN_PLACE),
         fields=f"{RKE_CONFIG}.network.*",
         held=lambda spec: [spec.network.mtu],
-        guard=Guard("the MTU", LEFT_OUT, values(f"{_CHARTS}.*.flannel.mtu {_CHARTS}.*.MTU {RKE_CONFIG}.network.mtu")),
+        guard=Guard(
+            "the MTU",
+            LEFT_OUT,
+            values(f"{_CHARTS}.*.flannel.mtu {_CHARTS}.*.MTU {RKE_CONFIG}.network.mtu"),
+            also_held=True,
+        ),
         note="It restarts the CNI's pods, or K3s. Refused for RKE1's canal and Calico.",
     ),
     Cost(
         "network.interface",
         *(IN_PLACE, RESTARTS, IN_PLACE),
         held=lambda spec: [spec.network.interface],
-        guard=Guard("the CNI's interface", LEFT_OUT, values(f"{_CHARTS}.*.flannel.iface {_CHARTS}.*.devices")),
+        guard=Guard(
+            "the CNI's interface", LEFT_OUT, values(f"{_CHARTS}.*.flannel.iface {_CHARTS}.*.devices"), also_held=True
+        ),
         note="It restarts the CNI's pods. Refused for K3s and RKE1's canal.",
     ),
     Cost("network.gateway network.dns pools[].gateway pools[].dns", *_ON_VMS),
@@ -227,7 +235,7 @@ COSTS = (
         "registries.mirrors",
         *(RESTARTS, NEW_NODES, RESTARTS),
         held=lambda spec: filled(spec.registries.mirrors),
-        guard=Guard("the registry mirrors", stored=live.mirrors),
+        guard=Guard("the registry mirrors", stored=live.mirrors, also_held=True),
     ),
     Cost(
         "registries.auth registries.auth.*.username registries.auth.*.password",

@@ -57,7 +57,7 @@ def find_losses(
         guard = cost.guard
         if guard is None:
             continue
-        by_mark = guard.when != FAR_FEWER and not (is_pinned and cost.provisioned == EVERY_VM)
+        by_mark = (guard.also_held or not guard.stored) and not (is_pinned and cost.provisioned == EVERY_VM)
         sides = [(holds.get(cost.key, ()), wanted.get(cost.key, ()))] if by_mark else []
         if guard.stored:
             sides.insert(0, (guard.stored(clusters[0]), guard.stored(clusters[1])))
