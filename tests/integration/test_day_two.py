@@ -382,3 +382,11 @@ def test_a_template_that_another_cluster_took_up_stays_without_a_change_on_every
     del file["pools"][2]
     assert ids(site.create(file, delete=["prod/gpu"]), "warning") == ["rancher/still-in-use"]
     site.assert_unchanged(file)
+
+
+def test_the_driver_dials_vcenter_on_the_port_that_was_given(site):
+    site.create(cluster_file(), vcenter_port=8443)
+    assert {config["vcenterPort"] for config in site.rancher.objects("vmwarevsphereconfigs")} == {"8443"}
+    moved = site.create(cluster_file(), vcenter_port=9443, moved_from=["vcenter.example.com:8443"])
+    assert effects(moved) == {("cloud credential", "in place"), ("cluster", "in place")}
+    assert ids(moved, "warning") == ["rancher/new-nodes-only"] * 2

@@ -105,6 +105,26 @@ def test_the_wait_returns_once_the_cluster_is_active_and_not_before(monkeypatch,
         assert active <= clock.monotonic() <= active + 90
 
 
+def test_a_cluster_that_says_ready_until_its_probes_fail_is_outwaited(monkeypatch):
+    clock, restart = without_waiting(monkeypatch), [Change("cluster", "prod", "update", RESTARTS)]
+    waiter = Waiter("prod", Progress(Masker()), 600, POLL_INTERVAL)
+    waiter.until("it", lambda: (not 15 < clock.monotonic() < 60, ""), polls_after(restart))
+    assert clock.monotonic() >= 60
+
+
+@pytest.mark.parametrize("path", sorted(RECORDINGS.glob("*/lifecycle/failing.jsonl")), ids=lambda path: path.parts[-3])
+def test_the_drivers_error_shows_for_longer_than_a_poll_before_its_machine_is_replaced(path):
+    recorded, shown = Lifecycle(path), {}
+    for time in recorded.times:
+        recorded.now = lambda time=time: time
+        for member in recorded.health().members if recorded.at(time).get("cluster") else ():
+            if member.error:
+                assert "vm 'gone' not found" in member.error
+                shown.setdefault(member.id, []).append(time)
+    assert len(shown) > 1
+    assert min(times[-1] - times[0] for times in shown.values()) > POLL_INTERVAL
+
+
 @pytest.fixture(params=sorted(RECORDINGS.glob("*/lifecycle")), ids=lambda folder: folder.parent.name)
 def twins(request, monkeypatch):
     """A recording, and a stand-in of its release that is given the same cluster."""
