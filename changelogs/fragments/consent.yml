@@ -14,7 +14,7 @@ breaking_changes:
     cluster - the defaults for ``etcd.snapshots``, ``etcd.schedule``, ``etcd.retention``, ``drain``, the upgrade concurrency and
     EKS's endpoints apply at creation only. Name a key in the file to have it enforced.
   - >-
-    cluster, vsphere_vms - another vCenter, or another Rancher for VMs that the file describes, is refused. After a real move,
+    cluster, cloud_credential, vsphere_vms - another vCenter, or another Rancher for VMs that the file describes, is refused. After a real move,
     run once with ``rancher_moved_from`` and the old address.
   - cluster - ``destroy`` with a token that cannot see the cluster is refused. Use a token of its owner or of an administrator.
   - A password, login, label, tag, bucket or S3 folder that YAML reads as a number is refused. Put it in quotes.

@@ -29,6 +29,11 @@ options:
     type: str
     choices: [vsphere, aws]
     default: vsphere
+  moved_from:
+    description: The address that the credential has now, to let it point to the same vCenter at a new one.
+    type: list
+    elements: str
+    default: []
   aws_region:
     description: The region that Rancher's UI offers first for this credential.
     type: str
@@ -79,6 +84,7 @@ def main() -> None:
         **OBJECT_OPTIONS,
         "name": {"type": "str", "required": True},
         "provider": {"type": "str", "choices": ["vsphere", "aws"], "default": "vsphere"},
+        "moved_from": {"type": "list", "elements": "str", "default": []},
         "aws_region": {"type": "str"},
     }
     module = DiscreetModule(argument_spec=options, supports_check_mode=True)

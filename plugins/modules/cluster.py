@@ -49,7 +49,8 @@ options:
     default: []
   delete:
     description:
-      - The pools that may be removed, emptied, or shrunk from a count that someone else raised, as C(cluster/pool).
+      - The pools that may be removed or shrunk by much, as C(cluster/pool). C(cluster/*) stands for all.
+      - The protections that may be taken away, by their key, as C(cluster/etcd.s3).
       - The hosts to drain and remove from a custom cluster, as C(cluster/host).
     type: list
     elements: str

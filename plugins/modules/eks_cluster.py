@@ -40,7 +40,7 @@ options:
     elements: str
     default: []
   delete:
-    description: The pools that may be removed, emptied, or shrunk from a count that someone else raised.
+    description: The pools that may be removed or shrunk by much, and the keys of protections that may be taken away.
     type: list
     elements: str
     default: []

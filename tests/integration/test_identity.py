@@ -32,6 +32,13 @@ def test_another_vcenter_is_refused_unless_it_has_moved(site_211, distribution, 
     assert site_211.vms() == before
 
 
+def test_a_credential_of_its_own_is_not_pointed_at_another_vcenter(site):
+    passed(site.call("cloud_credential", name="shared", **site.vcenter))
+    other = {"name": "shared", **site.vcenter, "vcenter_host": "test.example.com"}
+    assert ids(site.call("cloud_credential", **other)) == ["vsphere/other-vcenter"]
+    assert site.call("cloud_credential", **other, moved_from="vcenter.example.com")["changed"]
+
+
 def test_destroy_with_a_token_that_cannot_see_the_cluster_says_so(site):
     token = site.rancher.add_user()
     assert not site.destroy(cluster_file(), rancher_token=token)["changed"]
@@ -69,6 +76,9 @@ def test_each_rancher_has_its_own_hosted_cloud_config(rancher_211, vcsim, tmp_pa
 
         assert run("create", rancher_211.env).code == 0
         first = requests.get(url(rancher_211), timeout=10).text
+        alone = {"documents": [{"name": "legacy", "content": first}], "dir": str(server.folder), "service": "process"}
+        again = module("cloud_config_publish", **alone, base_url=server.base_url, allow=["127.0.0.0/8"], check=True)
+        assert again["urls"] == {"legacy": url(rancher_211)}
         for env in (other.env, rancher_211.env | {"RANCHER_TOKEN": rancher_211.add_user()}):
             refused = run("destroy", env)
             assert refused.code != 0

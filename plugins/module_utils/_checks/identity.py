@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator
 
+from .._core.documents import Document, dig
 from .._core.errors import naming
 from .._core.findings import ERROR, Finding
+from .._payloads.logins import VSPHERE_CONFIG
 from .._spec import values
 from .wording import listed
 
@@ -14,6 +16,11 @@ def address(typed: str, port: int | str | None = None) -> str:
     """Host and port, as marks keep them."""
     host, own_port = values.host_and_port(typed)
     return values.authority(host, int(own_port or port or 443))
+
+
+def vcenters_of(credentials: Iterable[Document]) -> set[str]:
+    configs = (dig(credential, VSPHERE_CONFIG) for credential in credentials)
+    return {address(config["vcenter"], config.get("vcenterPort")) for config in configs if dig(config, "vcenter")}
 
 
 def is_among(marked: str, addresses: Iterable[str]) -> bool:
@@ -30,7 +37,7 @@ def former_addresses(moved_from: Iterable[str]) -> list[str]:
 def vcenter_findings(cluster: str, known: Collection[str], current: str, former: Collection[str]) -> Iterator[Finding]:
     """`known` are the vCenters in which the cluster has its VMs."""
     if known and current not in known and not set(known) & set(former):
-        message = f"The VMs of {cluster} are in the vCenter {listed(known)}, and this run names {current}."
+        message = f"{cluster} belongs to the vCenter {listed(known)}, and this run names {current}."
         fix = f"Set VMWARE_HOST back. If it is the same vCenter at a new address, set {_moved(min(known))}."
         yield Finding("vsphere/other-vcenter", ERROR, cluster, message, fix)
 

@@ -165,8 +165,7 @@ class Builder(ABC):
         return Guest(self.spec, self.endpoints)
 
     def vcenter_findings(self, moved_from: Collection[str]) -> Iterator[Finding]:
-        in_use = (dig(item, logins.VSPHERE_CONFIG) for item in self._credentials if item["id"] in self._logins_in_use())
-        known = {identity.address(item["vcenter"], item.get("vcenterPort")) for item in in_use if dig(item, "vcenter")}
+        known = identity.vcenters_of(item for item in self._credentials if item["id"] in self._logins_in_use())
         for current in self._vcenter_address():
             known = known or set(self.mark.holds.get(VCENTER, ()))
             yield from identity.vcenter_findings(self.spec.name, known, current, moved_from)

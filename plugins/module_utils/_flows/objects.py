@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
+from .._checks import identity
 from .._checks.fixed_settings import not_ours
 from .._checks.versions import rke1_is_gone
 from .._core.changes import as_diff
 from .._core.documents import Document
-from .._core.errors import DroverError, Refused
+from .._core.errors import DroverError, Refused, refuse_on_error
 from .._core.findings import ERROR, Finding
 from .._core.runner import Result, Task
 from .._core.write_back import refuse_masks
@@ -88,7 +89,10 @@ def sync_credential(task: Task, server: Server, engine: Engine) -> dict[str, str
         region = eks_values.region(task.params["aws_region"]) if task.params["aws_region"] else ""
         payload = logins.aws_credential(stored_name, aws_keys(task), region)
     else:
-        payload = logins.vsphere_credential(stored_name, vcenter_login(task).complete())
+        login = vcenter_login(task).complete()
+        payload = logins.vsphere_credential(stored_name, login)
+        known, former = identity.vcenters_of([live or {}]), identity.former_addresses(task.params["moved_from"])
+        refuse_on_error(identity.vcenter_findings(name, known, identity.address(login.host, login.port), former))
     if live is not None and not all(map(live.get, payload)):
         message = f"The cloud credential {stored_name} is for another provider than {provider}."
         raise Refused([Finding("rancher/cannot-change", ERROR, "provider", message, "Choose another name.")])

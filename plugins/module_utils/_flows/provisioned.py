@@ -170,11 +170,16 @@ class ProvisionedBuilder(Builder):
         own = {name: pool.get("cloudCredentialSecretName") for name, pool in machine_pools(self.cluster).items()}
         return {name: credential for name, credential in own.items() if credential}
 
-    def _renew_pool_credentials(self, engine: Engine, ours: str) -> None:
-        """A pool's own credential overrules the cluster's, so a new password of the same account must reach it."""
+    def _renew_pool_credentials(self, engine: Engine, in_use: set[str]) -> None:
+        """A pool's own credential overrules the cluster's, so a new password of the same account must reach it.
+
+        They come before ours, whose mark alone tells that the password is new.
+        """
+        trial = Engine(engine.owner, engine.masker, preview=True)
+        ours = self._vsphere_credential(trial, in_use) if self._pool_credentials() else ""
         login, store = self.vcenter, self.server.credentials
         stored = {item["id"]: item for item in self._credentials}
-        for key in sorted(set(self._pool_credentials().values()) - {ours}):
+        for key in sorted(set(self._pool_credentials().values()) - {ours}) if trial.changes else ():
             pools = [name for name, credential in self._pool_credentials().items() if credential == key]
             config = dig(stored, key, logins.VSPHERE_CONFIG, default={})
             account = (config.get("username"), config.get("vcenter"), config.get("vcenterPort") or "443")
@@ -214,10 +219,8 @@ class ProvisionedBuilder(Builder):
         in_use = _credentials_of(self.cluster)
         held = self._hold_back(engine, step)
         needs_s3 = bool(spec.etcd.snapshots and spec.etcd.s3.bucket) and S3 not in held
-        written = len(engine.changes)
+        self._renew_pool_credentials(engine, in_use)
         credential = self._vsphere_credential(engine, in_use)
-        if engine.changes[written:]:
-            self._renew_pool_credentials(engine, credential)
         s3 = logins.s3_credential(f"{spec.name}-s3", spec.etcd.s3)
         s3_credential = self._ensure_credential(engine, "s3", s3, in_use) if needs_s3 else ""
         registries = () if REGISTRIES in held else spec.registries.auth

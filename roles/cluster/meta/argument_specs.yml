@@ -91,7 +91,7 @@ argument_specs:
         type: list
         elements: str
       cluster_delete:
-        description: Pools that may be removed or emptied, and hosts to remove. By default C(rancher_delete).
+        description: Pools, hosts and protections that may go. By default C(rancher_delete).
         type: list
         elements: str
       cluster_moved_from:

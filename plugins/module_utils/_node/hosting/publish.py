@@ -7,7 +7,6 @@ import grp
 import os
 import pwd
 import secrets
-from collections.abc import Iterable
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -63,6 +62,8 @@ class _Publication:
             if exists:
                 self.store.refuse_foreign()
             old = stored or Site(secrets.token_hex(32), self._service_kind(None))
+            names = {given: _stored_name(old, given, is_withdrawn=not self.route) for given in self.documents}
+            self.documents = {names[given]: content for given, content in self.documents.items()}
             new = self._wanted(old)
             result["diff"] = self._diff(old, new)
             if new.routes:
@@ -71,10 +72,10 @@ class _Publication:
                 result["changed"] = True
                 if not self.task.check_mode:
                     self._remove(old)
-        for name in self.documents if self.route else ():
+        for given, name in names.items() if self.route else ():
             token = PLACEHOLDER if self.task.check_mode and not stored else new.token(name)
-            result["urls"][name] = f"{new.routes[name].base_url}/{token}"
-            result["controller_addresses"][name] = new.routes[name].controller_address
+            result["urls"][given] = f"{new.routes[name].base_url}/{token}"
+            result["controller_addresses"][given] = new.routes[name].controller_address
         return result
 
     def _read_pem(self) -> str:
@@ -114,7 +115,6 @@ class _Publication:
 
     def _wanted(self, old: Site) -> Site:
         if self.route is None:
-            _refuse_namesakes(old, self.documents)
             return old.without(self.documents)
         controller = self.params["controller_address"] or None
         if self.params["controller_networks"]:
@@ -265,17 +265,21 @@ class _Publication:
         self.store.remove()
 
 
-def _refuse_namesakes(site: Site, names: Iterable[str]) -> None:
-    """A cluster's document is named after it, an @, and a digest of its Rancher and user."""
-    served = {name.partition("@")[0]: name for name in site.routes}
-    for name in names:
-        cluster, _at, owner = name.partition("@")
-        if owner and name not in site.routes and cluster in served:
-            raise DroverError(
-                f"The cloud-config of {cluster} stays: it was published through another Rancher, or by another user. "
-                f"Check RANCHER_URL and the token. If that cluster is gone, withdraw {served[cluster]} with the role "
-                "cloud_config_server."
-            )
+def _stored_name(site: Site, given: str, is_withdrawn: bool) -> str:
+    """`create` names a document after its cluster, an @, and its owner. The cluster's name alone means the only such."""
+    cluster, _at, owner = given.partition("@")
+    namesakes = [name for name in site.routes if name.partition("@")[0] == cluster]
+    if given in site.routes or not namesakes or (owner and not is_withdrawn):
+        return given
+    if owner:
+        raise DroverError(
+            f"The cloud-config of {cluster} stays: it was published through another Rancher, or by another user. "
+            f"Check RANCHER_URL and the token. If that cluster is gone, withdraw {namesakes[0]} with the role "
+            "cloud_config_server."
+        )
+    if namesakes[1:]:
+        raise InputError(f"Several clusters are named {cluster} here. Name one of {', '.join(namesakes)}.")
+    return namesakes[0]
 
 
 def _group_of(user: str) -> tuple[int, str]:
