@@ -266,7 +266,7 @@ class _Publication:
 
 
 def _stored_name(site: Site, given: str, is_withdrawn: bool) -> str:
-    """`create` names a document after its cluster, an @, and its owner. The cluster's name alone means the only such."""
+    """`create` names a document after its cluster, an @, and its owner. A bare name means the only such one."""
     cluster, _at, owner = given.partition("@")
     namesakes = [name for name in site.routes if name.partition("@")[0] == cluster]
     if given in site.routes or not namesakes or (owner and not is_withdrawn):
