@@ -69,7 +69,7 @@ def _plan(task: Task, builder: Builder, has_vms: bool) -> tuple[Plan, Document]:
     preview = _preview(task, builder, remembered)
     members = {word for node in nodes for word in (node.id, node.name, title(node))}
     members |= {*(host.name for host in hosts_of(spec, inventory)), *vms.pending}
-    members |= {item["pool"] for item in vms.pending.values()}
+    members |= {item.get("pool", "") for item in vms.pending.values()}
     removals, findings = weigh_removals(builder, consent, members)
     findings += [*roster.findings, *role_findings(spec, roster, nodes, params["wait"])]
     # RKE1's names need not be unique, so these may be the VMs of a cluster that this token does not see.
