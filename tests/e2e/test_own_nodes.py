@@ -99,11 +99,14 @@ def test_labels_and_taints_are_on_the_nodes(cluster):
 def test_diagnose_names_a_blocked_overlay_port(cluster, pods, faults):
     faults.nodes["gpu-1"].drop("udp", 8472)
     # The API server dials the pod, as it does a webhook or the metrics server.
-    log = cluster.kubectl("get", "--raw", "/api/v1/namespaces/default/pods/far/proxy/", check=False)
+    request = ("get", "--raw", "/api/v1/namespaces/default/pods/far/proxy/")
+    log = cluster.kubectl(*request, check=False)
     finding = cluster.diagnose(log)
     assert finding[1] == "cni/overlay-blocked", log + finding[0]
     assert pods["far"] in finding[0]
     assert "UDP 8472" in finding[0]
+    faults.heal()
+    assert cluster.kubectl(*request) == "far\n"
 
 
 @pytest.fixture(scope="module")
