@@ -19,6 +19,7 @@ bugfixes:
     get a warning until their ``revision`` changes.
   - >-
     cluster - after a change that restarts nodes, the wait no longer ends in the seconds before Rancher notices the restart.
+    On Rancher 2.15 it also waits until the UI shows the cluster as Active.
   - >-
     cluster - on RKE2, a change of Cilium's encryption, MTU or interface, of canal's MTU or interface, or of flannel's MTU
     restarts the CNI's pods. Before, turning on Cilium's encryption left traffic in clear until they restarted by chance.

@@ -84,7 +84,17 @@ def provisioned_verdict(server: Server, cluster: Document) -> tuple[bool, str]:
     ready = not stuck and all(verdict.get("status") == "True" for verdict in verdicts) and _is_fresh(server, cluster)
     troubles = [item for item in dig(cluster, "status", "conditions", default=[]) if item.get("reason") == "Error"]
     message = next((item["message"] for item in (*troubles, *verdicts) if item.get("message")), "")
+    if ready and (lacking := _not_yet_active(server, cluster)):
+        return False, lacking.get("message") or "Rancher does not show it as active yet"
     return ready, "" if ready else message
+
+
+def _not_yet_active(server: Server, cluster: Document) -> Document:
+    """The cluster that the UI shows and a kubeconfig leads to. On v2.15 it is ready some seconds after this one."""
+    key = dig(cluster, "status", "clusterName")
+    shown = (key and server.managed_clusters.get(key)) or {}
+    verdicts = (condition(shown, kind) for kind in ("Ready", "Waiting", "Connected"))
+    return next((verdict for verdict in verdicts if verdict.get("status") in ("False", "Unknown")), {})
 
 
 def _is_fresh(server: Server, cluster: Document) -> bool:

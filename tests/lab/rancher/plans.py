@@ -8,7 +8,7 @@ import yaml
 from tests.lab.rancher.controllers.pools import ROLE_LABELS
 from tests.lab.rancher.documents import dig, digest, merge_patch
 from tests.lab.rancher.kube import kinds
-from tests.lab.rancher.kube.store import annotation, label, namespace_of, uid_of
+from tests.lab.rancher.kube.store import annotation, label, name_of, namespace_of, uid_of
 
 ETCD, CONTROL_PLANE, WORKER = ROLE_LABELS.values()
 MACHINE_UID = "rke.cattle.io/machine"
@@ -65,6 +65,7 @@ def render(world, plane, machine, server, sent):
     image = _image(world, spec, f"system-agent-installer-rke2:{spec['kubernetesVersion'].replace('+', '-')}")
     # Manifests are applied without a restart, so they stay out of the stamp.
     env = [f"RESTART_STAMP={digest(image, files, spec.get('provisionGeneration'))}"]
+    env += [] if world.release.has_rke1 else [f"DRAIN_HASH={digest(image, files)}"]
     env += [f"{item['name']}={item['value']}" for item in spec.get("agentEnvVars") or () if item.get("value")]
     env += [f"RKE2_DATA_DIR={DATA}"] + ([] if _is_server(machine) else ["INSTALL_RKE2_EXEC=agent"])
     if _is_server(machine):
@@ -118,6 +119,11 @@ def _user_config(world, spec, machine):
 def _config(world, spec, machine, server, sent):
     config, tokens = _user_config(world, spec, machine), digest(spec["managementClusterName"])
     labels = json.loads(annotation(machine, "rke.cattle.io/labels") or "{}") | {MACHINE_UID: uid_of(machine)}
+    if not world.release.has_rke1:
+        owners = {"cluster": label(machine, kinds.CLUSTER_NAME), "machine": name_of(machine)}
+        for kind, name in owners.items():
+            reference = {"group": "cluster.x-k8s.io", "kind": kind.capitalize(), "name": name}
+            labels |= {f"plan.cattle.io/{kind}-{key}": value for key, value in reference.items()}
     taints = [f"{t['key']}={t.get('value', '')}".removesuffix("=") + f":{t['effect']}" for t in _taints(machine)]
     config |= {
         "node-ip": [sent["internal-address"]] if sent.get("internal-address") else None,
