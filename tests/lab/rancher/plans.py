@@ -78,7 +78,7 @@ def render(world, plane, machine, server, sent):
     return {
         "files": [{"path": path, "content": base64.b64encode(text.encode()).decode()} for path, text in files.items()],
         "instructions": [install, SNAPSHOT] if snapshot else [install],
-        "probes": {name: {"httpGet": probe} for name, probe in _probes(machine).items()},
+        "probes": {name: {"httpGet": probe} for name, probe in _probes(world, machine).items()},
     }
 
 
@@ -186,13 +186,14 @@ def _cluster_agent(world, spec, machine):
     return CLUSTER_AGENT % {name: json.dumps(value) for name, value in fields.items()}
 
 
-def _probes(machine):
-    probes = {"kubelet": {"url": "http://127.0.0.1:10248/healthz"}}
+def _probes(world, machine):
+    host = "127.0.0.1" if world.release.has_rke1 else "localhost"
+    probes = {"kubelet": {"url": f"http://{host}:10248/healthz"}}
     if label(machine, ETCD):
-        probes["etcd"] = {"url": "http://127.0.0.1:2381/health"}
+        probes["etcd"] = {"url": f"http://{host}:2381/health"}
     if label(machine, CONTROL_PLANE):
         login = {"clientCert": f"{TLS}/client-kube-apiserver.crt", "clientKey": f"{TLS}/client-kube-apiserver.key"}
-        probes["kube-apiserver"] = {"url": "https://127.0.0.1:6443/readyz", "caCert": f"{TLS}/server-ca.crt", **login}
+        probes["kube-apiserver"] = {"url": f"https://{host}:6443/readyz", "caCert": f"{TLS}/server-ca.crt", **login}
         for name, port in SECURE_PORTS.items():
-            probes[name] = {"url": f"https://127.0.0.1:{port}/healthz", "caCert": f"{TLS}/{name}/{name}.crt"}
+            probes[name] = {"url": f"https://{host}:{port}/healthz", "caCert": f"{TLS}/{name}/{name}.crt"}
     return probes
