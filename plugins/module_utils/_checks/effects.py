@@ -10,13 +10,13 @@ from .._core.documents import Document
 from .._core.findings import INFO, WARNING, Finding
 from .._payloads.cni import PLUGINS
 from .._payloads.machine import DRIVER_DEFAULTS, REVISION_KEY, changed_fields
+from .._payloads.provisioned_cluster import POOLS_PATH
 from .._spec.model import RKE2, Pool, Spec
 from .costs import BY_DRIVER_FIELD, COSTS, EVERY_VM, Cost
 from .live_settings import matches
 from .protections import Holds, holds_of
 from .wording import from_to, listed
 
-_POOLS = ("spec", "rkeConfig", "machinePools")
 _CNI_CHARTS = {f"rke2-{name}" for name in PLUGINS[RKE2]}
 _MTU_FIELDS = {"mtu", "MTU", "vethuMTU", "flannel-conf"}
 
@@ -36,7 +36,7 @@ def _effect(changed: Sequence[Difference], restarting: Iterable[Cost]) -> str:
 
 def _in_staying_pools(changed: Sequence[Difference]) -> list[Difference]:
     """Without the fields of pools that come or go."""
-    passing = {path[:4] for path, old, new in changed if path[:3] == _POOLS and path[4:] == ("name",)}
+    passing = {path[:4] for path, old, new in changed if path[:3] == POOLS_PATH and path[4:] == ("name",)}
     return [item for item in changed if item[0][:4] not in passing]
 
 
@@ -67,7 +67,7 @@ def _guest_changes(old: Holds, new: Holds) -> list[str]:
 
 def registration_findings(cluster: str, changed: Sequence[Difference]) -> Iterator[Finding]:
     for path, _old, new in _in_staying_pools(changed):
-        if path[:3] == _POOLS and (path[4] == "taints" or (path[4] == "labels" and new is None)):
+        if path[:3] == POOLS_PATH and (path[4] == "taints" or (path[4] == "labels" and new is None)):
             message = (
                 "A node takes taints only when it joins, and keeps a label that was removed; present nodes stay so."
             )

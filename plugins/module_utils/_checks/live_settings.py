@@ -78,14 +78,18 @@ def hosts(cluster: Document) -> list[str]:
     return _HOSTS_LINE.findall("".join([json.dumps(chart), *filter(_is_corefile, _manifests(cluster))]))
 
 
-def hardening(cluster: Document) -> list[str]:
-    """What only overrides set, and a cluster depends on."""
+def _argument(cluster: Document, name: str) -> list[Any]:
+    """For all nodes, and for those that a selector picks, which is how the UI sets some."""
     config = dig(cluster, "spec", "rkeConfig")
     selected = (dig(entry, "config") for entry in dig(config, "machineSelectorConfig", default=[]))
-    arguments = [dig(config, "machineGlobalConfig"), *selected]
+    return [dig(item, name) for item in (dig(config, "machineGlobalConfig"), *selected)]
+
+
+def hardening(cluster: Document) -> list[str]:
+    """What only overrides set, and a cluster depends on."""
     return [
         *(path.rpartition(".")[2] for path in _fields(cluster, _HARDENING)),
-        *(name for name in _HARDENING_ARGUMENTS if any(dig(item, name) for item in arguments)),
+        *(name for name in _HARDENING_ARGUMENTS if any(_argument(cluster, name))),
         *([] if all(map(_is_corefile, _manifests(cluster))) else ["manifests"]),
     ]
 
@@ -128,12 +132,8 @@ def encryption(cluster: Document) -> list[str]:
 
 
 def cloud_provider(cluster: Document) -> list[str]:
-    config = dig(cluster, "spec", "rkeConfig")
-    selected = [dig(entry, "config") for entry in dig(config, "machineSelectorConfig", default=[])]  # as the UI does
-    names = [dig(item, "cloud-provider-name") for item in (dig(config, "machineGlobalConfig"), *selected)]
-    return (
-        ["on"] if "rancher-vsphere" in names or dig(cluster, RKE_CONFIG, "cloudProvider", "name") == "vsphere" else []
-    )
+    is_in_tree = dig(cluster, RKE_CONFIG, "cloudProvider", "name") == "vsphere"
+    return ["on"] if is_in_tree or "rancher-vsphere" in _argument(cluster, "cloud-provider-name") else []
 
 
 def closed_api(cluster: Document) -> list[str]:

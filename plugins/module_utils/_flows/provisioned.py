@@ -33,7 +33,7 @@ from .._core.findings import Finding
 from .._core.health import Health
 from .._core.marks import OWNER_LABEL, slow_hash
 from .._payloads import logins, provisioned_cluster
-from .._payloads.provisioned_cluster import ROLE_FIELDS, References
+from .._payloads.provisioned_cluster import POOLS_PATH, ROLE_FIELDS, References
 from .._rancher.health import CLUSTER_LABEL, MACHINE_POOL_LABEL, machine_pools, provisioned_health, vms_of
 from .._rancher.stores import KubeStore
 from .._spec.model import K3S, RKE1, RKE2, Pool
@@ -43,7 +43,6 @@ from .pool_configs import PoolConfig, config_name, pool_config
 from .snapshots import snapshot_provisioned
 from .waiting import Waiter
 
-_POOLS = ("spec", "rkeConfig", "machinePools")
 _NODE_FIELDS = {"labels": "labels", "taints": "taints", "drainBeforeDelete": "drain"}
 
 
@@ -88,7 +87,7 @@ class ProvisionedBuilder(Builder):
             )
             for pool in self._counted
         }
-        owned = dig(mark.fields, *_POOLS, default={})
+        owned = dig(mark.fields, *POOLS_PATH, default={})
         self._relabelled = {pool.name: self._relabelling(pool, live_pools.get(pool.name)) for pool in self._counted}
         self.pools = {
             pool: LivePool(
@@ -107,7 +106,7 @@ class ProvisionedBuilder(Builder):
         """The pool's changed settings for which only an old Rancher replaces VMs."""
         if live is None:
             return []
-        owned = dig(self.mark.fields, *_POOLS, pool.name, default={})
+        owned = dig(self.mark.fields, *POOLS_PATH, pool.name, default={})
         target = converge(live, provisioned_cluster.machine_pool(pool, "", 0), owned)
         changed = {_NODE_FIELDS.get(path[0], "") for path, old, new in differences(live, target)}
         changed -= {""} if names_drain(self.spec, pool.name, self.mark.holds) else {"", "drain"}
@@ -235,7 +234,7 @@ class ProvisionedBuilder(Builder):
             if name not in self._wanted and self.pools[name].ours and not step.removes(name):
                 count, counts[name] = step.count(name, None, self.pools[name])
                 guests[name] = mark.guests.get(name, "")
-                ours = dig(mark.fields, *_POOLS, name)
+                ours = dig(mark.fields, *POOLS_PATH, name)
                 pools.append({**{key: settings[key] for key in ours if key in settings}, "quantity": count})
 
         retention = needs_s3_retention(spec, self.version) and passes_s3_retention(self.server.version)
@@ -269,9 +268,9 @@ class ProvisionedBuilder(Builder):
     def _pool_fields_to_leave(self, step: Step) -> Iterator[Path]:
         for name in set(self._wanted) & set(self.pools):
             if not names_drain(self.spec, name, self.mark.holds):
-                yield (*_POOLS, name, "drainBeforeDelete")
+                yield (*POOLS_PATH, name, "drainBeforeDelete")
             if self._relabelled.get(name) and not step.move(name, REPLACE):
-                yield from ((*_POOLS, name, field) for field in _NODE_FIELDS)
+                yield from ((*POOLS_PATH, name, field) for field in _NODE_FIELDS)
 
     def _hold_back(self, engine: Engine, step: Step) -> set[str]:
         """The keys to leave out of this write. A preview shows the end of the run, so it leaves out fewer."""

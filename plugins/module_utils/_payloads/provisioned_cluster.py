@@ -16,6 +16,7 @@ from .ranges import cluster_dns_address
 from .tolerations import if_tainted, taint_keys
 
 MACHINE_CONFIG_KIND = "VmwarevsphereConfig"
+POOLS_PATH = ("spec", "rkeConfig", "machinePools")
 ROLE_FIELDS = {"etcd": "etcdRole", "controlplane": "controlPlaneRole", "worker": "workerRole"}
 
 
