@@ -89,6 +89,15 @@ def test_each_rancher_has_its_own_hosted_cloud_config(rancher_211, vcsim, tmp_pa
         assert first.startswith("#cloud-config")
 
 
+def test_a_cloud_config_that_the_caller_published_keeps_the_clusters_name(site_211):
+    guest = {"flavor": "rancheros", "server": "files1", "base_url": "http://127.0.0.1:9/drover"}
+    place = PLACEMENT | {"template": None, "iso_url": "http://127.0.0.1:9/rancheros-vmware.iso"}
+    file = cluster_file(distribution="rke1", guest=guest, vsphere=place, network={"node_cidrs": ["127.0.0.0/8"]})
+    site_211.rancher.hold("rke1-nodes")
+    site_211.create(file, cloud_config_url=f"{guest['base_url']}/0123", wait=False)
+    assert site_211.destroy(file, check=True)["hosting"]["name"] == "prod"
+
+
 def run_with_vms(rancher, token, vcsim, file, state, **params):
     """The calls of `create` and `destroy` for cloned VMs, up to the first that fails."""
     site = Site(rancher, {"vcenter_host": vcsim.host, "vcenter_port": vcsim.port, "rancher_token": token})

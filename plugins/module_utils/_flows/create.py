@@ -54,6 +54,8 @@ def create(task: Task) -> Result:
         raise Refused([not_previewed(spec.name)], name=spec.name)
 
     builder = _builder(task, spec)
+    if isinstance(builder, Rke1Builder):
+        builder.is_hosted_by_role = params["defer_hosted"]
     builder.observe()
     # Once more, now that the addresses of Rancher and vCenter are known.
     findings = [*judge(rules, Facts(spec, builder.endpoints), skip).findings, *linted]

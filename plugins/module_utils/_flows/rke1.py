@@ -63,6 +63,7 @@ def hosted_name(server: Server, name: str, cluster: Document | None) -> str:
 
 class Rke1Builder(Builder):
     store: NormanStore
+    is_hosted_by_role = False  # else the caller has published the cloud-config, under the cluster's bare name
 
     def observe(self) -> None:
         server, name = self.server, self.spec.name
@@ -144,7 +145,7 @@ class Rke1Builder(Builder):
         credential = self._vsphere_credential(engine, in_use)
         templates = {pool.name: self._template(engine, pool, credential, ours) for pool in self._counted}
         holds = self.mark.holds
-        hosted = {HOSTED: [hosted_name(server, spec.name, self.cluster)]} if spec.guest.flavor == RANCHEROS else {}
+        hosted = {HOSTED: [self._hosted_name()]} if spec.guest.flavor == RANCHEROS else {}
         wanted = Wanted(self._payload(), nodes=step.nodes, holds=self._holds(step) | hosted, effect=rke1_effect)
         cluster = engine.ensure(self.store, self.cluster, wanted)
         if not engine.preview:
@@ -172,6 +173,10 @@ class Rke1Builder(Builder):
         if not step.later:
             self._prune(engine, [item for item in ours if item["id"] not in used])
             self._prune_credentials(engine, {credential})
+
+    def _hosted_name(self) -> str:
+        name = self.spec.name
+        return hosted_name(self.server, name, self.cluster) if self.cluster or self.is_hosted_by_role else name
 
     def _retire(self, engine: Engine, step: Step, name: str) -> bool:
         """Shrink or remove a pool that left the file, as far as this step goes. True once it is removed."""
