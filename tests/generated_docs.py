@@ -6,13 +6,14 @@ import re
 
 import yaml
 
-from plugins.module_utils._causes.catalogue import CAUSES
-from plugins.module_utils._checks import catalogue, eks_catalogue, node_catalogue
-from plugins.module_utils._checks.costs import COSTS
-from plugins.module_utils._checks.facts_vcenter import Disk, PoolFacts, Template
-from plugins.module_utils._checks.judge import Skip, judge
-from plugins.module_utils._checks.vsphere_orders import CLONE, FROM_ISO, FROM_LIBRARY, Order
-from plugins.module_utils._checks.vsphere_privileges import NEEDS
+from plugins.module_utils._diagnose.causes.catalogue import CAUSES
+from plugins.module_utils._preflight import catalogue, eks_catalogue
+from plugins.module_utils._preflight.node_checks import catalogue as node_catalogue
+from plugins.module_utils._reconcile.settings.costs import COSTS
+from plugins.module_utils._rule_engine.judge import Skip, judge
+from plugins.module_utils._vsphere.placement.facts import Disk, PoolFacts, Template
+from plugins.module_utils._vsphere.placement.orders import CLONE, FROM_ISO, FROM_LIBRARY, Order
+from plugins.module_utils._vsphere.placement.privileges import NEEDS
 from plugins.plugin_utils._action import finding_text
 from tests.support.ansible import module
 from tests.support.checkout import ROOT

@@ -9,10 +9,10 @@ from typing import Any
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.plugins.action import ActionBase
 
+from ..module_utils._cloud_config.server.fetch_back import FetchBack
+from ..module_utils._cloud_config.server.options import ARGUMENT_SPEC
 from ..module_utils._core.errors import DroverError
 from ..module_utils._core.runner import without_document_no_log
-from ..module_utils._node.hosting.fetch_back import FetchBack
-from ..module_utils._node.hosting.options import ARGUMENT_SPEC
 from ..plugin_utils._failures import hide_source
 
 

@@ -19,19 +19,19 @@ from typing import Any
 
 from ansible.errors import AnsibleActionFail, AnsibleConnectionFailure
 
-from ..module_utils._checks.facts import NOT_PROBED, Facts
-from ..module_utils._checks.facts_nodes import Crossing, Node, NodeFacts, Survey
-from ..module_utils._checks.judge import Skip
-from ..module_utils._checks.node_state import cluster_address
-from ..module_utils._checks.path_plan import Part, plan
+from ..module_utils._core.dataclass_json import flatten, revive
 from ..module_utils._core.documents import Document
 from ..module_utils._core.errors import DroverError, InputError
 from ..module_utils._core.masking import Masker
-from ..module_utils._core.records import flatten, revive
-from ..module_utils._flows import path_check
-from ..module_utils._flows.cluster_file import load_cluster
-from ..module_utils._flows.node_check import NODE, PATH, Order, hosts_of, survey_options, verdict_on
-from ..module_utils._payloads.node_needs import roles_of
+from ..module_utils._node.needs import roles_of
+from ..module_utils._node.survey.facts import Crossing, Node, NodeFacts, Survey
+from ..module_utils._preflight.node_checks import path_check
+from ..module_utils._preflight.node_checks.node_state import cluster_address
+from ..module_utils._preflight.node_checks.path_plan import Part, plan
+from ..module_utils._preflight.node_checks.run import NODE, PATH, Order, hosts_of, survey_options, verdict_on
+from ..module_utils._rule_engine.facts import NOT_PROBED, Facts
+from ..module_utils._rule_engine.judge import Skip
+from ..module_utils._spec.cluster_file import load_cluster
 from ..plugin_utils._action import ReportingAction
 from ..plugin_utils._controller import search_folders
 from ..plugin_utils._failures import hide_source

@@ -13,7 +13,7 @@ from ..module_utils._core.errors import DroverError, InputError
 from ..module_utils._core.masking import Masker, secrets_in
 from ..module_utils._core.progress import Progress
 from ..module_utils._core.runner import Result, Task
-from ..module_utils._flows.join import JOIN_OPTIONS, join
+from ..module_utils._own_nodes.join import JOIN_OPTIONS, join
 from ..plugin_utils._action import ReportingAction
 from ..plugin_utils._node_python import NamesOldPython
 

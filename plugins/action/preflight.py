@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..module_utils._core.errors import DroverError
-from ..module_utils._flows.cluster_file import CA_OPTIONS
+from ..module_utils._spec.cluster_file import CA_OPTIONS
 from ..plugin_utils._action import ReportingAction
 from ..plugin_utils._in_process import module_would_run_like_this_process, run_without_module
 
@@ -32,7 +32,7 @@ class ActionModule(ReportingAction):
     def _executed(self, arguments: dict[str, Any], variables: dict[str, Any]) -> dict[str, Any]:
         result = None
         if module_would_run_like_this_process(self, variables):
-            from ..module_utils._flows.preflight import EITHER, PREFLIGHT_OPTIONS, VERBATIM, preflight
+            from ..module_utils._preflight.run import EITHER, PREFLIGHT_OPTIONS, VERBATIM, preflight
 
             result = run_without_module(self, arguments, PREFLIGHT_OPTIONS, preflight, VERBATIM, **EITHER)
         return result or super()._executed(arguments, variables)
@@ -56,7 +56,7 @@ class ActionModule(ReportingAction):
 def _bring_logins(arguments: dict[str, Any], entries: Mapping[str, Any]) -> None:
     """The logins and CA files are on the controller, where AWX puts them, and not on a delegate."""
     # Imported late: it brings in the whole client, which a task that is skipped has no use for.
-    from ..module_utils._flows.preflight_requests import CLUSTER_OPTIONS
+    from ..module_utils._preflight.requests import CLUSTER_OPTIONS
 
     for name, option in CLUSTER_OPTIONS.items():
         variable = option["fallback"][1][0] if "fallback" in option else ""

@@ -19,7 +19,7 @@ class ActionModule(normal.ActionModule):
         with tethered(self):
             if module_would_run_like_this_process(self, task_vars or {}):
                 # Imported late: a task that is skipped has no use for pyvmomi.
-                from ..module_utils._flows.guestinfo import ENSURE_OPTIONS, VERBATIM, ensure
+                from ..module_utils._guestinfo.run import ENSURE_OPTIONS, VERBATIM, ensure
 
                 result = run_without_module(self, self._task.args, ENSURE_OPTIONS, ensure, VERBATIM)
             return result or super().run(tmp, task_vars)

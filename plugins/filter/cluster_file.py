@@ -14,11 +14,11 @@ from ansible.errors import AnsibleError
 from jinja2 import Undefined, pass_context
 from jinja2.runtime import Context
 
+from ..module_utils._cloud_config.render.cloud_config import render, user_secrets
 from ..module_utils._core.errors import DroverError, InputError
 from ..module_utils._core.masking import Masker
-from ..module_utils._flows.cluster_file import hosting, load_cluster
-from ..module_utils._guest.render.cloud_config import render, user_secrets
-from ..module_utils._payloads.node_needs import needs
+from ..module_utils._node.needs import needs
+from ..module_utils._spec.cluster_file import hosting, load_cluster
 from ..module_utils._spec.model import Endpoints, Spec
 from ..module_utils._spec.no_proxy import derive_no_proxy, proxy_environment
 from ..plugin_utils._controller import search_folders

@@ -100,10 +100,10 @@ from ansible.release import __version__ as core_version
 from ..module_utils._core.documents import Document
 from ..module_utils._core.errors import DroverError, InputError, MissingLibrary, naming
 from ..module_utils._core.masking import Masker
-from ..module_utils._flows.node_listing import list_nodes
+from ..module_utils._operations.node_listing import list_nodes
 from ..module_utils._rancher.client import Client
 from ..module_utils._rancher.server import Server
-from ..module_utils._spec import values
+from ..module_utils._spec.readers import values
 
 _CACHE_FORMAT = 1
 _TEMPLATES_ANY_TEXT = tuple(map(int, core_version.split(".")[:2])) < (2, 19)

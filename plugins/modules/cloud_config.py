@@ -97,9 +97,9 @@ dest:
   type: str
 """
 
+from ..module_utils._cloud_config.run import VERBATIM, render_cloud_config
 from ..module_utils._core.environment import from_env
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.cloud_config import VERBATIM, render_cloud_config
 
 
 def main() -> None:

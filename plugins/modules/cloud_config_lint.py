@@ -103,8 +103,8 @@ findings:
       type: str
 """
 
+from ..module_utils._cloud_config.lint_source import lint_cloud_config
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.lint import lint_cloud_config
 
 
 def main() -> None:

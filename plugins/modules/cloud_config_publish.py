@@ -143,9 +143,9 @@ dir:
   sample: /var/lib/drover-cloud-config
 """
 
+from ..module_utils._cloud_config.server.options import ARGUMENT_SPEC
+from ..module_utils._cloud_config.server.publish import publish
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._node.hosting.options import ARGUMENT_SPEC
-from ..module_utils._node.hosting.publish import publish
 from ..module_utils._node.machine import Machine
 
 

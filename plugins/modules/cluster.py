@@ -182,15 +182,15 @@ findings:
 
 from ..module_utils._core.environment import from_env
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import (
+from ..module_utils._operations.create import PLAN_OPTIONS, create
+from ..module_utils._operations.destroy import destroy
+from ..module_utils._rancher.connection import (
     AWS_OPTIONS,
     RANCHER_OPTIONS,
     VCENTER_OPTIONS,
     VCENTER_TRUST_OPTIONS,
     WAIT_OPTIONS,
 )
-from ..module_utils._flows.create import PLAN_OPTIONS, create
-from ..module_utils._flows.destroy import destroy
 
 
 def main() -> None:

@@ -89,8 +89,8 @@ rke1_objects:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.cluster_info import cluster_info
-from ..module_utils._flows.connection import RANCHER_OPTIONS
+from ..module_utils._operations.cluster_info import cluster_info
+from ..module_utils._rancher.connection import RANCHER_OPTIONS
 
 
 def main() -> None:

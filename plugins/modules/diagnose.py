@@ -144,8 +144,8 @@ bundle_summary:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
-from ..module_utils._flows.diagnose import diagnose_any
+from ..module_utils._diagnose.run import diagnose_any
+from ..module_utils._rancher.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
 
 
 def main() -> None:

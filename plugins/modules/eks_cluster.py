@@ -114,9 +114,9 @@ findings:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import AWS_OPTIONS, RANCHER_OPTIONS, WAIT_OPTIONS
-from ..module_utils._flows.create import PLAN_OPTIONS
-from ..module_utils._flows.eks_cluster import manage_eks_cluster
+from ..module_utils._operations.create import PLAN_OPTIONS
+from ..module_utils._operations.eks_cluster import manage_eks_cluster
+from ..module_utils._rancher.connection import AWS_OPTIONS, RANCHER_OPTIONS, WAIT_OPTIONS
 
 
 def main() -> None:

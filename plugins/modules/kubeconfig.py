@@ -60,8 +60,8 @@ revoked:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import RANCHER_OPTIONS, WAIT_OPTIONS
-from ..module_utils._flows.kubeconfig import ensure_kubeconfig
+from ..module_utils._operations.kubeconfig import ensure_kubeconfig
+from ..module_utils._rancher.connection import RANCHER_OPTIONS, WAIT_OPTIONS
 
 
 def main() -> None:

@@ -52,9 +52,9 @@ findings:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import RANCHER_OPTIONS
-from ..module_utils._flows.machine_objects import MACHINE_OPTIONS, sync_machine_configs
-from ..module_utils._flows.objects import OBJECT_OPTIONS, manage
+from ..module_utils._operations.machine_objects import MACHINE_OPTIONS, sync_machine_configs
+from ..module_utils._rancher.connection import RANCHER_OPTIONS
+from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
 
 
 def main() -> None:

@@ -152,9 +152,9 @@ openings:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._node.prepare.firewall import ensure_firewall
-from ..module_utils._payloads.ports import PROTOCOL_NUMBERS
-from ..module_utils._spec.pool_values import ROLES
+from ..module_utils._node.firewall.apply import ensure_firewall
+from ..module_utils._spec.ports import PROTOCOL_NUMBERS
+from ..module_utils._spec.readers.pool_values import ROLES
 
 
 def main() -> None:

@@ -136,7 +136,7 @@ arrivals:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.node_path import node_path
+from ..module_utils._node.path.run import node_path
 
 PORT = {
     "protocol": {"type": "str", "required": True, "choices": ["tcp", "udp", "icmp", "ipip", "esp"]},

@@ -91,9 +91,9 @@ findings:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import RANCHER_OPTIONS
-from ..module_utils._flows.node_pools import sync_node_pools
-from ..module_utils._flows.objects import OBJECT_OPTIONS, manage
+from ..module_utils._rancher.connection import RANCHER_OPTIONS
+from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
+from ..module_utils._rke1.node_pools import sync_node_pools
 
 
 def main() -> None:

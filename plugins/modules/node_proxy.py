@@ -141,9 +141,9 @@ overridden_by:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._guest.proxy_files import CONSUMERS
 from ..module_utils._node.guard import GUARD_OPTION
-from ..module_utils._node.proxy import VERBATIM, ensure_proxy
+from ..module_utils._node.proxy.apply import VERBATIM, ensure_proxy
+from ..module_utils._node.proxy.files import CONSUMERS
 
 
 def main() -> None:

@@ -93,7 +93,7 @@ survey:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.node_survey import survey_node
+from ..module_utils._node.survey.run import survey_node
 
 SERVER = {
     "url": {"type": "str", "required": True},

@@ -95,7 +95,7 @@ clusters:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.preflight import EITHER, PREFLIGHT_OPTIONS, VERBATIM, preflight
+from ..module_utils._preflight.run import EITHER, PREFLIGHT_OPTIONS, VERBATIM, preflight
 
 
 def main() -> None:

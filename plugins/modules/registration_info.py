@@ -57,8 +57,8 @@ registration:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.connection import RANCHER_OPTIONS, WAIT_OPTIONS
-from ..module_utils._flows.registration import registration_info
+from ..module_utils._own_nodes.registration import registration_info
+from ..module_utils._rancher.connection import RANCHER_OPTIONS, WAIT_OPTIONS
 
 
 def main() -> None:

@@ -212,7 +212,7 @@ findings:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.guestinfo import ENSURE_OPTIONS, VERBATIM, ensure
+from ..module_utils._guestinfo.run import ENSURE_OPTIONS, VERBATIM, ensure
 
 
 def main() -> None:

@@ -109,7 +109,7 @@ findings:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.guestinfo import gather
+from ..module_utils._guestinfo.run import gather
 from ..module_utils._vsphere.options import vcenter_options
 
 

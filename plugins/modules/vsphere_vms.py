@@ -241,7 +241,7 @@ findings:
 
 from ..module_utils._core.environment import from_env
 from ..module_utils._core.runner import DiscreetModule, run
-from ..module_utils._flows.vms import ensure
+from ..module_utils._own_nodes.vms.run import ensure
 from ..module_utils._vsphere.options import login_options
 
 

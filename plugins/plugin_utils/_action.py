@@ -16,7 +16,7 @@ from ansible.utils.display import Display
 from ..module_utils._core.documents import dig
 from ..module_utils._core.errors import DroverError
 from ..module_utils._core.progress import PROGRESS_VARIABLE
-from ..module_utils._flows.cluster_file import CA_OPTIONS, find_file, with_file_inlined
+from ..module_utils._spec.cluster_file import CA_OPTIONS, find_file, with_file_inlined
 from ._controller import search_folders
 from ._failures import hide_source
 from ._tether import environment, tethered

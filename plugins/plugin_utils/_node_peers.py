@@ -7,7 +7,7 @@ from typing import Any
 
 from ansible.errors import AnsibleError
 
-from ..module_utils._payloads import node_needs
+from ..module_utils._node import needs
 from ..module_utils._spec.model import Pool, Spec
 
 Variable = Callable[[str], Any]
@@ -16,9 +16,7 @@ _REPORT = "__node_report"
 
 
 def own_pool(spec: Spec, variable: Variable, named: str) -> Pool | None:
-    return node_needs.pool_of(
-        spec, str(variable("inventory_hostname")), ["all", *(variable("group_names") or ())], named
-    )
+    return needs.pool_of(spec, str(variable("inventory_hostname")), ["all", *(variable("group_names") or ())], named)
 
 
 def peers(spec: Spec, variable: Variable, listed: Iterable[str]) -> list[dict[str, Any]]:
@@ -26,7 +24,7 @@ def peers(spec: Spec, variable: Variable, listed: Iterable[str]) -> list[dict[st
     hostvars, groups = variable("hostvars"), variable("groups")
     pooled = {name: pool for pool in spec.pools if pool.group for name in groups.get(pool.group, ())}
     by_name = {pool.name: pool for pool in spec.pools}
-    found = node_needs.vm_peers(spec)
+    found = needs.vm_peers(spec)
     vms = {peer["name"] for peer in found}
     me = str(variable("inventory_hostname"))
     for name in dict.fromkeys([*listed, *pooled]):
@@ -34,14 +32,14 @@ def peers(spec: Spec, variable: Variable, listed: Iterable[str]) -> list[dict[st
         dialled = str(_get(theirs, "ansible_host") or name)
         if report := _get(theirs, _REPORT):
             if report["cluster"] == spec.name:
-                addresses = node_needs.cluster_addresses(spec, report["addresses"], dialled)
-                found.append(node_needs.peer(name, report["roles"], addresses or [dialled]))
+                addresses = needs.cluster_addresses(spec, report["addresses"], dialled)
+                found.append(needs.peer(name, report["roles"], addresses or [dialled]))
         elif name in pooled:
-            found.append(node_needs.peer(name, node_needs.roles_of(pooled[name]), [dialled]))
+            found.append(needs.peer(name, needs.roles_of(pooled[name]), [dialled]))
         elif name not in vms and not _is_of_another_cluster(spec, theirs):
             pool = by_name.get(_get(theirs, "node_pool"))
             if pool or (me not in pooled and me not in vms):  # where pools name their hosts, the others are strangers
-                found.append(node_needs.peer(name, node_needs.roles_of(pool), [dialled]))
+                found.append(needs.peer(name, needs.roles_of(pool), [dialled]))
     return found
 
 

@@ -5,7 +5,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from plugins.module_utils._causes.catalogue import CAUSES
+from plugins.module_utils._diagnose.causes.catalogue import CAUSES
 from tests.bench.timing import Row, at_most, medians, timed
 from tests.support.checkout import ROOT
 

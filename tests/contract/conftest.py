@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from plugins.module_utils._core import marks
+from plugins.module_utils._rancher import marks
 from tests.contract import recording
 from tests.contract.api import Api
 from tests.contract.target import Cluster, Target

@@ -6,7 +6,7 @@ import uuid
 import pytest
 import requests
 
-from plugins.module_utils._payloads.node_labels import identity_labels
+from plugins.module_utils._rancher.node_labels import identity_labels
 from tests.contract.api import PATIENCE, RKE
 from tests.contract.target import Cluster
 from tests.support.hosts import own_file

@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.module_utils._payloads.machine import DRIVER_DEFAULTS
+from plugins.module_utils._vsphere.driver import DRIVER_DEFAULTS
 from tests.contract.api import CONFIGS, PLANES, TEMPLATES, condition
 from tests.support.site import PROXIED
 

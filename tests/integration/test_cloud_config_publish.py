@@ -11,10 +11,10 @@ from urllib.parse import urlsplit
 import pytest
 import trustme
 
-from plugins.module_utils._node.hosting import publish as hosting
-from plugins.module_utils._node.hosting import service as hosting_service
-from plugins.module_utils._node.hosting.fetch_back import FetchBack
-from plugins.module_utils._node.hosting.options import ARGUMENT_SPEC
+from plugins.module_utils._cloud_config.server import publish as hosting
+from plugins.module_utils._cloud_config.server import service as hosting_service
+from plugins.module_utils._cloud_config.server.fetch_back import FetchBack
+from plugins.module_utils._cloud_config.server.options import ARGUMENT_SPEC
 from tests.support import needs
 from tests.support.ansible import module
 from tests.support.hosting import CONTENT, NODE, PASSWORD, STRANGER, free_port, request, server_in

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from plugins.module_utils._flows import pool_configs
+from plugins.module_utils._cluster import pool_configs
 from tests.support.site import PROXIED, cluster_file, edit_pool, effects, ids
 
 

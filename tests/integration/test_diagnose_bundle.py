@@ -9,10 +9,10 @@ from dataclasses import replace
 import pytest
 from markdown_it import MarkdownIt
 
-from plugins.module_utils._causes.live import judge
-from plugins.module_utils._causes.live_state import ClusterState, Device, Node, Vm
-from plugins.module_utils._flows.bundle import Bundle, file_hints
-from plugins.module_utils._flows.bundle_summary import markdown
+from plugins.module_utils._diagnose.bundle import Bundle, file_hints
+from plugins.module_utils._diagnose.live.judge import judge
+from plugins.module_utils._diagnose.live.state import ClusterState, Device, Node, Vm
+from plugins.module_utils._diagnose.summary import markdown
 from plugins.module_utils._spec.parse import parse
 from tests.support import markers
 from tests.support.ansible import module

@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.module_utils._flows import waiting
+from plugins.module_utils._reconcile import waiting
 from plugins.module_utils._vsphere import retries
 from tests.support.hosts import Fleet, own_file
 from tests.support.journeys import without_waiting

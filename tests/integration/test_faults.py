@@ -3,9 +3,9 @@
 import pytest
 
 from plugins.module_utils._core.documents import dig
-from plugins.module_utils._flows import engine
 from plugins.module_utils._rancher.client import Client
 from plugins.module_utils._rancher.server import Server
+from plugins.module_utils._reconcile import engine
 from tests.support.journeys import JOURNEYS, Journey, first_file, without_waiting
 from tests.support.site import cluster_file, ids, passed
 

@@ -4,7 +4,7 @@ import itertools
 
 import pytest
 
-from plugins.module_utils._flows import engine
+from plugins.module_utils._reconcile import engine
 from tests.support.journeys import JOURNEYS, Journey, without_waiting
 from tests.support.site import passed
 

@@ -4,7 +4,7 @@ import functools
 import http.server
 import json
 
-from plugins.module_utils._guest.render.cloud_config import render
+from plugins.module_utils._cloud_config.render.cloud_config import render
 from plugins.module_utils._spec.model import Endpoints
 from tests.lab.nodes import plan, repository
 from tests.support.guest import own, spec_of

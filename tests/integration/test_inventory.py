@@ -6,7 +6,7 @@ import subprocess
 import pytest
 import yaml
 
-from plugins.module_utils._flows.node_listing import list_nodes
+from plugins.module_utils._operations.node_listing import list_nodes
 from plugins.module_utils._rancher.client import Client
 from plugins.module_utils._rancher.server import Server
 from tests.support import environments

@@ -5,7 +5,7 @@ import re
 
 import yaml
 
-from plugins.module_utils._guest.render.cloud_config import render
+from plugins.module_utils._cloud_config.render.cloud_config import render
 from plugins.module_utils._spec.model import Endpoints
 from tests.lab.nodes import plan
 from tests.support.guest import spec_of

@@ -6,10 +6,10 @@ from urllib.parse import urlsplit
 import pytest
 import trustme
 
-from plugins.module_utils._checks import facts_network as seen
-from plugins.module_utils._checks.facts_nodes import NOT_RANCHER, Resolver, Survey
-from plugins.module_utils._core.records import revive
+from plugins.module_utils._core.dataclass_json import revive
+from plugins.module_utils._node.survey.facts import NOT_RANCHER, Resolver, Survey
 from plugins.module_utils._web import dial
+from plugins.module_utils._web import facts as seen
 from tests.lab import fronts
 from tests.lab.squid import REGISTRY_NAME
 from tests.support.ansible import module

@@ -2,7 +2,7 @@
 
 import pytest
 
-from plugins.module_utils._guest.node_files import TRUST_STORES
+from plugins.module_utils._node.system_files import TRUST_STORES
 from plugins.module_utils._spec.no_proxy import derive_no_proxy
 from tests.support.ansible import module
 from tests.support.guest import ENDPOINTS, LOGIN, SITE, Node, settings_of, spec_of

@@ -9,7 +9,7 @@ import pytest
 import yaml
 from ansible.parsing.vault import VaultLib, VaultSecret
 
-from plugins.module_utils._checks.catalogue import RULES
+from plugins.module_utils._preflight.catalogue import RULES
 from tests.lab.processes import free_port
 from tests.support.ansible import module, playbook, tasks
 from tests.support.checkout import ROOT

@@ -6,11 +6,11 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import trustme
 
-from plugins.module_utils._checks.facts import Facts
-from plugins.module_utils._checks.facts_rancher import RancherFacts, Settings
-from plugins.module_utils._checks.judge import Skip, judge
-from plugins.module_utils._checks.rules import proxy_site
-from plugins.module_utils._flows.probe_network import probe_hosting, probe_proxies
+from plugins.module_utils._preflight.probes.network import probe_hosting, probe_proxies
+from plugins.module_utils._preflight.rules.network import proxy_site
+from plugins.module_utils._rancher.facts import RancherFacts, Settings
+from plugins.module_utils._rule_engine.facts import Facts
+from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._web import trust
 from tests.lab import fronts, squid

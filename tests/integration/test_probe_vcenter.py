@@ -11,7 +11,7 @@ import requests
 import yaml
 from pyVmomi import vim
 
-from plugins.module_utils._flows.probe_vcenter import probe_vcenter
+from plugins.module_utils._preflight.probes.vcenter import probe_vcenter
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._vsphere import properties
 from tests.lab import vcsim as simulator

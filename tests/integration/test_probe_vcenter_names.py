@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 
-from plugins.module_utils._vsphere import globs
+from plugins.module_utils._vsphere.placement import globs
 from tests.lab import vcsim as simulator
 from tests.lab.tools import MissingTool
 from tests.support.vcenter_probe import CLUSTER, Admin, brief, check, login_to, placed, verdicts, workers

@@ -10,7 +10,7 @@ import re
 import pytest
 
 from plugins.module_utils._core.documents import overlay
-from plugins.module_utils._core.marks import MARK_ANNOTATION
+from plugins.module_utils._rancher.marks import MARK_ANNOTATION
 from tests.support.ansible import module
 from tests.support.eks import eks_file
 from tests.support.guest import CA, KEY

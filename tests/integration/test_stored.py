@@ -5,7 +5,7 @@ import json
 import pytest
 
 from plugins.module_utils._core.documents import overlay
-from plugins.module_utils._guest.boot_report import has_probe
+from plugins.module_utils._guestinfo.boot_report import has_probe
 from tests.support.checkout import ROOT
 from tests.support.site import effects
 

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 import pytest
 import trustme
 
+from plugins.module_utils._cloud_config.server import fetch_back
 from plugins.module_utils._core.errors import DroverError
-from plugins.module_utils._node.hosting import fetch_back
 from plugins.module_utils._rancher.client import Client
-from plugins.module_utils._spec.proxy_url import parse_proxy_url
+from plugins.module_utils._spec.readers.proxy_url import parse_proxy_url
 from plugins.module_utils._web import dial
 from plugins.module_utils._web.fetch import fetch
 from tests.lab import fronts, squid

@@ -8,9 +8,8 @@ import sys
 import pytest
 from pyVmomi import vim
 
-from plugins.module_utils._flows import vm_ssh
-from plugins.module_utils._guest.host_keys import bare_key
-from plugins.module_utils._web import ssh_probe
+from plugins.module_utils._own_nodes.vms import ssh, ssh_probe
+from plugins.module_utils._own_nodes.vms.host_keys import bare_key
 from tests.lab.vcsim import finish
 from tests.support.ansible import module, tasks
 from tests.support.checkout import ROOT
@@ -550,7 +549,7 @@ def test_the_wait_for_ssh_shows_progress_and_ends_with_a_cause(vms, monkeypatch)
         quick["ssh_port"] = server.port
         assert "waiting for SSH on db-1" in vms.assert_settled(vm_file(), **quick)["progress"][0]
         monkeypatch.setattr(ssh_probe, "_host_keys", lambda *_: [KEY])
-        monkeypatch.setattr(vm_ssh, "_OTHER_KEY_SECONDS", 0)
+        monkeypatch.setattr(ssh, "_OTHER_KEY_SECONDS", 0)
         assert list(vms.refused(vm_file(), **quick)) == ["ssh/host-key-differs"]
         assert vms.run(vm_file(), skip=["ssh/host-key-differs"], **quick)["vms"][0]["host_key"] == ""
         # A successor that does not come up keeps the next VM from being replaced.

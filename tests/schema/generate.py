@@ -6,9 +6,10 @@ from pathlib import Path
 
 import yaml
 
-from plugins.module_utils._spec import eks_values, model, pool_values, values
-from plugins.module_utils._spec.no_proxy_entries import NoProxyReader
-from plugins.module_utils._spec.reading import ListOf, MapOf, Record, keys_of, mapping
+from plugins.module_utils._spec import model
+from plugins.module_utils._spec.readers import eks_values, pool_values, values
+from plugins.module_utils._spec.readers.no_proxy_entries import NoProxyReader
+from plugins.module_utils._spec.readers.reading import ListOf, MapOf, Record, keys_of, mapping
 from tests.support.checkout import ROOT
 
 PATH = "schemas/cluster-file.schema.json"

@@ -1,8 +1,8 @@
 """Short ways to ask the diagnosis about a log."""
 
-from plugins.module_utils._causes.diagnosis import diagnose
 from plugins.module_utils._core.masking import Masker
-from plugins.module_utils._flows.cluster_file import load_cluster
+from plugins.module_utils._diagnose.diagnosis import diagnose
+from plugins.module_utils._spec.cluster_file import load_cluster
 
 
 def spec_of(**cluster):

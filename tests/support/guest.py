@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from plugins.module_utils._guest.render.cloud_config import render
+from plugins.module_utils._cloud_config.render.cloud_config import render
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._spec.parse import parse
 from tests.support import needs

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from plugins.module_utils._node.hosting.service import Process
+from plugins.module_utils._cloud_config.server.service import Process
 from tests.support import needs
 from tests.support.ansible import module
 

@@ -11,7 +11,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from plugins.module_utils._core.errors import DroverError
 from plugins.module_utils._core.progress import Progress
 from plugins.module_utils._core.runner import Task
-from plugins.module_utils._flows.join import JOIN_OPTIONS, join
+from plugins.module_utils._own_nodes.join import JOIN_OPTIONS, join
 from tests.support.site import passed
 
 

@@ -11,9 +11,8 @@ from unittest import mock
 
 import yaml
 
-from plugins.module_utils._core import marks
-from plugins.module_utils._flows import engine, waiting
-from plugins.module_utils._rancher import client
+from plugins.module_utils._rancher import client, marks
+from plugins.module_utils._reconcile import engine, waiting
 from tests.support.site import PROXIED, Site, cluster_file, passed
 
 JOURNEYS = ("create", "update", "destroy")

@@ -2,7 +2,7 @@
 
 import os
 
-from plugins.module_utils._node.tree import Tree
+from plugins.module_utils._node.files.tree import Tree
 from tests.support.trees import plant
 
 

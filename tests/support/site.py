@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from plugins.module_utils._flows import engine
 from plugins.module_utils._rancher import client
+from plugins.module_utils._reconcile import engine
 from tests.support.ansible import module
 
 PLACEMENT = {

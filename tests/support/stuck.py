@@ -2,7 +2,7 @@
 
 from pyVmomi import vim
 
-from plugins.module_utils._guest.boot_report import REPORT_KEY
+from plugins.module_utils._guestinfo.boot_report import REPORT_KEY
 from tests.lab.vcsim import finish, inventory
 from tests.support.site import cluster_file, passed
 

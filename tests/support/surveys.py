@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from plugins.module_utils._checks import path_plan
-from plugins.module_utils._checks.facts_nodes import BLOCKED, OPEN, Address, Crossing, Node, NodeFacts, Resolver, Survey
+from plugins.module_utils._node.survey.facts import BLOCKED, OPEN, Address, Crossing, Node, NodeFacts, Resolver, Survey
+from plugins.module_utils._preflight.node_checks import path_plan
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._spec.parse import parse
-from plugins.module_utils._spec.pool_values import ROLES
+from plugins.module_utils._spec.readers.pool_values import ROLES
 from tests.support.site import cluster_file
 
 RANCHER = "rancher.example.com"

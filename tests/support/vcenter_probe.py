@@ -4,11 +4,11 @@ import functools
 
 from pyVmomi import vim
 
-from plugins.module_utils._checks.catalogue import RULES
-from plugins.module_utils._checks.facts import Facts
-from plugins.module_utils._checks.judge import Skip, judge
-from plugins.module_utils._checks.rule import VCENTER
-from plugins.module_utils._flows.probe_vcenter import probe_vcenter
+from plugins.module_utils._preflight.catalogue import RULES
+from plugins.module_utils._preflight.probes.vcenter import probe_vcenter
+from plugins.module_utils._rule_engine.facts import Facts
+from plugins.module_utils._rule_engine.judge import Skip, judge
+from plugins.module_utils._rule_engine.rule import VCENTER
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._vsphere.session import Login
 from tests.lab.vcsim import finish

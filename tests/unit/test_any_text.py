@@ -11,7 +11,7 @@ from plugins.module_utils._core.errors import DroverError
 from plugins.module_utils._core.runner import Task
 from plugins.module_utils._node.hosts import ensure_hosts
 from plugins.module_utils._spec.bypass import CLIENTS, bypasses
-from plugins.module_utils._spec.no_proxy_entries import portable_entries
+from plugins.module_utils._spec.readers.no_proxy_entries import portable_entries
 from tests.support import trees
 from tests.support.ansible import module
 from tests.support.fuzz import examples

@@ -5,7 +5,7 @@ import trustme
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._core.x509 import Certificate, read_certificate
+from plugins.module_utils._web.certificates import Certificate, read_certificate
 
 START, END = datetime(1999, 2, 3, 4, 5, 6, tzinfo=UTC), datetime(2051, 7, 8, tzinfo=UTC)  # DER's two forms of time
 NAMES = ("*.example.com", "10.1.2.3", "fd00::1")

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._core.changes import Change, as_diff
+from plugins.module_utils._cloud_config.own.secrets import own_secrets
 from plugins.module_utils._core.masking import MASK, Masker, is_secret_key, password_in_url, secrets_in
 from plugins.module_utils._core.text import shorten
-from plugins.module_utils._guest.render.own_secrets import own_secrets
+from plugins.module_utils._reconcile.changes import Change, as_diff
 from plugins.module_utils._spec.model import Guest
 from tests.support.ansible import module
 from tests.support.markers import leaks, secret, word

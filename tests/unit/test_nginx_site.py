@@ -1,7 +1,7 @@
 import pytest
 
+from plugins.module_utils._cloud_config.server.site import MAX_DOCUMENT_BYTES, Site, parse_documents, parse_route
 from plugins.module_utils._core.errors import InputError
-from plugins.module_utils._guest.nginx_site import MAX_DOCUMENT_BYTES, Site, parse_documents, parse_route
 
 TLS = {"tls_cert": "/c.pem", "tls_key": "/k.pem"}
 

@@ -6,17 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._checks.admission import cluster_address
-from plugins.module_utils._checks.hosts import Host, Named, loss_findings, pair
 from plugins.module_utils._core.errors import InputError, Refused
-from plugins.module_utils._core.health import CustomNode
-from plugins.module_utils._core.marks import MARK_ANNOTATION, read_mark
 from plugins.module_utils._node.agent_install import image_registry
 from plugins.module_utils._node.agent_state import last_errors
-from plugins.module_utils._payloads.node_labels import HOST_LABEL, host_label, identity_labels
+from plugins.module_utils._own_nodes.admission import cluster_address
+from plugins.module_utils._own_nodes.hosts import Host, Named, loss_findings, pair
+from plugins.module_utils._rancher.marks import MARK_ANNOTATION, read_mark
+from plugins.module_utils._rancher.members import CustomNode
+from plugins.module_utils._rancher.node_labels import HOST_LABEL, host_label, identity_labels
 from plugins.module_utils._spec.model import Network, Pool
 from plugins.module_utils._spec.parse import parse
-from plugins.module_utils._spec.pool_values import label_value
+from plugins.module_utils._spec.readers.pool_values import label_value
 from tests.support.ansible import module
 from tests.support.hosts import own_file
 

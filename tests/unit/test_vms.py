@@ -2,22 +2,22 @@ import socket
 
 import pytest
 
-from plugins.module_utils._checks.catalogue import VM_FILE_RULES
-from plugins.module_utils._checks.facts import Facts
-from plugins.module_utils._checks.facts_vms import POWERED_OFF, POWERED_ON, LiveVm
-from plugins.module_utils._checks.judge import Skip, judge
-from plugins.module_utils._checks.vm_plan import Item
+from plugins.module_utils._cloud_config.render.cloud_config import guest_findings
+from plugins.module_utils._cloud_config.vm_boot import shared_settings
 from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._core.masking import Masker
 from plugins.module_utils._core.progress import Progress
-from plugins.module_utils._flows import vm_ssh
-from plugins.module_utils._guest.host_keys import bare_key, public_half
-from plugins.module_utils._guest.render.cloud_config import guest_findings
-from plugins.module_utils._guest.vm_boot import shared_settings
-from plugins.module_utils._guest.vm_mark import VmMark, draft_name, drafted_for
+from plugins.module_utils._own_nodes.vms import ssh
+from plugins.module_utils._own_nodes.vms.facts import POWERED_OFF, POWERED_ON, LiveVm
+from plugins.module_utils._own_nodes.vms.host_keys import bare_key, public_half
+from plugins.module_utils._own_nodes.vms.plan import Item
+from plugins.module_utils._own_nodes.vms.ssh_probe import NOT_SSH, SILENT, Answer, probe_ssh
+from plugins.module_utils._preflight.catalogue import VM_FILE_RULES
+from plugins.module_utils._rule_engine.facts import Facts
+from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._spec.parse import parse
-from plugins.module_utils._web.ssh_probe import NOT_SSH, SILENT, Answer, probe_ssh
+from plugins.module_utils._vsphere.vm_mark import VmMark, draft_name, drafted_for
 from tests.support.site import PLACEMENT, cluster_file
 from tests.support.vms import KEY, vm_file
 
@@ -80,10 +80,10 @@ def test_a_host_key_cannot_bring_other_lines_into_known_hosts():
     ],
 )
 def test_a_silent_vm_is_explained_by_what_vcenter_sees(monkeypatch, address, seen, cause):
-    monkeypatch.setattr(vm_ssh, "probe_ssh", lambda *_: Answer(SILENT, "timed out"))
+    monkeypatch.setattr(ssh, "probe_ssh", lambda *_: Answer(SILENT, "timed out"))
     mark = VmMark("prod", "db-1", "u", addresses=[address])
     live = LiveVm("vm-1", "db-1", uuid="u", mark=mark, **{"power": POWERED_ON, "tools_running": True, **seen})
-    wait = vm_ssh.SshWait(Progress(Masker()), lambda items: None, 22, timeout=0, interval=1, pins_keys=True)
+    wait = ssh.SshWait(Progress(Masker()), lambda items: None, 22, timeout=0, interval=1, pins_keys=True)
     with pytest.raises(Refused) as refusal:
         wait.until_up([Item("db-1", live=live)])
     (finding,) = refusal.value.findings

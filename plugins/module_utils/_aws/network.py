@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from .._checks.facts_aws import Dns, Route, Subnet
 from .._core.documents import Document
+from .facts import Dns, Route, Subnet
 from .session import Account
 
 _TARGETS = (

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._checks.eks_stacks import Stack, with_first_failure
 from .._core.documents import Document
-from .._payloads.eks import launch_template_name, stack_names
+from .._eks.payloads import launch_template_name, stack_names
 from .session import Account, Denied
+from .stacks import Stack, with_first_failure
 
 
 def stacks(account: Account, cluster: str) -> tuple[Stack, ...]:

@@ -6,12 +6,12 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from .._checks import iam_policy
-from .._checks.facts_aws import Rights
-from .._checks.iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING, as_list
-from .._checks.rule import Unknown
 from .._core.documents import Document, dig
 from .._core.errors import InputError
+from .._rule_engine.rule import Unknown
+from . import iam_policy
+from .facts import Rights
+from .iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING, as_list
 from .session import Account, AwsError
 
 

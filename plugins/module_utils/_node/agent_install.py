@@ -23,7 +23,7 @@ from .._core.findings import ERROR, Finding
 from .._core.runner import Result, Task
 from .._core.text import shorten
 from .agent_state import CLUSTER_LABEL, agent_containers, last_errors
-from .proxy_login import variables_with_login
+from .proxy.login import variables_with_login
 
 _LARGEST_SCRIPT = 4 * 2**20
 _CURL_DISTRUSTS = 60

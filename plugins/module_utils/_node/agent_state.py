@@ -14,8 +14,8 @@ from urllib.parse import urlsplit
 
 from .._core.runner import Result, Task
 from .._core.text import shorten
-from .._guest.boot_report import MAX_LENGTH, REPORT_KEY
-from .tree import explained
+from .._guestinfo.boot_report import MAX_LENGTH, REPORT_KEY
+from .files.tree import explained
 
 CLUSTER_LABEL = "drover.rancher/cluster"  # on the container with which an RKE1 node registers
 _CONFIG = "/etc/rancher/agent"

@@ -10,15 +10,14 @@ from typing import Any
 
 from .._core.errors import InputError
 from .._core.runner import Result, Task
-from .._guest import hosts_file
-from .._guest.hosts_file import MARKERS
-from .._guest.proxy_files import DEBIAN, RHEL, SUSE
-from .._spec import values
-from . import system
-from .edits import Edit, carry_out, changes_for, open_edit, settings_differ
+from .._spec.readers import values
+from . import hosts_file, system
+from .files.edits import Edit, carry_out, changes_for, open_edit, settings_differ
+from .files.tree import Tree
 from .guard import refuse_unless_named
-from .owed import Owed
-from .tree import Tree
+from .hosts_file import MARKERS
+from .pending_restarts import Owed
+from .proxy.files import DEBIAN, RHEL, SUSE
 
 MAX_ENTRIES = 10_000
 Entries = dict[str, list[str]]

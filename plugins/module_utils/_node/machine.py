@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .._core.errors import DroverError
-from .._guest.node_files import APT_UPDATE, INSTALLERS
-from .proxy_login import variables_with_login
+from .proxy.login import variables_with_login
+from .system_files import APT_UPDATE, INSTALLERS
 
 
 @dataclass

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 
-from .._guest.proxy_files import DEBIAN, RHEL, SUSE
-from .tree import Tree
+from .files.tree import Tree
+from .proxy.files import DEBIAN, RHEL, SUSE
 
 _FAMILY_OF_ID = {
     **dict.fromkeys(("debian", "ubuntu"), DEBIAN),

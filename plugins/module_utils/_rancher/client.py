@@ -19,7 +19,7 @@ from urllib.parse import urlsplit
 from .._core.documents import Document
 from .._core.errors import InputError, MissingLibrary, naming
 from .._core.text import shorten
-from .._spec import values
+from .._spec.readers import values
 from .._web import sessions
 from .errors import AlreadyExists, Conflict, Forbidden, InUse, NotFound, RancherError, Unavailable
 

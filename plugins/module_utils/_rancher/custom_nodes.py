@@ -7,10 +7,10 @@ from abc import ABC, abstractmethod
 from dataclasses import asdict
 
 from .._core.documents import Document, dig, overlay
-from .._core.health import CustomNode
-from .._payloads.node_labels import POOL_LABEL
-from .._payloads.rke1 import RKE_CONFIG, ROLE_FIELDS
+from .._rke1.payloads import RKE_CONFIG, ROLE_FIELDS
 from .health import CLUSTER_LABEL, condition, machine_member, node_member, provisioned_verdict, rke1_verdict
+from .members import CustomNode
+from .node_labels import POOL_LABEL
 from .server import Server
 
 _ROLE_LABELS = {

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from .._core.compare import same
 from .._core.documents import Document, dig, overlay
-from .._core.health import Health, Member
-from .._payloads.machine import DRIVER_DEFAULTS
-from .._payloads.rke1 import RKE_CONFIG
+from .._rke1.payloads import RKE_CONFIG
+from .._vsphere.driver import DRIVER_DEFAULTS
+from .members import Health, Member
 from .server import Server
 
 CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"

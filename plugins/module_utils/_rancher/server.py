@@ -9,7 +9,7 @@ from functools import cached_property
 
 from .._core.compare import differences
 from .._core.documents import Document, dig
-from .._payloads.rke1 import RKE_CONFIG
+from .._rke1.payloads import RKE_CONFIG
 from .._spec.model import EKS, RKE1
 from .client import Client
 from .errors import AlreadyExists, Forbidden, NotFound, RancherError

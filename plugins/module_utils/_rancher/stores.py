@@ -11,9 +11,9 @@ from typing import ClassVar
 from urllib.parse import parse_qsl, quote, urlsplit
 
 from .._core.documents import Document, dig
-from .._core.marks import Mark, read_mark
 from .client import Client
 from .errors import Conflict, Forbidden, NotFound, RancherError
+from .marks import Mark, read_mark
 
 _MAX_PAGES = 1000
 _STATUS_RACES = 5

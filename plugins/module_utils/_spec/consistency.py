@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from . import eks_consistency
 from .model import EKS, RANCHEROS, RKE1, S3, CloudProvider, Placement, Pool, Spec
-from .pool_values import ROLES
+from .readers.pool_values import ROLES
 
 # The slug of the finding's id, the path, the message and the fix.
 Problem = tuple[str, str, str, str]

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from .eks_values import is_arm
 from .model import Pool, Spec
+from .readers.eks_values import is_arm
 
 Problem = tuple[str, str, str, str]
 _POOL_KEYS = ("min", "max", "instance_type", "spot", "subnets")

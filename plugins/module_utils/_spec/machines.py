@@ -9,9 +9,9 @@ from typing import Any, TypeVar
 from .._core.documents import overlay, plain
 from .._core.errors import Refused
 from .._core.text import unix_lines
-from . import values
 from .model import Pool
-from .reading import Mistakes, Record, read, setting
+from .readers import values
+from .readers.reading import Mistakes, Record, read, setting
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ from typing import Any
 
 from .._core.errors import naming
 from .._core.text import unix_lines
-from . import eks_values, pool_values, values
-from .no_proxy_entries import NoProxy, NoProxyReader
-from .pool_values import Taint
-from .proxy_url import ProxyUrl, parse_proxy_url
-from .reading import ListOf, MapOf, Record, mapping, section, setting
-from .schedule import cron
+from .readers import eks_values, pool_values, values
+from .readers.no_proxy_entries import NoProxy, NoProxyReader
+from .readers.pool_values import Taint
+from .readers.proxy_url import ProxyUrl, parse_proxy_url
+from .readers.reading import ListOf, MapOf, Record, mapping, section, setting
+from .readers.schedule import cron
 
 RKE2, K3S, RKE1, EKS = "rke2", "k3s", "rke1", "eks"
 CLOUD_INIT, RANCHEROS = "cloud-init", "rancheros"

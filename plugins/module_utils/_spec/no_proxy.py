@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import ipaddress
 
-from . import values
 from .model import EKS, RANCHEROS, Endpoints, Spec
+from .readers import values
 
 _LOOPBACK = ("localhost", "127.0.0.1", "127.0.0.0/8")
 # AWS picks whichever does not overlap the VPC. Pods take their addresses from the VPC itself.

@@ -9,10 +9,11 @@ from typing import Any
 
 from .._core.documents import Document, dig, overlay, plain
 from .._core.errors import InputError, Refused
-from . import consistency, values
+from . import consistency
 from .model import EKS, K3S, Login, Placement, Proxy, Registries, Spec
-from .pool_values import ROLES
-from .reading import Mistakes, Record, mapping, read
+from .readers import values
+from .readers.pool_values import ROLES
+from .readers.reading import Mistakes, Record, mapping, read
 
 # A cluster that chooses one side of these drops what the site says of the other.
 _ALTERNATIVES = (

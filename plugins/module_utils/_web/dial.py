@@ -14,8 +14,8 @@ from urllib.parse import unquote_to_bytes, urlsplit
 from .._core.errors import DroverError, MissingLibrary
 from .._core.parallel import gather
 from .._core.text import shorten
-from .._spec.proxy_url import ProxyUrl
-from .._spec.values import authority, host_and_port
+from .._spec.readers.proxy_url import ProxyUrl
+from .._spec.readers.values import authority, host_and_port
 from .tls import verifying
 
 try:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass, replace
 
-from .._checks import facts_network as seen
-from .._checks.facts_network import CA_CERTS, CACERTS, PUBLIC, Passage, Target, Tls
 from .._core.text import shorten
-from .._spec.proxy_url import ProxyUrl
+from .._spec.readers.proxy_url import ProxyUrl
 from . import dial, trust
+from . import facts as seen
 from .dial import Answer, DialError, NotConnected, Route, Silence, TunnelRefused
+from .facts import CA_CERTS, CACERTS, PUBLIC, Passage, Target, Tls
 from .tls import unverified
 
 _SCHEME = re.compile(r"(?:^|,)\s*([A-Za-z][\w-]{0,19})(?=\s+[^\s=]|\s*,|\s*$)")

@@ -8,10 +8,10 @@ import ssl
 from collections.abc import Iterable, Sequence
 from functools import cache
 
-from .._checks.facts_network import CA_CERTS, CACERTS, OUT_OF_DATE, PUBLIC, UNKNOWN_CA, WRONG_NAME, Tls
 from .._core.errors import MissingLibrary
-from .._core.x509 import read_certificate
+from .certificates import read_certificate
 from .dial import DialError, NotVerified, Route, certificate_of
+from .facts import CA_CERTS, CACERTS, OUT_OF_DATE, PUBLIC, UNKNOWN_CA, WRONG_NAME, Tls
 from .tls import unverified, without_cas
 
 try:

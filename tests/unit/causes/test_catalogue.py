@@ -6,10 +6,10 @@ from collections import Counter
 
 import pytest
 
-from plugins.module_utils._causes.catalogue import CAUSES
-from plugins.module_utils._causes.cause import SURE
-from plugins.module_utils._causes.line import TRAITS, Line
-from plugins.module_utils._causes.records import cleaned
+from plugins.module_utils._diagnose.causes.catalogue import CAUSES
+from plugins.module_utils._diagnose.causes.cause import SURE
+from plugins.module_utils._diagnose.logs.line import TRAITS, Line
+from plugins.module_utils._diagnose.logs.records import cleaned
 from tests.support.causes import findings, spec_of
 from tests.support.checkout import ROOT
 
@@ -25,8 +25,8 @@ def line_values():
 
 
 def test_every_area_file_is_registered():
-    files = ROOT.glob("plugins/module_utils/_causes/areas/[a-z]*.py")
-    areas = [importlib.import_module(f"plugins.module_utils._causes.areas.{path.stem}") for path in files]
+    files = ROOT.glob("plugins/module_utils/_diagnose/causes/*/*.py")
+    areas = [importlib.import_module(".".join(path.relative_to(ROOT).with_suffix("").parts)) for path in files]
     assert {cause.id for area in areas for cause in getattr(area, "CAUSES", ())} == {cause.id for cause in CAUSES}
 
 

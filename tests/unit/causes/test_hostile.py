@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._causes.catalogue import CAUSES
-from plugins.module_utils._causes.diagnosis import diagnose
-from plugins.module_utils._causes.records import decoded
 from plugins.module_utils._core.masking import Masker
+from plugins.module_utils._diagnose.causes.catalogue import CAUSES
+from plugins.module_utils._diagnose.diagnosis import diagnose
+from plugins.module_utils._diagnose.logs.records import decoded
 from tests.support.causes import spec_of
 from tests.support.fuzz import examples
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils._causes.live import judge
-from plugins.module_utils._causes.live_state import ClusterState, Condition, Device, GuestDocument, Node, PoolSize, Vm
+from plugins.module_utils._diagnose.live.judge import judge
+from plugins.module_utils._diagnose.live.state import ClusterState, Condition, Device, GuestDocument, Node, PoolSize, Vm
 
 NIC, CD = Device("Network adapter 1", "VLAN 7"), Device("CD/DVD drive 1", "[ds] n1/user-data.iso")
 VM = Vm("n1", True, "poweredOn", "connected", "", 900, True, ("172.16.0.5",), (NIC,), (CD,))

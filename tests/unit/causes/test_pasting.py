@@ -7,9 +7,9 @@ import textwrap
 
 import pytest
 
-from plugins.module_utils._causes.catalogue import CAUSES
-from plugins.module_utils._causes.diagnosis import diagnose
-from plugins.module_utils._causes.records import WINDOW, decoded
+from plugins.module_utils._diagnose.causes.catalogue import CAUSES
+from plugins.module_utils._diagnose.diagnosis import diagnose
+from plugins.module_utils._diagnose.logs.records import WINDOW, decoded
 from tests.support.causes import alarms, findings, ids
 
 LOG = (

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from plugins.module_utils._causes.diagnosis import MOST_UNEXPLAINED, diagnose, lasting_cause
+from plugins.module_utils._diagnose.diagnosis import MOST_UNEXPLAINED, diagnose, lasting_cause
 from tests.support.causes import alarms, findings, ids
 
 DATED = "x509: certificate has expired or is not yet valid"

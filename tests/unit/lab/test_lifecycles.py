@@ -7,13 +7,13 @@ import re
 
 import pytest
 
-from plugins.module_utils._core.changes import IN_PLACE, RESTARTS, Change
 from plugins.module_utils._core.masking import Masker
 from plugins.module_utils._core.progress import Progress
-from plugins.module_utils._flows.waiting import Waiter, polls_after
 from plugins.module_utils._rancher.errors import NotFound
 from plugins.module_utils._rancher.health import provisioned_health
 from plugins.module_utils._rancher.server import Server
+from plugins.module_utils._reconcile.changes import IN_PLACE, RESTARTS, Change
+from plugins.module_utils._reconcile.waiting import Waiter, polls_after
 from tests.lab.rancher import plans, standin
 from tests.lab.rancher.documents import merge_patch
 from tests.lab.rancher.releases import RELEASES

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from plugins.module_utils._guest.lint.cloud_init_keys import CLOUD_INIT_KEYS
-from plugins.module_utils._guest.lint.run import lint
+from plugins.module_utils._cloud_config.lint.cloud_init_keys import CLOUD_INIT_KEYS
+from plugins.module_utils._cloud_config.lint.run import lint
 from tests.support import needs
 from tests.support.checkout import ROOT
 from tests.unit.lint.samples import KEY, config

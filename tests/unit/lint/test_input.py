@@ -11,11 +11,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from plugins.module_utils._cloud_config.lint.cloud_init_keys import CLOUD_INIT_KEYS
+from plugins.module_utils._cloud_config.lint.load import MAX_SIZE, load_document
+from plugins.module_utils._cloud_config.lint.rancheros_keys import RANCHEROS_KEYS
+from plugins.module_utils._cloud_config.lint.run import MAX_FINDINGS, lint, lint_bytes
 from plugins.module_utils._core.errors import InputError
-from plugins.module_utils._guest.lint.cloud_init_keys import CLOUD_INIT_KEYS
-from plugins.module_utils._guest.lint.load import MAX_SIZE, load_document
-from plugins.module_utils._guest.lint.rancheros_keys import RANCHEROS_KEYS
-from plugins.module_utils._guest.lint.run import MAX_FINDINGS, lint, lint_bytes
 from tests.support.fuzz import examples
 from tests.unit.lint.samples import FAULTS, SOUND, C, R, config
 

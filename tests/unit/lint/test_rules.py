@@ -4,7 +4,7 @@ import pytest
 import trustme
 import yaml
 
-from plugins.module_utils._guest.lint.run import lint
+from plugins.module_utils._cloud_config.lint.run import lint
 from tests.support.checkout import ROOT
 from tests.unit.lint.samples import FAULTS, SOUND, C, M, config
 
@@ -47,7 +47,9 @@ def test_a_real_certificate_passes_and_one_with_a_lost_line_does_not():
 
 def test_the_manual_lists_exactly_the_ids_of_the_code():
     utils = ROOT / "plugins" / "module_utils"
-    source = "".join(path.read_text() for path in [*utils.glob("_guest/lint/*.py"), utils / "_flows" / "lint.py"])
+    source = "".join(
+        path.read_text() for path in [*utils.glob("_cloud_config/lint/**/*.py"), utils / "_cloud_config/lint_source.py"]
+    )
     area = r"(?:cloud-config|ssh|dns|tls|proxy|cidr|rancher)/[a-z-]+"
     manual = (ROOT / "docs" / "cloud-config-lint.md").read_text()
     assert sorted(re.findall(rf"^\| `({area})` \|", manual, re.MULTILINE)) == sorted(

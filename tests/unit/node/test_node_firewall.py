@@ -5,7 +5,7 @@ from xml.etree import ElementTree
 import pytest
 
 from plugins.module_utils._core.errors import InputError
-from plugins.module_utils._payloads import node_needs
+from plugins.module_utils._node import needs as node_needs
 from plugins.plugin_utils._node_peers import own_pool, peers
 from tests.support.ansible import module
 from tests.support.guest import spec_of

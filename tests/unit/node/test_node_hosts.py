@@ -3,7 +3,7 @@ import json
 import jinja2
 import pytest
 
-from plugins.module_utils._guest.hosts_file import MARKERS, hosts_block
+from plugins.module_utils._node.hosts_file import MARKERS, hosts_block
 from tests.support.ansible import module
 from tests.support.trees import plant, settings, snapshot
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from plugins.module_utils._core.runner import Task
 from plugins.module_utils._node.hosts import ensure_hosts
-from plugins.module_utils._node.proxy import ensure_proxy
+from plugins.module_utils._node.proxy.apply import ensure_proxy
 from tests.support import trees
 from tests.support.fuzz import examples
 

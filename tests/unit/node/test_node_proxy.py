@@ -4,8 +4,8 @@ import re
 
 import pytest
 
-from plugins.module_utils._guest.proxy_files import CONSUMERS, MARKERS, PROFILE, proxy_files
 from plugins.module_utils._node.machine import Machine
+from plugins.module_utils._node.proxy.files import CONSUMERS, MARKERS, PROFILE, proxy_files
 from tests.support.ansible import module
 from tests.support.trees import mode, plant, settings, snapshot
 

@@ -5,8 +5,8 @@ import time
 
 import pytest
 
+from plugins.module_utils._node.files.tree import Tree
 from plugins.module_utils._node.prepare import host as hosts
-from plugins.module_utils._node.tree import Tree
 from tests.support.ansible import module
 from tests.support.running_host import ON, Running
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from plugins.module_utils._guest import node_files
+from plugins.module_utils._node import system_files
 from tests.support.ansible import module
 from tests.support.guest import CA
 from tests.support.running_host import OFF, ON, Running
@@ -76,7 +76,7 @@ def test_a_family_from_preview_to_undo(tmp_path, family):
     last = max(root.glob("etc/sysctl.d/*.conf"))
     assert {"net.ipv4.ip_forward = 1", "vm.max_map_count = 262144"} <= set(settings(last))
     assert settings(root / "etc/modules-load.d/drover.conf") == ["overlay", "br_netfilter"]
-    assert (root / node_files.OFFLOAD_PATH[1:]).read_text() == node_files.OFFLOAD_RULE
+    assert (root / system_files.OFFLOAD_PATH[1:]).read_text() == system_files.OFFLOAD_RULE
     assert not cloud_setup.is_symlink()
 
     converged = snapshot(root)
@@ -180,7 +180,7 @@ def test_only_a_vmxnet3_that_still_offloads_is_changed(tmp_path, monkeypatch):
         (tmp_path / f"sys/class/net/{nic}/device/driver").symlink_to(tmp_path / driver)
     on = "tx-udp_tnl-segmentation: on\ntx-udp_tnl-csum-segmentation: on\n"
     host.answers = {"ethtool -k ens224": on.replace(" on", " off [fixed]"), "ethtool -k": on}
-    assert system(tmp_path, parts=["offload"])["actions"] == [f"ethtool -K ens192 {node_files.NO_TUNNEL_OFFLOAD}"]
+    assert system(tmp_path, parts=["offload"])["actions"] == [f"ethtool -K ens192 {system_files.NO_TUNNEL_OFFLOAD}"]
 
 
 def test_rhel_services_are_switched_and_put_back(tmp_path, monkeypatch):

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from plugins.module_utils._core.documents import dig
-from plugins.module_utils._payloads import rke1
+from plugins.module_utils._rke1 import payloads as rke1
 from plugins.module_utils._spec.no_proxy import derive_no_proxy
 from tests.support.checkout import ROOT
 from tests.support.manual import blocks

@@ -6,7 +6,7 @@ A failure here means that upgrading the collection would do that to its users. C
 import pytest
 
 from plugins.module_utils._core.errors import InputError
-from plugins.module_utils._payloads.machine import DRIVER_DEFAULTS, changed_fields, driver_fields, with_driver_overrides
+from plugins.module_utils._vsphere.driver import DRIVER_DEFAULTS, changed_fields, driver_fields, with_driver_overrides
 from tests.unit.spec.files import machine_payload, spec_with
 
 SMALLEST = {

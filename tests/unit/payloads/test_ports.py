@@ -2,7 +2,8 @@
 
 import pytest
 
-from plugins.module_utils._payloads import cni, ports
+from plugins.module_utils._cluster.payloads import cni
+from plugins.module_utils._spec import ports
 from plugins.module_utils._spec.model import Network, Spec
 
 WORKLOADS = {"TCP 30000-32767", "UDP 30000-32767"}

@@ -8,8 +8,9 @@ import jsonschema
 import pytest
 import yaml
 
-from plugins.module_utils._payloads import logins, rke1
-from plugins.module_utils._payloads.cni import ENCRYPTING, PLUGINS
+from plugins.module_utils._cluster.payloads.cni import ENCRYPTING, PLUGINS
+from plugins.module_utils._rancher import logins
+from plugins.module_utils._rke1 import payloads as rke1
 from tests.support import needs
 from tests.support.checkout import ROOT
 from tests.unit.spec.files import EXTRAS, VCENTER, cluster_payload, machine_payload, spec_with

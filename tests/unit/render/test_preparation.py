@@ -5,15 +5,15 @@ import re
 
 import pytest
 
+from plugins.module_utils._cluster.payloads.cni import PLUGINS
 from plugins.module_utils._core.errors import DroverError
-from plugins.module_utils._guest import node_files
-from plugins.module_utils._payloads import ports
-from plugins.module_utils._payloads.cni import PLUGINS
-from plugins.module_utils._payloads.node_needs import needs
+from plugins.module_utils._node import system_files
+from plugins.module_utils._node.needs import needs
+from plugins.module_utils._spec import ports
 from tests.support.ansible import module
 from tests.support.guest import SITE, Node, own, script_of, settings_of, spec_of
 
-APPARMOR = {node_files.APPARMOR_SWITCH: "Y\n"}
+APPARMOR = {system_files.APPARMOR_SWITCH: "Y\n"}
 IPV6 = {"network": {"pod_cidr": "fd00:42::/56", "service_cidr": "fd00:43::/112"}}
 CORPORATE = {"proxy": {"no_proxy": ["corp.example"]}}
 
@@ -33,7 +33,7 @@ def test_the_kernel_and_the_programs_are_those_of_the_role(tmp_path, cluster):
     assert not module("node_system", root=str(tmp_path), parts=["kernel"], sysctls=wanted["sysctls"])["changed"]
     assert {"modprobe -a overlay br_netfilter", "sysctl -qep /etc/sysctl.d/zz-drover.conf"} <= set(node.calls)
     assert "systemctl disable --now nm-cloud-setup.service" in node.calls
-    assert node_files.programs(spec_of(cluster)) == wanted["programs"]
+    assert system_files.programs(spec_of(cluster)) == wanted["programs"]
 
 
 @pytest.mark.parametrize(

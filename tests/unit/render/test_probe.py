@@ -7,13 +7,13 @@ import subprocess
 import pytest
 import yaml
 
+from plugins.module_utils._cloud_config.boot_report.script import LIFETIME
+from plugins.module_utils._cloud_config.own.secrets import own_secrets
+from plugins.module_utils._cloud_config.render.cloud_config import guest_inputs, render
+from plugins.module_utils._cloud_config.render.extras import same_but_for_extras
+from plugins.module_utils._cloud_config.vm_boot import Addressing, guestinfo, shared_settings
 from plugins.module_utils._core.masking import Masker
-from plugins.module_utils._guest.boot_report import MAX_LENGTH, has_probe, read_report
-from plugins.module_utils._guest.render.cloud_config import guest_inputs, render
-from plugins.module_utils._guest.render.extras import same_but_for_extras
-from plugins.module_utils._guest.render.own_secrets import own_secrets
-from plugins.module_utils._guest.render.probe_script import LIFETIME
-from plugins.module_utils._guest.vm_boot import Addressing, guestinfo, shared_settings
+from plugins.module_utils._guestinfo.boot_report import MAX_LENGTH, has_probe, read_report
 from plugins.module_utils._spec.model import Endpoints, Guest
 from tests.support import needs
 from tests.support.guest import ENDPOINTS, LOGIN, RANCHEROS, SITE, Node, own, spec_of

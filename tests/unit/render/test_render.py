@@ -7,15 +7,15 @@ import jsonschema
 import pytest
 import yaml
 
-from plugins.module_utils._core.errors import Refused
-from plugins.module_utils._core.masking import Masker
-from plugins.module_utils._guest.lint.run import lint
-from plugins.module_utils._guest.render.cloud_config import (
+from plugins.module_utils._cloud_config.lint.run import lint
+from plugins.module_utils._cloud_config.render.cloud_config import (
     first_boot_needs_login,
     guest_findings,
     render,
     user_secrets,
 )
+from plugins.module_utils._core.errors import Refused
+from plugins.module_utils._core.masking import Masker
 from tests.support import needs
 from tests.support.guest import CA, DATA, ENDPOINTS, KEY, LOGIN, OTHER_KEY, RANCHEROS, SITE, own, settings_of, spec_of
 

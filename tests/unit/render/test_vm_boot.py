@@ -5,7 +5,7 @@ import base64
 import pytest
 import yaml
 
-from plugins.module_utils._guest.vm_boot import Addressing, guestinfo
+from plugins.module_utils._cloud_config.vm_boot import Addressing, guestinfo
 from tests.support.guest import Node, script_of
 
 MACS = ["00:50:56:00:00:01", "00:50:56:00:00:02", "00:50:56:00:00:03"]

@@ -6,18 +6,18 @@ from dataclasses import replace
 import pytest
 import yaml
 
-from plugins.module_utils._checks import iam_policy
-from plugins.module_utils._checks.catalogue import rules_for
-from plugins.module_utils._checks.eks_catalogue import OWN_RULES
-from plugins.module_utils._checks.facts import Facts
-from plugins.module_utils._checks.facts_aws import Dns, Rights, Route
-from plugins.module_utils._checks.iam_needs import needs
-from plugins.module_utils._checks.iam_policy import ALLOWED, DENIED, LIMITED, MISSING
-from plugins.module_utils._checks.judge import Skip, judge
+from plugins.module_utils._aws import iam_policy
+from plugins.module_utils._aws.facts import Dns, Rights, Route
+from plugins.module_utils._aws.iam_policy import ALLOWED, DENIED, LIMITED, MISSING
 from plugins.module_utils._core.errors import InputError, Refused
-from plugins.module_utils._rancher.eks import eks_health
-from plugins.module_utils._spec.eks_values import is_arm
+from plugins.module_utils._eks.iam_needs import needs
+from plugins.module_utils._eks.store import eks_health
+from plugins.module_utils._preflight.catalogue import rules_for
+from plugins.module_utils._preflight.eks_catalogue import OWN_RULES
+from plugins.module_utils._rule_engine.facts import Facts
+from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._spec.parse import parse
+from plugins.module_utils._spec.readers.eks_values import is_arm
 from tests.support.eks import eks_file
 from tests.support.site import cluster_file
 from tests.unit.rules.example import facts_of

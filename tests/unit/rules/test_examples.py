@@ -2,8 +2,9 @@ import re
 
 import pytest
 
-from plugins.module_utils._checks import catalogue, eks_catalogue, node_catalogue
-from plugins.module_utils._checks.judge import Skip, judge
+from plugins.module_utils._preflight import catalogue, eks_catalogue
+from plugins.module_utils._preflight.node_checks import catalogue as node_catalogue
+from plugins.module_utils._rule_engine.judge import Skip, judge
 from tests.unit.rules.example import all_examples, facts_of
 
 RULES = (*catalogue.RULES, *eks_catalogue.OWN_RULES, *node_catalogue.RULES)

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from plugins.module_utils._checks.catalogue import RULES
-from plugins.module_utils._checks.facts import Facts
-from plugins.module_utils._checks.facts_rancher import RancherFacts, ServerProxy
-from plugins.module_utils._checks.facts_vcenter import VcenterFacts
-from plugins.module_utils._checks.judge import Skip, judge
-from plugins.module_utils._checks.rule import Unknown
+from plugins.module_utils._preflight.catalogue import RULES
+from plugins.module_utils._rancher.facts import RancherFacts, ServerProxy
+from plugins.module_utils._rule_engine.facts import Facts
+from plugins.module_utils._rule_engine.judge import Skip, judge
+from plugins.module_utils._rule_engine.rule import Unknown
 from plugins.module_utils._spec.bypass import bypasses
 from plugins.module_utils._spec.model import Endpoints
+from plugins.module_utils._vsphere.placement.facts import VcenterFacts
 from tests.unit.rules.test_file_rules import RANCHEROS, RKE1, vms
 from tests.unit.spec.files import ENDPOINTS, HERE, PROXIED, SECRET, cluster_payload, file_findings, spec_with
 

@@ -5,17 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils._checks import facts_network as seen
-from plugins.module_utils._checks import path_plan
-from plugins.module_utils._checks.facts_network import Passage, Target
-from plugins.module_utils._checks.facts_nodes import BLOCKED, OPEN, UNTESTED, Address, Agent, Crossing, Resolver, Socket
-from plugins.module_utils._checks.judge import Skip, judge
-from plugins.module_utils._checks.node_catalogue import RULES
-from plugins.module_utils._checks.node_state import cluster_address
-from plugins.module_utils._checks.path_plan import Part, Try
-from plugins.module_utils._flows import path_check
-from plugins.module_utils._flows.node_check import Order, survey_options
+from plugins.module_utils._node.survey.facts import BLOCKED, OPEN, UNTESTED, Address, Agent, Crossing, Resolver, Socket
+from plugins.module_utils._preflight.node_checks import path_check, path_plan
+from plugins.module_utils._preflight.node_checks.catalogue import RULES
+from plugins.module_utils._preflight.node_checks.node_state import cluster_address
+from plugins.module_utils._preflight.node_checks.path_plan import Part, Try
+from plugins.module_utils._preflight.node_checks.run import Order, survey_options
+from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._spec.model import Network
+from plugins.module_utils._web import facts as seen
+from plugins.module_utils._web.facts import Passage, Target
 from tests.support.probes import spec_of
 from tests.support.site import PROXIED
 from tests.support.surveys import RANCHER, node, side

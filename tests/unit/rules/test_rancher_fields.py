@@ -1,7 +1,7 @@
 import pytest
 import yaml
 
-from plugins.module_utils._checks.rancher_fields import ANY_NAME, PROVISIONED_SPEC
+from plugins.module_utils._preflight.rules.overrides.rancher_fields import ANY_NAME, PROVISIONED_SPEC
 from tests.support import needs
 from tests.unit.spec.files import EXTRAS, cluster_payload, file_findings, spec_with
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from plugins.module_utils._checks import catalogue
-from plugins.module_utils._checks.facts_rancher import Settings
-from plugins.module_utils._checks.judge import Skip, judge
+from plugins.module_utils._preflight import catalogue
+from plugins.module_utils._rancher.facts import Settings
+from plugins.module_utils._rule_engine.judge import Skip, judge
 from tests.unit.rules.example import facts_of
 from tests.unit.rules.examples.site_rancher import CSI_BY_HOSTS, side
 

@@ -5,15 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils._checks.catalogue import rules_for
-from plugins.module_utils._checks.facts import Facts
-from plugins.module_utils._checks.judge import Skip, judge
+from plugins.module_utils._cluster.payloads import cluster as provisioned_cluster
 from plugins.module_utils._core.errors import Refused
-from plugins.module_utils._payloads import provisioned_cluster, rke1
-from plugins.module_utils._payloads.logins import Vcenter
-from plugins.module_utils._payloads.machine import driver_fields, with_driver_overrides
+from plugins.module_utils._preflight.catalogue import rules_for
+from plugins.module_utils._rancher.logins import Vcenter
+from plugins.module_utils._rke1 import payloads as rke1
+from plugins.module_utils._rule_engine.facts import Facts
+from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._spec.model import RKE1, Endpoints
 from plugins.module_utils._spec.parse import parse
+from plugins.module_utils._vsphere.driver import driver_fields, with_driver_overrides
 from tests.support.checkout import ROOT
 
 HERE = Path(__file__).parent

@@ -2,10 +2,10 @@ import re
 
 import yaml
 
-from plugins.module_utils._payloads.cni import ENCRYPTING, PLUGINS
+from plugins.module_utils._cluster.payloads.cni import ENCRYPTING, PLUGINS
 from plugins.module_utils._spec.model import Placement, Spec
 from plugins.module_utils._spec.parse import parse
-from plugins.module_utils._spec.reading import ListOf, MapOf, Record, keys_of
+from plugins.module_utils._spec.readers.reading import ListOf, MapOf, Record, keys_of
 from tests.support.checkout import ROOT
 from tests.unit.spec.files import file_findings
 

@@ -10,7 +10,7 @@ from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._core.findings import errors_among
 from plugins.module_utils._spec.model import Spec
 from plugins.module_utils._spec.parse import parse
-from plugins.module_utils._spec.reading import ListOf, Record, keys_of
+from plugins.module_utils._spec.readers.reading import ListOf, Record, keys_of
 from tests.support.fuzz import examples
 from tests.unit.spec.files import ENDPOINTS, EXTRAS, SECRET, cluster_payload, file_findings, file_with, machine_payload
 

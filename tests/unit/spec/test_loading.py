@@ -3,7 +3,7 @@ import pytest
 from plugins.module_utils._core.documents import MAX_TEXT
 from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._core.masking import Masker
-from plugins.module_utils._flows.cluster_file import load_cluster, load_identity, with_file_inlined
+from plugins.module_utils._spec.cluster_file import load_cluster, load_identity, with_file_inlined
 from tests.unit.spec.files import SECRET, file_with
 
 TEXT = "#cloud-config\nruncmd: ['docker ps --format {{.Names}} # \u00e4']\n"

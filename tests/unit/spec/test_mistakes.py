@@ -3,10 +3,10 @@ import yaml
 
 from plugins.module_utils._core.documents import MAX_DEPTH, MAX_TEXT, MAX_VALUES
 from plugins.module_utils._core.errors import InputError, Refused
-from plugins.module_utils._spec import values
 from plugins.module_utils._spec.model import MAX_POOLS, Endpoints
 from plugins.module_utils._spec.parse import parse
-from plugins.module_utils._spec.reading import MAX_MISTAKES
+from plugins.module_utils._spec.readers import values
+from plugins.module_utils._spec.readers.reading import MAX_MISTAKES
 from tests.unit.spec.files import CA, MINIMAL, PROXIED, SECRET, file_with, mistakes_in, spec_with
 
 ROS = {"distribution": "rke1", "guest": {"flavor": "rancheros", "server": "a", "base_url": "http://a"}}

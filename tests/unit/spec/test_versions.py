@@ -1,7 +1,7 @@
 import pytest
 
-from plugins.module_utils._checks.versions import choose, satisfies, version_findings
 from plugins.module_utils._core.errors import Refused
+from plugins.module_utils._rancher.versions import choose, satisfies, version_findings
 from tests.unit.spec.files import PROVIDER, spec_with
 
 WEAVE = {"distribution": "rke1", "network": {"cni": "weave", "encryption": True, "weave_password": "long-and-random"}}

@@ -21,7 +21,7 @@ from pathlib import Path
 
 from ..._core.documents import Document
 from ..._core.errors import DroverError
-from ..._payloads.ports import TCP, UDP
+from ..._spec.ports import TCP, UDP
 from . import wire
 
 _PATIENCE = 10  # seconds, for a caller to say what it wants

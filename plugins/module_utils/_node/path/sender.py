@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ..._core.parallel import gather
-from ..._payloads.ports import ICMP, TCP
+from ..._spec.ports import ICMP, TCP
 from . import wire
 
 _SMALL = 100

@@ -6,7 +6,7 @@ import hashlib
 import socket
 import struct
 
-from ..._payloads.ports import ICMP, PROTOCOL_NUMBERS, TCP, UDP
+from ..._spec.ports import ICMP, PROTOCOL_NUMBERS, TCP, UDP
 
 LISTENER_NAME = "drover-listener"
 LARGEST = 2**16

@@ -6,10 +6,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..._guest.markers import Markers
 from .. import system
-from ..edits import settings_differ
-from ..files import Change
+from ..files.edits import settings_differ
+from ..files.markers import Markers
+from ..files.write import Change
 from ..guard import refuse_unless_named
 from . import restarts, units
 from .host import Host

@@ -9,9 +9,9 @@ from typing import Any
 
 from ..._core.errors import DroverError, InputError, naming
 from ..._core.runner import Result, Task
-from ..._guest.proxy_files import DEBIAN, PROFILE, RHEL, SUSE
-from ..._spec import values
+from ..._spec.readers import values
 from .. import system
+from ..proxy.files import DEBIAN, PROFILE, RHEL, SUSE
 from . import restarts, units
 from .host import Host, RunCommand, opened, read_each
 

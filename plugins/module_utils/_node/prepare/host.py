@@ -9,13 +9,13 @@ from typing import Any
 
 from ..._core.errors import DroverError, naming
 from ..._core.runner import Result, Task
-from ..._guest.markers import Markers
 from .. import system
-from ..edits import Edit, carry_out, changes_for, open_edit
-from ..files import Change
+from ..files.edits import Edit, carry_out, changes_for, open_edit
+from ..files.markers import Markers
+from ..files.tree import Tree
+from ..files.write import Change
 from ..machine import Machine
-from ..owed import Owed
-from ..tree import Tree
+from ..pending_restarts import Owed
 from .state import State
 
 RunCommand = Callable[..., tuple[int, str, str]]

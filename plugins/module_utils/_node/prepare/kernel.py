@@ -9,8 +9,8 @@ from posixpath import basename
 from typing import Any
 
 from ..._core.errors import DroverError, naming
-from ..._guest.node_files import KERNEL_MARKERS, MODULES, SYSCTL_PATH, SYSCTLS, kernel_files
-from ..._spec import values
+from ..._spec.readers import values
+from ..system_files import KERNEL_MARKERS, MODULES, SYSCTL_PATH, SYSCTLS, kernel_files
 from .host import Host
 
 _SETTING = re.compile(r"\s*-?([\w./-]+)\s*=(.*)")

@@ -7,17 +7,17 @@ import re
 from fnmatch import fnmatch
 from typing import Any
 
-from ..._guest import node_files
+from .. import system_files
 from . import restarts, units
 from .host import Host
 
 _PART = "network_manager"
 _UNREAD = "network_manager_outdated"
-_NOT_NICS = (*node_files.CNI_INTERFACES, "docker*", "br-*", "kube-*", "nodelocaldns")
+_NOT_NICS = (*system_files.CNI_INTERFACES, "docker*", "br-*", "kube-*", "nodelocaldns")
 
 
 def ensure_network_manager(host: Host) -> None:
-    changes = host.whole_files({node_files.UNMANAGED_PATH: node_files.UNMANAGED if host.present else None})
+    changes = host.whole_files({system_files.UNMANAGED_PATH: system_files.UNMANAGED if host.present else None})
     running = units.status(host, "NetworkManager.service").running
     if changes and running:
         host.state.put(_UNREAD, True)
@@ -30,7 +30,7 @@ def ensure_network_manager(host: Host) -> None:
     if not host.present:
         units.restore(host, _PART)
         return
-    for unit in node_files.CLOUD_SETUP_UNITS:
+    for unit in system_files.CLOUD_SETUP_UNITS:
         units.switch(host, _PART, unit, on=False)
     if host.live and re.search(r"\blookup 30[24]\d\d\b", host.ask("ip", "rule")):
         host.warn(
@@ -39,7 +39,7 @@ def ensure_network_manager(host: Host) -> None:
 
 
 def ensure_offload(host: Host) -> None:
-    host.write(host.whole_files({node_files.OFFLOAD_PATH: node_files.OFFLOAD_RULE if host.present else None}))
+    host.write(host.whole_files({system_files.OFFLOAD_PATH: system_files.OFFLOAD_RULE if host.present else None}))
     if not (host.live and host.present):
         return
     drivers = sorted(host.tree.resolve("/sys/class/net").glob("*/device/driver"))
@@ -48,7 +48,7 @@ def ensure_offload(host: Host) -> None:
         host.install("ethtool")
     for nic in nics:
         features = host.ask("ethtool", "-k", nic).splitlines()
-        if on := [name for name in node_files.TUNNEL_OFFLOADS if f"{name}: on" in map(str.strip, features)]:
+        if on := [name for name in system_files.TUNNEL_OFFLOADS if f"{name}: on" in map(str.strip, features)]:
             host.run("ethtool", "-K", nic, *(word for name in on for word in (name, "off")))
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 
 from ..._core.runner import Result, Task
-from ..._guest.node_files import APPARMOR_PACKAGES, APPARMOR_SWITCH
-from ..._guest.proxy_files import DEBIAN, SUSE
-from ..._spec import values
+from ..._spec.readers import values
 from .. import system
+from ..proxy.files import DEBIAN, SUSE
+from ..system_files import APPARMOR_PACKAGES, APPARMOR_SWITCH
 from . import kernel, network
 from .clock import ensure_clock
 from .host import Host, RunCommand, opened, read_each

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 
 from ..._core.errors import DroverError, InputError
 from ..._core.runner import Result, Task
-from ..._guest.proxy_files import DROP_IN_CONSUMERS, SERVICES
+from ..proxy.files import DROP_IN_CONSUMERS, SERVICES
 from . import units
 from .host import Host, RunCommand, opened
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from ..._guest.markers import Markers
+from ..files.markers import Markers
 from .host import Host
 
 MARKERS = Markers("swap")

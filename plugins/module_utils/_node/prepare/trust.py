@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterable
 
 from ..._core.errors import DroverError
-from ..._guest.node_files import TRUST_STORES
-from ..._guest.proxy_files import DEBIAN, RHEL, SUSE
 from .. import system
+from ..files.tree import explained
 from ..guard import refuse_unless_named
-from ..tree import explained
+from ..proxy.files import DEBIAN, RHEL, SUSE
+from ..system_files import TRUST_STORES
 from .host import Host
 from .restarts import CLUSTER_SERVICES
 

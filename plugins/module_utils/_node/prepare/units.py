@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .. import system
-from ..tree import explained
+from ..files.tree import explained
 from .host import Host
 
 _LOCAL = "/etc/systemd/system"

@@ -11,7 +11,7 @@ import struct
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..._checks.facts_nodes import Address, Socket
+from .facts import Address, Socket
 
 _RTM_NEWADDR, _RTM_GETADDR, _DUMP_REQUEST = 20, 22, 0x301
 _IFA_ADDRESS, _IFA_LOCAL, _GLOBAL_SCOPE = 1, 2, 0

@@ -8,11 +8,11 @@ import os
 import re
 from collections.abc import Collection
 
-from ..._checks.facts_nodes import TRACES, Agent, Resolver
 from ..._core.errors import InputError
 from ..._core.text import unix_lines
-from ..._spec.values import host_and_port
-from ..tree import Tree
+from ..._spec.readers.values import host_and_port
+from ..files.tree import Tree
+from .facts import TRACES, Agent, Resolver
 
 _RESOLVED = "/run/systemd/resolve/resolv.conf"
 # Where Go looks on the Debian, RHEL and SUSE families.

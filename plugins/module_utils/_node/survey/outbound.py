@@ -8,17 +8,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
-from ..._checks import facts_network as seen
-from ..._checks.facts_network import CA_CERTS, CACERTS, Passage, Target
-from ..._checks.facts_nodes import NOT_RANCHER, Wildcard
 from ..._core.errors import MissingLibrary
 from ..._core.parallel import gather
-from ..._spec.proxy_url import ProxyUrl
-from ..._spec.values import host_and_port
+from ..._spec.readers.proxy_url import ProxyUrl
+from ..._spec.readers.values import host_and_port
 from ..._web import dial, trust
+from ..._web import facts as seen
 from ..._web.dial import DialError, NotConnected, Route, Silence, TunnelRefused
+from ..._web.facts import CA_CERTS, CACERTS, Passage, Target
 from ..._web.proxy_probe import Errand, answered
 from ..._web.tls import unverified
+from .facts import NOT_RANCHER, Wildcard
 
 _MOST_DOMAINS = 32  # the kubelet's own limit
 # Each exchange has a limit of its own. This bounds a series of them that are all slow.

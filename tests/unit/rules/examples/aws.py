@@ -1,8 +1,8 @@
 from dataclasses import replace
 
-from plugins.module_utils._checks.eks_stacks import Stack
-from plugins.module_utils._checks.facts_aws import AwsFacts, Dns, Rights, Route, Subnet
-from plugins.module_utils._checks.iam_policy import MISSING
+from plugins.module_utils._aws.facts import AwsFacts, Dns, Rights, Route, Subnet
+from plugins.module_utils._aws.iam_policy import MISSING
+from plugins.module_utils._aws.stacks import Stack
 from tests.unit.rules.example import Example
 from tests.unit.rules.examples.site_rancher import HEALTHY
 

@@ -1,6 +1,6 @@
-from plugins.module_utils._checks import facts_network as seen
-from plugins.module_utils._checks.facts_network import Passage, Target, Tls
-from plugins.module_utils._checks.facts_nodes import Agent, Resolver, Socket, Wildcard
+from plugins.module_utils._node.survey.facts import Agent, Resolver, Socket, Wildcard
+from plugins.module_utils._web import facts as seen
+from plugins.module_utils._web.facts import Passage, Target, Tls
 from tests.support.site import PROXIED
 from tests.support.surveys import RANCHER, node, side
 from tests.unit.rules.example import Example

@@ -1,5 +1,5 @@
-from plugins.module_utils._checks.facts_vcenter import VcenterFacts
 from plugins.module_utils._spec.model import Endpoints
+from plugins.module_utils._vsphere.placement.facts import VcenterFacts
 from tests.support.site import PROXIED
 from tests.unit.rules.example import Example
 

@@ -1,9 +1,9 @@
 from datetime import UTC, datetime
 
-from plugins.module_utils._checks import facts_network as seen
-from plugins.module_utils._checks.facts_network import HostingFacts, Passage, ProxyFacts, Target, Tls
-from plugins.module_utils._core.x509 import Certificate
 from plugins.module_utils._spec.model import Endpoints
+from plugins.module_utils._web import facts as seen
+from plugins.module_utils._web.certificates import Certificate
+from plugins.module_utils._web.facts import HostingFacts, Passage, ProxyFacts, Target, Tls
 from tests.support.site import PROXIED
 from tests.unit.rules.example import Example
 

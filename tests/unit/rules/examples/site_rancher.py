@@ -1,10 +1,10 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from plugins.module_utils._checks.facts_network import CACERTS, UNKNOWN_CA, WRONG_NAME, Tls
-from plugins.module_utils._checks.facts_rancher import Contact, NodeView, Offer, RancherFacts, Settings, Upgrade
-from plugins.module_utils._core.x509 import Certificate
+from plugins.module_utils._rancher.facts import Contact, NodeView, Offer, RancherFacts, Settings, Upgrade
 from plugins.module_utils._spec.model import Endpoints
+from plugins.module_utils._web.certificates import Certificate
+from plugins.module_utils._web.facts import CACERTS, UNKNOWN_CA, WRONG_NAME, Tls
 from tests.support.site import PLACEMENT
 from tests.unit.rules.example import Example
 

@@ -1,6 +1,7 @@
 from dataclasses import replace
 
-from plugins.module_utils._checks.facts_vcenter import (
+from plugins.module_utils._spec.parse import parse
+from plugins.module_utils._vsphere.placement.facts import (
     NO_SESSION,
     REFUSED,
     UNREACHABLE,
@@ -16,8 +17,7 @@ from plugins.module_utils._checks.facts_vcenter import (
     Template,
     VcenterFacts,
 )
-from plugins.module_utils._checks.vsphere_orders import FOLDER, NETWORK, TEMPLATE, orders
-from plugins.module_utils._spec.parse import parse
+from plugins.module_utils._vsphere.placement.orders import FOLDER, NETWORK, TEMPLATE, orders
 from tests.support.site import cluster_file
 from tests.unit.rules.example import Example
 

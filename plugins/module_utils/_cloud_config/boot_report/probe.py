@@ -1,0 +1,53 @@
+"""The command that starts the probe of the boot report. It is no input of the cloud-config, and so replaces no VM."""
+
+from __future__ import annotations
+
+import shlex
+
+from ..._guestinfo.boot_report import DIRECT, PROBE_UNIT, PROXY
+from ..._spec.bypass import bypasses
+from ..._spec.model import RKE1, Endpoints, Spec
+from ..._spec.no_proxy import derive_no_proxy
+from ..lint.rules.users import RANCHERS_USER
+from ..render.shell import contained, with_input
+from .script import LIFETIME, SCRIPT
+from .targets import registry_target
+
+_PATH = f"/run/{PROBE_UNIT}.sh"
+FIRST_LINE = f"cat > {_PATH}"
+# Without default dependencies it starts at once, also if a later command of this stage hangs.
+_START = (
+    f"timeout 5 systemd-run -q --no-block --unit={PROBE_UNIT} -p DefaultDependencies=no -p StandardOutput=null "
+    f"-p Nice=10 -p RuntimeMaxSec={LIFETIME + 300} -p TimeoutStopSec=5 /bin/sh {_PATH} ||\n"
+    f"{{ setsid /bin/sh {_PATH} < /dev/null > /dev/null 2>&1 & }}\n"
+)
+
+
+def probe_command(spec: Spec, endpoints: Endpoints, has_login: bool) -> str:
+    return contained(with_input(FIRST_LINE, _script(spec, endpoints, has_login)) + _START)
+
+
+def _script(spec: Spec, endpoints: Endpoints, has_login: bool) -> str:
+    def route(url: str) -> str:
+        return (
+            PROXY if url and spec.proxy.urls and not bypasses(url, derive_no_proxy(spec, endpoints), "go") else DIRECT
+        )
+
+    key, registry = registry_target(spec)
+    variables = {
+        "rancher": endpoints.rancher_url,
+        "rancher_route": route(endpoints.rancher_url),
+        "registry": registry,
+        "registry_route": route(registry),
+        "registry_key": key,
+        "has_login": "yes" if has_login else "",
+        "ssh": "needed" if spec.distribution == RKE1 or spec.has_own_nodes else "optional",
+        "users": " ".join(_login_users(spec)),
+    }
+    return " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items()) + f"\n{SCRIPT}"
+
+
+def _login_users(spec: Spec) -> list[str]:
+    if spec.distribution == RKE1 and not spec.has_own_nodes:
+        return [] if any("sshUser" in pool.machine_overrides for pool in spec.pools) else [RANCHERS_USER]
+    return [spec.guest.ssh_user] if spec.guest.ssh_user and spec.guest.ssh_authorized_keys else []

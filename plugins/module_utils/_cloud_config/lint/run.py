@@ -1,0 +1,212 @@
+"""Judges a cloud-config as its guest would."""
+
+from __future__ import annotations
+
+import codecs
+from collections.abc import Iterator
+from dataclasses import replace
+
+from ..._core.errors import InputError
+from ..._core.findings import ERROR, WARNING, Finding, worst_first
+from ..._core.text import unix_lines
+from .load import MAX_SIZE, TooBig, Unreadable, compose
+from .report import error, error_if, info
+from .rules import (
+    commands,
+    envelope,
+    files,
+    hosts,
+    keys,
+    merge,
+    proxy,
+    rancheros,
+    ssh_keys,
+    syntax,
+    system,
+    users,
+    values,
+)
+from .tree import FLAVORS, RANCHEROS, Document, build, guest_name
+
+MAX_FINDINGS = 100
+
+# Within one severity, findings keep this order: what loses most, and is most often the cause, comes first.
+_FIRST = (
+    syntax.colons_in_brackets,
+    syntax.lookalikes,
+    syntax.duplicate_keys,
+    keys.ignored_keys,
+    values.wrong_types,
+    commands.bad_items,
+)
+_SHARED = (
+    keys.missing_keys,
+    syntax.unrendered_templates,
+    syntax.cut_or_joined_values,
+    commands.bad_arguments,
+    commands.unclosed_quotes,
+    files.bad_permissions,
+    files.bad_encodings,
+    files.bad_contents,
+    files.bad_paths,
+    files.scripts_that_cannot_run,
+    hosts.lost_or_repeated_entries,
+    proxy.bad_addresses,
+    proxy.bad_exceptions,
+    system.bad_certificates,
+    system.bad_hostname,
+    commands.stalls,
+)
+_CLOUD_INIT = (
+    files.written_before_users,
+    users.bad_entries,
+    users.cannot_be_created,
+    users.group_clashes,
+    users.bad_passwords,
+    users.lost_default_user,
+    users.shut_out,
+    merge.conflicts,
+    proxy.set_too_late,
+    commands.bash_only,
+    commands.no_home,
+    system.ineffective_settings,
+    system.bad_repositories,
+    system.bad_values,
+    users.password_surprises,
+)
+_RANCHEROS = (rancheros.bad_interfaces, rancheros.bad_dns, rancheros.bad_mounts, rancheros.ineffective_settings)
+_LAST = (ssh_keys.unusable_keys,)
+
+
+def lint(text: str, flavor: str, *, merged_by_rancher: bool = False) -> list[Finding]:
+    """Findings, worst and likeliest first. `merged_by_rancher` adds what Rancher's rewrite for a clone breaks."""
+    return lint_bytes(text.encode(errors="surrogatepass"), flavor, merged_by_rancher=merged_by_rancher)
+
+
+def lint_bytes(data: bytes, flavor: str, *, merged_by_rancher: bool = False) -> list[Finding]:
+    """The same for a file as it is stored, which may be compressed or in an encoding that the guest cannot read."""
+    flavor = flavor.strip().lower()
+    if flavor not in FLAVORS:
+        raise InputError(f"flavor must be one of {', '.join(FLAVORS)}.", findings=[])
+    # RancherOS fetches its file itself; Rancher never touches it.
+    findings = worst_first(_stored(data, flavor, merged_by_rancher and flavor != RANCHEROS))
+    if len(findings) > MAX_FINDINGS:
+        message = f"{len(findings) - MAX_FINDINGS} more findings are left out."
+        findings[MAX_FINDINGS:] = [info("cloud-config/not-checked", 1, message, "Fix these and lint again.")]
+    return findings
+
+
+def _stored(data: bytes, flavor: str, merged: bool, *, outermost: bool = True) -> Iterator[Finding]:
+    if merged and data:
+        yield from merge.bad_start(data)
+    if data.startswith(envelope.GZIP_MAGIC) and len(data) <= MAX_SIZE:
+        plain = envelope.gunzip(data)
+        if plain is None:
+            yield error("cloud-config/encoding", 1, "The file is gzip data, but damaged.", "Compress it again.")
+            return
+        data = plain
+    if len(data) > MAX_SIZE:
+        yield _too_big(TooBig(1, f"is larger than {MAX_SIZE // 1024} KiB"))
+        return
+    text, fault = _decode(data, flavor)
+    yield from fault
+    inner = envelope.from_base64(text) if outermost else None
+    if inner:
+        message = f"The file is base64. {guest_name(flavor)} ignores it unless the transport says so and decodes it."
+        yield error("cloud-config/encoding", 1, message, "Give the plain text; do not encode it yourself.")
+        yield from _stored(inner, flavor, False, outermost=False)
+    elif envelope.is_mime(text):
+        yield from _multipart(text, flavor)
+    else:
+        yield from _user_data(text, flavor, merged)
+
+
+def _decode(data: bytes, flavor: str) -> tuple[str, list[Finding]]:
+    """The best reading of the bytes, so that the rest can be checked even where the guest would give up."""
+    encoding, line, fault = "utf-8", 1, ""
+    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
+        encoding, fault = "utf-32", "is UTF-32"
+    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        encoding, fault = "utf-16", "is UTF-16"
+    elif data.startswith((b"#\0", b"\0#")):
+        encoding, fault = "utf-16-le" if data[0] else "utf-16-be", "is UTF-16"
+    else:
+        try:
+            return data.decode(), []
+        except UnicodeDecodeError as problem:
+            line, fault = data.count(b"\n", 0, problem.start) + 1, "has bytes that are not UTF-8"
+    message = f"The file {fault}, so {guest_name(flavor)} ignores all of it."
+    found = error("cloud-config/encoding", line, message, "Save it as UTF-8 without a BOM.")
+    return data.decode(encoding, errors="replace"), [found]
+
+
+def _multipart(text: str, flavor: str) -> Iterator[Finding]:
+    parts = None if flavor == RANCHEROS else envelope.mime_parts(text)
+    if parts is None:
+        message = f"{guest_name(flavor)} cannot read this MIME archive."
+        fix = "Check its MIME-Version header and its boundary lines."
+        yield error("cloud-config/not-cloud-config", 1, message, fix if flavor != RANCHEROS else "Use one plain file.")
+        return
+    for above, part, content_type in parts:
+        # This type stands in for the header.
+        typed = content_type == envelope.CLOUD_CONFIG_TYPE and not envelope.is_jinja(part)
+        for found in _document(part, flavor, False) if typed else _user_data(part, flavor, False, content_type):
+            yield replace(found, where=f"line {above + int(found.where.split()[1])}")
+
+
+def _user_data(text: str, flavor: str, merged: bool, content_type: str = "") -> Iterator[Finding]:
+    if flavor != RANCHEROS:
+        yield from envelope.jinja_faults(text, content_type)
+    is_jinja = flavor != RANCHEROS and envelope.is_jinja(text)
+    # With loops or conditions, the text that the guest ends up with is a guess.
+    is_guess = is_jinja and "{%" in text
+    if is_jinja:
+        text = envelope.without_jinja(text)
+    other = envelope.not_a_cloud_config(text.lstrip() if is_jinja else text, flavor)
+    if other:
+        yield other
+        return
+    yield from envelope.header_faults(text, flavor)
+    for found in _document(text, flavor, merged, is_jinja):
+        yield replace(found, severity=WARNING) if is_guess and found.severity == ERROR else found
+    yield from envelope.line_end_faults(text, flavor)
+
+
+def _document(text: str, flavor: str, merged: bool, is_jinja: bool = False) -> Iterator[Finding]:
+    text = unix_lines(text)
+    try:
+        roots = [build(source, text, flavor) for source in compose(text, inline_tabs=flavor == RANCHEROS)]
+    except TooBig as problem:
+        yield _too_big(problem)
+        return
+    except Unreadable as problem:
+        yield syntax.explain_unreadable(problem, text, flavor)
+        return
+    if len(roots) > 1:
+        effect = "reads only the first" if flavor == RANCHEROS else "discards the whole file"
+        message = f"A --- line starts a second YAML document, and {guest_name(flavor)} {effect}."
+        loses = flavor != RANCHEROS or any(root.kind != "null" for root in roots[1:])
+        line = text.count("\n", 0, text.rfind("\n---", 0, _offset_of(text, roots[1].line + 1)) + 1) + 1
+        yield error_if(loses, "cloud-config/several-documents", line, message, "Remove it and merge the parts.")
+    if not roots or roots[0].kind == "null":
+        message = "The file holds no settings" + (", which RancherOS fails to parse." if flavor == RANCHEROS else ".")
+        fix = "Put the settings on lines of their own, below the header."
+        on_header_line = ":" in text.strip().partition("\n")[0]
+        yield error_if(flavor == RANCHEROS or on_header_line, "cloud-config/empty", 1, message, fix)
+    elif roots[0].kind != "map":
+        message = f"The file is not a mapping of keys to values, so {guest_name(flavor)} discards it."
+        fix = "Start each section with key: in the first column, with a space or a line break after the colon."
+        yield error("cloud-config/wrong-type", roots[0].line, message, fix)
+    else:
+        doc = Document(roots[0], flavor, merged, is_jinja)
+        for rule in (*_FIRST, *(_RANCHEROS if doc.rancheros else _CLOUD_INIT), *_SHARED, *_LAST):
+            yield from rule(doc)
+
+
+def _offset_of(text: str, line: int) -> int:
+    return sum(len(earlier) + 1 for earlier in text.split("\n")[: line - 1])
+
+
+def _too_big(problem: TooBig) -> Finding:
+    fix = "Make it smaller, and let the node download large files."
+    return error("cloud-config/too-big", problem.line, f"{problem} It was not checked.", fix)

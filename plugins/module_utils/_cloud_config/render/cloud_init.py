@@ -1,0 +1,115 @@
+"""Our settings for a cloud-init guest of any family."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from ..._core.documents import Document, dig
+from ..._node import hosts_file
+from ..._node.system_files import NO_TUNNEL_OFFLOAD, OFFLOAD_PATH, OFFLOAD_RULE, UNMANAGED, UNMANAGED_PATH
+from ..._spec.model import Endpoints, Spec
+from .extras import extra
+from .merge import Ours
+from .preparation import prepare_node
+from .proxy import proxy_setup
+from .shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
+from .users import with_ssh_access
+
+# bootcmd runs at every boot. Editing once for an instance lets node_proxy and node_hosts have the last word.
+_STAMP = "/var/lib/cloud/instance/drover-v1.done"
+
+_FIND_TRUST_STORE = """\
+if [ -d /etc/pki/ca-trust/source/anchors ]; then
+  anchors=/etc/pki/ca-trust/source/anchors update=update-ca-trust
+elif [ -d /etc/pki/trust/anchors ]; then
+  anchors=/etc/pki/trust/anchors update=update-ca-certificates
+else
+  anchors=/usr/local/share/ca-certificates update=update-ca-certificates
+fi
+mkdir -p "$anchors"
+rm -f "$anchors"/drover-ca-*.crt
+"""
+
+# Before 24.4 on Rocky and 24.2 on AlmaLinux, cloud-init knows neither chrony's template nor its service, and leaves it
+# without a configuration. Its later stages read this file, and merge the user-data over it.
+_CHRONY_AS_ON_RHEL = """\
+if grep -qs '^ID_LIKE=.*rhel' /etc/os-release; then
+  mkdir -p /etc/cloud/cloud.cfg.d
+  echo 'ntp: {ntp_client: chrony, config: {template_name: chrony.conf.rhel, service_name: chronyd}}' \\
+    > /etc/cloud/cloud.cfg.d/90-drover-ntp.cfg
+fi
+"""
+
+_PREPARE_NETWORK = f"""\
+for nic in /sys/class/net/*; do
+  case $(readlink "$nic/device/driver") in
+    */vmxnet3) ethtool -K "${{nic##*/}}" {NO_TUNNEL_OFFLOAD} ;;
+  esac
+done
+if systemctl is-active --quiet NetworkManager; then
+  systemctl reload NetworkManager
+fi
+"""
+
+
+def settings_for_cloud_init(spec: Spec, endpoints: Endpoints, own: Document, probe: list[str], *, login: bool) -> Ours:
+    proxy = proxy_setup(spec, endpoints, own, login=login, apt=not sets_apt_proxy(own))
+    certificates = sorted(set(spec.ca_certs))
+    edits = _hosts(spec) + proxy.edits
+    early = (PUT_BLOCK + edits if edits else "") + _trust(certificates)
+    late = proxy.after_packages + prepare_node(spec, own, login_follows=proxy.login_follows)
+    settings: dict[str, Any] = {
+        "bootcmd": [
+            *([_once(early)] if early else []),
+            *probe,
+            *extra(_time(spec, own) + proxy.before_packages),
+            *(proxy.exports if own.get("bootcmd") else []),
+        ],
+        "write_files": [
+            *proxy.files,
+            text_file(OFFLOAD_PATH, OFFLOAD_RULE),
+            text_file(UNMANAGED_PATH, UNMANAGED),
+        ],
+        "runcmd": [*proxy.exports, *proxy.commands, *extra(late), contained(_PREPARE_NETWORK)],
+        "yum_repos": proxy.repositories,
+        "ntp": {"enabled": True, "servers": sorted(spec.guest.ntp)} if spec.guest.ntp else {},
+    }
+    for key in ("ca_certs", "ca-certs"):
+        # Removing the default CAs may empty the folder that holds ours.
+        if certificates and (dig(own, key, "remove_defaults") or dig(own, key, "remove-defaults")):
+            settings[key] = {"trusted": certificates}
+    access, own = with_ssh_access(spec.guest, own)
+    edited = [*proxy.edited, *([hosts_file.PATH] if spec.hosts else [])]
+    return Ours({key: value for key, value in {**settings, **access}.items() if value not in ([], {})}, own, edited)
+
+
+def sets_apt_proxy(own: Document) -> bool:
+    return any(dig(own, "apt", key) or own.get(f"apt_{key}") for key in ("proxy", "http_proxy", "https_proxy"))
+
+
+def _once(script: str) -> str:
+    return contained(f"if [ ! -e {_STAMP} ]; then\numask 022\n{script}touch {_STAMP}\nfi\n")
+
+
+def _time(spec: Spec, own: Document) -> str:
+    chosen = dig(own, "ntp", "config") or dig(own, "ntp", "ntp_client") not in (None, "auto", "chrony")
+    return _CHRONY_AS_ON_RHEL if (spec.guest.ntp or "ntp" in own) and not chosen else ""
+
+
+def _hosts(spec: Spec) -> str:
+    if not spec.hosts:
+        return ""
+    loop = (
+        f'for file in {hosts_file.PATH} {hosts_file.TEMPLATE_FOLDER}/hosts.*.tmpl; do\n  [ -f "$file" ] || continue\n'
+    )
+    return PUT_HOSTS + loop + with_input('  put_hosts "$file"', hosts_file.hosts_block(spec.hosts)) + "done\n"
+
+
+def _trust(certificates: list[str]) -> str:
+    """cloud-init's own ca_certs skips Rocky, AlmaLinux and SUSE in many releases, and runcmd follows the packages."""
+    if not certificates:
+        return ""
+    written = (
+        with_input(f'cat > "$anchors/drover-ca-{number}.crt"', pem) for number, pem in enumerate(certificates, 1)
+    )
+    return f'{_FIND_TRUST_STORE}{"".join(written)}"$update"\n'

@@ -1,0 +1,378 @@
+"""Builds RKE2 and K3s clusters: credential, machine configs, registry secrets and the Cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._core.compare import Path, converge, differences, leaving_alone, postponing
+from .._core.documents import Document, dig
+from .._core.errors import Refused
+from .._core.findings import Finding
+from .._rancher import logins
+from .._rancher.health import CLUSTER_LABEL, MACHINE_POOL_LABEL, machine_pools, provisioned_health, vms_of
+from .._rancher.marks import OWNER_LABEL, slow_hash
+from .._rancher.members import Health
+from .._rancher.stores import KubeStore
+from .._rancher.versions import relabelling_replaces
+from .._reconcile.builder import Builder, Step
+from .._reconcile.engine import UNKNOWN, Engine, Wanted, target_of
+from .._reconcile.identity import unseen
+from .._reconcile.moves import REPLACE, LivePool
+from .._reconcile.settings.defaults import names_drain
+from .._reconcile.settings.fixed import (
+    fixed_setting_findings,
+    name_clash,
+    not_ours,
+    other_distribution,
+    other_kind_of_nodes,
+)
+from .._reconcile.settings.routes import REGISTRIES, ROUTES, S3, held_back_findings, lacking_pools, needs_of_new_routes
+from .._reconcile.settings.snapshots import needs_s3_retention, passes_s3_retention, s3_retention_lost
+from .._reconcile.waiting import Waiter
+from .._spec.model import K3S, RKE1, RKE2, Pool
+from .effects import (
+    cni_findings,
+    no_ipv6_masquerade,
+    other_credential,
+    other_port,
+    provisioned_effect,
+    registration_findings,
+)
+from .payloads import cluster as provisioned_cluster
+from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References
+from .pins import new_pin_findings
+from .pool_configs import PoolConfig, config_name, pool_config
+from .snapshots import snapshot_provisioned
+
+_NODE_FIELDS = {"labels": "labels", "taints": "taints", "drainBeforeDelete": "drain"}
+
+
+def distribution_of(cluster: Document) -> str:
+    if not isinstance(dig(cluster, "spec", "rkeConfig"), dict):
+        return "imported or hosted"
+    return K3S if K3S in dig(cluster, "spec", "kubernetesVersion", default="") else RKE2
+
+
+def config_ref(pool: Document | None) -> str:
+    return str(dig(pool, "machineConfigRef", "name", default=""))
+
+
+def is_part_of(store: KubeStore, owner: str, document: Document) -> bool:
+    """Ours by its mark, and not since taken over by another cluster."""
+    holders = dig(document, "metadata", "ownerReferences", default=[])
+    return store.owned_by(owner, document) and all(holder.get("name") == owner for holder in holders)
+
+
+class ProvisionedBuilder(Builder):
+    store: KubeStore
+
+    def observe(self) -> None:
+        server, name = self.server, self.spec.name
+        self.store = server.clusters
+        self._accept(self.store.get(name))
+        self._refuse_other_kinds()
+        live_pools = machine_pools(self.cluster)
+        self._configs = server.machine_configs.by_name(OWNER_LABEL, name)
+        for missing in {config_ref(pool) for pool in live_pools.values()} - {"", *self._configs}:
+            config = server.machine_configs.get(missing)
+            self._configs.update({missing: config} if config else {})
+        self._secrets = server.secrets.by_name(OWNER_LABEL, name)
+        mark = self.mark
+        self._wanted: dict[str, PoolConfig] = {
+            pool.name: pool_config(
+                pool,
+                self._configs.get(config_ref(live_pools.get(pool.name))),
+                self._guest,
+                mark,
+                self.vcenter.port,
+            )
+            for pool in self._counted
+        }
+        owned = dig(mark.fields, *POOLS_PATH, default={})
+        self._relabelled = {pool.name: self._relabelling(pool, live_pools.get(pool.name)) for pool in self._counted}
+        self.pools = {
+            pool: LivePool(
+                roles=tuple(role for role, field in ROLE_FIELDS.items() if settings.get(field)),
+                count=settings.get("quantity", 1),
+                ours=pool in owned,
+                applied=mark.counts.get(pool),
+                stale_fields=[*self._wanted[pool].stale_fields, *self._relabelled[pool]]
+                if pool in self._wanted
+                else (),
+            )
+            for pool, settings in live_pools.items()
+        }
+
+    def _relabelling(self, pool: Pool, live: Document | None) -> list[str]:
+        """The pool's changed settings for which only an old Rancher replaces VMs."""
+        if live is None:
+            return []
+        owned = dig(self.mark.fields, *POOLS_PATH, pool.name, default={})
+        target = converge(live, provisioned_cluster.machine_pool(pool, "", 0), owned)
+        changed = {_NODE_FIELDS.get(path[0], "") for path, old, new in differences(live, target)}
+        changed -= {""} if names_drain(self.spec, pool.name, self.mark.holds) else {"", "drain"}
+        return sorted(changed) if changed and relabelling_replaces(self.server.version) else []
+
+    def _refuse_other_kinds(self) -> None:
+        spec = self.spec
+        if self.cluster is not None:
+            running = distribution_of(self.cluster)
+            if running != spec.distribution:
+                raise Refused([other_distribution(spec.name, running, spec.distribution)])
+            if spec.has_own_nodes == bool(machine_pools(self.cluster)):
+                raise Refused([other_kind_of_nodes(spec.name, spec.has_own_nodes)])
+            return
+        namesake = self.server.managed_cluster(spec.name)
+        # Their VMs and hosts are worked on before Rancher would refuse the name.
+        if namesake is None and spec.has_own_nodes and self.server.hides_cluster(spec.name):
+            raise Refused([unseen(spec.name, is_certain=True)])
+        if namesake is None or self.server.managed_clusters.is_leaving(namesake):
+            return
+        if namesake.get("rancherKubernetesEngineConfig"):
+            raise Refused([other_distribution(spec.name, RKE1, spec.distribution)])
+        # It may be the twin of a cluster that another run has just made.
+        self._accept(self.store.get(spec.name))
+        if self.cluster is None:
+            raise Refused([not_ours("cluster", spec.name, "a token that owns it")])
+
+    @property
+    def cluster_id(self) -> str:
+        return str(dig(self.cluster, "status", "clusterName", default=""))
+
+    @property
+    def running_version(self) -> str:
+        return str(dig(self.cluster, "spec", "kubernetesVersion", default=""))
+
+    def applied_version(self) -> str:
+        plane = self.server.control_planes.get(self.spec.name)
+        return str(dig(plane, "status", "appliedSpec", "kubernetesVersion", default=""))
+
+    def refusals(self) -> Iterator[Finding]:
+        configs = {name: self._configs.get(config_ref(pool)) for name, pool in machine_pools(self.cluster).items()}
+        yield from new_pin_findings(self.spec, configs)
+        if self.cluster is not None:
+            yield from fixed_setting_findings(self.cluster, self.target(), self.spec.distribution)
+        for pool in self._counted:
+            if pool.name not in self.pools:
+                yield from self._name_clashes(pool.name)
+
+    def target(self) -> Document:
+        secrets = dict.fromkeys(self.spec.registries.auth, UNKNOWN)
+        references = References(self.version, self.endpoints, self.vcenter, "", "", secrets)
+        document = self._with_live_defaults(provisioned_cluster.cluster(self.spec, references, []))
+        return target_of(self.store, self.cluster, document)
+
+    def _logins_in_use(self) -> set[str]:
+        return _credentials_of(self.cluster) | set(self._pool_credentials().values())
+
+    def _pool_credentials(self) -> dict[str, str]:
+        """Those that pools have in place of the cluster's."""
+        own = {name: pool.get("cloudCredentialSecretName") for name, pool in machine_pools(self.cluster).items()}
+        return {name: credential for name, credential in own.items() if credential}
+
+    def _renew_pool_credentials(self, engine: Engine, in_use: set[str]) -> None:
+        """A pool's own credential overrules the cluster's, so a new password of the same account must reach it.
+
+        They come before ours, whose mark alone tells that the password is new.
+        """
+        trial = Engine(engine.owner, engine.masker, preview=True)
+        ours = self._vsphere_credential(trial, in_use) if self._pool_credentials() else ""
+        login, store = self.vcenter, self.server.credentials
+        stored = {item["id"]: item for item in self._credentials}
+        for key in sorted(set(self._pool_credentials().values()) - {ours}) if trial.changes else ():
+            pools = [name for name, credential in self._pool_credentials().items() if credential == key]
+            config = dig(stored, key, logins.VSPHERE_CONFIG, default={})
+            account = (config.get("username"), config.get("vcenter"), config.get("vcenterPort") or "443")
+            if account == (login.username, login.host, str(login.port)):
+                engine.set_secret(store, stored[key], (logins.VSPHERE_CONFIG, "password"), login.password)
+            elif engine.preview:
+                engine.findings.append(other_credential(self.spec.name, pools, dig(stored, key, "name") or key))
+
+    def cloud_configs(self) -> list[tuple[str, str]]:
+        live = {name: self._configs.get(config_ref(pool)) for name, pool in machine_pools(self.cluster).items()}
+        sides = ((live.get(name), config.fields) for name, config in self._wanted.items())
+        return [(old.get("cloudConfig") or "", new.get("cloudConfig") or "") for old, new in sides if old]
+
+    def _dropped_settings(self) -> Iterator[Finding]:
+        """What this Rancher would not hand to the nodes."""
+        spec, server = self.spec, self.server
+        if needs_s3_retention(spec, self.version) and not passes_s3_retention(server.version):
+            yield s3_retention_lost(spec, self.version, server.version)
+        masquerades = spec.distribution == K3S and ":" in spec.network.pod_cidr
+        if masquerades and server.drops_argument(K3S, self.version, "flannel-ipv6-masq"):
+            yield no_ipv6_masquerade(self.version)
+        for name, config in self._wanted.items():
+            port = config.fields.get("vcenterPort", "443")
+            if port != str(self.vcenter.port) and not spec.rancher.credential:
+                yield other_port(f"{spec.name}/{name}", port, self.vcenter.port)
+
+    def _name_clashes(self, pool: str) -> Iterator[Finding]:
+        """Rancher names a pool's objects <cluster>-<pool>, which prod with eu-work and prod-eu with work share."""
+        words = f"{self.spec.name}-{pool}".split("-")
+        for cut in range(1, len(words)):
+            other = "-".join(words[:cut])
+            if other != self.spec.name and "-".join(words[cut:]) in machine_pools(self.store.get(other)):
+                yield name_clash(self.spec.name, pool, other)
+
+    def sync(self, engine: Engine, step: Step) -> None:
+        spec, mark = self.spec, self.mark
+        in_use = _credentials_of(self.cluster)
+        held = self._hold_back(engine, step)
+        needs_s3 = bool(spec.etcd.snapshots and spec.etcd.s3.bucket) and S3 not in held
+        self._renew_pool_credentials(engine, in_use)
+        credential = self._vsphere_credential(engine, in_use)
+        s3 = logins.s3_credential(f"{spec.name}-s3", spec.etcd.s3)
+        s3_credential = self._ensure_credential(engine, "s3", s3, in_use) if needs_s3 else ""
+        registries = () if REGISTRIES in held else spec.registries.auth
+        secrets = {registry: self._registry_secret(engine, registry) for registry in registries}
+
+        pools, counts, guests = [], {}, {}
+        for pool in self._counted:
+            reference, guests[pool.name] = self._machine_config(engine, pool, step)
+            count, counts[pool.name] = step.count(pool.name, pool.count or 0, self.pools.get(pool.name))
+            pools.append(provisioned_cluster.machine_pool(pool, reference, count))
+        for name, settings in machine_pools(self.cluster).items():
+            if name not in self._wanted and self.pools[name].ours and not step.removes(name):
+                count, counts[name] = step.count(name, None, self.pools[name])
+                guests[name] = mark.guests.get(name, "")
+                ours = dig(mark.fields, *POOLS_PATH, name)
+                pools.append({**{key: settings[key] for key in ours if key in settings}, "quantity": count})
+
+        retention = needs_s3_retention(spec, self.version) and passes_s3_retention(self.server.version)
+        references = References(
+            self.version, self.endpoints, self.vcenter, credential, s3_credential, secrets, retention
+        )
+        document = self._with_live_defaults(provisioned_cluster.cluster(spec, references, pools))
+        document = leaving_alone(document, self.cluster or {}, mark.fields, self._pool_fields_to_leave(step))
+        waiting = [path for key in held for path in ROUTES[key].fields]
+        wanted = Wanted(
+            postponing(document, self.cluster, mark.fields, waiting) if self.cluster and held else document,
+            counts={pool: count for pool, count in counts.items() if count is not None},
+            guests={pool: value for pool, value in guests.items() if value},
+            adopted={pool["name"]: fields for pool in pools if (fields := self._adopted_fields(pool))},
+            nodes=step.nodes,
+            holds=self._holds(step),
+            effect=provisioned_effect,
+        )
+        stored = engine.ensure(self.store, self.cluster, wanted)
+        if engine.preview:
+            engine.findings += self._dropped_settings()
+        if engine.preview and self.cluster is not None:
+            changed = differences(self.cluster, stored)
+            engine.findings += [*registration_findings(spec.name, changed), *cni_findings(spec.name, changed)]
+        if not engine.preview:
+            self.cluster = stored
+        if not step.later:
+            self._prune(engine, stored)
+            self._prune_credentials(engine, _credentials_of(stored))
+
+    def _pool_fields_to_leave(self, step: Step) -> Iterator[Path]:
+        for name in set(self._wanted) & set(self.pools):
+            if not names_drain(self.spec, name, self.mark.holds):
+                yield (*POOLS_PATH, name, "drainBeforeDelete")
+            if self._relabelled.get(name) and not step.move(name, REPLACE):
+                yield from ((*POOLS_PATH, name, field) for field in _NODE_FIELDS)
+
+    def _hold_back(self, engine: Engine, step: Step) -> set[str]:
+        """The keys to leave out of this write. A preview shows the end of the run, so it leaves out fewer."""
+        if self.cluster is None or self.spec.has_own_nodes:  # those are prepared before the cluster is written
+            return set()
+        needs = needs_of_new_routes(self.spec, self.cluster, self.target())
+        texts = self._outgoing_cloud_configs() if needs else {}
+        lacking = {key: pools for key, lines in needs.items() if (pools := lacking_pools(lines, texts))}
+        self.held_back = set(lacking)
+        if not engine.preview:
+            return self.held_back
+        engine.findings += held_back_findings(self.spec, self.cluster, lacking)
+        staying = {
+            name
+            for name, pool in self.pools.items()
+            if (pool.stale_fields or name not in self._wanted) and not (step.move(name, REPLACE) or step.removes(name))
+        }
+        return {key for key, pools in lacking.items() if pools & staying}
+
+    def _outgoing_cloud_configs(self) -> dict[str, set[str]]:
+        """By pool, those that its VMs have and the file no longer gives. The VMs count: a roll may be under way."""
+        machines = self.server.machines.find(CLUSTER_LABEL, self.spec.name)
+        vms = vms_of(self.server, self.spec.name, machines)
+        holders = [
+            (name, self._configs.get(config_ref(pool)))
+            for name, pool in machine_pools(self.cluster).items()
+            if self.pools[name].count
+        ]
+        for machine in machines:
+            vm = vms.get(dig(machine, "spec", "infrastructureRef", "name"))
+            if not dig(machine, "metadata", "deletionTimestamp"):
+                holders.append((dig(machine, "metadata", "labels", MACHINE_POOL_LABEL), dig(vm, "spec")))
+        wanted = {dig(config.fields, "cloudConfig", default="").strip() for config in self._wanted.values()}
+        texts: dict[str, set[str]] = {}
+        for name, holder in holders:
+            text = dig(holder, "cloudConfig", default="").strip()
+            is_ours = name in self._wanted or (name in self.pools and self.pools[name].ours)
+            if holder and is_ours and text not in wanted:
+                texts.setdefault(name, set()).add(text)
+        return texts
+
+    def _machine_config(self, engine: Engine, pool: Pool, step: Step) -> tuple[str, str]:
+        """The name of the config that the pool is to use, and the digest of its cloud-config."""
+        config, old_digest = self._wanted[pool.name], self.mark.guests.get(pool.name, "")
+        name = config_ref(machine_pools(self.cluster).get(pool.name))
+        if name and config.stale_fields and not step.move(pool.name, REPLACE):
+            return name, old_digest
+        if config.stale_fields:
+            old, name = self._configs.get(name), config_name(self.spec.name, pool.name, config, name)
+            document = provisioned_cluster.machine_config(name, config.fields)
+            if name not in self._configs:
+                engine.add(self.server.machine_configs, Wanted(document, pool.name, inherited=config.kept, follows=old))
+            if not engine.preview:
+                self._configs[name] = {**document, **config.kept}
+        if "cloudConfig" in pool.machine_overrides:
+            return name, ""
+        return name, self._guest.digest(
+            config.fields["cloudConfig"], old_digest or next(iter(self.mark.guests.values()), "")
+        )
+
+    def _adopted_fields(self, pool: Document) -> list[str]:
+        """Someone else's config is never edited, so the cluster's mark says which of its fields the file sets."""
+        name, live = pool["name"], machine_pools(self.cluster).get(pool["name"])
+        if config_ref(pool) != config_ref(live) or self.server.machine_configs.mark(
+            self._configs.get(config_ref(pool))
+        ):
+            return []
+        wanted = self._wanted.get(name)
+        return sorted(wanted.fields) if wanted and not wanted.stale_fields else self.mark.adopted.get(name, [])
+
+    def _registry_secret(self, engine: Engine, registry: str) -> str:
+        """Named by content, so that a new password changes the Cluster and reaches the nodes."""
+        login, store = self.spec.registries.auth[registry], self.server.secrets
+        suffix = slow_hash([login.username, login.password], salt=f"{self.spec.name}/{registry}")[:8]
+        name = f"{self.spec.name}-registry-{suffix}"
+        referenced = dig(self.cluster, "spec", "rkeConfig", "registries", "configs", registry, "authConfigSecretName")
+        if name not in self._secrets and not (name == referenced and store.is_hidden(name)):
+            engine.add(store, Wanted(logins.registry_secret(name, login), registry))
+        return name
+
+    def _prune(self, engine: Engine, cluster: Document) -> None:
+        registries = dig(cluster, "spec", "rkeConfig", "registries", "configs", default={})
+        secrets = {dig(registry, "authConfigSecretName") for registry in registries.values()}
+        configs = {config_ref(pool) for pool in machine_pools(cluster).values()}
+        stores = ((self.server.machine_configs, self._configs, configs), (self.server.secrets, self._secrets, secrets))
+        for store, found, used in stores:
+            for name in sorted(set(found) - used):
+                if is_part_of(store, self.spec.name, found[name]):
+                    engine.remove(store, found[name])
+
+    def health(self) -> Health:
+        cluster = self.store.get(self.spec.name)
+        if cluster is None:
+            return Health(message="Rancher does not show the cluster to this token")
+        self.cluster = cluster
+        return provisioned_health(self.server, cluster, self._configs)
+
+    def snapshot(self, waiter: Waiter) -> None:
+        snapshot_provisioned(self.server, self.spec.name, waiter)
+
+
+def _credentials_of(cluster: Document | None) -> set[str]:
+    paths = (("cloudCredentialSecretName",), ("rkeConfig", "etcd", "s3", "cloudCredentialName"))
+    return {dig(cluster, "spec", *path, default="") for path in paths}

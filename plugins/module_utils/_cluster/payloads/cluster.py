@@ -1,0 +1,174 @@
+"""The Cluster object of RKE2 and K3s. Empty values are left out, as Rancher's controllers would drop them."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from ..._core.compare import with_overrides
+from ..._core.documents import Document, dig, filled
+from ..._rancher.logins import Vcenter
+from ..._spec.model import K3S, Endpoints, Network, Pool, Spec
+from ..._spec.no_proxy import proxy_environment
+from ..._spec.ranges import cluster_dns_address
+from . import cluster_dns, cni
+from .durations import go_duration
+from .tolerations import if_tainted, taint_keys
+
+MACHINE_CONFIG_KIND = "VmwarevsphereConfig"
+POOLS_PATH = ("spec", "rkeConfig", "machinePools")
+ROLE_FIELDS = {"etcd": "etcdRole", "controlplane": "controlPlaneRole", "worker": "workerRole"}
+
+
+@dataclass(frozen=True)
+class References:
+    """What the Cluster points to, known only once Rancher has been asked."""
+
+    kubernetes_version: str
+    endpoints: Endpoints
+    vcenter: Vcenter
+    credential: str
+    s3_credential: str
+    registry_secrets: Mapping[str, str]
+    s3_retention: bool = False  # whether to name it apart from the nodes' own
+
+
+def machine_config(name: str, fields: Document) -> Document:
+    head = {"apiVersion": "rke-machine-config.cattle.io/v1", "kind": MACHINE_CONFIG_KIND, "metadata": {"name": name}}
+    return {**head, **fields}
+
+
+def taints(pool: Pool) -> list[Document]:
+    return [filled({"key": taint.key, "value": taint.value, "effect": taint.effect}) for taint in pool.taints]
+
+
+def machine_pool(pool: Pool, config_name: str, quantity: int) -> Document:
+    settings = {
+        **{field: role in pool.roles for role, field in ROLE_FIELDS.items()},
+        "machineConfigRef": {"kind": MACHINE_CONFIG_KIND, "name": config_name},
+        "taints": taints(pool),
+    }
+    labels = {"labels": dict(pool.labels)} if pool.labels else {}
+    return {"name": pool.name, "quantity": quantity, "drainBeforeDelete": pool.drain, **filled(settings), **labels}
+
+
+def agent_variables(spec: Spec, endpoints: Endpoints) -> list[Document]:
+    return [{"name": name, "value": value} for name, value in proxy_environment(spec, endpoints).items()]
+
+
+def cluster(spec: Spec, references: References, pools: list[Document]) -> Document:
+    rke_config = {
+        "machineGlobalConfig": _global_config(spec),
+        "chartValues": {} if spec.distribution == K3S else _chart_values(spec, references.vcenter),
+        "additionalManifest": cluster_dns.k3s_manifest(spec) if spec.distribution == K3S and spec.hosts else "",
+        "registries": _registries(spec, references.registry_secrets),
+        "etcd": _etcd(spec, references),
+        # Rancher probes a node's services at the loopback address of this family.
+        "networking": {"stackPreference": "ipv6" if ":" in spec.network.pod_cidr else ""},
+        "upgradeStrategy": {"controlPlaneConcurrency": "1", "workerConcurrency": "1"},
+    }
+    payload = {
+        "apiVersion": "provisioning.cattle.io/v1",
+        "kind": "Cluster",
+        "metadata": {"name": spec.name},
+        "spec": {
+            "kubernetesVersion": references.kubernetes_version,
+            "cloudCredentialSecretName": references.credential,
+            **filled({"agentEnvVars": agent_variables(spec, references.endpoints)}),
+            "rkeConfig": {**filled(rke_config), "machinePools": pools},
+        },
+    }
+    if spec.distribution != K3S and spec.vsphere.cloud_provider.username:
+        # Set apart from the rest, because here false is not the chart's default.
+        insecure = not spec.vsphere.cloud_provider.validate_certs
+        dig(payload, "spec", "rkeConfig", "chartValues", "rancher-vsphere-cpi", "vCenter")["insecureFlag"] = insecure
+    # Named even when false, so that snapshots which someone has turned off are turned on again.
+    dig(payload, "spec", "rkeConfig", "etcd")["disableSnapshots"] = not spec.etcd.snapshots
+    merged = _overridden(payload, spec.rancher_overrides)
+    if spec.has_own_nodes:  # with no pools, Rancher waits for hosts to register
+        del merged["spec"]["rkeConfig"]["machinePools"]
+        merged["spec"].pop("cloudCredentialSecretName", None)
+    return merged
+
+
+def _overridden(payload: Document, overrides: Document) -> Document:
+    """The user's manifest joins ours, and an override for a pool that is not there adds none."""
+    merged = with_overrides(payload, overrides)
+    ours, config = payload["spec"]["rkeConfig"], merged["spec"]["rkeConfig"]
+    names = {pool["name"] for pool in ours["machinePools"]}
+    config["machinePools"] = [pool for pool in config["machinePools"] if pool["name"] in names]
+    for pool in config["machinePools"]:
+        pool.update({key: go_duration(value) for key, value in pool.items() if key.endswith("Timeout")})
+    theirs = dig(overrides, "spec", "rkeConfig", "additionalManifest")
+    if theirs and ours.get("additionalManifest"):
+        config["additionalManifest"] = f"{ours['additionalManifest']}\n---\n{theirs}"
+    return merged
+
+
+def _global_config(spec: Spec) -> Document:
+    network, default = spec.network, Network()
+    moved_services = network.service_cidr != default.service_cidr
+    return {
+        # Always named: left out, Rancher picks calico.
+        **(cni.k3s_config(network) if spec.distribution == K3S else {"cni": network.cni}),
+        "cluster-cidr": network.pod_cidr,
+        "service-cidr": network.service_cidr,
+        "cluster-dns": cluster_dns_address(network) if moved_services else "",
+        "cluster-domain": network.cluster_domain if network.cluster_domain != default.cluster_domain else "",
+        "system-default-registry": spec.registries.default,
+        "cloud-provider-name": "rancher-vsphere" if spec.vsphere.cloud_provider.username else "",
+    }
+
+
+def _chart_values(spec: Spec, vcenter: Vcenter) -> Document:
+    values = {**cni.rke2_chart_values(spec), **cluster_dns.rke2_chart_values(spec)}
+    provider = spec.vsphere.cloud_provider
+    if provider.username:
+        datacenters = sorted({pool.vsphere.datacenter.strip("/") for pool in spec.pools})
+        login = {
+            "host": vcenter.host,
+            "port": vcenter.port,
+            "datacenters": ",".join(datacenters),
+            "username": provider.username,
+            "password": provider.password,
+        }
+        # The charts tolerate only the taints of roles. Without the CPI no node starts, without CSI no volume.
+        controllers = {"tolerations": if_tainted(taint_keys(spec.pools, "controlplane"))}
+        # By default the CSI controller asks the nodes' name servers, which do not know `hosts`.
+        dns_policy = "ClusterFirst" if vcenter.host.lower() in spec.hosts else ""
+        values["rancher-vsphere-cpi"] = {"vCenter": login, "cloudControllerManager": controllers}
+        values["rancher-vsphere-csi"] = {
+            "vCenter": {**login, "insecureFlag": "0" if provider.validate_certs else "1"},
+            "storageClass": {"storagePolicyName": provider.storage_policy, "datastoreURL": provider.datastore_url},
+            "csiController": {**controllers, "dnsPolicy": dns_policy},
+            "csiNode": {"tolerations": if_tainted(taint_keys(spec.pools))},
+        }
+    return values
+
+
+def _registries(spec: Spec, secret_names: Mapping[str, str]) -> Document:
+    return {
+        "mirrors": {name: {"endpoint": list(endpoints)} for name, endpoints in spec.registries.mirrors.items()},
+        "configs": {name: {"authConfigSecretName": secret} for name, secret in secret_names.items()},
+    }
+
+
+def _etcd(spec: Spec, references: References) -> Document:
+    etcd, s3 = spec.etcd, spec.etcd.s3
+    if not etcd.snapshots:
+        return {"disableSnapshots": True}
+    target = {
+        "endpoint": s3.endpoint,
+        "bucket": s3.bucket,
+        "region": s3.region,
+        "folder": s3.folder,
+        "endpointCA": "".join(s3.ca_certs),
+        "skipSSLVerify": not s3.validate_certs,
+        "cloudCredentialName": references.s3_credential,
+        "retention": etcd.retention if references.s3_retention else None,
+    }
+    return {
+        "snapshotScheduleCron": etcd.schedule,
+        "snapshotRetention": etcd.retention,
+        "s3": target if s3.bucket else {},
+    }

@@ -1,0 +1,39 @@
+"""All causes. Ansible ships only files that are imported by name, so each area is listed here."""
+
+from __future__ import annotations
+
+from .infrastructure import aws, vsphere, vsphere_cloud_provider
+from .kubernetes import cni, cni_plugins, etcd, etcd_members, runtime, runtime_images
+from .network import cidr, dns, firewall, proxy, tls, tls_handshakes
+from .node import cloud_config, join, services, ssh, system, time
+from .rancher import agents, installers, provisioning, server
+
+_AREAS = (
+    aws,
+    cidr,
+    cloud_config,
+    cni,
+    cni_plugins,
+    dns,
+    etcd,
+    etcd_members,
+    firewall,
+    installers,
+    system,
+    join,
+    services,
+    proxy,
+    agents,
+    provisioning,
+    server,
+    runtime,
+    runtime_images,
+    ssh,
+    time,
+    tls,
+    tls_handshakes,
+    vsphere,
+    vsphere_cloud_provider,
+)
+
+CAUSES = tuple(cause for area in _AREAS for cause in area.CAUSES)

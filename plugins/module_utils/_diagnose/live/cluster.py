@@ -1,0 +1,83 @@
+"""Diagnoses a live cluster, or the bundle of one: gather, redact, judge."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime, timezone
+
+from ..._cloud_config.render.cloud_config import user_secrets
+from ..._core.errors import InputError
+from ..._core.findings import INFO
+from ..._core.runner import Result, Task
+from ..._rancher.connection import connect
+from ..._rancher.lookup import the_one
+from ..._rancher.server import Server
+from ..._spec.cluster_file import if_described, load_cluster
+from ..._spec.members import named_vms
+from ..._spec.model import Spec
+from ..bundle import Bundle, file_hints, read_bundle, write_bundle
+from ..diagnosis import Suspect
+from ..summary import markdown, verdict
+from .eks import with_stacks
+from .judge import judge
+from .redaction import scrubbed
+from .state import ClusterState
+from .survey import Survey
+from .vcenter import VcenterView, with_unregistered
+
+
+def diagnose_cluster(task: Task) -> Result:
+    params, spec = task.params, _cluster_file(task)
+    name = (params["name"] or "").strip() or (spec.name if spec else "")
+    if not name:
+        raise InputError("Name the cluster, with name or in the cluster file.")
+    state = _gather(task, connect(task), name, spec)
+    taken = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    bundle = Bundle(taken, scrubbed(state, task.masker), task.masker.document(file_hints(if_described(spec))))
+    findings = judge(bundle.state, bundle.spec)
+    result = _report(bundle.state, findings)
+    if params["dest"]:
+        result.update(write_bundle(params["dest"], bundle, findings, markdown(bundle, findings), task.check_mode))
+    return result
+
+
+def diagnose_bundle(task: Task) -> Result:
+    bundle, spec = read_bundle(task.params["bundle"]), _cluster_file(task)
+    result = _report(bundle.state, judge(bundle.state, if_described(spec) or bundle.spec))
+    return {**result, "summary": f"As of {bundle.taken}: {result['summary']}"}
+
+
+def _cluster_file(task: Task) -> Spec | None:
+    if not task.params["cluster"]:
+        return None
+    spec = load_cluster(task.params["cluster"], task.params["site"], task.masker, whole=False, to_read=True)
+    task.masker.add(*user_secrets(spec))
+    return spec
+
+
+def _gather(task: Task, server: Server, name: str, spec: Spec | None) -> ClusterState:
+    survey = Survey(server, task.masker)
+    state = survey.of(name)
+    if spec and spec.name not in ("", name, state and state.name):
+        raise InputError(f"The cluster file describes {spec.name}, not {name}. Leave one of the two out.")
+    if state is None:
+        if not (spec and any(named_vms(spec))):
+            the_one(server.managed_clusters.find(), name, "cluster")  # raises, with the closest name
+        # Our own VMs are cloned and prepared before the cluster is made.
+        state = ClusterState(name, message="this token sees no cluster of that name")
+        state = replace(state, rancher_version=server.version, rancher_url=server.url_for_nodes)
+    with contextlib.closing(VcenterView(task, state.name)) as vcenter:
+        return vcenter.added_to(with_unregistered(with_stacks(task, survey.with_log(state)), spec))
+
+
+def _report(state: ClusterState, findings: Sequence[Suspect]) -> Result:
+    return {
+        "changed": False,
+        "name": state.name,
+        "id": state.id,
+        "healthy": state.is_well and all(finding.severity == INFO for finding in findings),
+        "summary": verdict(state, findings),
+        "findings": [finding.as_dict() for finding in findings],
+    }

@@ -1,0 +1,76 @@
+"""Diagnoses while `node_register` waits. Ansible reaches the host, so the host itself is asked, and not vCenter."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from ..._core.documents import Document
+from ..._core.errors import DroverError, Refused
+from ..._core.masking import Masker
+from ..._core.runner import Result
+from ..._rancher.members import CustomNode
+from ..._rancher.server import Server
+from ..._spec.cluster_file import if_described
+from ..._spec.model import Spec
+from ..causes.cause import Link
+from ..diagnosis import Suspect, lasting_cause
+from .judge import causes, in_texts
+from .redaction import scrubbed
+from .state import ClusterState, Condition, Node, Vm
+from .survey import Survey
+
+# A start prints many an error once. What stops the agent is printed at each of its retries.
+_SIGHTINGS = 2
+
+
+class HostDoctor:
+    def __init__(self, ask: Callable[[Document], Result], where: str, spec: Spec, masker: Masker) -> None:
+        """`ask` runs node_agent_info on the host with these further arguments."""
+        self._ask, self._where, self._masker = ask, where, masker
+        self._name, self._spec = spec.name, if_described(spec)
+        self._since: float | None = None
+        self._sightings: Counter[str] = Counter()
+        self._error: str | None = None
+
+    def watch(self, node: CustomNode | None) -> None:
+        """Call at each poll. Raises Refused at a cause that cannot heal. What was said before the wait may be over."""
+        error, before = node.error if node else "", self._error
+        self._error = error
+        if error and before not in (None, error):
+            self._stop_at(self._lasting([error]))
+        heard = self._ask({"errors": self._since is not None, **({"since": self._since} if self._since else {})})
+        if heard.get("failed"):  # the network may be down for a moment while the node joins
+            return
+        lasting = self._lasting(heard.get("errors") or []) if self._since else []
+        self._since = heard.get("now")
+        self._sightings.update(suspect.id for suspect in lasting)
+        self._stop_at([suspect for suspect in lasting if self._sightings[suspect.id] >= _SIGHTINGS])
+
+    def explain(self, server: Server, node: CustomNode | None, heard: Result) -> list[Suspect]:
+        """The whole cluster's, since a node may wait for another. `heard` has this host's errors and boot report."""
+        survey = Survey(server, self._masker)
+        try:
+            state = survey.with_log(survey.of(self._name) or ClusterState(self._name))
+        except DroverError:  # the wait's own polls report it
+            state = ClusterState(self._name)
+        own = next((each for each in state.nodes if node and each.id == node.id), Node(id=self._where))
+        said = [Condition("agent", message=line) for line in heard.get("errors") or ()]
+        report = heard.get("boot_report")
+        vms = (Vm(power="poweredOn", tools_running=True, report=report),) if report else ()
+        others = [each for each in state.nodes if each is not own]
+        own = replace(own, name=self._where, conditions=(*own.conditions, *said), vms=vms)
+        return causes(scrubbed(replace(state, nodes=(own, *others)), self._masker), self._spec)
+
+    def causes_in(self, output: str) -> list[Suspect]:
+        return in_texts(self._where, self._masker.text(output).splitlines(), self._spec)
+
+    def _lasting(self, lines: Sequence[str]) -> list[Suspect]:
+        """A node joins whatever its cloud provider says of vCenter."""
+        found = filter(None, (lasting_cause(self._where, self._masker.text(line)) for line in lines))
+        return list({suspect.id: suspect for suspect in found if suspect.link > Link.VCENTER}.values())
+
+    def _stop_at(self, lasting: Sequence[Suspect]) -> None:
+        if lasting:
+            raise Refused(lasting)

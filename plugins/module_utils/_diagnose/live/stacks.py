@@ -1,0 +1,21 @@
+"""The CloudFormation stacks of an EKS cluster that is not ready."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ..._aws.stacks import Stack, blocking
+from ..causes.cause import Link
+from ..diagnosis import Suspect, diagnose
+
+
+def stack_suspects(stacks: Iterable[Stack]) -> Iterator[Suspect]:
+    """Each stack that blocks the cluster, then the cause that its first failure shows."""
+    for stack in stacks:
+        if stack.has_failed:
+            confirm = stack.command("describe-stack-events")
+            problem = replace(blocking(stack), where=stack.name)
+            yield Suspect("aws/stack-blocks", **vars(problem), confirm=confirm, link=Link.AWS, heals=False)
+            behind = diagnose({stack.name: stack.reason}).findings if stack.resource else []
+            yield from (replace(found, where=stack.name) for found in behind if found.id.startswith("aws/"))

@@ -1,0 +1,128 @@
+"""A live cluster as plain data: what is gathered, judged, and kept in a bundle.
+
+Bundles store these fields by name. A new field needs a default; none may be renamed or change its type.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..._aws.stacks import Stack
+
+# Who made a node's VM; "" for a host that registered itself, which need not be a VM.
+BY_RANCHER, BY_US = "rancher", "drover"
+# How its cloud-config reaches the guest; "" if that is not known.
+ON_CD, IN_GUESTINFO = "cd", "guestinfo"
+UNKNOWN_SECONDS = -1
+
+
+@dataclass(frozen=True)
+class Condition:
+    """One that is not as it should be."""
+
+    type: str = ""
+    status: str = ""
+    message: str = ""
+
+
+@dataclass(frozen=True)
+class Device:
+    """A network adapter with its network, or a CD drive with its image."""
+
+    label: str = ""
+    backing: str = ""
+    connected: bool = True
+
+
+@dataclass(frozen=True)
+class GuestDocument:
+    """A document in guestinfo, without its content."""
+
+    key: str = ""
+    state: str = ""  # present, redacted by the guest, or unreadable
+
+
+@dataclass(frozen=True)
+class Vm:
+    name: str = ""
+    certain: bool = True  # false if only its name links it to the node
+    power: str = ""
+    connection: str = ""
+    question: str = ""
+    uptime: int = UNKNOWN_SECONDS
+    tools_running: bool = False
+    addresses: tuple[str, ...] = ()
+    nics: tuple[Device, ...] = ()
+    cds: tuple[Device, ...] = ()
+    documents: tuple[GuestDocument, ...] = ()
+    has_probe: bool = False  # we cloned it with a cloud-config that posts a boot report
+    report: str = ""
+
+    @property
+    def has_spoken(self) -> bool:
+        """Whether Tools run, or have run: only they report an address."""
+        return self.tools_running or bool(self.addresses)
+
+
+@dataclass(frozen=True)
+class Node:
+    id: str = ""  # in Rancher; "" for a VM of the cluster file that has not registered
+    name: str = ""
+    pool: str = ""
+    healthy: bool = False
+    joined: bool = False
+    leaving: bool = False
+    age: int = UNKNOWN_SECONDS
+    address: str = ""
+    message: str = ""
+    error: str = ""
+    conditions: tuple[Condition, ...] = ()
+    made_by: str = ""
+    seed: str = ""
+    has_probe: bool = False  # Rancher holds a cloud-config for it that posts a boot report
+    vm_names: tuple[str, ...] = ()
+    vm_uuid: str = ""
+    vms: tuple[Vm, ...] = ()  # its VM; several if nothing tells namesakes apart
+
+
+@dataclass(frozen=True)
+class PoolSize:
+    name: str = ""
+    count: int = 0
+
+
+@dataclass(frozen=True)
+class Gap:
+    """Something that could not be seen."""
+
+    id: str = ""
+    message: str = ""
+    fix: str = ""
+
+
+@dataclass(frozen=True)
+class ClusterState:
+    name: str = ""
+    id: str = ""
+    distribution: str = ""
+    kubernetes_version: str = ""
+    rancher_version: str = ""
+    rancher_url: str = ""  # as the nodes dial it
+    ready: bool = False  # Rancher's own verdict
+    message: str = ""
+    conditions: tuple[Condition, ...] = ()
+    pools: tuple[PoolSize, ...] = ()
+    nodes: tuple[Node, ...] = ()
+    log: str = ""  # Rancher's provisioning log
+    vcenter: str = ""  # the one in which the VMs were looked for; "" if they were not
+    gaps: tuple[Gap, ...] = ()
+    eks_name: str = ""  # an EKS cluster's name and region in AWS
+    eks_region: str = ""
+    needed_stacks: tuple[str, ...] = ()  # those that Rancher makes for it
+    stacks: tuple[Stack, ...] = ()
+
+    @property
+    def is_well(self) -> bool:
+        """As far as Rancher knows."""
+        full = all(sum(node.pool == pool.name for node in self.nodes) >= pool.count for pool in self.pools)
+        return self.ready and full and all(node.healthy for node in self.nodes)

@@ -1,0 +1,101 @@
+"""What a wait for a cluster asks of the diagnosis. Nothing that goes wrong in here may end the wait."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..._core.errors import DroverError
+from ..._core.findings import ERROR
+from ..._core.progress import Progress
+from ..._core.runner import Task
+from ..._rancher.members import Member
+from ..._rancher.server import Server
+from ..._spec.model import EKS, Spec
+from ..diagnosis import Suspect, lasting_cause
+from .judge import causes, grouped
+from .redaction import scrubbed
+from .state import ClusterState, Node
+from .survey import Survey
+from .vcenter import VcenterView
+from .vms import boot_suspects, vm_suspects
+
+_POLLS_PER_LOOK = 2
+# While a VM is missing and Rancher has no news of its node. Listing all VMs is what burdens a large vCenter.
+_LOOKS_PER_LISTING = 3
+
+
+class ClusterDoctor:
+    def __init__(self, task: Task, server: Server, spec: Spec, progress: Progress) -> None:
+        self._spec, self._masker, self._progress = spec, task.masker, progress
+        self._survey = Survey(server, task.masker)
+        self._vcenter = VcenterView(task, spec.name) if spec.distribution != EKS and task.params["watch_vms"] else None
+        self._polls = self._looks = 0
+        self._found: set[str] = set()
+        self._sought: set[tuple[str, str, str]] = set()
+        self._said: set[str] = set()
+
+    def in_errors(self, members: Sequence[Member]) -> list[Suspect]:
+        """The causes that cannot heal, among the errors that Rancher gives."""
+        # A machine whose own VM is gone is replaced; only what it is made from must exist.
+        failed = (each for each in members if f"{each.name}' not found" not in each.error)
+        found = ((Node(name=each.name, address=each.address), each.error) for each in failed)
+        lasting = ((node, lasting_cause(node.name, self._masker.text(error))) for node, error in found)
+        return grouped((node, cause) for node, cause in lasting if cause)
+
+    def in_vms(self, members: Sequence[Member]) -> list[Suspect]:
+        """Likewise, in the boot reports. Any other error is shown once, so that it can be mended during the wait."""
+        awaited = {member.id for member in members if not member.error}
+        if not (awaited and self._vcenter and self._vcenter.is_usable):
+            return []
+        self._polls += 1
+        state = self._state() if (self._polls - 1) % _POLLS_PER_LOOK == 0 else None
+        if state is None:
+            return []
+        nodes = tuple(node for node in state.nodes if node.id in awaited and node.made_by)
+        state = self._vcenter.added_to(replace(state, nodes=nodes), self._wants_listing(nodes))
+        self._found |= {node.id for node in state.nodes if node.vms}
+        state = scrubbed(state, self._masker)
+        found = grouped(
+            (node, suspect)
+            for node in state.nodes
+            if node.vms
+            for suspect in (*vm_suspects(node, True), *boot_suspects(node, self._spec, state.rancher_url))
+            if suspect.severity == ERROR
+        )
+        for gap in state.gaps:
+            self._say_once(gap.id, gap.message)
+        for suspect in found:
+            if not suspect.lasting:
+                self._say_once(suspect.id, f"{suspect.id} at {suspect}")
+        return [suspect for suspect in found if suspect.lasting]
+
+    def explain(self) -> list[Suspect]:
+        state = self._state()
+        if state is None:
+            return []
+        state = self._survey.with_log(state)
+        if self._vcenter and any(node.made_by for node in state.nodes):
+            state = self._vcenter.added_to(state)
+        return causes(scrubbed(state, self._masker), self._spec)
+
+    def close(self) -> None:
+        if self._vcenter:
+            self._vcenter.close()
+
+    def _state(self) -> ClusterState | None:
+        try:
+            return self._survey.of(self._spec.name)
+        except DroverError:  # the wait's own polls report it
+            return None
+
+    def _wants_listing(self, nodes: Sequence[Node]) -> bool:
+        sought = {(node.id, node.address, node.message) for node in nodes if node.id not in self._found}
+        has_news, self._sought = not sought <= self._sought, sought
+        self._looks = 0 if has_news else self._looks + 1
+        return bool(sought) and self._looks % _LOOKS_PER_LISTING == 0
+
+    def _say_once(self, key: str, text: str) -> None:
+        if key not in self._said:
+            self._said.add(key)
+            self._progress.say(text)

@@ -1,0 +1,59 @@
+"""Diagnoses while `create` waits. A false stop is worse than a late one, so only fresh evidence ends a wait."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from ..._core.errors import Refused
+from ..._core.findings import Finding
+from ..._core.runner import Task
+from ..._rancher.members import Member
+from ..._rancher.server import Server
+from ..._reconcile.waiting import Waiter
+from ..._spec.model import Spec
+
+if TYPE_CHECKING:
+    from .waiting import ClusterDoctor
+
+
+class Lookout:
+    def __init__(self, task: Task, server: Server, spec: Spec, waiter: Waiter, existed: bool) -> None:
+        """From now on, a timeout of `waiter` ends with the diagnosis."""
+        self._task, self._server, self._spec, self._waiter = task, server, spec, waiter
+        # Machines from before our last write, whose errors that write may have cured.
+        self.excused: set[str] = set()
+        # Errors from before this run, which the user may have cured. One that comes again counts.
+        self._old: set[tuple[str, str]] | None = None if existed else set()
+        waiter.explain = self._explain
+
+    def watch(self, members: Sequence[Member], spared: Collection[str] = ()) -> None:
+        """Call at each poll. Raises Refused at a cause that cannot heal, unless the member's pool is `spared`."""
+        failures = {(member.id, member.error) for member in members if member.error}
+        self._old = failures if self._old is None else self._old & failures
+        for member in members:
+            if member.error:
+                self._waiter.remember(f"{member.pool}: {member.error}")
+        unwell = [member for member in members if member.error or not member.healthy]
+        counted = [member for member in unwell if member.id not in self.excused and member.pool not in spared]
+        if not counted:
+            return
+        fresh = [member for member in counted if member.error and (member.id, member.error) not in self._old]
+        lasting = self._doctor.in_errors(fresh) or self._doctor.in_vms([each for each in counted if not each.joined])
+        if lasting:
+            raise Refused(lasting)
+
+    def close(self) -> None:
+        if "_doctor" in vars(self):
+            self._doctor.close()
+
+    def _explain(self) -> Sequence[Finding]:
+        return self._doctor.explain()
+
+    @cached_property
+    def _doctor(self) -> ClusterDoctor:
+        # Imported late: a module is compiled at each run, and one that finds all well needs no catalogue or pyvmomi.
+        from .waiting import ClusterDoctor
+
+        return ClusterDoctor(self._task, self._server, self._spec, self._waiter.progress)

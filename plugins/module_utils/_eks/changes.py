@@ -1,0 +1,72 @@
+"""What a change to an EKS cluster costs, and which ones Rancher would accept and never carry out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from .._core.compare import Difference, Path, differences, same
+from .._core.documents import Document, dig
+from .._core.findings import ERROR, Finding
+from .._core.text import shorten
+from .._core.wording import from_to
+from .._rancher.versions import numbers
+from .._reconcile.settings.costs import COSTS, FIXED
+from .payloads import EKS_CONFIG, REVISION_TAG, groups_of, has_own_image
+
+# AWS applies these by replacing every instance of the group. With the file's own word for each.
+_ROLLING = {
+    **{"version": "Kubernetes version", "instanceType": "instance_type", "diskSize": "disk_gb"},
+    **{key: key for key in ("imageId", "userData", "ec2SshKey", "resourceTags", "launchTemplate")},
+}
+_FIXED = {
+    **{cost.fields.removeprefix(f"{EKS_CONFIG}."): cost.key for cost in COSTS if cost.eks == FIXED and cost.fields},
+    "ipFamily": "rancher_overrides.eksConfig.ipFamily",
+}
+_FIXED_IN_GROUP = {
+    **{"subnets": "subnets", "nodeRole": "node role", "arm": "processor architecture", "gpu": "GPU image"},
+    **{"requestSpotInstances": "spot setting", "spotInstanceTypes": "spot instance types"},
+}
+_MOST_MINORS_BEHIND = 3
+
+
+def rolling_changes(live: Document, target: Document) -> list[Difference]:
+    return [item for item in differences(live, target) if item[0][0] in _ROLLING]
+
+
+def stale_fields(changed: list[Difference]) -> list[str]:
+    def word(path: Path, old: object, new: object) -> str:
+        name = "revision" if path[-1] == REVISION_TAG else _ROLLING[path[0]]
+        return name if name == path[0] else from_to(name, old, new)  # an override's value may be a secret
+
+    return list(dict.fromkeys(word(*item) for item in changed))
+
+
+def refusals(live: Document, target: Document) -> Iterator[Finding]:
+    for key, where in _FIXED.items():
+        old, new = (dig(side, EKS_CONFIG, key) for side in (live, target))
+        if not same(old, new):
+            message = (
+                f"It cannot change from {_shown(old)} to {_shown(new)}: Rancher fixes it when the cluster is made."
+            )
+            fix = "Keep the old value. If the cluster never came up, destroy it and create it again."
+            yield Finding("aws/cannot-change", ERROR, where, message, fix)
+    wanted, version = groups_of(target), dig(target, EKS_CONFIG, "kubernetesVersion", default="")
+    for name, group in groups_of(live).items():
+        where, now = f"{live['name']}/{name}", wanted.get(name, group)
+        changed = [word for key, word in _FIXED_IN_GROUP.items() if not same(group.get(key), now.get(key))]
+        if not same(dig(group, "launchTemplate", "id"), dig(now, "launchTemplate", "id")):
+            changed.append("launch template")
+        elif has_own_image(group) != has_own_image(now):
+            changed.append("image between AWS's and one of your own")
+        if changed:
+            message = f"AWS cannot change a node group's {' or '.join(changed)}."
+            yield Finding("aws/cannot-change", ERROR, where, message, "Add a pool under a new name, then remove this.")
+        old, new = numbers(group.get("version") or version), numbers(version)
+        if len(old) == len(new) == 2 and new[1] - old[1] > _MOST_MINORS_BEHIND:
+            message = f"The node group runs {group['version']}, more than three minor versions behind {version}."
+            fix = f"Upgrade it first: keep the cluster's present version, and set rancher_replace: [{where}]."
+            yield Finding("aws/nodes-too-old", ERROR, where, message, fix)
+
+
+def _shown(value: object) -> str:
+    return shorten(", ".join(value) if isinstance(value, list) else str(value or ""), 110) or "none"

@@ -1,0 +1,128 @@
+"""What was seen on the nodes of one cluster, and on the paths between them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from ..._web.facts import Passage
+
+# What only a cluster leaves behind, and the kind of cluster that does.
+TRACES = {
+    "/var/lib/rancher/rke2/agent/kubelet.kubeconfig": "rke2",
+    "/var/lib/rancher/rke2/server/db": "rke2",
+    "/var/lib/rancher/rke2/server/tls": "rke2",
+    "/var/lib/rancher/k3s/agent/kubelet.kubeconfig": "k3s",
+    "/var/lib/rancher/k3s/server/db": "k3s",
+    "/var/lib/rancher/k3s/server/tls": "k3s",
+    "/etc/kubernetes/ssl": "rke1",
+    "/etc/kubernetes/kubelet.conf": "kubeadm",
+    "/etc/kubernetes/pki/ca.crt": "kubeadm",
+    "/etc/rancher/node/password": "",
+    "/var/lib/etcd/member": "",
+    "/var/lib/kubelet/pods": "",
+    "/etc/cni/net.d": "",
+}
+NOT_RANCHER = "not Rancher"  # a Passage's fault: something else answers at Rancher's address
+OPEN, BLOCKED, UNTESTED = "open", "blocked", "untested"
+# Why a path was not tried, unless the system gave a reason.
+IN_USE = "a running cluster is left alone"
+
+
+@dataclass(frozen=True)
+class Address:
+    interface: str
+    address: str
+    prefix: int = 0
+    mtu: int = 0
+    is_default: bool = False  # its interface has the default route
+
+
+@dataclass(frozen=True)
+class Socket:
+    protocol: str
+    address: str
+    port: int
+    program: str = ""
+
+
+@dataclass(frozen=True)
+class Resolver:
+    path: str
+    servers: tuple[str, ...] = ()
+    search: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Wildcard:
+    """What a name that cannot exist resolves to in a search domain. None if DNS did not answer."""
+
+    domain: str
+    addresses: tuple[str, ...] | None
+
+
+@dataclass(frozen=True)
+class Agent:
+    """Rancher's system agent. `identity` is a digest, and `server` a host name."""
+
+    identity: str = ""
+    server: str = ""
+    machine: str = ""
+
+
+@dataclass(frozen=True)
+class Survey:
+    """One node, as it sees itself. The ids are digests."""
+
+    hostname: str
+    machine_id: str = ""
+    product_uuid: str = ""
+    is_root: bool = True
+    agent: Agent = Agent()
+    traces: tuple[str, ...] = ()
+    cluster_programs: tuple[str, ...] = ()  # those that run
+    firewall: str = ""  # one that the node role would open
+    cgroup: int = 0  # its version; 0 if none is mounted
+    addresses: tuple[Address, ...] = ()
+    sockets: tuple[Socket, ...] = ()
+    resolvers: tuple[Resolver, ...] = ()  # /etc/resolv.conf, then systemd-resolved's if it runs
+    wildcards: tuple[Wildcard, ...] = ()
+    rancher_addresses: tuple[str, ...] = ()
+    passages: tuple[Passage, ...] = ()  # with no proxy for a direct one
+    started: float = 0
+    ended: float = 0
+
+
+@dataclass(frozen=True)
+class Node:
+    name: str  # in the inventory
+    roles: tuple[str, ...]
+    survey: Survey
+    # By how many seconds its clock is ahead of the controller's, at least and at most.
+    least_ahead: float = 0
+    most_ahead: float = 0
+
+
+@dataclass(frozen=True)
+class NodeFacts:
+    nodes: tuple[Node, ...]
+    lost: tuple[str, ...] = ()  # hosts of the cluster that dropped out of the play
+    outside: tuple[str, ...] = ()  # and those that are not in it
+    members: tuple[str, ...] | None = None  # the names and addresses that Rancher lists, if it was asked
+    kubernetes_version: str = ""
+    offline: bool = False
+    firewall_pending: bool = False  # the node role has yet to open the local firewalls
+    clock_pending: bool = False  # and to start time sync
+
+
+@dataclass(frozen=True)
+class Crossing:
+    """One try from one node to another. `port` is 0 for a protocol that has none."""
+
+    source: str
+    target: str
+    protocol: str
+    port: int
+    state: str
+    detail: str = ""
+    mtu: int | None = None  # the largest packet that arrived; 0 if that was to be measured and could not be
+    signalled: bool = False  # a router told the sender of the limit

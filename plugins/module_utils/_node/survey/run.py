@@ -1,0 +1,60 @@
+"""Everything that the node checks need of one node, in one call. It changes nothing."""
+
+from __future__ import annotations
+
+import os
+import socket
+import time
+
+from ..._core.dataclass_json import flatten
+from ..._core.runner import Result, Task
+from ..._spec.readers.proxy_url import parse_proxy_url
+from ..._spec.readers.values import host_and_port
+from ..._web.facts import Target
+from ..files.tree import Tree
+from ..path.wire import LISTENER_NAME
+from . import addresses, files, outbound
+from .facts import Survey
+
+# As /proc shows them: at most 15 characters.
+_CLUSTER_PROGRAMS = {"kubelet", "rke2", "k3s", "k3s-server", "k3s-agent", "rancher-system-", "kube-apiserver", "etcd"}
+
+
+def survey_node(task: Task) -> Result:
+    started, params, tree = time.time(), task.params, Tree(task.params["root"])
+    timeout, hosts = params["timeout"], params["hosts"]
+    calls = []
+    for server in params["servers"]:
+        target = Target(server["url"], server["where"], server["need"], server["is_rancher"], server["is_docker_hub"])
+        proxy = parse_proxy_url(server["proxy"]) if server["proxy"] else None
+        task.masker.add(proxy.password if proxy else None)
+        calls.append((target, proxy))
+    cas = (*params["ca_certs"], files.system_cas(tree)) if calls else ()
+    running, resolvers = addresses.programs(), files.resolvers(tree)
+    domains = [domain for resolver in resolvers for domain in resolver.search if params["wildcards"]]
+    wildcards = outbound.wildcards(domains, timeout)
+    rancher = next((host_and_port(target.url)[0] for target, _proxy in calls if target.is_rancher), "")
+    rancher_addresses: tuple[str, ...] = (hosts[rancher],) if rancher in hosts else ()
+    if rancher and not rancher_addresses and any(wildcard.addresses for wildcard in wildcards):
+        rancher_addresses = outbound.look_up([rancher], timeout)[0] or ()
+    survey = Survey(
+        hostname=socket.gethostname(),
+        machine_id=files.digest(tree, "/etc/machine-id"),
+        product_uuid=files.product_uuid(tree),
+        is_root=os.geteuid() == 0,
+        agent=files.agent(tree),
+        traces=files.traces(tree),
+        cluster_programs=tuple(sorted(_CLUSTER_PROGRAMS.intersection(running.values()))),
+        firewall=files.firewall(tree, running.values()),
+        cgroup=files.cgroup_version(tree),
+        addresses=addresses.addresses(),
+        # A listener that an interrupted run left gives way to the next.
+        sockets=tuple(own for own in addresses.sockets(running) if own.program != LISTENER_NAME),
+        resolvers=resolvers,
+        wildcards=wildcards,
+        rancher_addresses=rancher_addresses,
+        passages=outbound.Caller(hosts, cas, params["cacerts"], timeout).call_all(calls),
+        started=started,
+        ended=time.time(),
+    )
+    return {"changed": False, "survey": flatten(survey)}

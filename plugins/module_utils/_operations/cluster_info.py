@@ -1,0 +1,119 @@
+"""What Rancher knows of one cluster, whoever made it."""
+
+from __future__ import annotations
+
+from .._cluster.builder import config_ref, distribution_of
+from .._core import free_form
+from .._core.documents import Document, dig
+from .._core.errors import InputError
+from .._core.masking import MASK, secrets_in
+from .._core.runner import Result, Task
+from .._eks.payloads import EKS_CONFIG
+from .._eks.store import eks_health
+from .._rancher.connection import connect
+from .._rancher.health import machine_pools, provisioned_health, rke1_health
+from .._rancher.members import Health
+from .._rancher.server import Server
+from .._rke1.builder import pool_name
+from .._rke1.payloads import RKE_CONFIG
+from .._spec.model import EKS, RKE1
+from .._spec.readers import values
+from .export.cluster_file import export_provisioned, export_rke1
+from .export.from_rke1 import convert_to_rke2, rke1_objects
+from .export.yaml_text import file_text
+
+
+def cluster_info(task: Task) -> Result:
+    server, name = connect(task), task.params["name"].strip()
+    provisioned = server.clusters.get(name or "-")
+    managed = None if dig(provisioned, "spec", "rkeConfig") is not None else server.managed_cluster(name)
+    if provisioned is None and managed is None:
+        return {"changed": False, "exists": False}
+    facts, health = _managed(server, managed) if managed else _provisioned(server, provisioned or {})
+    nodes = [
+        {key: getattr(member, key) for key in ("name", "pool", "address", "healthy", "current", "message", "error")}
+        for member in health.members
+    ]
+    pools = [
+        {"name": pool, "count": count, "healthy": sum(member.healthy for member in health.of(pool))}
+        for pool, count in health.counts.items()
+    ]
+    cluster = {
+        "name": name,
+        **facts,
+        "ready": health.settled,
+        "message": health.message,
+        "pools": pools,
+        "nodes": nodes,
+    }
+    described = (
+        _as_file(task, server, managed, provisioned or {}) if task.params["as_file"] or task.params["rke2_name"] else {}
+    )
+    return {"changed": False, "exists": True, "cluster": cluster, **described}
+
+
+def _as_file(task: Task, server: Server, managed: Document | None, provisioned: Document) -> Result:
+    new_name, extra = task.params["rke2_name"], {}
+    is_rke1 = bool(dig(managed, RKE_CONFIG))
+    if new_name and not is_rke1:
+        raise InputError("rke2_name converts an RKE1 cluster, and this is none.")
+    if managed is None:
+        export = export_provisioned(server, provisioned, referenced_configs(server, provisioned))
+    elif not is_rke1:
+        raise InputError(f"The cluster {managed['name']} is imported or hosted, so no cluster file describes it.")
+    elif not new_name:
+        export = export_rke1(server, managed, node_pools_of(server, managed))
+    elif values.object_name(new_name) == managed["name"]:
+        raise InputError("rke2_name must differ from the RKE1 cluster's name: both run while workloads move.")
+    else:
+        export = convert_to_rke2(server, managed, node_pools_of(server, managed), values.object_name(new_name))
+        extra = {"rke1_objects": rke1_objects(server)}
+    task.masker.add(*secrets_in(export.file))
+    file = export.file if task.params["reveal"] else task.masker.document(_without_free_form(export.file))
+    if file != export.file:
+        export.notes.insert(0, f"What may be secret is masked as {MASK}, which create refuses. Set reveal: true.")
+    return {"cluster_file": file, "cluster_file_text": file_text(file), "notes": export.notes, **extra}
+
+
+def _without_free_form(part: Document) -> Document:
+    """Of a cluster file, or of one of its pools."""
+    shown = {key: free_form.shown((), value) if key.endswith("_overrides") else value for key, value in part.items()}
+    if dig(part, "guest", "cloud_config"):
+        shown["guest"] = {**part["guest"], "cloud_config": MASK}
+    return {**shown, "pools": list(map(_without_free_form, part["pools"]))} if "pools" in part else shown
+
+
+def referenced_configs(server: Server, cluster: Document) -> dict[str, Document]:
+    configs = {
+        name: server.machine_configs.get(name) for name in map(config_ref, machine_pools(cluster).values()) if name
+    }
+    return {name: config for name, config in configs.items() if config}
+
+
+def node_pools_of(server: Server, cluster: Document) -> dict[str, Document]:
+    store = server.node_pools
+    found = store.find(clusterId=cluster["id"]) if cluster.get(RKE_CONFIG) else []
+    return {pool_name(store, cluster["name"], pool): pool for pool in found if not store.is_leaving(pool)}
+
+
+def _provisioned(server: Server, cluster: Document) -> tuple[Document, Health]:
+    facts = {
+        "id": dig(cluster, "status", "clusterName", default=""),
+        "distribution": distribution_of(cluster),
+        "kubernetes_version": dig(cluster, "spec", "kubernetesVersion", default=""),
+        "ours": server.clusters.owned_by(server.clusters.name(cluster), cluster),
+    }
+    return facts, provisioned_health(server, cluster, referenced_configs(server, cluster))
+
+
+def _managed(server: Server, cluster: Document) -> tuple[Document, Health]:
+    facts = {
+        "id": cluster["id"],
+        "distribution": RKE1 if cluster.get(RKE_CONFIG) else cluster.get("provider") or "imported",
+        "kubernetes_version": dig(cluster, RKE_CONFIG, "kubernetesVersion")
+        or dig(cluster, "version", "gitVersion", default=""),
+        "ours": server.managed_clusters.owned_by(cluster["name"], cluster),
+    }
+    if cluster.get(EKS_CONFIG):
+        return {**facts, "distribution": EKS}, eks_health(cluster, server.nodes.find(clusterId=cluster["id"]))
+    return facts, rke1_health(cluster, node_pools_of(server, cluster), server.nodes.find(clusterId=cluster["id"]))

@@ -1,0 +1,109 @@
+"""The main job: validate, lint, plan, apply, wait."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .._cloud_config.render.cloud_config import guest_findings, user_secrets
+from .._cluster.builder import ProvisionedBuilder
+from .._core.errors import DroverError, InputError, Refused, refuse_on_error
+from .._core.runner import Result, Task
+from .._core.write_back import refuse_masks
+from .._diagnose.live.watch import Lookout
+from .._own_nodes.stages import create_on_own_nodes
+from .._preflight.catalogue import rules_for
+from .._rancher.connection import aws_keys, connect, vcenter_login, waiter_for
+from .._reconcile.apply import Application
+from .._reconcile.builder import Builder
+from .._reconcile.consent import Consent
+from .._reconcile.engine import Engine
+from .._reconcile.plan import deferred, listed, make_plan, not_previewed, report, verdicts
+from .._rke1.builder import Rke1Builder, hosted_name
+from .._rule_engine.facts import Facts
+from .._rule_engine.judge import Skip, judge
+from .._spec.cluster_file import hosting, load_cluster
+from .._spec.model import EKS, RANCHEROS, RKE1, Spec
+
+PLAN_OPTIONS: dict[str, Any] = {
+    "cluster": {"type": "dict", "required": True, "no_log": True},
+    "site": {"type": "dict", "no_log": True},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "wait": {"type": "bool", "default": True},
+    "replace": {"type": "list", "elements": "str", "default": []},
+    "delete": {"type": "list", "elements": "str", "default": []},
+    "in_place_only": {"type": "bool", "default": False},
+    "moved_from": {"type": "list", "elements": "str", "default": []},
+    "plan_digest": {"type": "str"},
+    "require_digest": {"type": "bool", "default": False},
+    "adopt": {"type": "bool", "default": False},
+    "confirm": {"type": "list", "elements": "str", "default": []},
+    "skip": {"type": "list", "elements": "str", "default": []},
+}
+
+
+def create(task: Task) -> Result:
+    params = task.params
+    spec = load_cluster(params["cluster"], params["site"], task.masker)
+    task.masker.add(*user_secrets(spec))
+    refuse_masks({name: params.get(name) for name in ("vcenter_password", "aws_secret_key", "cloud_config_url")})
+    skip = Skip.of(params["skip"])
+    rules, linted = rules_for(spec, file_only=True), skip.apply(guest_findings(spec))
+    refuse_on_error([*judge(rules, Facts(spec), skip).findings, *linted])
+
+    if params["require_digest"] and not task.check_mode and not (params["plan_digest"] or "").strip():
+        raise Refused([not_previewed(spec.name)], name=spec.name)
+
+    builder = _builder(task, spec)
+    if isinstance(builder, Rke1Builder):
+        builder.is_hosted_by_role = params["defer_hosted"]
+    builder.observe()
+    # Once more, now that the addresses of Rancher and vCenter are known.
+    findings = [*judge(rules, Facts(spec, builder.endpoints), skip).findings, *linted]
+    if spec.has_own_nodes:
+        return create_on_own_nodes(task, builder, findings)
+    consent = Consent.of(params)
+    plan = make_plan(builder, consent, task.masker)
+    findings += verdicts(plan, skip, params["plan_digest"])
+    refuse_on_error(findings, **report(builder, plan))
+    if _awaits_hosting(task, spec) and params["defer_hosted"]:
+        return {
+            **deferred(builder, plan, findings),
+            "hosting": hosting(spec, hosted_name(builder.server, spec.name, builder.cluster)),
+        }
+    if task.check_mode:
+        return {**report(builder, plan), "changed": bool(plan.changes), "findings": listed(findings)}
+
+    engine, waiter = Engine(spec.name, task.masker, preview=False), waiter_for(task, spec.name)
+    lookout = Lookout(task, builder.server, spec, waiter, existed=builder.cluster is not None)
+    application = Application(builder, engine, waiter, consent, lookout)
+    try:
+        application.apply(plan)
+        if params["wait"]:
+            application.wait_until_ready()
+            if plan.moves:
+                application.tidy()
+    except DroverError as error:
+        stopped = error.findings if isinstance(error, Refused) else []
+        error.result.update(report(builder, plan), changed=bool(engine.changes), progress=waiter.progress.lines)
+        error.result["findings"] = listed([*stopped, *findings, *engine.findings])
+        raise
+    finally:
+        lookout.close()
+    outcome = {"changed": bool(engine.changes), "progress": waiter.progress.lines}
+    late = skip.apply(engine.findings)
+    return {**report(builder, plan), **outcome, "findings": listed([*findings, *late])}
+
+
+def _awaits_hosting(task: Task, spec: Spec) -> bool:
+    return spec.distribution != EKS and spec.guest.flavor == RANCHEROS and not task.params["cloud_config_url"]
+
+
+def _builder(task: Task, spec: Spec) -> Builder:
+    if spec.distribution == EKS:
+        from .._eks.builder import EksBuilder  # compiled only for those who use it
+
+        return EksBuilder(connect(task), spec, aws_keys(task), task.params["adopt"])
+    if _awaits_hosting(task, spec) and not (task.check_mode or task.params["defer_hosted"]):
+        raise InputError("RancherOS needs cloud_config_url. Publish the cloud-config first, as the cluster role does.")
+    kind = Rke1Builder if spec.distribution == RKE1 else ProvisionedBuilder
+    return kind(connect(task), spec, vcenter_login(task), task.params["adopt"], task.params["cloud_config_url"] or "")

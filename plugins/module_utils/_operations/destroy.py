@@ -1,0 +1,200 @@
+"""Removes what `create` made, and nothing else. The credential goes last: deleting the VMs needs it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from .._cluster.builder import distribution_of, is_part_of
+from .._core.documents import Document, dig
+from .._core.errors import DroverError, Refused, refuse_on_error
+from .._core.findings import ERROR, WARNING, Finding
+from .._core.masking import secrets_in
+from .._core.runner import Result, Task
+from .._eks.destroy import Teardown
+from .._eks.payloads import EKS_CONFIG, groups_of
+from .._own_nodes.hosts import left_on_hosts, title
+from .._rancher.connection import connect, vcenter_login, waiter_for
+from .._rancher.custom_nodes import custom_nodes
+from .._rancher.errors import Forbidden
+from .._rancher.health import condition, machine_pools
+from .._rancher.marks import OWNER_LABEL
+from .._rancher.node_labels import VM_LABEL
+from .._rancher.server import Server
+from .._rancher.stores import Store
+from .._reconcile import identity
+from .._reconcile.changes import DELETES, Change, as_diff
+from .._reconcile.engine import Engine, retrying
+from .._reconcile.settings.fixed import not_ours
+from .._reconcile.settings.protections import VCENTER
+from .._reconcile.waiting import Waiter
+from .._rke1.builder import hosted_name
+from .._rke1.payloads import RKE_CONFIG
+from .._spec.cluster_file import hosting, load_identity
+from .._spec.model import RANCHEROS, RKE1
+from .kubeconfig import own_tokens
+
+
+def destroy(task: Task) -> Result:
+    spec = load_identity(task.params["cluster"], task.params["site"], task.masker)
+    name = spec.name
+    if name not in [word.strip() for word in task.params["confirm"]] and not task.check_mode:
+        message, fix = (
+            f"This would delete the cluster {name} and all its VMs.",
+            f"To go ahead, set rancher_confirm: {name}.",
+        )
+        raise Refused([Finding("rancher/destroy-needs-consent", ERROR, name, message, fix)])
+    server, waiter = connect(task), waiter_for(task, name)
+    engine = Engine(name, task.masker, preview=task.check_mode)
+    teardown = Teardown(task, server, engine, waiter)
+
+    def report() -> Result:
+        return {
+            "name": name,
+            "changed": bool(engine.changes),
+            "plan": [change.as_dict() for change in engine.changes],
+            "diff": as_diff(engine.changes),
+            "progress": waiter.progress.lines,
+        }
+
+    def remove_parts(again: bool) -> None:
+        while parts:
+            store, part = parts[0]
+            if store is server.node_templates and not engine.preview:
+                waiter.until("the nodes to be deleted", partial(_orphans_gone, server, name, nodeTemplateId=part["id"]))
+            if teardown.releases(part):
+                engine.discard(store, part)
+            del parts[0]
+
+    try:
+        # Listed first: Rancher collects some of them along with the cluster, and the preview names them all.
+        parts = list(_parts(server, name))
+        store, cluster = _find(task, server, name)
+        is_hosted = spec.guest.flavor == RANCHEROS and spec.guest.server
+        hosted = {"hosting": hosting(spec, hosted_name(server, name, cluster))} if is_hosted else {}
+        if cluster is not None:
+            _remove_cluster(server, engine, waiter, store, cluster, teardown)
+        retrying(remove_parts)
+        teardown.list_leftovers()
+    except DroverError as error:
+        error.result.update(report())
+        raise
+    mark = store.mark(cluster)
+    had_vms = bool(mark and mark.nodes.get("vms"))
+    if had_vms and not task.params.get("vcenter_host"):
+        message = f"The VMs that were cloned for {name} stay, because no vCenter login was given."
+        fix = "Set VMWARE_HOST, VMWARE_USER and VMWARE_PASSWORD, and destroy again with the pools in the file."
+        engine.findings.append(Finding("rancher/left-behind", WARNING, name, message, fix))
+    has_vms = had_vms or _lists_vms(task.params["cluster"], task.params["site"])
+    vms = {"has_vms": has_vms, **({"server_url": server.url_for_nodes} if has_vms else {})}
+    in_aws = {"leftovers": teardown.leftovers} if teardown.region and not engine.preview else {}
+    return {**report(), **hosted, **vms, **in_aws, "findings": [finding.as_dict() for finding in engine.findings]}
+
+
+def _lists_vms(*layers: Any) -> bool:
+    """Read leniently, like the name. VMs are cloned before the cluster is made, and outlive it by a moment."""
+    pools: Any = next(filter(None, (dig(layer, "pools") for layer in layers)), [])
+    return any(dig(pool, "vms") is not None for pool in (pools if isinstance(pools, list) else [pools]))
+
+
+def _find(task: Task, server: Server, name: str) -> tuple[Store, Document | None]:
+    """The cluster, if it is there and this run may delete it and all that belongs to it. Raises Refused."""
+    params = task.params
+    store: Store = server.clusters
+    cluster = store.get(name)
+    if cluster is None:
+        store, cluster = server.managed_clusters, server.managed_cluster(name)
+    if cluster is None:
+        _refuse_unseen(task, server, name)
+        return store, None
+    task.masker.add(*secrets_in(cluster))  # Rancher's messages may quote them
+    if not (store.is_leaving(cluster) or params["adopt"] or store.owned_by(name, cluster)):
+        raise Refused([not_ours("cluster", name, "rancher_adopt: true")])
+    mark = store.mark(cluster)
+    if mark and mark.nodes.get("vms") and params.get("vcenter_host"):
+        login, former = vcenter_login(task), identity.former_addresses(params["moved_from"])
+        current = identity.address(login.host, login.port)
+        refuse_on_error(identity.vcenter_findings(name, mark.holds.get(VCENTER, ()), current, former))
+    return store, cluster
+
+
+def _refuse_unseen(task: Task, server: Server, name: str) -> None:
+    """What a token cannot see need not be gone, and the VMs would go next."""
+    layers = task.params["cluster"], task.params["site"]
+    is_hidden = server.hides_cluster(name)
+    is_rke1 = any(RKE1 in str(dig(layer, "distribution")).lower() for layer in layers)
+    if is_hidden or (_lists_vms(*layers) and (is_hidden is None or (is_rke1 and server.clusters.is_hidden(name)))):
+        raise Refused([identity.unseen(name, is_certain=bool(is_hidden))])
+
+
+def _remove_cluster(
+    server: Server, engine: Engine, waiter: Waiter, store: Store, cluster: Document, teardown: Teardown
+) -> None:
+    name = engine.owner
+    leaving, key = store.is_leaving(cluster), name if store is server.clusters else cluster["id"]
+    engine.findings += _beyond_reach(server, name, cluster)
+    if cluster.get(EKS_CONFIG):
+        teardown.cluster = cluster
+    if not leaving:
+        nodes = _nodes_lost(server, engine, store, cluster)
+        if not engine.preview:
+            retrying(lambda again: store.delete(cluster))
+        engine.changes.append(Change(store.label, name, "delete", DELETES, nodes))
+
+    def poll() -> tuple[bool, str]:
+        left = store.get(key)
+        if left is None and cluster.get(RKE_CONFIG):
+            return _orphans_gone(server, name, clusterId=key)
+        said = left and (condition(left, "Removed").get("message") or left.get("transitioningMessage"))
+        return left is None, said or "Rancher is deleting its machines"
+
+    if not engine.preview:
+        waiter.until("the cluster to be deleted", poll)
+
+
+def _nodes_lost(server: Server, engine: Engine, store: Store, cluster: Document) -> int:
+    if cluster.get(EKS_CONFIG):
+        groups = () if cluster[EKS_CONFIG].get("imported") else groups_of(cluster).values()
+        return sum(group.get("desiredSize") or 0 for group in groups)
+    is_provisioned = store is server.clusters
+    pools = machine_pools(cluster).values() if is_provisioned else server.node_pools.find(clusterId=cluster["id"])
+    own = [] if pools else custom_nodes(server, engine.owner, cluster).all()
+    hosts = [title(node) for node in own if VM_LABEL not in node.labels]
+    if hosts:
+        distribution = RKE1 if cluster.get(RKE_CONFIG) else distribution_of(cluster)
+        engine.findings.append(left_on_hosts(engine.owner, hosts, distribution))
+    return len(own) + sum(pool.get("quantity") or 0 for pool in pools)
+
+
+def _beyond_reach(server: Server, name: str, cluster: Document) -> Iterator[Finding]:
+    """A standard user may create a Secret beside a cluster, but neither read nor delete it."""
+    for registry in dig(cluster, "spec", "rkeConfig", "registries", "configs", default={}).values():
+        secret, store = dig(registry, "authConfigSecretName", default=""), server.secrets
+        if secret.startswith(f"{name}-registry-") and store.is_hidden(secret):
+            message = "This token may not delete the Secret that holds a registry login, so it stays."
+            fix = f"Have an administrator delete the Secrets in {store.namespace} labelled {OWNER_LABEL}={name}."
+            yield Finding("rancher/left-behind", WARNING, f"secret {secret}", message, fix)
+
+
+def _parts(server: Server, name: str) -> Iterator[tuple[Store, Document]]:
+    for store in (server.machine_configs, server.secrets):
+        yield from ((store, item) for item in store.find(OWNER_LABEL, name) if is_part_of(store, name, item))
+    for norman in [*([server.node_templates] if server.has_rke1 else []), server.credentials]:
+        yield from ((norman, item) for item in norman.find() if norman.owned_by(name, item))
+    yield from ((server.tokens, token) for token in own_tokens(server, name))
+
+
+def _orphans_gone(server: Server, owner: str, **filters: str) -> tuple[bool, str]:
+    """An RKE1 cluster's pools and nodes outlive it. Those of a living cluster are not worth waiting for."""
+    pools = server.node_pools.find(**filters)
+    users = [*pools, *server.nodes.find(**filters)]
+    living = {key for key in {dig(user, "clusterId") for user in users} if server.managed_clusters.get(key)}
+    orphans = [user for user in users if user.get("clusterId") not in living]
+    for pool in pools:
+        # Rancher can forget the pools of a young cluster, and they would go on making VMs.
+        if pool in orphans and server.node_pools.owned_by(owner, pool) and not server.node_pools.is_leaving(pool):
+            with contextlib.suppress(Forbidden):
+                server.node_pools.delete(pool)
+    return not orphans, f"{len(orphans)} pools and nodes are left"

@@ -1,0 +1,262 @@
+"""An existing cluster as a cluster file.
+
+What has a key goes under that key. Wherever our payload for that file would still differ from the live object, an
+override pins the live value, so that adopting the cluster changes nothing. The notes name the rest.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from ..._cluster.builder import config_ref, distribution_of
+from ..._cluster.payloads import cluster as provisioned_cluster
+from ..._cluster.payloads import reverse
+from ..._cluster.payloads.cluster import MACHINE_CONFIG_KIND, References
+from ..._core.compare import differences, restoring, with_overrides
+from ..._core.documents import Document, dig, filled
+from ..._core.errors import InputError, Refused
+from ..._preflight.rules.overrides.overruled import overruled
+from ..._preflight.rules.overrides.rancher_fields import RKE1_CLUSTER
+from ..._rancher.health import machine_pools
+from ..._rancher.logins import VSPHERE_CONFIG, Vcenter
+from ..._rancher.marks import OWNER_LABEL
+from ..._rancher.server import Server
+from ..._reconcile.engine import target_of
+from ..._reconcile.settings.fixed import network_of
+from ..._rke1 import payloads as rke1
+from ..._rke1.builder import live_pool
+from ..._rke1.payloads import DRIVER_CONFIG, RKE_CONFIG
+from ..._spec.model import RANCHEROS, RKE1, Endpoints, Pool, Spec
+from ..._spec.parse import parse
+from ..._vsphere.driver import changed_fields, driver_fields
+from .left_out import left_out
+
+
+@dataclass
+class Export:
+    file: Document
+    notes: list[str] = field(default_factory=list)
+
+
+def export_provisioned(server: Server, cluster: Document, configs: dict[str, Document]) -> Export:
+    name, live, distribution = server.clusters.name(cluster), cluster["spec"], distribution_of(cluster)
+    pools, drivers = [], []
+    for pool_name, pool in machine_pools(cluster).items():
+        if dig(pool, "machineConfigRef", "kind") != MACHINE_CONFIG_KIND or config_ref(pool) not in configs:
+            raise InputError(f"The pool {pool_name} has no vSphere machine config that this token can read.")
+        roles = [role for role, key in provisioned_cluster.ROLE_FIELDS.items() if pool.get(key)]
+        drivers.append(configs[config_ref(pool)])
+        nodes = reverse.node_keys(pool.get("labels"), pool.get("taints"), bool(pool.get("drainBeforeDelete")))
+        pools.append({**reverse.pool_keys(pool_name, roles, pool.get("quantity", 1), drivers[-1]), **nodes})
+    settings, credential = live.get("rkeConfig") or {}, live.get("cloudCredentialSecretName") or ""
+    etcd, network = settings.get("etcd") or {}, network_of(cluster, distribution)
+    network["network.cni"] = network["network.cni"].rpartition(",")[2]  # Multus comes first, and stays by override
+    mirrors = dig(settings, "registries", "mirrors", default={})
+    extras = {
+        "registries": {
+            "default": dig(settings, "machineGlobalConfig", "system-default-registry"),
+            "mirrors": {registry: dig(mirror, "endpoint") for registry, mirror in mirrors.items()},
+        },
+        "etcd": {"schedule": etcd.get("snapshotScheduleCron"), "retention": etcd.get("snapshotRetention")},
+    }
+    export = _described(
+        server,
+        {"name": name, "distribution": distribution, "kubernetes_version": live["kubernetesVersion"]},
+        credential,
+        {**reverse.network_keys(network, reverse.variables_of(live)), **filled(extras)},
+        {"etcd": {"snapshots": False}} if etcd.get("disableSnapshots") else {},
+        pools,
+    )
+    endpoints, vcenter = _endpoints(server, credential)
+    references = References(live["kubernetesVersion"], endpoints, vcenter, credential, "", {})
+
+    def pin(spec: Spec) -> list[str]:
+        for entry, parsed, driver in zip(export.file["pools"], spec.pools, drivers):
+            entry["machine_overrides"] = _driver_overrides(parsed, driver)
+        ours = [
+            provisioned_cluster.machine_pool(pool, config_ref(machine_pools(cluster)[pool.name]), pool.count or 0)
+            for pool in spec.pools
+        ]
+        payload = provisioned_cluster.cluster(spec, references, ours)
+        overrides = restoring(differences(cluster, target_of(server.clusters, cluster, payload)))
+        export.file["rancher_overrides"] = overrides
+        marks = {key: cluster["metadata"].get(key) for key in ("labels", "annotations")}
+        return left_out({"metadata": marks, "spec": live}, with_overrides(payload, overrides))
+
+    export.notes += _logins(cluster)
+    return _pinned(export, endpoints, pin)
+
+
+def export_rke1(server: Server, cluster: Document, node_pools: dict[str, Document]) -> Export:
+    templates = [node_template_of(server, name, pool) for name, pool in node_pools.items()]
+    pools = [rke1_pool_keys(server, *entry, template) for entry, template in zip(node_pools.items(), templates)]
+    credential = next((template.get("cloudCredentialId") for template in templates), None) or ""
+    version, backups = (
+        cluster[RKE_CONFIG]["kubernetesVersion"],
+        dig(cluster, RKE_CONFIG, "services", "etcd", "backupConfig"),
+    )
+    hosted = any(dig(pool, "vsphere", "iso_url") for pool in pools)
+    export = _described(
+        server,
+        {"name": cluster["name"], "distribution": RKE1, "kubernetes_version": version},
+        credential,
+        {
+            **reverse.network_keys(network_of(cluster, RKE1), reverse.variables_of(cluster)),
+            **filled({"etcd": rke1_etcd_keys(backups)}),
+        },
+        {"guest": {"flavor": RANCHEROS}} if hosted else {},
+        pools,
+    )
+    endpoints, vcenter = _endpoints(server, credential)
+
+    def pin(spec: Spec) -> list[str]:
+        engine = rke1.docker_engine(spec, endpoints)
+        rest: list[str] = []
+        for entry, pool, template in zip(export.file["pools"], spec.pools, templates):
+            target = target_of(server.node_templates, {**template, "annotations": {}}, engine)
+            own = restoring(differences(template, target))
+            own.pop("annotations", None)
+            entry["machine_overrides"] = {**_driver_overrides(pool, template[DRIVER_CONFIG]), **own}
+            names = left_out(rke1_pool_settings(node_pools[entry["name"]], template), with_overrides(engine, own))
+            rest += (f"{name} of the pool {pool.name}" for name in names)
+        payload = rke1.cluster(spec, version, endpoints, vcenter, keep_corefile=False)
+        overrides = restoring(differences(cluster, target_of(server.managed_clusters, cluster, payload)))
+        export.file["rancher_overrides"] = overrides
+        return [*left_out(rke1_settings(cluster), with_overrides(payload, overrides)), *rest]
+
+    export.notes += _logins(cluster)
+    return _pinned(export, endpoints, pin)
+
+
+def rke1_settings(cluster: Document) -> Document:
+    """Without its state, which Rancher's /v3 puts beside them."""
+    return {key: cluster.get(key) for key in RKE1_CLUSTER}
+
+
+def rke1_pool_settings(pool: Document, template: Document) -> Document:
+    """Those of a node pool and its template for which a pool has no key, apart from the driver's."""
+    return {
+        **{key: template.get(key) for key in rke1.TEMPLATE_FIELDS if key != "labels"},
+        **{key: pool.get(key) for key in ("deleteNotReadyAfterSecs", "nodeAnnotations", "nodeLabels")},
+    }
+
+
+def node_template_of(server: Server, name: str, pool: Document) -> Document:
+    template = server.node_templates.get(pool.get("nodeTemplateId") or "-")
+    if not dig(template, DRIVER_CONFIG):
+        raise InputError(f"The pool {name} has no vSphere node template that this token can read.")
+    return template or {}
+
+
+def rke1_pool_keys(server: Server, name: str, pool: Document, template: Document) -> Document:
+    live = live_pool(server.node_pools, "", pool)
+    labels = {key: value for key, value in (template.get("labels") or {}).items() if "cattle.io/" not in key}
+    labels.pop(OWNER_LABEL, None)
+    nodes = reverse.node_keys(labels, pool.get("nodeTaints"), bool(pool.get("drainBeforeDelete")))
+    return {**reverse.pool_keys(name, live.roles, live.count, template[DRIVER_CONFIG]), **nodes}
+
+
+def rke1_etcd_keys(backups: Document | None) -> Document:
+    hours = dig(backups, "intervalHours", default=0)
+    schedule = "0 0 * * *" if hours == 24 else f"0 */{hours} * * *" if 0 < hours < 24 else ""
+    return filled({"schedule": schedule, "retention": dig(backups, "retention")})
+
+
+def _described(
+    server: Server, head: Document, credential: str, body: Document, extra: Document, pools: list[Document]
+) -> Export:
+    if not pools:
+        raise InputError(f"The cluster {head['name']} has no pools on vSphere, so no cluster file describes it.")
+    foreign = credential and not server.credentials.owned_by(head["name"], server.credentials.get(credential))
+    file = {**head, **({"rancher": {"credential": credential}} if foreign else {}), **body, **extra, "pools": pools}
+    export = Export(file)
+    try:
+        parse(file)
+    except Refused as incomplete:
+        export.notes += [f"To be filled in by hand: {finding}" for finding in incomplete.findings]
+    return export
+
+
+def _endpoints(server: Server, credential: str) -> tuple[Endpoints, Vcenter]:
+    host = dig(server.credentials.get(credential or "-"), VSPHERE_CONFIG, "vcenter", default="")
+    return Endpoints.from_urls(server.url_for_nodes, host), Vcenter(host)
+
+
+def _driver_overrides(pool: Pool, live: Document) -> Document:
+    """The cloud-config is always pinned, also when there is none: a rendered one would replace every VM."""
+    ours = driver_fields(pool, "rendered")
+    overrides: Document = {key: live.get(key) or None for key in changed_fields(live, ours)}
+    if overrides.get("cfgparam"):
+        taken = {item.partition("=")[0] for item in overrides["cfgparam"]}
+        unwanted = sorted({item.partition("=")[0] for item in ours["cfgparam"]} - taken)
+        overrides["cfgparam"] = [*overrides["cfgparam"], *unwanted]
+    ignored = "cloudConfig" if "cloudinit" in ours else "cloudinit"
+    return {key: value for key, value in overrides.items() if key != ignored}
+
+
+def _logins(cluster: Document) -> Iterator[str]:
+    """Rancher keeps these apart from the cluster, so not even an override can hold them."""
+    config, rke = dig(cluster, "spec", "rkeConfig"), cluster.get(RKE_CONFIG)
+    registries = [
+        *(
+            name
+            for name, item in dig(config, "registries", "configs", default={}).items()
+            if dig(item, "authConfigSecretName")
+        ),
+        *(item.get("url") for item in dig(rke, "privateRegistries", default=[]) if item.get("user")),
+    ]
+    held = {
+        **{f"registries.auth for {name}": True for name in registries},
+        "etcd.s3": dig(config, "etcd", "s3", "cloudCredentialName")
+        or dig(rke, "services", "etcd", "backupConfig", "s3BackupConfig", "accessKey"),
+        "vsphere.cloud_provider": dig(rke, "cloudProvider", "name") == "vsphere",
+        "network.weave_password": dig(cluster, "clusterSecrets", "weavePasswordSecret"),
+    }
+    return (f"The file lacks the secret of {key}: it stays in Rancher." for key in held if held[key])
+
+
+def _overruled_keys(file: Document, endpoints: Endpoints) -> list[str]:
+    try:
+        return [found.key for found in overruled(parse(file, whole=False), endpoints)]
+    except (Refused, InputError):  # preflight will say what is wrong with it
+        return []
+
+
+def _remove(file: Document, keys: Iterable[str]) -> None:
+    for key in keys:
+        steps = ["proxy"] if key.startswith(("proxy.", "network.node_cidrs")) else re.findall(r"\w+", key)
+        holder = file["pools"][int(steps[1])] if steps[0] == "pools" else file
+        *parents, last = steps[2:] if steps[0] == "pools" else steps
+        dig(holder, *parents, default={}).pop(last, None)
+
+
+def _pinned(export: Export, endpoints: Endpoints, pin: Callable[[Spec], list[str]]) -> Export:
+    """`pin` writes the overrides into the file, and returns the live settings that it still does not describe."""
+    plain = {**export.file, "pools": [dict(pool) for pool in export.file["pools"]]}
+    rest = pin(parse(plain, whole=False))
+    # A key that cannot say the live value exactly gives way to its override.
+    if keys := _overruled_keys(export.file, endpoints):
+        export.file = plain
+        _remove(plain, keys)
+        rest = pin(parse(plain, whole=False))
+    overrides = export.file.pop("rancher_overrides")
+    export.file = {
+        **reverse.with_shared_placement(export.file),
+        **({"rancher_overrides": overrides} if overrides else {}),
+    }
+    if rest:
+        export.notes.append(
+            "The file does not describe these live settings. create leaves them alone, but a new cluster from the "
+            f"file would lack them: {', '.join(rest)}."
+        )
+    export.notes.append(
+        "machine_overrides pin each pool's cloud-config, so proxy, hosts, ca_certs and guest do not reach the VMs. "
+        "Removing that pin replaces the pool."
+    )
+    if overrides:
+        export.notes.append(
+            "rancher_overrides pin live values that differ from ours. To change one by its key, remove its pin."
+        )
+    return export

@@ -1,0 +1,206 @@
+"""The paths between the nodes: each port and protocol, and the size of packet that gets through."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ..._core.findings import INFO, WARNING
+from ..._core.text import shorten
+from ..._core.wording import listed
+from ..._node.survey.facts import BLOCKED, IN_USE, OPEN, UNTESTED, Address, Crossing, Node
+from ..._rule_engine.facts import Facts
+from ..._rule_engine.rule import PATHS, NotChecked, Problem, Unknown, error, known, rule, warning
+from ..._spec.ports import Traffic
+from .node_state import cluster_address, labelled
+from .path_blame import BETWEEN, EVERYWHERE, Cause, blame
+from .path_plan import LARGEST_MTU, Port, needed_mtu, tried
+
+_SMALLEST_SETTING = 1000  # of network.mtu
+
+
+@rule("firewall/port-blocked", PATHS)
+def port_blocked(facts: Facts) -> Iterator[Problem]:
+    """Each TCP and UDP port that the distribution and the CNI need must get from node to node.
+
+    For health checks, metrics and NodePorts this only warns.
+    """
+    yield from _blocked(facts, [path for path in _paths(facts) if path.port])
+
+
+@rule("firewall/protocol-blocked", PATHS)
+def protocol_blocked(facts: Facts) -> Iterator[Problem]:
+    """So must the protocols that have no port: ESP for encrypted Weave, IP-in-IP for RKE1's Calico, ping for Cilium."""
+    yield from _blocked(facts, [path for path in _paths(facts) if not path.port])
+
+
+@rule("cni/path-mtu", PATHS)
+def path_mtu(facts: Facts) -> Iterator[Problem]:
+    """Packets of `network.mtu` bytes, or without it of the size that the CNI assumes, must arrive whole."""
+    own, measured = _addresses(facts), [path for path in _paths(facts) if path.mtu]
+    narrow = [path for path in measured if _size(path) < needed_mtu(facts.spec, own[path.source])]
+    for cause, paths in blame(narrow, measured).items():
+        path = min(paths, key=_size)
+        size, needed = _size(path), needed_mtu(facts.spec, own[path.source])
+        wish = "network.mtu is" if facts.spec.network.mtu else f"{facts.spec.network.cni} will send"
+        end = min(path.source, path.target, key=lambda name: own[name].mtu)
+        if own[end].mtu < needed and own[end].mtu <= size:  # a NIC may take a few bytes more than its MTU
+            size = own[end].mtu
+            why = f"{own[end].interface} of {shorten(end, 40)} has that MTU."
+        else:
+            why = (
+                f"A router refuses larger packets, on {cause}."
+                if path.signalled
+                else f"Larger packets vanish, on {cause}."
+            )
+        message = f"The path MTU from {_ends(facts, path)} is {size}, and {wish} {needed}. {why}"
+        setting = f", or set network.mtu to {size}" if size >= _SMALLEST_SETTING else ""
+        fix = f"Raise the MTU on that way to {needed}{setting}. Otherwise pods' large packets are lost."
+        # Where ping stood in for the port, a filter for large pings looks the same.
+        report = error if any(path.state == OPEN for path in paths) else warning
+        yield report(_where(cause, path), message, fix, _sizes(paths))
+    _require_measured(facts)
+
+
+@rule("cni/mtu-black-hole", PATHS)
+def mtu_black_hole(facts: Facts) -> Iterator[Problem]:
+    """A path that carries less than the nodes' interfaces should say so by ICMP, or TCP between the nodes stalls."""
+    own, measured = _addresses(facts), [path for path in _paths(facts) if path.mtu]
+
+    def interface_mtu(path: Crossing) -> int:
+        return min(own[path.source].mtu, own[path.target].mtu, LARGEST_MTU)
+
+    silent = [path for path in measured if not path.signalled]
+    holes = [path for path in silent if needed_mtu(facts.spec, own[path.source]) <= _size(path) < interface_mtu(path)]
+    for cause, paths in blame(holes, measured).items():
+        path = min(paths, key=_size)
+        message = (
+            f"From {_ends(facts, path)}, packets over {path.mtu} bytes vanish, though the interfaces have MTU "
+            f"{interface_mtu(path)}. The pods' packets fit, but etcd's and the API's may stall."
+        )
+        fix = f'Set the MTU of the nodes\' interfaces to {path.mtu}, or let ICMP "fragmentation needed" through.'
+        yield warning(_where(cause, path), message, fix, _sizes(paths))
+    _require_measured(facts)
+
+
+def _paths(facts: Facts) -> Sequence[Crossing]:
+    paths = known(facts.paths)
+    if not paths and known(facts.nodes).outside:
+        reason = "No path was tried: that takes two of the cluster's nodes in one run."
+        raise NotChecked(Unknown(reason, "Add another node to the limit or the batch."))
+    return paths
+
+
+def _nodes(facts: Facts) -> dict[str, Node]:
+    return {node.name: node for node in known(facts.nodes).nodes}
+
+
+def _addresses(facts: Facts) -> dict[str, Address]:
+    nodes = known(facts.nodes).nodes
+    return {node.name: own for node in nodes if (own := cluster_address(node.survey, facts.spec.network))}
+
+
+def _ends(facts: Facts, path: Crossing) -> str:
+    nodes = _nodes(facts)
+    return " to ".join(labelled(nodes[name], facts.spec.network) for name in (path.source, path.target))
+
+
+def _where(cause: Cause, path: Crossing) -> str:
+    return listed(cause.nodes) if cause.nodes else f"{path.source} -> {path.target}"
+
+
+def _size(path: Crossing) -> int:
+    return path.mtu or 0
+
+
+def _sizes(paths: Sequence[Crossing]) -> str:
+    return listed((f"{path.source} -> {path.target}: {path.mtu}" for path in paths), 1000, "; ")
+
+
+def _blocked(facts: Facts, paths: Sequence[Crossing]) -> Iterator[Problem]:
+    table, nodes, pending = tried(facts.spec), _nodes(facts), known(facts.nodes).firewall_pending
+
+    def is_excused(path: Crossing) -> bool:
+        return path.state == BLOCKED and pending and bool(nodes[path.target].survey.firewall)
+
+    judged = [path for path in paths if path.state != UNTESTED and not is_excused(path)]
+    groups: dict[Cause, list[Crossing]] = {}
+    for port in table:
+        own = [path for path in judged if _port(path) == port]
+        for cause, failed in blame([path for path in own if path.state == BLOCKED], own).items():
+            groups.setdefault(cause, []).extend(failed)
+    for cause, failed in _merged(groups).items():
+        yield _problem(facts, cause, failed, table)
+    if excused := [path for path in paths if is_excused(path)]:
+        firewalls = listed(nodes[path.target].survey.firewall for path in excused)
+        reason = f"Nothing arrived on {_summary(excused, table)}, where {firewalls} runs, and check mode opens no port."
+        raise NotChecked(Unknown(reason, "The real run opens the firewall and tries again before it registers a node."))
+    # A surprise comes before what is normal on a running cluster.
+    untested = sorted((path for path in paths if path.state == UNTESTED), key=lambda path: path.detail == IN_USE)
+    if untested:
+        why = untested[0].detail
+        alike = [path for path in untested if path.detail == why]
+        reason = f"Not tried: {_summary(alike, table)}, as {shorten(why, 100)}."
+        if why == IN_USE:
+            raise NotChecked(Unknown(reason, "If pods fail to reach pods on other nodes, look at these.", INFO))
+        raise NotChecked(Unknown(reason, "Mend that and run the check again, with become.", WARNING))
+
+
+def _port(path: Crossing) -> Port:
+    return Port(path.protocol, path.port)
+
+
+def _merged(groups: dict[Cause, list[Crossing]]) -> dict[Cause, list[Crossing]]:
+    """A port with few paths, such as etcd's, cannot show its cause. It goes with a node that others point to."""
+    merged = {cause: list(paths) for cause, paths in groups.items() if cause.nodes}
+    for cause, paths in groups.items():
+        if cause.nodes:
+            continue
+        for port in dict.fromkeys(map(_port, paths)):
+            own = [path for path in paths if _port(path) == port]
+            ends = [{path.source, path.target} for path in own]
+            explaining = (other for other in merged if all(pair.intersection(other.nodes) for pair in ends))
+            merged.setdefault(next(explaining, cause), []).extend(own)
+    return merged
+
+
+def _problem(facts: Facts, cause: Cause, failed: Sequence[Crossing], table: dict[Port, Traffic]) -> Problem:
+    vital = [path for path in failed if table[_port(path)].essential]
+    pair = Counter((path.source, path.target) for path in vital or failed).most_common(1)[0][0]
+    shown = [path for path in dict.fromkeys([*vital, *failed]) if (path.source, path.target) == pair]
+    uses = listed((f"{table[_port(path)].label} for {table[_port(path)].purpose}" for path in shown), 160, "; ")
+    count = len({(path.source, path.target) for path in failed})
+    spread = f"{count} paths fail, and others work" if cause.kind == BETWEEN else f"That holds for {cause}"
+    message = f"Nothing gets from {_ends(facts, shown[0])} on {uses}." + (f" {spread}." if count > 1 else "")
+    labels = _labels(failed, table)
+    place = (
+        "the network's firewalls and the nodes' own"
+        if cause.kind in (EVERYWHERE, BETWEEN)
+        else f"the firewall of {listed(cause.nodes, 30)} and on the way there"
+    )
+    evidence = (f"{path.source} -> {path.target} {table[_port(path)].label}: {path.detail}" for path in failed)
+    report = error if vital else warning
+    return report(_where(cause, shown[0]), message, f"Allow {labels} in {place}.", listed(evidence, 2000, "; "))
+
+
+def _labels(paths: Sequence[Crossing], table: dict[Port, Traffic]) -> str:
+    """Every port, in few words: "UDP 8472; TCP 6443, 9345"."""
+    wanted = set(map(_port, paths))
+    by_protocol: dict[str, list[str]] = {}
+    for label in (traffic.label for port, traffic in table.items() if port in wanted):
+        protocol, rest = label.split(" ", 1)
+        by_protocol.setdefault(protocol, []).append(rest)
+    return "; ".join(f"{protocol} {', '.join(ports)}" for protocol, ports in by_protocol.items())
+
+
+def _summary(paths: Sequence[Crossing], table: dict[Port, Traffic]) -> str:
+    return f"{_labels(paths, table)} into {listed((path.target for path in paths), 70)}"
+
+
+def _require_measured(facts: Facts) -> None:
+    unmeasured = [path for path in _paths(facts) if path.mtu == 0]
+    if quiet := [path.target for path in unmeasured if path.state != BLOCKED]:
+        reason = f"The path MTU to {listed(quiet)} is unknown: no listener could be used there, and ping failed."
+        raise NotChecked(Unknown(reason, "Allow ping between the nodes, and use become.", INFO))
+    if any(path.state != OPEN for path in unmeasured):
+        raise NotChecked(Unknown("The port with which the MTU is measured is blocked.", severity=None))

@@ -1,0 +1,75 @@
+"""The controller's side of the node checks: what to ask each node, and the verdict on a cluster's answers."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+from ..._core.documents import Document
+from ..._core.masking import Masker
+from ..._rancher.client import server_url
+from ..._rule_engine.facts import Facts
+from ..._rule_engine.judge import Skip, judge
+from ..._spec.bypass import bypasses
+from ..._spec.model import Endpoints, Spec
+from ..._spec.no_proxy import derive_no_proxy
+from ..._web.facts import Target
+from ..probes.proxy_targets import registries
+from .catalogue import NODE_RULES, PATH_RULES, RULES, WITH_PATHS
+from .outbound import rancher_unreachable, registry_unreachable
+
+NODE, PATH = "node", "path"
+
+
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for."""
+
+    spec: Spec
+    parts: Sequence[str]
+    skip: Skip
+    rancher_url: str = ""
+    vcenter: str = ""
+    offline: bool = False
+
+    @property
+    def endpoints(self) -> Endpoints:
+        return Endpoints.from_urls(self.rancher_url, self.vcenter)
+
+    @property
+    def tries_paths(self) -> bool:
+        return PATH in self.parts and not all(self.skip.covers(rule.id) for rule in PATH_RULES)
+
+
+def hosts_of(spec: Spec, groups: Mapping[str, Iterable[str]]) -> list[str]:
+    grouped = [str(host) for pool in spec.pools for host in groups.get(pool.group, ())]
+    return [*grouped, *(vm.name for pool in spec.pools for vm in pool.vms or ())]
+
+
+def survey_options(order: Order) -> Document:
+    """A node gets these alone, and not the cluster file with its other secrets."""
+    spec, is_online = order.spec, NODE in order.parts and not order.offline
+    targets: list[Target] = []
+    if is_online and order.rancher_url and not order.skip.covers(rancher_unreachable.id):
+        targets.append(Target(server_url(order.rancher_url), "rancher_url", need="Rancher", is_rancher=True))
+    if is_online and not order.skip.covers(registry_unreachable.id):
+        targets += registries(spec)
+    no_proxy = derive_no_proxy(spec, order.endpoints)
+    servers = []
+    for target in targets:
+        proxy = spec.proxy.https if target.url.startswith("https:") else spec.proxy.http
+        fields = {name: getattr(target, name) for name in ("url", "where", "need", "is_rancher", "is_docker_hub")}
+        servers.append({**fields, "proxy": proxy.url if proxy and not bypasses(target.url, no_proxy, "go") else ""})
+    return {"servers": servers, "hosts": dict(spec.hosts), "ca_certs": list(spec.ca_certs), "wildcards": is_online}
+
+
+def verdict_on(order: Order, facts: Facts, masker: Masker) -> Document:
+    chosen = {
+        *(NODE_RULES if NODE in order.parts else ()),
+        *((*PATH_RULES, *WITH_PATHS) if PATH in order.parts else ()),
+    }
+    verdict = judge([rule for rule in RULES if rule in chosen], facts, order.skip)
+    return {
+        "findings": [masker.finding(finding.as_dict()) for finding in verdict.findings],
+        "checks": {"passed": verdict.passed, "skipped": verdict.skipped, "not_run": masker.document(verdict.not_run)},
+    }

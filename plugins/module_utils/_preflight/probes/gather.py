@@ -1,0 +1,130 @@
+"""Runs the probes side by side, each login once for all the clusters that share it."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from ..._core.errors import DroverError, InputError
+from ..._core.findings import ERROR, INFO
+from ..._core.parallel import gather
+from ..._rancher.connection import aws_keys, vcenter_login
+from ..._rule_engine.facts import Facts
+from ..._rule_engine.judge import AREA_OF_SOURCE
+from ..._rule_engine.rule import AWS, HOSTING, PROXY, RANCHER, VCENTER, Unknown
+from ..._spec.model import EKS, Endpoints, Spec, host_of
+from ..._vsphere.session import Login
+from ..requests import Request
+from .network import probe_hosting, probe_proxies
+from .rancher import RancherLogin, probe_rancher
+from .vcenter import probe_vcenter
+
+# A probe stops at its first timeout. This bounds one that gets slow answers to all its questions.
+_TIMEOUTS_IN_ALL = 24
+_OFFLINE = Unknown("The run was offline.", severity=None)
+
+
+def collect(requests: Sequence[Request], specs: Sequence[Spec], origin: str, timeout: float) -> list[Facts]:
+    facts = [Facts(spec, _endpoints(request), origin=origin) for request, spec in zip(requests, specs)]
+    found: list[dict[str, Any]] = [{} for _request in requests]
+    groups: dict[tuple[str, Hashable], list[int]] = {}
+    for index, (request, spec) in enumerate(zip(requests, specs)):
+        for source in (RANCHER, VCENTER, AWS, PROXY, HOSTING):
+            login = _login(source, request, spec)
+            if isinstance(login, Unknown):
+                found[index][source] = login
+            else:
+                groups.setdefault((source, login), []).append(index)
+
+    def probe(source: str, login: Any, members: list[int]) -> Sequence[Any]:
+        own = [specs[index] for index in members]
+        if source == PROXY:
+            urls = [requests[index].task.params["rancher_url"] or "" for index in members]
+            return probe_proxies(list(zip(own, (facts[index].endpoints for index in members), urls)), timeout)
+        if source == AWS:
+            from ..._eks.probe import probe_aws  # compiled only for those who use it
+
+            keys, region, rancher_host = login
+            return probe_aws(keys, region, rancher_host, own, timeout)
+        if source == HOSTING:
+            return probe_hosting(own, timeout)
+        return probe_rancher(login, own, timeout) if source == RANCHER else probe_vcenter(login, own, timeout)
+
+    calls: list[Callable[[], Sequence[Any]]] = [partial(probe, *key, members) for key, members in groups.items()]
+    for ((source, _shared), members), outcome in zip(groups.items(), gather(calls, timeout * _TIMEOUTS_IN_ALL)):
+        if isinstance(outcome, (TimeoutError, DroverError)):
+            outcome = [Unknown(f"The probe from {origin} did not end: {outcome}")] * len(members)
+        elif isinstance(outcome, Exception):
+            raise outcome
+        for index, seen in zip(members, outcome):
+            found[index][source] = seen
+    return [_as_rancher_sees_it(replace(known, **seen)) for known, seen in zip(facts, found)]
+
+
+def _login(source: str, request: Request, spec: Spec) -> Hashable:
+    """What clusters must have in common to share a probe, or why it is not made."""
+    params = request.task.params
+    if request.offline:
+        return _OFFLINE
+    if AREA_OF_SOURCE[source] in request.skip.words:
+        return Unknown(f"The area {AREA_OF_SOURCE[source]} is skipped, and its probe with it.", severity=None)
+    if source == RANCHER:
+        if not (params["rancher_url"] and params["rancher_token"]):
+            fix = "Set RANCHER_URL and RANCHER_TOKEN, or rancher_url and rancher_token; or check offline."
+            return Unknown("Rancher's address or token is not set.", fix, ERROR)
+        return RancherLogin(params["rancher_url"], params["rancher_token"], params["ca_path"], params["validate_certs"])
+    if source == AWS:
+        return _aws_login(request, spec)
+    if spec.distribution == EKS and not (source == PROXY and spec.rancher.via_proxy):
+        return Unknown("An EKS cluster does not use it.", severity=None)
+    if source != VCENTER:
+        return None
+    if not spec.uses_vcenter:
+        return Unknown("No pool needs vCenter.", severity=None)
+    try:
+        login = vcenter_login(request.task).complete()
+    except InputError as error:
+        if spec.rancher.credential:
+            reason = f"Rancher does not reveal the password of the credential {spec.rancher.credential}."
+            return Unknown(reason, "Set VMWARE_HOST, VMWARE_USER and VMWARE_PASSWORD to have vCenter checked.", INFO)
+        return Unknown("There is no usable vCenter login.", str(error), ERROR)
+    trust = {"validate_certs": params["vcenter_validate_certs"], "ca_path": params["vcenter_ca_path"]}
+    return Login(login.host, login.username, login.password, login.port, **trust)
+
+
+def _aws_login(request: Request, spec: Spec) -> Hashable:
+    if spec.distribution != EKS:
+        return Unknown("The cluster is not in AWS.", severity=None)
+    try:
+        return aws_keys(request.task).complete(), spec.eks.region, _endpoints(request).rancher
+    except InputError as error:
+        if spec.rancher.credential:
+            reason = f"Rancher does not reveal the secret key of the credential {spec.rancher.credential}."
+            return Unknown(reason, "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to have AWS checked.", INFO)
+        return Unknown("There is no usable AWS login.", str(error), ERROR)
+
+
+def _endpoints(request: Request) -> Endpoints:
+    hosts = {}
+    for name, option in (("rancher", "rancher_url"), ("vcenter", "vcenter_host")):
+        with contextlib.suppress(InputError):  # the probe of a malformed address reports it
+            hosts[name] = host_of(name, request.task.params[option])
+    return Endpoints(**hosts)
+
+
+def _as_rancher_sees_it(facts: Facts) -> Facts:
+    """Nodes dial Rancher's server-url, and Rancher dials the vCenter of its credential."""
+    if isinstance(facts.rancher, Unknown):
+        return facts
+    try:
+        told = Endpoints.from_urls(facts.rancher.server_url, facts.rancher.credential_vcenter)
+    except InputError:
+        return facts
+    given = facts.endpoints
+    if told.vcenter and given.vcenter and told.vcenter != given.vcenter:
+        reason = f"The credential is for {told.vcenter}, but the login at hand is for {given.vcenter}."
+        facts = replace(facts, vcenter=Unknown(reason, f"Set VMWARE_HOST to {told.vcenter}.", INFO))
+    return replace(facts, endpoints=Endpoints(told.rancher or given.rancher, told.vcenter or given.vcenter))

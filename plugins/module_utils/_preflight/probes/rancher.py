@@ -1,0 +1,204 @@
+"""Probes one Rancher server for all the clusters that share its login."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+from ..._core.documents import dig
+from ..._core.errors import DroverError, InputError
+from ..._core.findings import ERROR, INFO
+from ..._core.parallel import gather
+from ..._core.text import shorten
+from ..._rancher.errors import RancherError
+from ..._rancher.facts import NOT_READ, Contact, Offer, RancherFacts, Settings
+from ..._rancher.logins import AWS_CONFIG, VSPHERE_CONFIG
+from ..._rancher.server import Server
+from ..._rke1.payloads import RKE_CONFIG
+from ..._rule_engine import rancher_needs as needs
+from ..._rule_engine.rule import Unknown
+from ..._spec.model import EKS, RKE1, Spec
+from ..._spec.readers import values
+from ..._web import trust
+from . import rancher_reads
+from .agent_view import Approach, approach_rancher
+from .rancher_reads import CertificateRefused, ProbingClient
+
+_SETTINGS = ("server-url", "cacerts", "agent-tls-mode", "system-default-registry")
+# Each answer has a limit of its own. This bounds a series of them that are all slow.
+_TIMEOUTS_IN_ALL = 10
+_MALFORMED = (AttributeError, KeyError, TypeError, ValueError)
+_Calls = dict[Hashable, Callable[[], Any]]
+
+
+@dataclass(frozen=True)
+class RancherLogin:
+    url: str
+    token: str = field(repr=False)
+    ca_path: str | None = None
+    validate_certs: bool = True
+
+
+def probe_rancher(login: RancherLogin, specs: Sequence[Spec], timeout: float) -> list[RancherFacts | Unknown]:
+    try:
+        client = ProbingClient(login.url, login.token, login.ca_path, login.validate_certs, timeout)
+    except DroverError as error:
+        return [Unknown("Rancher was not asked.", str(error), ERROR)] * len(specs)
+    server = Server(client)
+    contact = _contact(server, client)
+    if contact != Contact():
+        return [RancherFacts(client.url, contact=contact)] * len(specs)
+    return list(_Survey(server, client, specs, timeout).facts())
+
+
+def _contact(server: Server, client: ProbingClient) -> Contact:
+    try:
+        version = server.version
+    except CertificateRefused as error:
+        try:
+            return Contact(certificate=trust.refused(client.route(), error.refusal))
+        except DroverError:
+            return Contact(unreachable=str(error))
+    except RancherError as error:
+        return Contact(token_refused=str(error)) if error.status == 401 else Contact(unreachable=str(error))
+    except (OSError, ValueError) as error:  # from requests, for a CA bundle or a proxy in the environment
+        return Contact(unreachable=f"The request to {client.url} could not be made ({type(error).__name__}).")
+    return Contact() if version else Contact(unreachable=f"{client.url} answers, but names no Rancher version.")
+
+
+class _Survey:
+    """Two rounds of reads, each side by side: the second needs the settings, and to know which clusters exist."""
+
+    def __init__(self, server: Server, client: ProbingClient, specs: Sequence[Spec], timeout: float) -> None:
+        self._server, self._client, self._specs, self._timeout = server, client, specs, timeout
+        self._seen: dict[Hashable, Any] = {}
+        self._read(self._first_round())
+        self._read(self._second_round())
+
+    def facts(self) -> list[RancherFacts]:
+        seen, ahead = self._seen, self._client.clock_ahead
+        shared = RancherFacts(
+            self._client.url,
+            server_url=self._server_url,
+            server_proxy=seen["proxy"],
+            settings=self._settings(),
+            clock_ahead=Unknown("Rancher's answers carry no date.", severity=INFO) if ahead is None else ahead,
+            token_expiry=seen["token"],
+            driver_active=seen["driver"],
+        )
+        return [self._of_cluster(shared, spec) for spec in self._specs]
+
+    def _read(self, calls: _Calls) -> None:
+        for key, outcome in zip(calls, gather(list(calls.values()), self._timeout * _TIMEOUTS_IN_ALL)):
+            if isinstance(outcome, (DroverError, OSError)):
+                self._seen[key] = Unknown(shorten(str(outcome), 300), "Check Rancher's health, and run again.")
+            elif isinstance(outcome, _MALFORMED):
+                self._seen[key] = Unknown("An answer of Rancher's did not have the form that was expected.")
+            elif isinstance(outcome, Exception):
+                raise outcome
+            else:
+                self._seen[key] = outcome
+
+    def _first_round(self) -> _Calls:
+        server, client = self._server, self._client
+        calls: _Calls = {name: partial(server.setting, name) for name in _SETTINGS}
+        calls["rke1"] = lambda: server.has_rke1
+        calls["token"] = partial(rancher_reads.token_expiry, client)
+        calls["driver"] = partial(rancher_reads.driver_active, client)
+        calls["proxy"] = partial(rancher_reads.server_proxy, client)
+        for spec in self._specs:
+            calls["offer", spec.distribution] = partial(self._offer, spec.distribution)
+            calls["running", spec.name, spec.distribution] = partial(self._running_version, spec)
+            if spec.rancher.credential:
+                calls["credentials", spec.distribution == EKS] = partial(self._credentials, spec)
+        return calls
+
+    def _second_round(self) -> _Calls:
+        calls: _Calls = {}
+        cacerts = self._seen["cacerts"]
+        for spec in self._specs:
+            for right in self._rights(spec):
+                calls["methods", right.kind] = partial(rancher_reads.methods_allowed, self._client, right.kind)
+            approach = self._approach(spec)
+            if approach and not isinstance(cacerts, Unknown):
+                calls[approach] = partial(
+                    approach_rancher, self._client, self._server_url, cacerts, approach, self._timeout
+                )
+        return calls
+
+    def _offer(self, distribution: str) -> Offer:
+        offered, default = self._server.kubernetes_versions(distribution)
+        return Offer(tuple(map(str, offered)), default)
+
+    def _running_version(self, spec: Spec) -> str:
+        if spec.distribution == EKS:
+            cluster = self._server.managed_cluster(spec.name)
+            configs = (dig(cluster, "eksConfig"), dig(cluster, "eksStatus", "upstreamSpec"))
+            return next(
+                (f"v{config['kubernetesVersion']}" for config in configs if dig(config, "kubernetesVersion")), ""
+            )
+        if spec.distribution == RKE1:
+            return str(dig(self._server.managed_cluster(spec.name), RKE_CONFIG, "kubernetesVersion", default=""))
+        return str(dig(self._server.clusters.get(spec.name), "spec", "kubernetesVersion", default=""))
+
+    def _credentials(self, spec: Spec) -> dict[tuple[str, str], str]:
+        config, field = (AWS_CONFIG, "accessKey") if spec.distribution == EKS else (VSPHERE_CONFIG, "vcenter")
+        usable = (item for item in self._server.credentials.find() if item.get(config))
+        return {(item["id"], item.get("name") or ""): item[config].get(field) or "" for item in usable}
+
+    @property
+    def _server_url(self) -> str:
+        url = self._seen["server-url"]
+        return "" if isinstance(url, Unknown) else str(url).strip().rstrip("/")
+
+    def _approach(self, spec: Spec) -> Approach | None:
+        try:
+            host = values.host_and_port(values.url(self._server_url))[0]
+        except InputError:
+            return None
+        if not self._server_url.lower().startswith("https:"):
+            return None
+        return Approach(spec.hosts.get(host, ""), spec.ca_certs, needs.goes_through_proxy(spec, self._server_url))
+
+    def _rights(self, spec: Spec) -> Sequence[needs.Right]:
+        running = self._seen["running", spec.name, spec.distribution]
+        return needs.rights(spec, exists=bool(running), has_driver=self._seen["driver"] is not False)
+
+    def _settings(self) -> Settings | Unknown:
+        seen = self._seen
+        unknown = next((seen[name] for name in (*_SETTINGS, "rke1") if isinstance(seen[name], Unknown)), None)
+        return unknown or Settings(
+            self._server.version,
+            has_rke1=seen["rke1"],
+            strict=seen["agent-tls-mode"] == "strict",
+            has_cacerts=bool(seen["cacerts"].strip()),
+            default_registry=seen["system-default-registry"],
+        )
+
+    def _missing_rights(self, spec: Spec) -> tuple[str, ...] | Unknown:
+        allowed = {right: self._seen["methods", right.kind] for right in self._rights(spec)}
+        needed = (self._seen["running", spec.name, spec.distribution], *allowed.values())
+        unknown = next((fact for fact in needed if isinstance(fact, Unknown)), None)
+        return unknown or tuple(right.words for right, methods in allowed.items() if right.method not in methods)
+
+    def _of_cluster(self, shared: RancherFacts, spec: Spec) -> RancherFacts:
+        seen = self._seen
+        approached = seen.get(self._approach(spec), NOT_READ)
+        view, upgrade = (approached, approached) if isinstance(approached, Unknown) else approached
+        on_eks = spec.distribution == EKS
+        credentials = seen.get(("credentials", on_eks), {})
+        by_key = {} if isinstance(credentials, Unknown) else credentials
+        named = [host for key, host in by_key.items() if spec.rancher.credential and spec.rancher.credential in key]
+        return replace(
+            shared,
+            credential_vcenter=named[0] if len(named) == 1 and not on_eks else "",
+            credential_access_key=named[0] if len(named) == 1 and on_eks else "",
+            credentials=credentials if isinstance(credentials, Unknown) else tuple(credentials),
+            offer=seen["offer", spec.distribution],
+            running_version=seen["running", spec.name, spec.distribution],
+            missing_rights=self._missing_rights(spec),
+            node_view=view,
+            upgrade=upgrade,
+        )

@@ -1,0 +1,142 @@
+"""What preflight reads from Rancher: GET requests alone, each sent once."""
+
+from __future__ import annotations
+
+import contextlib
+import re
+import ssl
+import time
+from collections.abc import Mapping
+from datetime import datetime
+from email.utils import mktime_tz, parsedate_tz
+from urllib.parse import quote
+
+from ..._core.documents import Document, dig
+from ..._core.errors import InputError
+from ..._core.findings import INFO
+from ..._rancher.client import Client, _Reply
+from ..._rancher.errors import Forbidden, NotFound, RancherError, Unavailable
+from ..._rancher.facts import ServerProxy
+from ..._rule_engine.rule import Unknown
+from ..._spec.readers.proxy_url import parse_proxy_url
+from ..._web.dial import NotVerified, Route
+
+with contextlib.suppress(ImportError):  # Client reports it
+    import requests
+
+_TIMED_OUT = 408
+_DEPLOYMENT = "/apis/apps/v1/namespaces/cattle-system/deployments/rancher"
+_SEEN_BY_ALL = "management.cattle.io.setting"
+_NAME_IT = "If the server has a proxy, copy its NO_PROXY to rancher.server_no_proxy."
+
+
+class CertificateRefused(RancherError):
+    def __init__(self, refusal: NotVerified) -> None:
+        super().__init__(f"Rancher's certificate was not accepted: {refusal}.")
+        self.refusal = refusal
+
+
+class ProbingClient(Client):
+    """Never retries, asks nothing more after a timeout, and notes the server's clock."""
+
+    clock_ahead: float | None = None
+    _silence: RancherError | None = None
+
+    @property
+    def token(self) -> str:
+        return self._token
+
+    def route(self) -> Route:
+        """The controller's own way to Rancher, which takes the proxy of its environment."""
+        proxy = requests.utils.select_proxy(self.url, requests.utils.get_environ_proxies(self.url))
+        try:
+            through = parse_proxy_url(proxy) if proxy else None
+            return Route(self.url, self._timeout, proxy=through, proxy_trust=self.trust)
+        except InputError as error:
+            raise RancherError(f"The proxy in this machine's environment cannot be used. {error}") from None
+
+    def _patiently(self, method: str, path: str, body: Document | None, query: Mapping[str, str] | None) -> _Reply:
+        if self._silence:
+            raise self._silence
+        asked = time.time()
+        try:
+            reply = self._send(method, path, body, query)
+        except Unavailable as error:
+            if error.status == _TIMED_OUT:
+                self._silence = error
+            raise
+        date = parsedate_tz(reply.headers.get("Date", ""))
+        if date and self.clock_ahead is None:
+            # The reply was dated, in whole seconds, at some time during the exchange.
+            told = mktime_tz(date)
+            self.clock_ahead = told - min(max(told, asked - 1), time.time())
+        return reply
+
+    def _explain(self, error: requests.RequestException, call: str) -> RancherError:
+        cause: BaseException | None = error
+        while cause is not None and not isinstance(cause, ssl.SSLCertVerificationError):
+            cause = cause.__context__
+        if cause is None or isinstance(error, requests.exceptions.ProxyError):
+            return super()._explain(error, call)
+        return CertificateRefused(NotVerified(cause))
+
+
+def token_expiry(client: ProbingClient) -> datetime | Unknown | None:
+    name = client.token.partition(":")[0]
+    try:
+        if name.startswith("ext/"):
+            token = client.get(f"/apis/ext.cattle.io/v1/tokens/{quote(name[4:], safe='')}").get("status") or {}
+        else:
+            token = client.get(f"/v3/tokens/{quote(name, safe='')}")
+    except (NotFound, Forbidden):
+        return Unknown("Rancher does not show when the token expires.", "Look under Account & API Keys.", INFO)
+    return _moment(token["expiresAt"]) if token.get("expiresAt") else None
+
+
+def _moment(text: str) -> datetime:
+    return datetime.strptime(re.sub(r"\.\d+", "", text), "%Y-%m-%dT%H:%M:%S%z")
+
+
+def methods_allowed(client: Client, kind: str) -> frozenset[str] | Unknown:
+    """By /v1/schemas, which is cut to the caller's rights. /v3/schemas shows every method to every user."""
+    try:
+        schema = client.get(f"/v1/schemas/{kind}")
+    except (NotFound, Forbidden):
+        if kind == _SEEN_BY_ALL or isinstance(methods_allowed(client, _SEEN_BY_ALL), Unknown):
+            return Unknown("This Rancher does not show what the token may do.", severity=INFO)
+        return frozenset()
+    # "blocked-" marks a method that the user has the right to, but must call under /v3.
+    methods = [*(schema.get("collectionMethods") or ()), *(schema.get("resourceMethods") or ())]
+    return frozenset(method.removeprefix("blocked-") for method in methods)
+
+
+def driver_active(client: Client) -> bool | Unknown:
+    try:
+        return bool(client.get("/v3/nodedrivers/vmwarevsphere").get("active"))
+    except (NotFound, Forbidden):
+        return Unknown("This token does not see the vSphere node driver.", "Ask an admin if it is active.", INFO)
+
+
+def server_proxy(client: Client) -> ServerProxy | Unknown:
+    try:
+        containers = dig(client.get(_DEPLOYMENT), "spec", "template", "spec", "containers", default=[])
+    except Forbidden:
+        return Unknown("Only an admin's token can read the Rancher server's own proxy settings.", _NAME_IT, INFO)
+    except NotFound:
+        return Unknown("The API does not show the proxy settings of a Rancher not installed by Helm.", _NAME_IT, INFO)
+    container: Document = next((item for item in containers if item.get("name") == "rancher"), {})
+    variables = {item["name"]: item for item in container.get("env") or ()}
+
+    def value(name: str) -> str | None:
+        """As Go reads it: the upper case first. None if it is kept elsewhere."""
+        for entry in (variables.get(name), variables.get(name.lower())):
+            if entry and (entry.get("value") or entry.get("valueFrom")):
+                return entry.get("value") or None
+        return None if container.get("envFrom") or not container else ""
+
+    addresses, no_proxy = (value("HTTPS_PROXY"), value("HTTP_PROXY")), value("NO_PROXY")
+    if addresses == ("", ""):
+        return ServerProxy(proxied=False)
+    if no_proxy is None or (container.get("envFrom") and not any(addresses)):
+        return Unknown("Rancher's Deployment takes settings from a Secret or ConfigMap.", _NAME_IT, INFO)
+    return ServerProxy(proxied=True, no_proxy=no_proxy)

@@ -1,0 +1,118 @@
+"""Asks vCenter about everything that the clusters name. Accounts lock, so each login is tried once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from ..._core.errors import InputError, MissingLibrary
+from ..._core.parallel import gather
+from ..._rule_engine.rule import Unknown
+from ..._spec.model import Spec
+from ..._vsphere.errors import LoginRefused, MissingPrivilege, UntrustedCertificate, VsphereError
+from ..._vsphere.placement import library
+from ..._vsphere.placement.facts import (
+    NO_ROLE,
+    NO_SESSION,
+    REFUSED,
+    UNREACHABLE,
+    UNTRUSTED,
+    Attempt,
+    Compute,
+    PoolFacts,
+    VcenterFacts,
+)
+from ..._vsphere.placement.orders import FROM_LIBRARY, Order, existing_vms, orders
+from ..._vsphere.placement.resolver import Resolver
+from ..._vsphere.placement.survey import Survey, unanswered
+from ..._vsphere.session import Login, Patience, Session, connect
+from ..._vsphere.tree import Tree
+
+# A vCenter that answers every request just in time must not hold the run for ever.
+_TIMEOUTS_IN_ALL = 24
+_FAILURES = {LoginRefused: REFUSED, MissingPrivilege: NO_ROLE, UntrustedCertificate: UNTRUSTED}
+
+Pools = tuple["PoolFacts | Unknown", ...]
+
+
+def probe_vcenter(login: Login, specs: Sequence[Spec], timeout: float = 5) -> list[VcenterFacts | Unknown]:
+    """One entry for each spec."""
+    own = _account(login)
+    providers = [_provider_login(login, spec) for spec in specs]
+    visits = {_account(each): partial(_visit, each, (), timeout) for each in providers if each}
+    visits[own] = partial(_visit, login, specs, timeout)
+    outcomes = dict(zip(visits, gather(list(visits.values()), timeout * _TIMEOUTS_IN_ALL)))
+    outcome = outcomes[own]
+    if isinstance(outcome, Exception):
+        return [_not_tried(outcome) for spec in specs]
+    attempts = {key: _not_tried(each) if isinstance(each, Exception) else each[0] for key, each in outcomes.items()}
+    return [
+        VcenterFacts(login.host, _esxi_hosts(pools), outcome[0], attempts[_account(other)] if other else None, pools)
+        for pools, other in zip(outcome[1], providers)
+    ]
+
+
+def _account(login: Login) -> tuple[str, str]:
+    return login.username.lower(), login.password
+
+
+def _provider_login(login: Login, spec: Spec) -> Login | None:
+    provider = spec.vsphere.cloud_provider
+    return replace(login, username=provider.username, password=provider.password) if provider.username else None
+
+
+def _not_tried(error: Exception) -> Unknown:
+    if isinstance(error, MissingLibrary):
+        return Unknown(str(error), f"Install {error.library} where preflight runs.")
+    if isinstance(error, InputError):
+        return Unknown(f"{error}.", "Correct the settings of the vCenter login.")
+    return unanswered(error)
+
+
+def _visit(login: Login, specs: Sequence[Spec], timeout: float) -> tuple[Attempt, list[Pools]]:
+    patience = Patience(timeout)
+    try:
+        with connect(login, patience) as session:
+            try:
+                return Attempt(login.username), _inspect(session, patience, specs)
+            except VsphereError as error:
+                return Attempt(login.username), [(unanswered(error),) for spec in specs]
+    except VsphereError as error:
+        attempt = Attempt(login.username, _FAILURES.get(type(error), UNREACHABLE), error.cause)
+        return attempt, [(NO_SESSION,) for spec in specs]
+
+
+def _inspect(session: Session, patience: Patience, specs: Sequence[Spec]) -> list[Pools]:
+    asked = [orders(spec) for spec in specs]
+    distinct = dict.fromkeys(order for each in asked for order in each if isinstance(order, Order))
+    if not distinct:
+        return [tuple(order for order in each if isinstance(order, Unknown)) for each in asked]
+    tree = Tree(session)
+    resolver = Resolver(tree)
+    resolved = {order: resolver.resolve(order) for order in distinct}
+    survey = Survey(session, list(resolved.values()))
+    items = library.look_up(session.login, patience, [order for order in distinct if order.method == FROM_LIBRARY])
+    vm_names = [vm.name for vm in tree.of_kind("VirtualMachine")]
+
+    def pools_of(spec: Spec, wanted: list[Order | Unknown]) -> Pools:
+        existing = existing_vms(spec, vm_names)
+        seen = (survey.facts(resolved[order]) if isinstance(order, Order) else order for order in wanted)
+        return tuple(
+            replace(pool, lookups=pool.lookups + items.get(pool.order, ()), existing=existing[pool.order.pool])
+            if isinstance(pool, PoolFacts)
+            else pool
+            for pool in seen
+        )
+
+    return list(map(pools_of, specs, asked))
+
+
+def _esxi_hosts(pools: Pools) -> tuple[str, ...] | Unknown:
+    names: set[str] = set()
+    for pool in pools:
+        compute = pool.compute if isinstance(pool, PoolFacts) else pool
+        if not isinstance(compute, Compute):
+            return compute
+        names.update(host.name for host in compute.hosts)
+    return tuple(sorted(names))

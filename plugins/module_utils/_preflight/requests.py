@@ -1,0 +1,92 @@
+"""The options of `preflight`, as one request for each cluster."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from .._cloud_config.render.cloud_config import guest_findings, user_secrets
+from .._core.errors import InputError, Refused
+from .._core.findings import ERROR, Finding
+from .._core.runner import Task, without_document_no_log
+from .._core.text import shorten
+from .._rancher.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
+from .._rule_engine.judge import Skip
+from .._spec.cluster_file import CA_OPTIONS, load_cluster
+from .._spec.model import Spec
+
+# Each cluster may have these to itself.
+CLUSTER_OPTIONS: dict[str, Any] = {
+    **{name: option for name, option in RANCHER_OPTIONS.items() if name != "request_timeout"},
+    **VCENTER_OPTIONS,
+    **VCENTER_TRUST_OPTIONS,
+    **AWS_OPTIONS,
+    # Raw, so that a file which is no mapping gives a finding like any other mistake in it.
+    "cluster": {"type": "raw", "no_log": True},
+    "site": {"type": "raw", "no_log": True},
+    "offline": {"type": "bool", "default": False},
+    "skip": {"type": "list", "elements": "str", "default": []},
+}
+
+
+@dataclass
+class Request:
+    task: Task  # with this cluster's options
+    skip: Skip
+    spec: Spec | None = None  # None if the file cannot be read
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def offline(self) -> bool:
+        return bool(self.task.params["offline"])
+
+
+def read_requests(task: Task, scratch: Path) -> dict[str, Request]:
+    """By their keys in `clusters`; the one of `cluster` has the key ""."""
+    controller = task.params["controller"] or {}
+    os.environ.update(controller.get("environment") or {})
+    copies = {}
+    for index, (path, text) in enumerate((controller.get("files") or {}).items()):
+        copies[path] = scratch / f"ca-{index}.pem"
+        copies[path].write_text(text, encoding="utf-8")
+    entries = {"": {}} if task.params["clusters"] is None else task.params["clusters"]
+    requests = {}
+    for key, entry in entries.items():
+        try:
+            params = _options(task.params, key, entry)
+        except Refused as mistake:  # it must not stop the other clusters
+            requests[key] = Request(task, Skip(), findings=mistake.findings)
+            continue
+        params.update({name: str(copies[params[name]]) for name in CA_OPTIONS if params[name] in copies})
+        task.masker.add_token(params["rancher_token"])
+        requests[key] = _loaded(Request(Task(params, masker=task.masker), Skip.of(params["skip"])))
+    return requests
+
+
+def _options(shared: Mapping[str, Any], key: str, entry: Any) -> dict[str, Any]:
+    if not isinstance(entry, Mapping):
+        raise InputError(f"clusters.{key} must be a mapping of this module's options.")
+    given = {name: shared[name] for name in CLUSTER_OPTIONS if shared[name] is not None}
+    given.update({name: value for name, value in entry.items() if value not in (None, "")})
+    result = ArgumentSpecValidator(without_document_no_log(CLUSTER_OPTIONS)).validate(given)
+    if result.error_messages:
+        message = shorten(result.error_messages[0], 300)
+        raise Refused([Finding("spec/invalid-value", ERROR, "variables", message, "Correct that setting.")])
+    return dict(result.validated_parameters)
+
+
+def _loaded(request: Request) -> Request:
+    task = request.task
+    try:
+        request.spec = load_cluster(task.params["cluster"], task.params["site"], task.masker)
+    except Refused as mistakes:
+        request.findings = mistakes.findings
+    else:
+        task.masker.add(*user_secrets(request.spec))
+        request.findings = request.skip.apply(guest_findings(request.spec))
+    return request

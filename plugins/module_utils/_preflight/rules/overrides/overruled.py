@@ -1,0 +1,228 @@
+"""Keys of the cluster file that an override would overrule: each payload is built without the overrides, and with."""
+
+from __future__ import annotations
+
+import contextlib
+import ipaddress
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ...._cluster.payloads import cluster as provisioned_cluster
+from ...._core.compare import Path, differences, same, with_overrides
+from ...._core.documents import Document
+from ...._core.errors import InputError
+from ...._core.wording import key_name
+from ...._eks import payloads as eks
+from ...._rancher.logins import Vcenter
+from ...._rke1 import payloads as rke1
+from ...._spec.model import EKS, RKE1, Endpoints, Pool, Spec
+from ...._spec.readers.no_proxy_entries import portable_entries
+from ...._spec.readers.proxy_url import parse_proxy_url
+from ...._vsphere.driver import REVISION_KEY, changed_fields, driver_fields, with_driver_overrides
+
+_GLOBAL, _CHARTS = "machineGlobalConfig", "chartValues"
+_RKE1_S3, _RKE1_VSPHERE = "services/etcd/backupConfig/s3BackupConfig", "cloudProvider/vsphereCloudProvider"
+# By key, the fields that it sets, below the cluster's rkeConfig or its like. A * stays within one step.
+_CLUSTER_FIELDS = {
+    "rancher.credential": "cloudCredentialSecretName amazonCredentialSecret",
+    "network.cni": f"{_GLOBAL}/cni network/plugin",
+    "network.pod_cidr": f"{_GLOBAL}/cluster-cidr services/*/clusterCidr",
+    "network.service_cidr": f"{_GLOBAL}/service-cidr services/*/serviceClusterIpRange",
+    "network.cluster_domain": f"{_GLOBAL}/cluster-domain services/*/clusterDomain",
+    "network.encryption": f"""{_GLOBAL}/flannel-backend {_CHARTS}/rke2-canal/flannel/backend
+        {_CHARTS}/rke2-calico/felixConfiguration/wireguardEnabled* {_CHARTS}/rke2-cilium/encryption/enabled""",
+    "network.weave_password": "network/weaveNetworkProvider",
+    "network.mtu": f"""{_GLOBAL}/flannel-conf {_CHARTS}/*/flannel/mtu {_CHARTS}/*/calico/vethuMTU {_CHARTS}/*/MTU
+        {_CHARTS}/*/installation/calicoNetwork/mtu network/mtu""",
+    "network.interface": f"""{_GLOBAL}/flannel-iface {_CHARTS}/*/flannel/iface {_CHARTS}/*/flannel/args
+        {_CHARTS}/*/devices {_CHARTS}/*/installation/calicoNetwork/nodeAddress* network/options/*_iface""",
+    "vsphere.cloud_provider": f"{_GLOBAL}/cloud-provider-name cloudProvider/name",
+    "vsphere.cloud_provider.username": f"{_CHARTS}/*/vCenter/username {_RKE1_VSPHERE}/virtualCenter/*/user",
+    "vsphere.cloud_provider.password": f"{_CHARTS}/*/vCenter/password {_RKE1_VSPHERE}/virtualCenter/*/password",
+    "vsphere.cloud_provider.validate_certs": f"{_CHARTS}/*/vCenter/insecureFlag {_RKE1_VSPHERE}/global/insecure-flag",
+    "vsphere.cloud_provider.storage_policy": f"{_CHARTS}/*/storageClass/storagePolicyName",
+    "vsphere.cloud_provider.datastore_url": f"{_CHARTS}/*/storageClass/datastoreURL",
+    "registries.default": f"{_GLOBAL}/system-default-registry privateRegistries",
+    "registries.mirrors": "registries/mirrors",
+    "registries.auth": "registries/configs privateRegistries",
+    "etcd.snapshots": "etcd/disableSnapshots services/etcd/backupConfig/enabled",
+    "etcd.schedule": "etcd/snapshotScheduleCron services/etcd/backupConfig/intervalHours",
+    "etcd.retention": "etcd/snapshotRetention services/etcd/backupConfig/retention",
+    "etcd.s3.endpoint": f"etcd/s3/endpoint {_RKE1_S3}/endpoint",
+    "etcd.s3.bucket": f"etcd/s3/bucket {_RKE1_S3}/bucketName",
+    "etcd.s3.region": f"etcd/s3/region {_RKE1_S3}/region",
+    "etcd.s3.folder": f"etcd/s3/folder {_RKE1_S3}/folder",
+    "etcd.s3.access_key": f"etcd/s3/cloudCredentialName {_RKE1_S3}/accessKey",
+    "etcd.s3.secret_key": f"{_RKE1_S3}/secretKey",
+    "etcd.s3.ca_certs": f"etcd/s3/endpointCA {_RKE1_S3}/customCa",
+    "etcd.s3.validate_certs": "etcd/s3/skipSSLVerify",
+    "eks.region": "region",
+    "eks.subnets": "subnets",
+    "eks.security_groups": "securityGroups",
+    "eks.service_role": "serviceRole",
+    "eks.public_access": "publicAccess",
+    "eks.private_access": "privateAccess",
+    "eks.public_access_sources": "publicAccessSources",
+    "eks.ebs_csi_driver": "ebsCSIDriver",
+    "eks.kms_key": "kmsKey secretsEncryption",
+    "eks.logging": "loggingTypes",
+    "eks.tags": "tags",
+}
+# Those of a machine pool, a node template or a node group. {} stands for the pool.
+_POOL_FIELDS = {
+    "{}.labels": "labels",
+    "{}.taints": "taints",
+    "{}.drain": "drainBeforeDelete",
+    "{}.min": "minSize",
+    "{}.max": "maxSize",
+    "{}.spot": "requestSpotInstances",
+    "{}.instance_type": "instanceType spotInstanceTypes",
+    "{}.disk_gb": "diskSize",
+    "{}.subnets": "subnets",
+    "{}.revision": "resourceTags",
+    "eks.node_role": "nodeRole",
+    "registries.mirrors": "engineRegistryMirror",
+}
+_SIZES = {"cpuCount": "cpus", "memorySize": "memory_mb", "diskSize": "disk_gb"}
+_PLACEMENT = {
+    **{name: (name,) for name in ("datacenter", "datastore", "folder", "network")},
+    "datastoreCluster": ("datastore_cluster", "datastore"),  # it wins over a datastore
+    "pool": ("resource_pool",),
+    "hostsystem": ("host",),
+    "cloneFrom": ("template",),
+    "contentLibrary": ("content_library",),
+    "boot2dockerUrl": ("iso_url",),
+}
+_FRAME = ("spec", "rkeConfig", rke1.RKE_CONFIG, eks.EKS_CONFIG)
+# We leave a feature out of the payload to keep it off.
+_SWITCHES = ("network.encryption", "etcd.s3.validate_certs", "eks.ebs_csi_driver")
+_TURNED_ON = ("true", "wireguard", "wireguard-native")
+
+
+@dataclass(frozen=True)
+class Overruled:
+    key: str
+    override: str
+
+
+def overruled(spec: Spec, endpoints: Endpoints) -> list[Overruled]:
+    """The overrides must be well formed."""
+    found = list(_in_cluster(spec, endpoints))
+    for index, pool in enumerate(spec.pools):
+        if pool.machine_overrides and pool.count is not None:
+            for key, path in _in_pool(spec, endpoints, pool):
+                found.append((key.format(f"pools[{index}]"), (f"pools[{index}].machine_overrides", *path)))
+    return [Overruled(key, ".".join(map(key_name, path))) for key, path in found if key in spec.named]
+
+
+def _payload(spec: Spec, endpoints: Endpoints) -> Document:
+    vcenter, credential = Vcenter(endpoints.vcenter), spec.rancher.credential
+    if spec.distribution == EKS:
+        return eks.cluster(spec, "", credential, endpoints, [])
+    if spec.distribution == RKE1:
+        return rke1.cluster(spec, "", endpoints, vcenter, keep_corefile=False)
+    logins = dict.fromkeys(spec.registries.auth, "ours")
+    references = provisioned_cluster.References("", endpoints, vcenter, credential, "ours", logins)
+    pools = [provisioned_cluster.machine_pool(pool, "", 0) for pool in spec.pools]
+    payload = provisioned_cluster.cluster(spec, references, pools)
+    payload["spec"]["rkeConfig"][_GLOBAL]["cluster-domain"] = spec.network.cluster_domain  # also if it is the default
+    return payload
+
+
+def _in_cluster(spec: Spec, endpoints: Endpoints) -> Iterator[tuple[str, Path]]:
+    if not spec.rancher_overrides:
+        return
+    ours, names = _payload(replace(spec, rancher_overrides={}), endpoints), [pool.name for pool in spec.pools]
+    for path, old, new in differences(ours, with_overrides(ours, spec.rancher_overrides)):
+        field = path[next((index for index, step in enumerate(path) if step not in _FRAME), 0) :]
+        if field[0] == "agentEnvVars":
+            keys = _proxy_keys(spec, endpoints, field[1], old, new) if field[2:] == ("value",) else []
+        elif field[0] == "machinePools" and field[2:] and field[1] in names:
+            pool = f"pools[{names.index(field[1])}]"
+            keys = [key.format(pool) for key in _keys(_POOL_FIELDS, field[2:], old, new)]
+        else:
+            keys = _keys(_CLUSTER_FIELDS, field, old, new)
+        yield from ((key, ("rancher_overrides", *path)) for key in keys)
+
+
+def _in_pool(spec: Spec, endpoints: Endpoints, pool: Pool) -> Iterator[tuple[str, Path]]:
+    own: Document
+    ours: Document
+    if spec.distribution == EKS:
+        own, ours = (
+            pool.machine_overrides,
+            eks.node_group(spec, replace(pool, machine_overrides={}), "", pool.count or 0),
+        )
+    else:
+        own, driver = rke1.split_overrides(pool.machine_overrides)
+        ours = {"labels": pool.labels, **rke1.docker_engine(spec, endpoints)}
+        yield from in_driver(pool, driver)
+    for path, old, new in differences(ours, with_overrides(ours, own)):
+        if path[0] != "engineEnv":
+            yield from ((key, path) for key in _keys(_POOL_FIELDS, path, old, new))
+        elif path[1:] and new is not None:  # without these, Docker has the proxy of the cloud-config
+            yield from ((key, path) for key in _proxy_keys(spec, endpoints, path[1], old, new))
+
+
+def in_driver(pool: Pool, overrides: Document) -> Iterator[tuple[str, Path]]:
+    """Each key whose value the driver would not get, whether it is named or a default, and the field."""
+    ours = driver_fields(pool)
+    theirs = with_driver_overrides(ours, overrides)
+    for field in changed_fields(ours, theirs):
+        size = str(theirs.get(field))
+        is_finer = field == "diskSize" and size.isdecimal() and -(-int(size[:20]) // 1024) == pool.disk_gb
+        if field in _SIZES and not is_finer:
+            yield f"{{}}.{_SIZES[field]}", (field,)
+        for name in filter(vars(pool.vsphere).get, _PLACEMENT.get(field, ())):
+            yield from ((f"{holder}vsphere.{name}", (field,)) for holder in ("{}.", ""))
+    if pool.revision and f"{REVISION_KEY}={pool.revision}" not in theirs.get("cfgparam", ()):
+        yield "{}.revision", ("cfgparam",)
+
+
+def _keys(table: dict[str, str], field: Path, old: Any, new: Any) -> list[str]:
+    """Those whose value is lost when the field goes from `old` to `new`. To add to a key's mapping loses nothing."""
+    if _agree(field[-1], old, new):
+        return []
+    return [
+        key
+        for key, patterns in table.items()
+        for steps in (pattern.split("/") for pattern in patterns.split())
+        if len(steps) <= len(field) and all(map(fnmatchcase, field, steps))
+        if old is not None or (key in _SWITCHES and _word(new) in _TURNED_ON)
+    ]
+
+
+def _agree(name: str, old: Any, new: Any) -> bool:
+    if name == "cni":  # Multus stands before the CNI
+        return bool(old == ",".join(map(str, new if isinstance(new, list) else [new])).rpartition(",")[2].strip())
+    if isinstance(old, list) and isinstance(new, list):
+        may_add = name in ("args", "privateRegistries")
+        return (may_add or len(old) == len(new)) and all(any(same(item, other) for other in new) for item in old)
+    return _word(old) == _word(new)
+
+
+def _word(value: Any) -> str:
+    return {"0": "false", "False": "false", "1": "true", "True": "true"}.get(str(value), str(value))
+
+
+def _proxy_keys(spec: Spec, endpoints: Endpoints, name: str, old: Any, new: Any) -> list[str]:
+    """By meaning, since an adopted cluster keeps its own spelling."""
+    if old is None:
+        return []
+    if name != "NO_PROXY":
+        with contextlib.suppress(InputError):
+            if parse_proxy_url(new) == parse_proxy_url(old):
+                return []
+        return ["proxy.https" if name == "HTTPS_PROXY" and "proxy.https" in spec.named else "proxy.http"]
+    theirs: set[str] = set()
+    with contextlib.suppress(InputError):
+        theirs.update(portable_entries(new))
+    # Until the hosts of Rancher and vCenter are known, any further entry may be one of them.
+    is_whole = endpoints.rancher and (endpoints.vcenter or not spec.uses_vcenter)
+    differs = not theirs.issuperset(spec.proxy.no_proxy) or (is_whole and theirs - set(portable_entries(old)))
+    ranges = [ipaddress.ip_network(entry) for entry in theirs if "/" in entry]
+    nodes = map(ipaddress.ip_network, spec.network.node_cidrs)
+    covered = all(any(cidr[0] in other and cidr[-1] in other for other in ranges) for cidr in nodes)
+    return [*(["proxy.no_proxy"] if differs else []), *([] if covered else ["network.node_cidrs"])]

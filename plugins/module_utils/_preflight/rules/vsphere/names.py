@@ -1,0 +1,75 @@
+"""Whether each name leads Rancher's driver, or vsphere_vms, to exactly one object."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from ...._core.text import shorten
+from ...._rule_engine.facts import Facts
+from ...._rule_engine.rule import VCENTER, Problem, error, rule
+from ...._vsphere.placement.facts import Lookup, PoolFacts
+from ...._vsphere.placement.orders import DATASTORE, DATASTORE_CLUSTER, FOLDER, LIBRARY_ITEM, NETWORK
+from .per_pool import for_each_pool, listed, require
+
+_INSTEAD = {
+    DATASTORE: "Name it under datastore_cluster instead.",
+    DATASTORE_CLUSTER: "Name it under datastore instead.",
+    NETWORK: "Name one of its port groups.",
+    LIBRARY_ITEM: "The driver deploys only OVF items. Name one, or drop content_library for a plain template.",
+}
+
+
+@rule("vsphere/not-found", VCENTER)
+@for_each_pool
+def not_found(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
+    """A datacenter, resource pool, host, datastore, folder, network, template or library item would not be found.
+    Running nodes are unharmed, but none can be added or replaced."""
+    for lookup in pool.lookups:
+        if isinstance(lookup, Lookup) and not lookup.matches:
+            yield error(lookup.name.where, _absence(lookup, pool.order.maker), _remedy(lookup, pool.order.maker))
+    require(pool.lookups)
+
+
+def _absence(lookup: Lookup, maker: str) -> str:
+    kind, text = lookup.name.kind, shorten(lookup.name.text, 120)
+    inside = f" in {shorten(lookup.scope, 60)}" if lookup.scope else ""
+    if lookup.instead:
+        return f"'{text}'{inside} is no {kind} that {maker} can use: its type is {shorten(lookup.instead, 40)}."
+    if text:
+        return f"{maker} would not find the {kind} '{text}'{inside}."
+    default = ", 'VM Network'," if kind == NETWORK else ""
+    return f"No {kind} is named, and {maker} would not find its default{default}{inside}."
+
+
+def _remedy(lookup: Lookup, maker: str) -> str:
+    kind = lookup.name.kind
+    if lookup.instead:
+        return _INSTEAD[kind]
+    if lookup.near:
+        return f"Did you mean {_choices(lookup.near, 'or')}?"
+    create = f", or create the folder: {maker} does not" if kind == FOLDER else ""
+    fix = f"Check the name and that the account can see it{create}."
+    return f"{fix} It sees, for example, {_choices(lookup.others[:3], 'and', 150)}." if lookup.others else fix
+
+
+@rule("vsphere/ambiguous", VCENTER)
+@for_each_pool
+def ambiguous(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
+    """A name fits several objects, or none is given and there are several to choose from. Both are refused."""
+    for lookup in pool.lookups:
+        if isinstance(lookup, Lookup) and len(lookup.matches) > 1:
+            name, count, maker = lookup.name, len(lookup.matches), pool.order.maker
+            message = f"The {name.kind} '{shorten(name.text, 120)}' fits {count} objects, and {maker} needs one."
+            if not name.text:
+                message = (
+                    f"No {name.kind} is named, and {maker} does not choose among the {count} that fit its default."
+                )
+            fix = f"Write one of {_choices(lookup.matches, 'or')}."
+            if name.kind == LIBRARY_ITEM or len(set(lookup.matches)) == 1:
+                fix = "Rename one of them in vCenter."
+            yield error(name.where, message, fix, shorten(", ".join(lookup.matches), 1000))
+    require(pool.lookups)
+
+
+def _choices(names: tuple[str, ...], word: str, room: int = 240) -> str:
+    return listed([f"'{name}'" for name in names], word, room)

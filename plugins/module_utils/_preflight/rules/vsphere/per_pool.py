@@ -1,0 +1,64 @@
+"""Lets a rule be written for one pool, and reports once what several pools share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import wraps
+
+from ...._core.findings import ERROR, INFO, WARNING
+from ...._core.text import shorten
+from ...._rule_engine.facts import Facts
+from ...._rule_engine.rule import Check, NotChecked, Problem, Unknown, known
+from ...._vsphere.placement.facts import PoolFacts
+
+
+def for_each_pool(check: Callable[[Facts, PoolFacts], Iterable[Problem]]) -> Check:
+    """A pool that cannot be judged does not keep the others from it."""
+
+    @wraps(check)
+    def for_all(facts: Facts) -> Iterator[Problem]:
+        shared: dict[Problem, dict[str, str]] = {}
+        unknowns: list[Unknown] = []
+        for pool in pools_of(facts):
+            try:
+                for problem in check(facts, known(pool)):
+                    order = known(pool).order
+                    # Nothing fails in a pool of no VMs.
+                    severity = WARNING if problem.severity == ERROR and not order.count else problem.severity
+                    shared.setdefault(replace(problem, severity=""), {})[order.pool] = severity
+            except NotChecked as stop:
+                unknowns.append(stop.unknown)
+        for problem, severities in shared.items():
+            worst = min(severities.values(), key=(ERROR, WARNING, INFO).index)
+            names = ", ".join(severities)
+            evidence = "; ".join(filter(None, (problem.evidence, f"pools: {shorten(names, 300)}")))
+            yield replace(problem, severity=worst, evidence=evidence)
+        require(unknowns)
+
+    return for_all
+
+
+def pools_of(facts: Facts) -> tuple[PoolFacts | Unknown, ...]:
+    has_vms = any(pool.count is not None or pool.vms for pool in facts.spec.pools)
+    return known(facts.vcenter).pools if has_vms else ()
+
+
+def require(parts: Iterable[object]) -> None:
+    """Ends the rule if one is unknown, by preference with a reason that no other rule reports."""
+    for unknown in sorted((part for part in parts if isinstance(part, Unknown)), key=lambda part: not part.severity):
+        raise NotChecked(unknown)
+
+
+def listed(names: Sequence[str], word: str = "and", room: int = 190) -> str:
+    """As many as fit, and at most three."""
+    shown = [shorten(names[0], room)]
+    for name in names[1:3]:
+        if len(", ".join([*shown, name])) <= room:
+            shown.append(name)
+    parts = [*shown, *([f"{len(names) - len(shown)} more"] if names[len(shown) :] else [])]
+    return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if parts[1:] else parts[0]
+
+
+def gigabytes(size: int) -> str:
+    return f"{size / 2**30:.1f}".removesuffix(".0") + " GB"

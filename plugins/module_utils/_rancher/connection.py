@@ -1,0 +1,82 @@
+"""The options by which modules reach Rancher and name vCenter or AWS."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from .._core.environment import from_env
+from .._core.errors import InputError, naming
+from .._core.progress import Progress
+from .._core.runner import Task
+from .._reconcile.waiting import Waiter
+from .._spec.readers import values
+from .client import Client
+from .logins import AwsKeys, Vcenter
+from .server import Server
+
+_DAY = 86400
+RANCHER_OPTIONS: dict[str, Any] = {
+    "rancher_url": {"type": "str", "fallback": (from_env, ["RANCHER_URL"])},
+    "rancher_token": {"type": "str", "no_log": True, "fallback": (from_env, ["RANCHER_TOKEN"])},
+    "ca_path": {"type": "path", "fallback": (from_env, ["RANCHER_CA_PATH"])},
+    "validate_certs": {"type": "bool", "default": True, "fallback": (from_env, ["RANCHER_VALIDATE_CERTS"])},
+    "request_timeout": {"type": "float", "default": 30},
+}
+VCENTER_OPTIONS: dict[str, Any] = {
+    "vcenter_host": {"type": "str", "fallback": (from_env, ["VMWARE_HOST"])},
+    "vcenter_port": {"type": "int", "fallback": (from_env, ["VMWARE_PORT"])},
+    "vcenter_username": {"type": "str", "fallback": (from_env, ["VMWARE_USER"])},
+    "vcenter_password": {"type": "str", "no_log": True, "fallback": (from_env, ["VMWARE_PASSWORD"])},
+}
+VCENTER_TRUST_OPTIONS: dict[str, Any] = {
+    "vcenter_validate_certs": {
+        "type": "bool",
+        "default": True,
+        "fallback": (from_env, ["VMWARE_VALIDATE_CERTS"]),
+    },
+    "vcenter_ca_path": {"type": "path", "fallback": (from_env, ["VMWARE_CA_PATH"])},
+}
+AWS_OPTIONS: dict[str, Any] = {
+    "aws_access_key": {"type": "str", "no_log": False, "fallback": (from_env, ["AWS_ACCESS_KEY_ID"])},
+    "aws_secret_key": {"type": "str", "no_log": True, "fallback": (from_env, ["AWS_SECRET_ACCESS_KEY"])},
+    "aws_session_token": {"type": "str", "no_log": True, "fallback": (from_env, ["AWS_SESSION_TOKEN"])},
+}
+WAIT_OPTIONS: dict[str, Any] = {
+    "timeout": {"type": "float", "default": 3600},
+    "poll_interval": {"type": "float", "default": 5},
+}
+
+
+def connect(task: Task) -> Server:
+    params = task.params
+    task.masker.add_token(params["rancher_token"])
+    for name in ("request_timeout", "poll_interval"):
+        if not 0 < params.get(name, 1) <= _DAY:
+            raise InputError(f"{name} must be more than 0 seconds, and at most {_DAY}.")
+    if not math.isfinite(params.get("timeout", 0)):
+        raise InputError("timeout must be a number of seconds: every wait has a limit.")
+    settings = (params[key] for key in ("rancher_url", "rancher_token", "ca_path", "validate_certs", "request_timeout"))
+    return Server(Client(*settings))
+
+
+def vcenter_login(task: Task) -> Vcenter:
+    params = task.params
+    with naming("The vCenter login cannot be used."):
+        host, port = values.host_and_port(params["vcenter_host"]) if params["vcenter_host"] else ("", None)
+        username, password = (
+            values.text(params["vcenter_username"] or ""),
+            values.password(params["vcenter_password"] or ""),
+        )
+    return Vcenter(host, port or params["vcenter_port"] or 443, username, password)
+
+
+def aws_keys(task: Task) -> AwsKeys:
+    with naming("The AWS login cannot be used."):
+        keys = AwsKeys(*(values.text(task.params.get(name) or "") for name in AWS_OPTIONS))
+    task.masker.add(keys.secret_key, keys.session_token)
+    return keys
+
+
+def waiter_for(task: Task, where: str) -> Waiter:
+    return Waiter(where, Progress(task.masker), task.params["timeout"], task.params["poll_interval"])

@@ -1,0 +1,168 @@
+"""Carries out a plan: first all that costs no node, then one move at a time, each on a cluster at rest."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from .._core.errors import Refused, refuse_on_error
+from .._diagnose.live.watch import Lookout
+from .._rancher.members import Health, Member
+from .._spec.model import RKE1
+from .builder import Builder, Step
+from .consent import Consent
+from .engine import Engine, retrying
+from .moves import REMOVE, REPLACE, SHRINK, Move, find_moves, no_snapshot, quorum_findings
+from .plan import Plan, plan_changed, standing_findings
+from .waiting import Waiter, polls_after
+
+
+@dataclass
+class Application:
+    builder: Builder
+    engine: Engine
+    waiter: Waiter
+    consent: Consent
+    lookout: Lookout
+    _snapshot_taken: bool = False
+    _changes_awaited: int = 0
+    _excused_through: int = 0
+    _existed: bool = field(init=False)
+
+    def __post_init__(self) -> None:
+        self._existed = self.builder.cluster is not None
+
+    def apply(self, plan: Plan) -> None:
+        if plan.changes:
+            self.engine.findings += self.builder.snapshot_before_upgrade(self.waiter)
+            self._write(Step(later=plan.moves), observed=True)
+        pending = self._in_order(plan.moves)
+        while pending:
+            self._make(pending[0], pending[1:])
+            del pending[0]
+
+    def wait_until_ready(self) -> None:
+        def poll() -> tuple[bool, str]:
+            health = self._health()
+            refuse_on_error(self.builder.dead_end())
+            return health.settled, str(health)
+
+        self.waiter.until("the cluster", poll, self._hold())
+        if self.builder.held_back:  # the nodes that it waited for may now be gone
+            self._write(Step())
+            self.waiter.until("the cluster", poll, self._hold())
+
+    def tidy(self) -> None:
+        """Remove what the nodes that have now gone were still using."""
+        self._write(Step())
+
+    def _in_order(self, moves: Sequence[Move]) -> list[Move]:
+        """Failing pools go first, above all those that never got a node: the others could wait for them for ever."""
+        if not moves:
+            return []
+        health = self.builder.health()
+
+        def rank(move: Move) -> tuple[bool, bool, bool]:
+            failing = move.pool in health.unsettled
+            # Rancher holds an etcd node until all others have a new plan, which one that is down never takes.
+            frees_etcd = failing and not move.etcd and move.action != REPLACE
+            return _has_nodes(health, move.pool), not failing, not frees_etcd
+
+        return sorted(moves, key=rank)
+
+    def _make(self, move: Move, later: Sequence[Move]) -> None:
+        if move.pool not in self.builder.pools:  # another run has removed it since the plan
+            return
+        count = self.builder.pools[move.pool].count
+        # etcd gives up one member at a time.
+        stops = list(range(count - 1, move.to, -1)) if move.etcd and move.action != REPLACE else []
+        if move.action == REMOVE and count and self.builder.spec.distribution == RKE1:
+            stops.append(0)  # RKE1 drains a node only while its pool exists
+        for step in [*(replace(move, action=SHRINK, to=stop) for stop in stops), move]:
+            self._await_turn(step, {move.pool, *(other.pool for other in later)})
+            self.waiter.progress.say(
+                f"{step.action} the pool {step.pool}" + (f" to {step.to}" if step.action == SHRINK else "")
+            )
+            self._write(Step([step], later if step is move else [move, *later]), planned=move)
+
+    def _await_turn(self, move: Move, pending: set[str]) -> None:
+        health = Health()
+
+        def poll() -> tuple[bool, str]:
+            nonlocal health
+            health = self._health(spared=pending)
+            return not _has_nodes(health, move.pool) or _at_rest(health, move.pool, pending), str(health)
+
+        goal = f"the cluster to be at rest before changing {move.pool}"
+        self.waiter.until(goal, poll, self._hold())
+        if not (move.etcd and _has_nodes(health, move.pool)):
+            return
+        refuse_on_error(quorum_findings(self.builder.spec.name, move, health))
+        if self._snapshot_taken or not self.builder.spec.etcd.snapshots:
+            return
+        if not health.ready:
+            self.engine.findings.append(no_snapshot(f"{self.builder.spec.name}/{move.pool}", health.message))
+            return
+        self.builder.snapshot(self.waiter)
+        self._snapshot_taken = True
+        self._await_turn(move, pending)
+
+    def _write(self, step: Step, *, planned: Move | None = None, observed: bool = False) -> None:
+        def attempt(again: bool) -> None:
+            if again or not observed:
+                self.builder.observe()
+                refuse_on_error(standing_findings(self.builder))
+            if planned is not None:
+                self._refuse_if_grown(planned)
+            self.builder.sync(self.engine, step)
+
+        retrying(attempt)
+
+    def _refuse_if_grown(self, planned: Move) -> None:
+        """Consent was for the plan. If someone has scaled the pool since, the move would cost more than was agreed."""
+        spec = self.builder.spec
+        for move in find_moves(spec.pools, self.builder.pools):
+            if (move.pool, move.action) == (planned.pool, planned.action) and (
+                move.nodes > planned.nodes or not self.consent.covers(move.consent, spec.name, move.pool)
+            ):
+                raise Refused([plan_changed(spec.name, f"{move.pool}: {move.nodes} nodes, planned {planned.nodes}")])
+
+    def _health(self, spared: set[str] | None = None) -> Health:
+        health = self.builder.health()
+        if self._existed and self._excused_through < len(self.engine.changes):
+            self._excused_through = len(self.engine.changes)
+            self.lookout.excused = {member.id for member in health.members}
+        self.lookout.watch(health.members, spared or ())
+        return health
+
+    def _hold(self) -> int:
+        written, self._changes_awaited = self.engine.changes[self._changes_awaited :], len(self.engine.changes)
+        return polls_after(written if self._existed else ())
+
+
+def _has_nodes(health: Health, pool: str) -> bool:
+    # With no answer about the pool, assume the worst.
+    unknown = pool not in health.counts or (health.ready and not health.members)
+    return unknown or any(member.joined for member in health.of(pool))
+
+
+def _at_rest(health: Health, pool: str, pending: set[str]) -> bool:
+    """Nothing else is moving. A pending pool may be failing, since its own move may be the cure."""
+    for name in health.unsettled:
+        members = health.of(name)
+        if name not in pending or (health.is_losing(name) and not (name == pool and _is_stuck_rolling(members))):
+            return False
+        if (
+            name != pool
+            and not all(member.current for member in members)
+            and not any(member.error for member in members)
+        ):
+            return False
+    return health.ready or bool(health.unsettled)
+
+
+def _is_stuck_rolling(members: Sequence[Member]) -> bool:
+    """The old nodes are well, and the new one joined but is not. In etcd that member would count towards quorum."""
+    old = [member for member in members if not member.current]
+    sick = any(member.current and not member.healthy for member in members)
+    return bool(old) and sick and all(member.healthy and not member.etcd for member in old)

@@ -1,0 +1,140 @@
+"""What a cluster object of any kind holds of a setting, entry by entry. No entry shows a secret."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable
+from fnmatch import fnmatchcase
+from typing import Any
+
+from ..._cluster.payloads.reverse import variables_of
+from ..._core.compare import differences
+from ..._core.documents import Document, dig
+from ..._rke1.payloads import RKE_CONFIG
+
+Reader = Callable[[Document], list[str]]
+
+CONFIG = "spec.rkeConfig"
+BACKUPS = f"{RKE_CONFIG}.services.etcd.backupConfig"
+_HOSTS_LINE = re.compile(r"[\d.:a-f]+[.:][\da-f]+ ([\w.-]*[a-z][\w.-]*)\\+n")
+_HARDENING = f"""*.defaultPodSecurityAdmissionConfigurationTemplateName
+    defaultPodSecurityAdmissionConfigurationTemplateName {CONFIG}.registries.configs.*.caBundle
+    {CONFIG}.registries.configs.*.tlsSecretName {RKE_CONFIG}.services.kubeApi.secretsEncryptionConfig.enabled
+    {RKE_CONFIG}.services.kubeApi.auditLog.enabled {RKE_CONFIG}.addonsInclude"""
+_HARDENING_ARGUMENTS = ("profile", "secrets-encryption", "audit-policy-file", "protect-kernel-defaults", "selinux")
+
+
+def matches(path: str, patterns: str) -> bool:
+    return any(fnmatchcase(path, pattern) for pattern in patterns.split())
+
+
+def _fields(cluster: Document, patterns: str) -> dict[str, Any]:
+    """Those that are set, by their dotted path."""
+    found = ((".".join(path), value) for path, _old, value in differences({}, cluster))
+    return {path: value for path, value in found if value and matches(path, patterns)}
+
+
+def values(patterns: str, *unset: str) -> Reader:
+    """The values of these fields, but for those that mean as much as none."""
+
+    def read(cluster: Document) -> list[str]:
+        found = _fields(cluster, patterns).values()
+        items = (str(item) for value in found for item in (value if isinstance(value, list) else [value]))
+        return [item for item in items if item not in unset]
+
+    return read
+
+
+def switch(patterns: str) -> Reader:
+    return lambda cluster: ["on"] if _fields(cluster, patterns) else []
+
+
+def _proxies(cluster: Document) -> dict[str, str]:
+    variables = variables_of(cluster.get("spec") or cluster)
+    return {name: variables[name] for name in ("HTTP_PROXY", "HTTPS_PROXY") if variables.get(name)}
+
+
+def proxies(cluster: Document) -> list[str]:
+    return list(_proxies(cluster))
+
+
+def proxy_login(cluster: Document) -> list[str]:
+    logins = (url.rpartition("//")[2].rpartition("@")[0].partition(":") for url in _proxies(cluster).values())
+    return sorted({word for login in logins for word, part in zip(("user name", "password"), login[::2]) if part})
+
+
+def _manifests(cluster: Document) -> list[str]:
+    text = dig(cluster, "spec", "rkeConfig", "additionalManifest") or dig(cluster, RKE_CONFIG, "addons", default="")
+    return [document for document in re.split(r"^---\s*$", text, flags=re.MULTILINE) if document.strip()]
+
+
+def _is_corefile(manifest: str) -> bool:
+    return '"drover.server"' in manifest or '"drover.rancher/for"' in manifest
+
+
+def hosts(cluster: Document) -> list[str]:
+    chart = dig(cluster, "spec", "rkeConfig", "chartValues", "rke2-coredns", "servers")
+    return _HOSTS_LINE.findall("".join([json.dumps(chart), *filter(_is_corefile, _manifests(cluster))]))
+
+
+def _argument(cluster: Document, name: str) -> list[Any]:
+    """For all nodes, and for those that a selector picks, which is how the UI sets some."""
+    config = dig(cluster, "spec", "rkeConfig")
+    selected = (dig(entry, "config") for entry in dig(config, "machineSelectorConfig", default=[]))
+    return [dig(item, name) for item in (dig(config, "machineGlobalConfig"), *selected)]
+
+
+def hardening(cluster: Document) -> list[str]:
+    """What only overrides set, and a cluster depends on."""
+    return [
+        *(path.rpartition(".")[2] for path in _fields(cluster, _HARDENING)),
+        *(name for name in _HARDENING_ARGUMENTS if any(_argument(cluster, name))),
+        *([] if all(map(_is_corefile, _manifests(cluster))) else ["manifests"]),
+    ]
+
+
+def _rke1_registries(cluster: Document, having: str) -> list[str]:
+    return [item["url"] for item in dig(cluster, RKE_CONFIG, "privateRegistries", default=[]) if item.get(having)]
+
+
+def default_registry(cluster: Document) -> list[str]:
+    read = values(f"{CONFIG}.machineGlobalConfig.system-default-registry")
+    return read(cluster) + _rke1_registries(cluster, "isDefault")
+
+
+def mirrors(cluster: Document) -> list[str]:
+    return list(dig(cluster, "spec", "rkeConfig", "registries", "mirrors", default={}))
+
+
+def registry_logins(cluster: Document) -> list[str]:
+    configs = dig(cluster, "spec", "rkeConfig", "registries", "configs", default={})
+    return [name for name in configs if dig(configs, name, "authConfigSecretName")] + _rke1_registries(cluster, "user")
+
+
+def snapshots(cluster: Document) -> list[str]:
+    config = dig(cluster, "spec", "rkeConfig")
+    is_on = not dig(config, "etcd", "disableSnapshots") if config else dig(cluster, *BACKUPS.split("."), "enabled")
+    return ["on"] if is_on else []
+
+
+def retention(cluster: Document) -> list[str]:
+    """RKE2 and K3s keep five where nothing is said."""
+    named = values(f"{CONFIG}.etcd.snapshotRetention {BACKUPS}.retention")(cluster)
+    return (named or ["5"]) if snapshots(cluster) else []
+
+
+def encryption(cluster: Document) -> list[str]:
+    charts = f"{CONFIG}.chartValues"
+    backends = values(f"{CONFIG}.machineGlobalConfig.flannel-backend {charts}.rke2-canal.flannel.backend")(cluster)
+    switches = f"{charts}.rke2-calico.felixConfiguration.wireguardEnabled* {charts}.rke2-cilium.encryption.enabled"
+    return ["on"] if "wireguard" in "".join(backends) else switch(switches)(cluster)
+
+
+def cloud_provider(cluster: Document) -> list[str]:
+    is_in_tree = dig(cluster, RKE_CONFIG, "cloudProvider", "name") == "vsphere"
+    return ["on"] if is_in_tree or "rancher-vsphere" in _argument(cluster, "cloud-provider-name") else []
+
+
+def closed_api(cluster: Document) -> list[str]:
+    return ["on"] if dig(cluster, "eksConfig", "publicAccess") is False else []

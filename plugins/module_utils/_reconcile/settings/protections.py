@@ -1,0 +1,109 @@
+"""Absence is never consent: what a run would take away from a live cluster, and whether that was asked for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from ..._core.documents import Document
+from ..._core.findings import Finding, removal_needs_consent
+from ..._core.wording import listed
+from ..._rke1.payloads import split_overrides
+from ..._spec.model import EKS, Spec
+from ..._vsphere.vm_mark import short_digest
+from ..changes import Change
+from .costs import ANY_ENTRY, COSTS, EVERY_VM, FAR_FEWER, LEFT_OUT, Cost, Guard
+
+Holds = Mapping[str, Sequence[str]]
+
+REMOVES = "removes a protection"
+VCENTER, HOSTED, DEFAULTS = "vcenter", "hosted", "defaults"  # held beside the keys of the file
+_LONGEST_HELD = 4000  # an object's annotations share 256 KiB
+
+
+@dataclass(frozen=True)
+class Loss:
+    key: str
+    what: str
+    word: str  # that rancher_delete must hold
+
+    def as_change(self) -> Change:
+        return Change("setting", self.word, "remove", REMOVES)
+
+
+def holds_of(spec: Spec) -> dict[str, list[str]]:
+    """For the mark: what the file gave, where Rancher's objects do not tell."""
+    holds = {}
+    for cost in COSTS:
+        entries = cost.held(spec) if cost.held and (cost.eks or spec.distribution != EKS) else ()
+        texts = sorted({"on" if entry is True else str(entry) for entry in entries if entry})
+        holds[cost.key] = texts if len("".join(texts)) <= _LONGEST_HELD else sorted(map(short_digest, texts))
+    return {key: texts for key, texts in holds.items() if texts}
+
+
+def find_losses(
+    spec: Spec,
+    clusters: tuple[Document, Document],
+    holds: Holds,
+    cloud_configs: Sequence[tuple[str, str]],
+    names: Collection[str],
+) -> list[Loss]:
+    """The pairs are before and after. `names` are those of pools and hosts, which a key must not be taken for."""
+    wanted, losses, gone = holds_of(spec), [], set()
+    # As in an export: the VMs keep their cloud-config, whatever the keys say.
+    is_pinned = all("cloudConfig" in split_overrides(pool.machine_overrides)[1] for pool in spec.pools)
+    for cost in COSTS:
+        guard = cost.guard
+        if guard is None:
+            continue
+        by_mark = (guard.also_held or not guard.stored) and not (is_pinned and cost.provisioned == EVERY_VM)
+        sides = [(holds.get(cost.key, ()), wanted.get(cost.key, ()))] if by_mark else []
+        if guard.stored:
+            sides.insert(0, (guard.stored(clusters[0]), guard.stored(clusters[1])))
+        shown = len(sides)
+        if guard.in_cloud_config:
+            sides += [(_found(guard, old), _found(guard, new)) for old, new in cloud_configs]
+        lost = next((side for side in sides if _is_lost(spec, cost, guard, *side)), None)
+        if guard.within in gone:
+            gone.add(cost.key)
+        elif lost:
+            gone.add(cost.key)
+            entries = _described(guard, *lost) if lost in sides[:shown] else ""
+            word = f"{spec.name}/{'.' if cost.key in names else ''}{cost.key}"
+            losses.append(Loss(cost.key, guard.what + (f" ({entries})" if entries else ""), word))
+    return losses
+
+
+def _found(guard: Guard, cloud_config: str) -> list[str]:
+    return list({"".join(entry.split()) for entry in re.findall(guard.in_cloud_config, cloud_config)})
+
+
+def _is_lost(spec: Spec, cost: Cost, guard: Guard, old: Sequence[str], new: Sequence[str]) -> bool:
+    if not set(old) - set(new):
+        return False
+    if guard.when == ANY_ENTRY:
+        return True
+    if guard.when == LEFT_OUT:
+        return not new and cost.key not in spec.named
+    if guard.when == FAR_FEWER:
+        before, after = int(old[0]), int(new[0] if new else 0)
+        return is_far_fewer(before, after) or (after < before and cost.key not in spec.named)
+    return not new or len(old) - len(new) > (0 if cost.key in spec.emptied else 1)
+
+
+def is_far_fewer(before: int, after: int) -> bool:
+    """More than a third less, which a slip of the finger is likelier to cause than a decision. One less never is."""
+    return before - after > max(1, before / 3)
+
+
+def _described(guard: Guard, old: Sequence[str], new: Sequence[str]) -> str:
+    if guard.when == FAR_FEWER:
+        return f"{old[0]} are kept now, and {''.join(new)} would be"
+    return listed(sorted(set(old) - set(new) - {"on", "True"}))
+
+
+def loss_findings(cluster: str, losses: Sequence[Loss], delete: Collection[str]) -> Iterator[Finding]:
+    lacking = [loss for loss in losses if loss.word not in delete]
+    words = [loss.word for loss in lacking]
+    return (removal_needs_consent(cluster, loss.key, loss.what, words) for loss in lacking)
