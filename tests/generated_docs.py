@@ -17,7 +17,7 @@ from plugins.module_utils._vsphere.placement.privileges import NEEDS
 from plugins.plugin_utils._action import finding_text
 from tests.support.ansible import module
 from tests.support.checkout import ROOT
-from tests.unit.rules.example import all_examples, facts_of
+from tests.unit.preflight.example import all_examples, facts_of
 
 NOTICE = "<!-- Written by `make docs`. -->"
 FOUNDING_INTRODUCTION = """\

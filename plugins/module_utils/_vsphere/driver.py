@@ -1,6 +1,6 @@
 """A pool's settings as the fields of Rancher's vSphere driver.
 
-One changed byte here replaces every VM of every user's pools. tests/unit/payloads/test_machine_golden.py pins the
+One changed byte here replaces every VM of every user's pools. tests/unit/vsphere/test_driver.py pins the
 output.
 """
 
