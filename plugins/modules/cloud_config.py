@@ -98,8 +98,7 @@ dest:
 """
 
 from ..module_utils._cloud_config.run import VERBATIM, render_cloud_config
-from ..module_utils._core.environment import from_env
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import DiscreetModule, from_env, run
 
 
 def main() -> None:

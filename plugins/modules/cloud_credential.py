@@ -72,8 +72,9 @@ findings:
 """
 
 from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._operations.cloud_credential import sync_credential
 from ..module_utils._rancher.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS
-from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage, sync_credential
+from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
 
 
 def main() -> None:

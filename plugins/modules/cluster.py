@@ -180,8 +180,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.environment import from_env
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import DiscreetModule, from_env, run
 from ..module_utils._operations.create import PLAN_OPTIONS, create
 from ..module_utils._operations.destroy import destroy
 from ..module_utils._rancher.connection import (

@@ -239,8 +239,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.environment import from_env
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import DiscreetModule, from_env, run
 from ..module_utils._own_nodes.vms.run import ensure
 from ..module_utils._vsphere.options import login_options
 

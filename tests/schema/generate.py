@@ -7,6 +7,7 @@ from pathlib import Path
 import yaml
 
 from plugins.module_utils._spec import model
+from plugins.module_utils._spec.distributions import DISTRIBUTIONS, Distribution
 from plugins.module_utils._spec.readers import eks_values, pool_values, values
 from plugins.module_utils._spec.readers.no_proxy_entries import NoProxyReader
 from plugins.module_utils._spec.readers.reading import ListOf, MapOf, Record, keys_of, mapping
@@ -65,6 +66,7 @@ def fixed_shapes():
         values.kubernetes_version: typed(pattern=r"[vV]?[0-9]\.[0-9]+(\.\S+)?"),
         **{reader: {"type": ["string", "null"]} for reader in (values.password, values.exact_text)},
         mapping: typed("object"),
+        model._distribution: one_of(tuple(DISTRIBUTIONS)),
         model._text_or_mapping: {"type": ["object", "string", "null"]},
         eks_values.policies: {"type": ["object", "array", "string", "null"]},
         eks_values.tag_value: label,
@@ -100,6 +102,7 @@ def record(reader):
         owner = next(base for base in reader.model.__mro__ if field.name in base.__annotations__)
         key = {"description": DESCRIPTIONS[owner.__name__][field.name], **shape(field.metadata["reader"])}
         default = field.default_factory()
+        default = default.name if isinstance(default, Distribution) else default
         if isinstance(default, (str, int)) and default != "":
             key["default"] = default
         properties |= dict.fromkeys((field.name, *field.metadata["aliases"]), key)

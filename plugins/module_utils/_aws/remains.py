@@ -5,9 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from .._core.documents import Document
-from .._eks.payloads import launch_template_name, stack_names
 from .session import Account, Denied
-from .stacks import Stack, with_first_failure
+from .stacks import Stack, launch_template_name, stack_names, with_first_failure
 
 
 def stacks(account: Account, cluster: str) -> tuple[Stack, ...]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._core.documents import Document, dig
 from .._core.errors import InputError
-from .._rule_engine.rule import Unknown
+from .._core.unknown import Unknown
 from . import iam_policy
 from .facts import Rights
 from .iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING, as_list

@@ -10,7 +10,7 @@ from typing import Any
 from .._core.documents import Document
 from .._core.errors import DroverError, MissingLibrary
 from .._core.text import shorten
-from .._rancher.logins import AwsKeys
+from .keys import AwsKeys
 
 _ATTEMPTS = 3
 _MOST_ITEMS = 20_000

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from .._core.documents import Document
+from .._core.findings import Problem, error
 from .._core.text import shorten
-from .._rule_engine.rule import Problem, error
 
+VPC_STACK, SERVICE_ROLE_STACK = "eks-vpc", "eks-service-role"
+NODE_ROLE_STACK, CSI_ROLE_STACK = "node-instance-role", "ebs-csi-driver-role"
 _ECHOES = ("resource creation cancelled", "the following resource(s) failed")
 
 
@@ -54,3 +56,12 @@ def blocking(stack: Stack) -> Problem:
         cause = "Allow cloudformation:DescribeStackEvents to see why."
     message = f"The stack {stack.name} is {stack.status}, and fails each of Rancher's retries. {cause}".strip()
     return error("eks", message, f"Mend the cause, then: {stack.command('delete-stack')}", stack.reason)
+
+
+def stack_names(cluster: str) -> list[str]:
+    """All that Rancher may make, in the order in which it does."""
+    return [f"{cluster}-{part}" for part in (VPC_STACK, SERVICE_ROLE_STACK, NODE_ROLE_STACK, CSI_ROLE_STACK)]
+
+
+def launch_template_name(cluster: str) -> str:
+    return f"rancher-managed-lt-{cluster}"

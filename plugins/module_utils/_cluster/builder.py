@@ -9,6 +9,7 @@ from .._core.documents import Document, dig
 from .._core.errors import Refused
 from .._core.findings import Finding
 from .._rancher import logins
+from .._rancher.clusters import distribution_of
 from .._rancher.health import CLUSTER_LABEL, MACHINE_POOL_LABEL, machine_pools, provisioned_health, vms_of
 from .._rancher.marks import OWNER_LABEL, slow_hash
 from .._rancher.members import Health
@@ -29,7 +30,8 @@ from .._reconcile.settings.fixed import (
 from .._reconcile.settings.routes import REGISTRIES, ROUTES, S3, held_back_findings, lacking_pools, needs_of_new_routes
 from .._reconcile.settings.snapshots import needs_s3_retention, passes_s3_retention, s3_retention_lost
 from .._reconcile.waiting import Waiter
-from .._spec.model import K3S, RKE1, RKE2, Pool
+from .._spec.distributions import K3S, RKE1
+from .._spec.model import Pool
 from .effects import (
     cni_findings,
     no_ipv6_masquerade,
@@ -45,12 +47,6 @@ from .pool_configs import PoolConfig, config_name, pool_config
 from .snapshots import snapshot_provisioned
 
 _NODE_FIELDS = {"labels": "labels", "taints": "taints", "drainBeforeDelete": "drain"}
-
-
-def distribution_of(cluster: Document) -> str:
-    if not isinstance(dig(cluster, "spec", "rkeConfig"), dict):
-        return "imported or hosted"
-    return K3S if K3S in dig(cluster, "spec", "kubernetesVersion", default="") else RKE2
 
 
 def config_ref(pool: Document | None) -> str:
@@ -198,7 +194,7 @@ class ProvisionedBuilder(Builder):
         spec, server = self.spec, self.server
         if needs_s3_retention(spec, self.version) and not passes_s3_retention(server.version):
             yield s3_retention_lost(spec, self.version, server.version)
-        masquerades = spec.distribution == K3S and ":" in spec.network.pod_cidr
+        masquerades = spec.distribution is K3S and ":" in spec.network.pod_cidr
         if masquerades and server.drops_argument(K3S, self.version, "flannel-ipv6-masq"):
             yield no_ipv6_masquerade(self.version)
         for name, config in self._wanted.items():

@@ -12,12 +12,12 @@ from .._reconcile.changes import IN_PLACE, NEW_NODES, RESTARTS
 from .._reconcile.settings.costs import BY_DRIVER_FIELD, COSTS, EVERY_VM, Cost
 from .._reconcile.settings.live import matches
 from .._reconcile.settings.protections import Holds, holds_of
-from .._spec.model import RKE2, Pool, Spec
+from .._spec.distributions import RKE2
+from .._spec.model import Pool, Spec
 from .._vsphere.driver import DRIVER_DEFAULTS, REVISION_KEY, changed_fields
 from .payloads.cluster import POOLS_PATH
-from .payloads.cni import PLUGINS
 
-_CNI_CHARTS = {f"rke2-{name}" for name in PLUGINS[RKE2]}
+_CNI_CHARTS = {f"rke2-{name}" for name in RKE2.cnis}
 _MTU_FIELDS = {"mtu", "MTU", "vethuMTU", "flannel-conf"}
 
 

@@ -9,8 +9,8 @@ from .._core.compare import same
 from .._core.documents import Document
 from .._core.findings import ERROR, Finding
 from .._core.wording import listed
-from .._rke1.payloads import split_overrides
 from .._spec.model import Pool, Spec
+from .._vsphere.driver import split_overrides
 
 
 def pin_of(pool: Pool) -> tuple[str, str] | None:

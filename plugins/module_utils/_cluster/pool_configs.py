@@ -3,14 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import cached_property
 
-from .._cloud_config.render.cloud_config import first_boot_needs_login, guest_inputs, render
-from .._cloud_config.render.extras import same_but_for_extras
+from .._cloud_config.for_pools import PoolCloudConfig
 from .._core.compare import converge
 from .._core.documents import Document
-from .._rancher.marks import Mark, digest, read_mark, slow_hash
-from .._spec.model import Endpoints, Pool, Spec
+from .._rancher.marks import Mark, read_mark, slow_hash
+from .._spec.model import Pool
 from .._vsphere.driver import DRIVER_DEFAULTS, driver_fields, with_driver_overrides
 from .effects import stale_settings
 
@@ -24,31 +22,9 @@ class PoolConfig:
     stale_fields: list[str]
 
 
-@dataclass
-class Guest:
-    """The cloud-config of a cluster's VMs."""
-
-    spec: Spec
-    endpoints: Endpoints
-
-    @cached_property
-    def _inputs(self) -> Document:
-        return guest_inputs(self.spec, self.endpoints, login=first_boot_needs_login(self.spec))
-
-    @cached_property
-    def text(self) -> str:
-        return render(self.spec, self.endpoints, login=first_boot_needs_login(self.spec))
-
-    def text_beside(self, stored: str) -> str:
-        """The probe of the boot report and the other extras are no reason for a change."""
-        return stored if same_but_for_extras(stored, self.text) else self.text
-
-    def digest(self, text: str, previous: str) -> str:
-        """Of the text together with the inputs that it came from, so that a change of either shows."""
-        return digest([self._inputs, text.strip()], previous)
-
-
-def pool_config(pool: Pool, live: Document | None, guest: Guest, cluster_mark: Mark, vcenter_port: int) -> PoolConfig:
+def pool_config(
+    pool: Pool, live: Document | None, guest: PoolCloudConfig, cluster_mark: Mark, vcenter_port: int
+) -> PoolConfig:
     def fields_with(text: str, port: str = str(vcenter_port)) -> Document:
         # Rancher gives the config's port, 443 by default, as a flag, which wins over the credential's.
         dialled = {} if port == DRIVER_DEFAULTS["vcenterPort"] else {"vcenterPort": port}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import traceback
 from collections.abc import Callable, Collection, Iterator, Mapping
@@ -9,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ansible.module_utils.basic import AnsibleModule, missing_required_lib
-from ansible.module_utils.errors import NoLogError
+from ansible.module_utils.errors import AnsibleFallbackNotFound, NoLogError
 
 from .errors import DroverError, MissingLibrary
 from .masking import DISTINCTIVE_LENGTH, MASK, Masker, is_secret_key, secrets_in
@@ -26,6 +27,14 @@ class Task:
     check_mode: bool = False
     masker: Masker = field(default_factory=Masker)
     warnings: list[str] = field(default_factory=list)
+
+
+def from_env(name: str) -> str:
+    """Unlike Ansible's own: CI systems export an unset variable as empty, and a file from Windows adds a line end."""
+    value = os.environ.get(name, "").rstrip("\r\n")
+    if not value.strip():
+        raise AnsibleFallbackNotFound
+    return value
 
 
 def without_document_no_log(options: Mapping[str, Any]) -> dict[str, Any]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import difflib
+import json
 from collections.abc import Iterable
 
 from .errors import InputError
@@ -22,9 +23,9 @@ def marked_encoding(data: bytes) -> str | None:
 
 
 def decode(data: bytes, source: str) -> str:
-    """Decode UTF-8, or the encoding that a byte order mark names. Another encoding cannot be told, so it is refused."""
+    """UTF-8, -16 or -32, with or without a byte order mark. Any other encoding would be a guess, so it is refused."""
     try:
-        return data.decode(marked_encoding(data) or "utf-8-sig")
+        return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{source} is not valid UTF-8 (line {line}). Save it as UTF-8.") from None

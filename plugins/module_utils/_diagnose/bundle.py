@@ -58,7 +58,7 @@ def file_hints(spec: Spec | None) -> Document:
     urls = {key: url.without_login().url for key, url in (("http", proxy.http), ("https", proxy.https)) if url}
     hints = filled(
         {
-            "distribution": spec.distribution,
+            "distribution": spec.distribution.name,
             "proxy": urls,
             "rancher_overrides": {"hidden": MASK} if spec.rancher_overrides else {},
             "rancher": {"via_proxy": spec.rancher.via_proxy},

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
+from .._aws.keys import AwsKeys
 from .._core.compare import Difference, converge, restoring, with_overrides
 from .._core.documents import Document, dig, without_nulls
 from .._core.errors import Refused
 from .._core.findings import Finding
-from .._diagnose.live.eks import dead_end
 from .._rancher import logins
-from .._rancher.logins import AwsKeys, Vcenter
+from .._rancher.logins import Vcenter
 from .._rancher.lookup import the_one
 from .._rancher.members import Health
 from .._rancher.server import Server
@@ -20,20 +20,23 @@ from .._reconcile.engine import Engine, Wanted, target_of
 from .._reconcile.moves import REPLACE, LivePool
 from .._reconcile.settings.fixed import other_distribution
 from .._reconcile.waiting import Waiter
-from .._spec.model import EKS, Pool, Spec
+from .._spec.distributions import EKS, EKS_CONFIG
+from .._spec.model import Pool, Spec
 from . import changes
 from . import payloads as eks
-from .payloads import EKS_CONFIG, groups_of
+from .payloads import groups_of
 from .store import eks_clusters, eks_error, eks_health, users_of
 
 CREDENTIAL_PART = "aws"
+# The diagnosis of a cluster, by its keys and by whether this run made it.
+DeadEnd = Callable[[Document, AwsKeys, bool], list[Finding]]
 
 
 class EksBuilder(Builder):
-    def __init__(self, server: Server, spec: Spec, keys: AwsKeys, adopt: bool) -> None:
+    def __init__(self, server: Server, spec: Spec, keys: AwsKeys, adopt: bool, dead_end: DeadEnd) -> None:
         super().__init__(server, spec, Vcenter(), adopt, "")
         self.store = eks_clusters(server)
-        self._keys = keys
+        self._keys, self._dead_end = keys, dead_end
         self._latest: Document | None = None
         self._scaling: set[str] = set()
         self._errors_seen: dict[str, list[Finding]] = {}
@@ -156,7 +159,7 @@ class EksBuilder(Builder):
     def dead_end(self) -> list[Finding]:
         error = eks_error(self._latest or {})
         if self._latest and error and error not in self._errors_seen:
-            self._errors_seen[error] = dead_end(self._latest, self._keys, is_new=bool(self._is_new))
+            self._errors_seen[error] = self._dead_end(self._latest, self._keys, bool(self._is_new))
         return self._errors_seen.get(error, [])
 
     def snapshot(self, waiter: Waiter) -> None:

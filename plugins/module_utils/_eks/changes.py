@@ -11,7 +11,8 @@ from .._core.text import shorten
 from .._core.wording import from_to
 from .._rancher.versions import numbers
 from .._reconcile.settings.costs import COSTS, FIXED
-from .payloads import EKS_CONFIG, REVISION_TAG, groups_of, has_own_image
+from .._spec.distributions import EKS_CONFIG
+from .payloads import REVISION_TAG, groups_of, has_own_image
 
 # AWS applies these by replacing every instance of the group. With the file's own word for each.
 _ROLLING = {

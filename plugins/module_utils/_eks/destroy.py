@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 
 from .._aws import remains
 from .._aws.session import Absent, Account
+from .._aws.stacks import launch_template_name
 from .._core.documents import Document, dig
 from .._core.errors import DroverError
 from .._core.findings import INFO, WARNING, Finding
@@ -17,8 +18,8 @@ from .._rancher.logins import AWS_CONFIG
 from .._rancher.server import Server
 from .._reconcile.engine import Engine
 from .._reconcile.waiting import Waiter
+from .._spec.distributions import EKS_CONFIG
 from .._spec.readers import eks_values
-from .payloads import EKS_CONFIG, launch_template_name
 from .store import is_being_dismantled, users_of
 
 _GOAL = "Rancher to delete the cluster in AWS"

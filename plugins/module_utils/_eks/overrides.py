@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from .._core.findings import Problem, error
 from .._core.text import closest
+from .._core.unknown import NotChecked, Unknown
 from .._core.wording import key_name
-from .._rule_engine.rule import NotChecked, Problem, Unknown, error
+from .._spec.distributions import EKS_CONFIG
 from .._spec.model import Spec
-from .payloads import EKS_CONFIG
 
 # The type of each field of the operator's API. None: the plan must see it, so only the file's own key may set it.
 _CONFIG = {

@@ -8,16 +8,20 @@ from __future__ import annotations
 
 import copy
 
+from .._aws.stacks import (
+    CSI_ROLE_STACK,
+    NODE_ROLE_STACK,
+    SERVICE_ROLE_STACK,
+    VPC_STACK,
+)
 from .._cluster.payloads.cluster import agent_variables
 from .._core.compare import with_overrides
 from .._core.documents import Document, dig, filled
+from .._spec.distributions import EKS_CONFIG
 from .._spec.model import Endpoints, Pool, Spec
 from .._spec.readers.eks_values import is_arm
 
-EKS_CONFIG = "eksConfig"
 REVISION_TAG = "drover.rancher/revision"
-VPC_STACK, SERVICE_ROLE_STACK = "eks-vpc", "eks-service-role"
-NODE_ROLE_STACK, CSI_ROLE_STACK = "node-instance-role", "ebs-csi-driver-role"
 
 BLANK_CONFIG: Document = {
     **dict.fromkeys(("imported", "secretsEncryption", "ebsCSIDriver", "publicAccess", "privateAccess"), False),
@@ -44,11 +48,6 @@ def has_own_image(group: Document | None) -> bool:
     return bool(dig(group, "launchTemplate") or dig(group, "imageId"))
 
 
-def stack_names(cluster: str) -> list[str]:
-    """All that Rancher may make, in the order in which it does."""
-    return [f"{cluster}-{part}" for part in (VPC_STACK, SERVICE_ROLE_STACK, NODE_ROLE_STACK, CSI_ROLE_STACK)]
-
-
 def stacks_needed(config: Document) -> list[str]:
     """Those that Rancher makes for this cluster, or takes up if they exist."""
     parts = {
@@ -58,10 +57,6 @@ def stacks_needed(config: Document) -> list[str]:
         CSI_ROLE_STACK: config.get("ebsCSIDriver"),
     }
     return [f"{config['displayName']}-{part}" for part, is_needed in parts.items() if is_needed]
-
-
-def launch_template_name(cluster: str) -> str:
-    return f"rancher-managed-lt-{cluster}"
 
 
 def node_group(spec: Spec, pool: Pool, version: str, count: int, live: Document | None = None) -> Document:

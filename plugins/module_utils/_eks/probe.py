@@ -14,12 +14,12 @@ from ansible.module_utils.basic import missing_required_lib
 
 from .._aws import network, remains, rights
 from .._aws.facts import NOT_READ, AwsFacts
+from .._aws.keys import AwsKeys
 from .._aws.session import Account, AwsError, Denied, LoginRefused
 from .._core.errors import MissingLibrary
 from .._core.findings import INFO
 from .._core.parallel import gather
-from .._rancher.logins import AwsKeys
-from .._rule_engine.rule import Unknown
+from .._core.unknown import Unknown
 from .._spec.model import Spec
 from .iam_needs import needs
 from .overrides import override_problems

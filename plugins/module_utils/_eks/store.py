@@ -12,7 +12,8 @@ from .._rancher.health import condition, node_member
 from .._rancher.members import Health, Member
 from .._rancher.server import ManagedClusters, Server
 from .._rancher.stores import KubeStore
-from .payloads import EKS_CONFIG, groups_of, has_own_image, with_blanks
+from .._spec.distributions import EKS_CONFIG
+from .payloads import groups_of, has_own_image, with_blanks
 
 _GROUP_LABEL = "eks.amazonaws.com/nodegroup"
 _TYPE_LABEL = "node.kubernetes.io/instance-type"

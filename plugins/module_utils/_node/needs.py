@@ -8,7 +8,7 @@ from typing import Any
 
 from .._core.errors import InputError
 from .._spec import ports
-from .._spec.model import RKE1, RKE2, Pool, Spec, Vm
+from .._spec.model import Pool, Spec, Vm
 from .._spec.readers import values
 from .._spec.readers.pool_values import ROLES
 
@@ -45,11 +45,10 @@ def needs(spec: Spec, pool: Pool | None) -> dict[str, Any]:
         "ntp_servers": list(spec.guest.ntp),
         "kernel_modules": ["wireguard"] if network.encryption and network.cni != "weave" else [],
         "sysctls": {"net.ipv6.conf.all.forwarding": 1} if ":" in network.pod_cidr else {},
-        # The agent's installer calls curl. RKE2 brings no iptables for its CNIs' host ports; K3s and Docker do.
-        "programs": ["curl", *(["iptables"] if spec.distribution == RKE2 else [])],
+        "programs": list(spec.distribution.programs),
         "rules": [_rule(traffic) for traffic in ports.inbound(spec, roles_of(pool))],
         "cluster_cidrs": [network.pod_cidr, network.service_cidr],
-        "docker": spec.distribution == RKE1,
+        "docker": spec.distribution.docker,
         "kubernetes_version": spec.kubernetes_version,
     }
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from .._spec.model import RKE2, Spec
+from .._spec.model import Spec
 from .files.markers import Markers
 from .proxy.files import DEBIAN, RHEL, SUSE
 
@@ -66,8 +66,3 @@ def kernel_files(modules: Iterable[str], sysctls: Mapping[str, object]) -> dict[
 
 def more_sysctls(spec: Spec) -> dict[str, int]:
     return {"net.ipv6.conf.all.forwarding": 1} if ":" in spec.network.pod_cidr else {}
-
-
-def programs(spec: Spec) -> list[str]:
-    """The agent's installer calls curl. RKE2 brings no iptables for its CNIs' host ports; K3s and Docker do."""
-    return ["curl", *(["iptables"] if spec.distribution == RKE2 else [])]

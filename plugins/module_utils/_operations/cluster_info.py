@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from .._cluster.builder import config_ref, distribution_of
+from .._cluster.builder import config_ref
 from .._core import free_form
 from .._core.documents import Document, dig
 from .._core.errors import InputError
 from .._core.masking import MASK, secrets_in
 from .._core.runner import Result, Task
-from .._eks.payloads import EKS_CONFIG
 from .._eks.store import eks_health
+from .._rancher.clusters import distribution_of
 from .._rancher.connection import connect
 from .._rancher.health import machine_pools, provisioned_health, rke1_health
 from .._rancher.members import Health
 from .._rancher.server import Server
 from .._rke1.builder import pool_name
-from .._rke1.payloads import RKE_CONFIG
-from .._spec.model import EKS, RKE1
+from .._spec.distributions import EKS, EKS_CONFIG, RKE_CONFIG
 from .._spec.readers import values
 from .export.cluster_file import export_provisioned, export_rke1
 from .export.from_rke1 import convert_to_rke2, rke1_objects
@@ -99,7 +98,7 @@ def node_pools_of(server: Server, cluster: Document) -> dict[str, Document]:
 def _provisioned(server: Server, cluster: Document) -> tuple[Document, Health]:
     facts = {
         "id": dig(cluster, "status", "clusterName", default=""),
-        "distribution": distribution_of(cluster),
+        "distribution": distribution_of(cluster).name,
         "kubernetes_version": dig(cluster, "spec", "kubernetesVersion", default=""),
         "ours": server.clusters.owned_by(server.clusters.name(cluster), cluster),
     }
@@ -109,11 +108,11 @@ def _provisioned(server: Server, cluster: Document) -> tuple[Document, Health]:
 def _managed(server: Server, cluster: Document) -> tuple[Document, Health]:
     facts = {
         "id": cluster["id"],
-        "distribution": RKE1 if cluster.get(RKE_CONFIG) else cluster.get("provider") or "imported",
+        "distribution": distribution_of(cluster).name,
         "kubernetes_version": dig(cluster, RKE_CONFIG, "kubernetesVersion")
         or dig(cluster, "version", "gitVersion", default=""),
         "ours": server.managed_clusters.owned_by(cluster["name"], cluster),
     }
     if cluster.get(EKS_CONFIG):
-        return {**facts, "distribution": EKS}, eks_health(cluster, server.nodes.find(clusterId=cluster["id"]))
+        return {**facts, "distribution": EKS.name}, eks_health(cluster, server.nodes.find(clusterId=cluster["id"]))
     return facts, rke1_health(cluster, node_pools_of(server, cluster), server.nodes.find(clusterId=cluster["id"]))

@@ -9,20 +9,22 @@ from .._cluster.builder import ProvisionedBuilder
 from .._core.errors import DroverError, InputError, Refused, refuse_on_error
 from .._core.runner import Result, Task
 from .._core.write_back import refuse_masks
-from .._diagnose.live.watch import Lookout
+from .._diagnose.live.watch import ClusterWatch
 from .._own_nodes.stages import create_on_own_nodes
 from .._preflight.catalogue import rules_for
-from .._rancher.connection import aws_keys, connect, vcenter_login, waiter_for
+from .._rancher.connection import aws_keys, connect, vcenter_login
 from .._reconcile.apply import Application
 from .._reconcile.builder import Builder
 from .._reconcile.consent import Consent
 from .._reconcile.engine import Engine
 from .._reconcile.plan import deferred, listed, make_plan, not_previewed, report, verdicts
+from .._reconcile.waiting import waiter_for
 from .._rke1.builder import Rke1Builder, hosted_name
 from .._rule_engine.facts import Facts
 from .._rule_engine.judge import Skip, judge
 from .._spec.cluster_file import hosting, load_cluster
-from .._spec.model import EKS, RANCHEROS, RKE1, Spec
+from .._spec.distributions import RKE1
+from .._spec.model import RANCHEROS, Spec
 
 PLAN_OPTIONS: dict[str, Any] = {
     "cluster": {"type": "dict", "required": True, "no_log": True},
@@ -74,8 +76,8 @@ def create(task: Task) -> Result:
         return {**report(builder, plan), "changed": bool(plan.changes), "findings": listed(findings)}
 
     engine, waiter = Engine(spec.name, task.masker, preview=False), waiter_for(task, spec.name)
-    lookout = Lookout(task, builder.server, spec, waiter, existed=builder.cluster is not None)
-    application = Application(builder, engine, waiter, consent, lookout)
+    watch = ClusterWatch(task, builder.server, spec, waiter, existed=builder.cluster is not None)
+    application = Application(builder, engine, waiter, consent, watch)
     try:
         application.apply(plan)
         if params["wait"]:
@@ -88,22 +90,24 @@ def create(task: Task) -> Result:
         error.result["findings"] = listed([*stopped, *findings, *engine.findings])
         raise
     finally:
-        lookout.close()
+        watch.close()
     outcome = {"changed": bool(engine.changes), "progress": waiter.progress.lines}
     late = skip.apply(engine.findings)
     return {**report(builder, plan), **outcome, "findings": listed([*findings, *late])}
 
 
 def _awaits_hosting(task: Task, spec: Spec) -> bool:
-    return spec.distribution != EKS and spec.guest.flavor == RANCHEROS and not task.params["cloud_config_url"]
+    return not spec.distribution.hosted and spec.guest.flavor == RANCHEROS and not task.params["cloud_config_url"]
 
 
 def _builder(task: Task, spec: Spec) -> Builder:
-    if spec.distribution == EKS:
-        from .._eks.builder import EksBuilder  # compiled only for those who use it
+    if spec.distribution.hosted:
+        # Compiled only for those who use it.
+        from .._diagnose.live.eks import dead_end
+        from .._eks.builder import EksBuilder
 
-        return EksBuilder(connect(task), spec, aws_keys(task), task.params["adopt"])
+        return EksBuilder(connect(task), spec, aws_keys(task), task.params["adopt"], dead_end)
     if _awaits_hosting(task, spec) and not (task.check_mode or task.params["defer_hosted"]):
         raise InputError("RancherOS needs cloud_config_url. Publish the cloud-config first, as the cluster role does.")
-    kind = Rke1Builder if spec.distribution == RKE1 else ProvisionedBuilder
+    kind = Rke1Builder if spec.distribution is RKE1 else ProvisionedBuilder
     return kind(connect(task), spec, vcenter_login(task), task.params["adopt"], task.params["cloud_config_url"] or "")

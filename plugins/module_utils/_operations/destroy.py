@@ -7,16 +7,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from .._cluster.builder import distribution_of, is_part_of
+from .._cluster.builder import is_part_of
 from .._core.documents import Document, dig
 from .._core.errors import DroverError, Refused, refuse_on_error
 from .._core.findings import ERROR, WARNING, Finding
 from .._core.masking import secrets_in
 from .._core.runner import Result, Task
 from .._eks.destroy import Teardown
-from .._eks.payloads import EKS_CONFIG, groups_of
+from .._eks.payloads import groups_of
 from .._own_nodes.hosts import left_on_hosts, title
-from .._rancher.connection import connect, vcenter_login, waiter_for
+from .._rancher.clusters import distribution_of
+from .._rancher.connection import connect, vcenter_login
 from .._rancher.custom_nodes import custom_nodes
 from .._rancher.errors import Forbidden
 from .._rancher.health import condition, machine_pools
@@ -29,11 +30,11 @@ from .._reconcile.changes import DELETES, Change, as_diff
 from .._reconcile.engine import Engine, retrying
 from .._reconcile.settings.fixed import not_ours
 from .._reconcile.settings.protections import VCENTER
-from .._reconcile.waiting import Waiter
+from .._reconcile.waiting import Waiter, waiter_for
 from .._rke1.builder import hosted_name
-from .._rke1.payloads import RKE_CONFIG
 from .._spec.cluster_file import hosting, load_identity
-from .._spec.model import RANCHEROS, RKE1
+from .._spec.distributions import EKS_CONFIG, RKE1, RKE_CONFIG
+from .._spec.model import RANCHEROS
 from .kubeconfig import own_tokens
 
 
@@ -124,7 +125,7 @@ def _refuse_unseen(task: Task, server: Server, name: str) -> None:
     """What a token cannot see need not be gone, and the VMs would go next."""
     layers = task.params["cluster"], task.params["site"]
     is_hidden = server.hides_cluster(name)
-    is_rke1 = any(RKE1 in str(dig(layer, "distribution")).lower() for layer in layers)
+    is_rke1 = any(RKE1.name in str(dig(layer, "distribution")).lower() for layer in layers)
     if is_hidden or (_lists_vms(*layers) and (is_hidden is None or (is_rke1 and server.clusters.is_hidden(name)))):
         raise Refused([identity.unseen(name, is_certain=bool(is_hidden))])
 
@@ -163,8 +164,7 @@ def _nodes_lost(server: Server, engine: Engine, store: Store, cluster: Document)
     own = [] if pools else custom_nodes(server, engine.owner, cluster).all()
     hosts = [title(node) for node in own if VM_LABEL not in node.labels]
     if hosts:
-        distribution = RKE1 if cluster.get(RKE_CONFIG) else distribution_of(cluster)
-        engine.findings.append(left_on_hosts(engine.owner, hosts, distribution))
+        engine.findings.append(left_on_hosts(engine.owner, hosts, distribution_of(cluster)))
     return len(own) + sum(pool.get("quantity") or 0 for pool in pools)
 
 

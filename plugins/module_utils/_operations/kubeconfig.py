@@ -17,12 +17,13 @@ from .._core.errors import InputError, MissingLibrary
 from .._core.runner import Result, Task
 from .._node.files import write as files
 from .._node.files.tree import File, Tree
-from .._rancher.connection import connect, waiter_for
+from .._rancher.connection import connect
 from .._rancher.errors import RancherError
 from .._rancher.logins import encoded
 from .._rancher.lookup import cluster_named
 from .._rancher.server import Server
 from .._reconcile.engine import retrying
+from .._reconcile.waiting import waiter_for
 from .kubeconfig_file import HAS_YAML, bearer_in, dumped, entry, for_cluster, merged, parsed, without
 
 _MODE = 0o600

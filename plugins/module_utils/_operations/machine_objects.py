@@ -27,7 +27,7 @@ from .._spec.consistency import placement_problems
 from .._spec.machines import Machine, entries
 from .._spec.model import CLOUD_INIT, RANCHEROS, Guest
 from .._spec.readers import values
-from .._vsphere.driver import changed_fields, driver_fields, with_driver_overrides
+from .._vsphere.driver import changed_fields, driver_fields, split_overrides, with_driver_overrides
 
 MACHINE_OPTIONS: dict[str, Any] = {
     "name": {"type": "str"},
@@ -110,7 +110,7 @@ def _check(task: Task, machine: Machine, engine: Engine, flavor: str) -> None:
 
 
 def _overruled(machine: Machine) -> Iterator[Finding]:
-    driver = rke1.split_overrides(machine.machine_overrides)[1]
+    driver = split_overrides(machine.machine_overrides)[1]
     fields = {key.removeprefix("{}."): path[0] for key, path in in_driver(machine, driver)}
     for option, field in (("cloud_config", "cloudConfig"), ("cloud_config_url", "cloudinit")):
         if field in driver and not same(driver[field], getattr(machine, option)):

@@ -5,16 +5,15 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 
-from .._cluster.builder import distribution_of
 from .._core.documents import Document, dig
+from .._rancher.clusters import ROLE_FIELDS, distribution_of
 from .._rancher.custom_nodes import from_machine
 from .._rancher.health import CLUSTER_LABEL, MACHINE_POOL_LABEL, node_member
 from .._rancher.members import Member
 from .._rancher.node_labels import POOL_LABEL
 from .._rancher.server import Server
 from .._rke1.builder import pool_name
-from .._rke1.payloads import RKE_CONFIG, ROLE_FIELDS
-from .._spec.model import RKE1
+from .._spec.distributions import RKE_CONFIG
 from .._spec.readers.values import is_address
 
 
@@ -45,7 +44,7 @@ def _machines(server: Server, provisioned: Sequence[Document], mirrors: Sequence
                 node,
                 cluster=name,
                 cluster_id=cluster_id,
-                distribution=distribution_of(clusters[name]),
+                distribution=distribution_of(clusters[name]).name,
                 pool=node.pool or node.labels.get(MACHINE_POOL_LABEL, ""),
                 roles=list(node.roles),
                 address=node.address or outer,
@@ -75,7 +74,7 @@ def _managed_nodes(server: Server, clusters: Mapping[str, Document], nodes: Sequ
                 name=node.get("nodeName") or member.name,
                 cluster=cluster.get("name") or cluster["id"],
                 cluster_id=cluster["id"],
-                distribution=RKE1 if cluster.get(RKE_CONFIG) else cluster.get("provider") or "imported",
+                distribution=distribution_of(cluster).name,
                 pool=pool_name(server.node_pools, cluster["name"], pool) if pool else labels.get(POOL_LABEL, ""),
                 roles=[role for role, field in ROLE_FIELDS.items() if node.get(field)],
                 address=registered.get("internalAddress") or member.address or node.get("externalIpAddress") or "",

@@ -11,7 +11,8 @@ from .._core.wording import listed
 from .._rancher.members import CustomNode
 from .._rancher.node_labels import HOST_LABEL, host_label, taint_text
 from .._reconcile.moves import last_of_role
-from .._spec.model import RKE1, Pool
+from .._spec.distributions import Distribution
+from .._spec.model import Pool
 from .._spec.readers.pool_values import ROLES
 
 
@@ -115,8 +116,8 @@ def loss_findings(
         yield Finding("etcd/quorum", ERROR, where, message, f"Repair {sick} first.")
 
 
-def left_on_hosts(where: str, names: Sequence[str], distribution: str) -> Finding:
-    if distribution == RKE1:
+def left_on_hosts(where: str, names: Sequence[str], distribution: Distribution) -> Finding:
+    if distribution.docker:
         stays = "Docker, the proxy and firewall settings, and any containers and data that Rancher does not clean up"
         fix = "Reinstall a host, or remove its containers, /etc/kubernetes and /var/lib/etcd, before it joins again."
     else:

@@ -26,10 +26,10 @@ from .._rancher.server import Server
 from .._reconcile.changes import Change, as_diff
 from .._reconcile.plan import listed
 from .._reconcile.waiting import TimedOut, Waiter
-from .._rke1.payloads import RKE_CONFIG
 from .._rule_engine.judge import Skip
 from .._spec.cluster_file import load_cluster
-from .._spec.model import RKE1, Login, Pool, Spec
+from .._spec.distributions import RKE1, RKE_CONFIG
+from .._spec.model import Login, Pool, Spec
 from .._spec.parse import parse
 from .._spec.readers import values
 from .._spec.readers.pool_values import ROLES
@@ -181,7 +181,7 @@ class _Join:
 
     @property
     def _is_rke1(self) -> bool:
-        return isinstance(self.nodes, Rke1Nodes) if self.nodes else self.spec.distribution == RKE1
+        return isinstance(self.nodes, Rke1Nodes) if self.nodes else self.spec.distribution is RKE1
 
     @property
     def _cluster(self) -> CustomNodes:

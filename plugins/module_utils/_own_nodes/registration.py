@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from .._core.documents import Document
 from .._core.errors import DroverError
 from .._core.runner import Result, Task
-from .._rancher.connection import connect, waiter_for
+from .._rancher.connection import connect
 from .._rancher.lookup import cluster_named
 from .._rancher.server import Server
-from .._reconcile.waiting import Waiter
+from .._reconcile.waiting import Waiter, waiter_for
 
 
 @dataclass(frozen=True)

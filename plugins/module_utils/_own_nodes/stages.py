@@ -12,8 +12,7 @@ from .._core.documents import Document
 from .._core.errors import DroverError, InputError, Refused, refuse_on_error
 from .._core.findings import Finding
 from .._core.runner import Result, Task
-from .._diagnose.live.watch import Lookout
-from .._rancher.connection import waiter_for
+from .._diagnose.live.watch import ClusterWatch
 from .._rancher.custom_nodes import CustomNodes, custom_nodes
 from .._rancher.members import CustomNode
 from .._rancher.node_labels import host_label
@@ -23,9 +22,9 @@ from .._reconcile.consent import Consent
 from .._reconcile.engine import Engine, retrying
 from .._reconcile.identity import unseen
 from .._reconcile.plan import Plan, deferred, listed, plan_changed, report, standing_findings, verdicts, weigh_removals
-from .._reconcile.waiting import polls_after
+from .._reconcile.waiting import polls_after, waiter_for
 from .._rule_engine.judge import Skip
-from .._spec.model import RKE1
+from .._spec.distributions import RKE1
 from .departure import Departures
 from .hosts import missing_roles, title
 from .plan import Inventory, Roster, VmPlan, hosts_of, plan_roster, role_findings
@@ -73,7 +72,7 @@ def _plan(task: Task, builder: Builder, has_vms: bool) -> tuple[Plan, Document]:
     removals, findings = weigh_removals(builder, consent, members)
     findings += [*roster.findings, *role_findings(spec, roster, nodes, params["wait"])]
     # RKE1's names need not be unique, so these may be the VMs of a cluster that this token does not see.
-    if vms.pending and not store and spec.distribution == RKE1 and builder.server.clusters.is_hidden(spec.name):
+    if vms.pending and not store and spec.distribution is RKE1 and builder.server.clusters.is_hidden(spec.name):
         findings.append(unseen(spec.name, is_certain=False))
     untouched = set(vms.vms) - {host.name for host in (*roster.attending, *(host for host, node in roster.turns))}
     vm_steps = [step for step in vm_result.get("plan") or () if step["name"].rpartition("/")[2] not in untouched]
@@ -149,7 +148,7 @@ class _Run:
         self._task, self._builder, self._agreed = task, builder, agreed
         self._engine = Engine(builder.spec.name, task.masker, preview=False)
         self._waiter = waiter_for(task, builder.spec.name)
-        self._lookout = Lookout(task, builder.server, builder.spec, self._waiter, existed=True)
+        self._watch = ClusterWatch(task, builder.server, builder.spec, self._waiter, existed=True)
         self._departures: Departures | None = None
 
     def through(self, stages: Sequence[str], plan: Plan, findings: Sequence[Finding]) -> Result:
@@ -167,7 +166,7 @@ class _Run:
             error.result.update(self._report(plan, [*stopped, *findings]))
             raise
         finally:
-            self._lookout.close()
+            self._watch.close()
         return {**self._report(plan, findings), **outcome}
 
     def _report(self, plan: Plan, findings: Sequence[Finding]) -> Result:
@@ -230,7 +229,7 @@ class _Run:
         def poll() -> tuple[bool, str]:
             (ready, message), nodes = store.verdict(), store.all()
             behind = [node for node in nodes if not node.healthy]
-            self._lookout.watch([node for node in behind if title(node) in ours and not node.leaving])
+            self._watch.check([node for node in behind if title(node) in ours and not node.leaving])
             state = [f"{len(nodes) - len(behind)}/{len(nodes)} nodes", message]
             state += [f"{title(node)}: {node.error or node.message}" for node in behind[:1]]
             return ready and not ours & set(map(title, behind)), "; ".join(filter(None, state))

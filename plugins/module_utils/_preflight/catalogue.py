@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._rule_engine.rule import FILE, Rule, rules_of
-from .._spec.model import EKS, Spec
+from .._spec.model import Spec
 from .rules import guest, own_vms, pools, rancher_server, rancher_versions, services, tls
 from .rules.network import addresses, cni, hosting, node_proxy, proxy_site, ranges, server_no_proxy
 from .rules.overrides import rules as overrides
@@ -41,7 +41,7 @@ VM_SITE_RULES = (access.no_privilege, *rules_of(names, placement, template))
 
 def rules_for(spec: Spec, *, file_only: bool = False) -> tuple[Rule, ...]:
     """Those that apply to this kind of cluster."""
-    if spec.distribution != EKS:
+    if not spec.distribution.hosted:
         return FILE_RULES if file_only else RULES
     from .eks_catalogue import EKS_RULES  # compiled only for those who use it
 

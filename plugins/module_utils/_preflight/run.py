@@ -10,9 +10,9 @@ from pathlib import Path
 from .._core.errors import InputError, refuse_on_error
 from .._core.findings import Finding, worst_first
 from .._core.runner import Result, Task
+from .._core.unknown import Unknown
 from .._rule_engine.facts import Facts
 from .._rule_engine.judge import Verdict, judge
-from .._rule_engine.rule import Unknown
 from .._spec.model import RANCHEROS, host_of
 from .catalogue import RULES, rules_for
 from .probes.gather import collect

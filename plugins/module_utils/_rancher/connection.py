@@ -5,14 +5,12 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from .._core.environment import from_env
+from .._aws.keys import AwsKeys
 from .._core.errors import InputError, naming
-from .._core.progress import Progress
-from .._core.runner import Task
-from .._reconcile.waiting import Waiter
+from .._core.runner import Task, from_env
 from .._spec.readers import values
 from .client import Client
-from .logins import AwsKeys, Vcenter
+from .logins import Vcenter
 from .server import Server
 
 _DAY = 86400
@@ -76,7 +74,3 @@ def aws_keys(task: Task) -> AwsKeys:
         keys = AwsKeys(*(values.text(task.params.get(name) or "") for name in AWS_OPTIONS))
     task.masker.add(keys.secret_key, keys.session_token)
     return keys
-
-
-def waiter_for(task: Task, where: str) -> Waiter:
-    return Waiter(where, Progress(task.masker), task.params["timeout"], task.params["poll_interval"])

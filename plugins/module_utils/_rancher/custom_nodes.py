@@ -7,7 +7,8 @@ from abc import ABC, abstractmethod
 from dataclasses import asdict
 
 from .._core.documents import Document, dig, overlay
-from .._rke1.payloads import RKE_CONFIG, ROLE_FIELDS
+from .._spec.distributions import RKE_CONFIG
+from .clusters import ROLE_FIELDS
 from .health import CLUSTER_LABEL, condition, machine_member, node_member, provisioned_verdict, rke1_verdict
 from .members import CustomNode
 from .node_labels import POOL_LABEL

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import datetime
 
-from .._rule_engine.rule import Unknown
+from .._core.unknown import Unknown
 from .._web.facts import Tls
 
 NOT_READ = Unknown("Rancher could not be read.", severity=None)

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from .._core.compare import same
 from .._core.documents import Document, dig, overlay
-from .._rke1.payloads import RKE_CONFIG
+from .._spec.distributions import RKE_CONFIG
 from .._vsphere.driver import DRIVER_DEFAULTS
 from .members import Health, Member
 from .server import Server

@@ -9,8 +9,7 @@ from functools import cached_property
 
 from .._core.compare import differences
 from .._core.documents import Document, dig
-from .._rke1.payloads import RKE_CONFIG
-from .._spec.model import EKS, RKE1
+from .._spec.distributions import RKE1, RKE_CONFIG, Distribution
 from .client import Client
 from .errors import AlreadyExists, Forbidden, NotFound, RancherError
 from .stores import KubeStore, NormanStore, put
@@ -108,22 +107,22 @@ class Server:
             return False
         return True
 
-    def kubernetes_versions(self, distribution: str) -> tuple[list[str], str]:
+    def kubernetes_versions(self, distribution: Distribution) -> tuple[list[str], str]:
         """The versions on offer, and the server's default."""
-        if distribution == RKE1:
+        if distribution is RKE1:
             return re.findall(r"[^,\s]+", self.setting("k8s-versions-current")), self.setting("k8s-version")
-        if distribution == EKS:  # Rancher keeps no list for it, so its default minor stands in
+        if distribution.hosted:  # Rancher keeps no list for it, so its default minor stands in
             minor = re.findall(r"^v?(\d+\.\d+)", self.setting("rke2-default-version"))
             return [f"v{number}" for number in minor], ""
         default = self.setting(f"{distribution}-default-version")
         return [release["version"] for release in self._releases(distribution)], f"v{default.removeprefix('v')}"
 
-    def drops_argument(self, distribution: str, version: str, name: str) -> bool:
+    def drops_argument(self, distribution: Distribution, version: str, name: str) -> bool:
         """Rancher passes on to a node only the arguments that its metadata lists for the release."""
         found = [release for release in self._releases(distribution) if release["version"] == version]
         return any(name not in dig(release, "serverArgs", default={}) for release in found)
 
-    def _releases(self, distribution: str) -> list[Document]:
+    def _releases(self, distribution: Distribution) -> list[Document]:
         return self.client.get(f"/v1-{distribution}-release/releases").get("data") or []
 
     def hides_cluster(self, name: str) -> bool | None:

@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .._core.errors import Refused
-from .._core.findings import ERROR, Finding
+from .._core.findings import ERROR, Finding, Problem, error
 from .._core.text import shorten
-from .._rule_engine.rule import Problem, error
-from .._spec.model import EKS, RKE1, Spec
+from .._spec.distributions import RKE1, Distribution
+from .._spec.model import Spec
 
 _WHERE = "kubernetes_version"
 _RKE1_CUT = (1, 30)
@@ -35,9 +35,9 @@ def satisfies(version: str, asked: str) -> bool:
     return version == asked or not asked or version.startswith(tuple(asked + mark for mark in ".+-"))
 
 
-def choose(asked: str, offered: Sequence[str], default: str, distribution: str) -> str:
+def choose(asked: str, offered: Sequence[str], default: str, distribution: Distribution) -> str:
     """The server's default if nothing was asked, else the newest match. Rancher itself would accept any text."""
-    if distribution == EKS and asked:  # only AWS knows what it offers
+    if distribution.hosted and asked:  # only AWS knows what it offers
         return asked
     stable = sorted((version for version in offered if "-rc" not in version or version == asked), key=numbers)
     matches = [version for version in stable if satisfies(version, asked)]
@@ -59,9 +59,9 @@ def version_findings(spec: Spec, running: str, target: str) -> Iterator[Finding]
     elif known and new[:2] > (old[0], old[1] + 1):
         message = f"The cluster runs {running}, and an upgrade to {target} would skip a minor version."
         yield Finding("rancher/skipped-minor", ERROR, _WHERE, message, f"Upgrade to v{old[0]}.{old[1] + 1} first.")
-    if spec.distribution == RKE1 and spec.network.cni == "weave":
+    if spec.distribution is RKE1 and spec.network.cni == "weave":
         yield from (Finding("cni/weave-removed", **vars(problem)) for problem in weave_removed_in(target))
-    if spec.distribution == RKE1 and spec.vsphere.cloud_provider.username:
+    if spec.distribution is RKE1 and spec.vsphere.cloud_provider.username:
         yield from (Finding("vsphere/no-cloud-provider", **vars(problem)) for problem in provider_removed_in(target))
 
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from .._core.errors import Refused, refuse_on_error
-from .._diagnose.live.watch import Lookout
 from .._rancher.members import Health, Member
-from .._spec.model import RKE1
+from .._spec.distributions import RKE1
 from .builder import Builder, Step
 from .consent import Consent
 from .engine import Engine, retrying
@@ -17,13 +17,21 @@ from .plan import Plan, plan_changed, standing_findings
 from .waiting import Waiter, polls_after
 
 
+class Watch(Protocol):
+    """The diagnosis that runs beside a wait."""
+
+    excused: set[str]
+
+    def check(self, members: Sequence[Member], spared: Collection[str]) -> None: ...
+
+
 @dataclass
 class Application:
     builder: Builder
     engine: Engine
     waiter: Waiter
     consent: Consent
-    lookout: Lookout
+    watch: Watch
     _snapshot_taken: bool = False
     _changes_awaited: int = 0
     _excused_through: int = 0
@@ -76,7 +84,7 @@ class Application:
         count = self.builder.pools[move.pool].count
         # etcd gives up one member at a time.
         stops = list(range(count - 1, move.to, -1)) if move.etcd and move.action != REPLACE else []
-        if move.action == REMOVE and count and self.builder.spec.distribution == RKE1:
+        if move.action == REMOVE and count and self.builder.spec.distribution is RKE1:
             stops.append(0)  # RKE1 drains a node only while its pool exists
         for step in [*(replace(move, action=SHRINK, to=stop) for stop in stops), move]:
             self._await_turn(step, {move.pool, *(other.pool for other in later)})
@@ -131,8 +139,8 @@ class Application:
         health = self.builder.health()
         if self._existed and self._excused_through < len(self.engine.changes):
             self._excused_through = len(self.engine.changes)
-            self.lookout.excused = {member.id for member in health.members}
-        self.lookout.watch(health.members, spared or ())
+            self.watch.excused = {member.id for member in health.members}
+        self.watch.check(health.members, spared or ())
         return health
 
     def _hold(self) -> int:

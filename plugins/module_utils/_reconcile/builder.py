@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .._cluster.pool_configs import Guest
+from .._cloud_config.for_pools import PoolCloudConfig
 from .._core.compare import leaving_alone
 from .._core.documents import Document, dig, filled
 from .._core.errors import InputError, Refused
@@ -19,7 +19,7 @@ from .._rancher.marks import Mark
 from .._rancher.members import Health
 from .._rancher.server import Server
 from .._rancher.stores import Store
-from .._spec.model import EKS, Endpoints, Spec
+from .._spec.model import Endpoints, Spec
 from . import identity
 from .engine import Engine, Wanted
 from .moves import REMOVE, REPLACE, SHRINK, LivePool, Move, no_snapshot
@@ -113,7 +113,7 @@ class Builder(ABC):
     def snapshot_before_upgrade(self, waiter: Waiter) -> list[Finding]:
         """Kubernetes cannot be downgraded, so a snapshot is the only way back."""
         spec = self.spec
-        if self.running_version in ("", self.version) or spec.distribution == EKS or not spec.etcd.snapshots:
+        if self.running_version in ("", self.version) or spec.distribution.hosted or not spec.etcd.snapshots:
             return []
         health = self.health()
         members = [member for member in health.members if member.etcd and member.joined]
@@ -161,8 +161,8 @@ class Builder(ABC):
         return Endpoints.from_urls(self.server.url_for_nodes, self.vcenter.host)
 
     @cached_property
-    def _guest(self) -> Guest:
-        return Guest(self.spec, self.endpoints)
+    def _guest(self) -> PoolCloudConfig:
+        return PoolCloudConfig(self.spec, self.endpoints)
 
     def vcenter_findings(self, moved_from: Collection[str]) -> Iterator[Finding]:
         known = identity.vcenters_of(item for item in self._credentials if item["id"] in self._logins_in_use())

@@ -6,21 +6,16 @@ from collections.abc import Callable
 from typing import Any
 
 from .._core.documents import Document
-from .._core.errors import DroverError, Refused, refuse_on_error
+from .._core.errors import DroverError, Refused
 from .._core.findings import ERROR, Finding
 from .._core.runner import Result, Task
 from .._core.write_back import refuse_masks
-from .._eks.store import users_of
-from .._rancher import logins
-from .._rancher.connection import aws_keys, connect, vcenter_login
-from .._rancher.lookup import at_most_one
+from .._rancher.connection import connect
 from .._rancher.server import Server
 from .._rancher.stores import Store
 from .._rancher.versions import rke1_is_gone
-from .._spec.readers import eks_values
-from . import identity
 from .changes import as_diff
-from .engine import Engine, Wanted, retrying
+from .engine import Engine, retrying
 from .settings.fixed import not_ours
 
 OBJECT_OPTIONS: dict[str, Any] = {
@@ -69,31 +64,3 @@ def claim(task: Task, store: Store, live: Document | None) -> Document | None:
 def require_rke1(server: Server) -> None:
     if not server.has_rke1:
         raise Refused([rke1_is_gone(server.version)])
-
-
-def sync_credential(task: Task, server: Server, engine: Engine) -> dict[str, str]:
-    store, name = server.credentials, task.params["name"].strip()
-    live = claim(task, store, at_most_one(store.find(), name, store.label))
-    if task.params["state"] == "absent":
-        if live is not None:
-            users = users_of(server, live["id"]) if live.get(logins.AWS_CONFIG) else []
-            if users and not task.check_mode:  # in check mode an earlier task may have removed them
-                message = (
-                    f"{name} is used by the cluster {users[0]}, which Rancher could then neither change nor delete."
-                )
-                raise Refused([Finding("rancher/in-use", ERROR, name, message, "Destroy that cluster first.")])
-            engine.remove(store, live)
-        return {}
-    stored_name, provider = store.name(live) if live else name, task.params["provider"]
-    if provider == "aws":
-        region = eks_values.region(task.params["aws_region"]) if task.params["aws_region"] else ""
-        payload = logins.aws_credential(stored_name, aws_keys(task), region)
-    else:
-        login = vcenter_login(task).complete()
-        payload = logins.vsphere_credential(stored_name, login)
-        known, former = identity.vcenters_of([live or {}]), identity.former_addresses(task.params["moved_from"])
-        refuse_on_error(identity.vcenter_findings(name, known, identity.address(login.host, login.port), former))
-    if live is not None and not all(map(live.get, payload)):
-        message = f"The cloud credential {stored_name} is for another provider than {provider}."
-        raise Refused([Finding("rancher/cannot-change", ERROR, "provider", message, "Choose another name.")])
-    return {name: engine.ensure(store, live, Wanted(payload))["id"]}

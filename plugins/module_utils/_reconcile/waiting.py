@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from .._core.errors import Refused
 from .._core.findings import ERROR, Finding
 from .._core.progress import Progress
+from .._core.runner import Task
 from .._core.text import shorten
 from .._rancher.errors import Unavailable
 from .changes import RESTARTS, Change
@@ -71,3 +72,7 @@ class Waiter:
         message = f"Gave up after {self.timeout:g} s of waiting for {goal}: {shorten(state, 200)}.{seen}"
         fix = "Rancher goes on trying. Mend the cause, or raise rancher_timeout, and run again."
         return Finding("rancher/timeout", ERROR, self.where, message, fix, "\n".join([state, *self.errors]))
+
+
+def waiter_for(task: Task, where: str) -> Waiter:
+    return Waiter(where, Progress(task.masker), task.params["timeout"], task.params["poll_interval"])

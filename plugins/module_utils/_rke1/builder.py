@@ -11,6 +11,7 @@ from .._core.compare import Path, differences, leaving_alone
 from .._core.documents import Document, dig
 from .._core.errors import Refused
 from .._core.findings import Finding
+from .._rancher.clusters import ROLE_FIELDS
 from .._rancher.health import rke1_health
 from .._rancher.marks import Mark
 from .._rancher.members import Health
@@ -26,11 +27,11 @@ from .._reconcile.settings.defaults import names_drain
 from .._reconcile.settings.fixed import fixed_setting_findings, name_clash, other_distribution, other_kind_of_nodes
 from .._reconcile.settings.protections import HOSTED
 from .._reconcile.waiting import Waiter
-from .._spec.model import RANCHEROS, RKE1, Pool
-from .._vsphere.driver import changed_fields
+from .._spec.distributions import RKE1, RKE_CONFIG
+from .._spec.model import RANCHEROS, Pool
+from .._vsphere.driver import DRIVER_CONFIG, TEMPLATE_FIELDS, changed_fields, split_overrides
 from .._vsphere.vm_mark import short_digest
 from . import payloads as rke1
-from .payloads import DRIVER_CONFIG, RKE_CONFIG, ROLE_FIELDS
 
 
 def pool_name(store: NormanStore, cluster: str, pool: Document) -> str:
@@ -119,9 +120,7 @@ class Rke1Builder(Builder):
 
     def cloud_configs(self) -> list[tuple[str, str]]:
         texts = {item["id"]: dig(item, DRIVER_CONFIG, "cloudConfig") for item in self._templates}
-        unpinned = (
-            pool for pool in self._counted if "cloudConfig" not in rke1.split_overrides(pool.machine_overrides)[1]
-        )
+        unpinned = (pool for pool in self._counted if "cloudConfig" not in split_overrides(pool.machine_overrides)[1])
         live = (texts.get(dig(self._pools.get(pool.name), "nodeTemplateId")) for pool in unpinned)
         return [(text, self._guest.text) for text in live if text]
 
@@ -207,7 +206,7 @@ class Rke1Builder(Builder):
         if live is None and adopted is not None and _serves(store, adopted, document):
             return str(adopted["id"])
         unseen: dict[Path, str] = {("hosted cloud-config",): self._guest.text} if hosted else {}
-        inherited = {key: adopted[key] for key in rke1.TEMPLATE_FIELDS if adopted.get(key)} if adopted else {}
+        inherited = {key: adopted[key] for key in TEMPLATE_FIELDS if adopted.get(key)} if adopted else {}
         wanted = Wanted(
             document, pool.name, unseen, inherited if live is None else {}, effect=lambda changed: NEW_NODES
         )

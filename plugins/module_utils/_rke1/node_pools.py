@@ -9,6 +9,7 @@ from .._core.documents import Document, dig
 from .._core.errors import InputError, refuse_on_error
 from .._core.findings import ERROR, Finding
 from .._core.runner import Task
+from .._rancher.clusters import ROLE_FIELDS
 from .._rancher.health import rke1_health
 from .._rancher.lookup import at_most_one, cluster_named, the_one
 from .._rancher.server import Server
@@ -78,7 +79,7 @@ def _losses(
             )
         findings += quorum_findings(name, move, health)
     for role in ("etcd", "controlplane"):
-        total = sum(pool.get("quantity") or 0 for pool in existing.values() if pool.get(rke1.ROLE_FIELDS[role]))
+        total = sum(pool.get("quantity") or 0 for pool in existing.values() if pool.get(ROLE_FIELDS[role]))
         lost = sum(move.nodes for move in moves if role in move.roles)
         if lost and lost >= total and any(member.joined for member in health.members):
             findings.append(last_of_role(name, role))

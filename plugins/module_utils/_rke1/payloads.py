@@ -8,28 +8,19 @@ from .._cluster.payloads import cluster_dns, cni
 from .._cluster.payloads.cluster import agent_variables, taints
 from .._core.compare import with_overrides
 from .._core.documents import Document, dig, filled
+from .._rancher.clusters import ROLE_FIELDS
 from .._rancher.logins import Vcenter
+from .._spec.distributions import RKE_CONFIG
 from .._spec.model import RANCHEROS, Endpoints, Pool, Spec
 from .._spec.no_proxy import proxy_environment
 from .._spec.ranges import cluster_dns_address
-from .._vsphere.driver import driver_fields, relative_folder, with_driver_overrides
-
-RKE_CONFIG = "rancherKubernetesEngineConfig"
-DRIVER_CONFIG = "vmwarevsphereConfig"
-ROLE_FIELDS = {"etcd": "etcd", "controlplane": "controlPlane", "worker": "worker"}
-TEMPLATE_FIELDS = (
-    *("description", "engineEnv", "engineInsecureRegistry", "engineInstallURL", "engineLabel", "engineOpt"),
-    *("engineRegistryMirror", "engineStorageDriver", "labels", "logOpt", "nodeTaints", "storageOpt"),
-    "useInternalIpAddress",
+from .._vsphere.driver import (
+    DRIVER_CONFIG,
+    driver_fields,
+    relative_folder,
+    split_overrides,
+    with_driver_overrides,
 )
-
-
-def split_overrides(overrides: Document) -> tuple[Document, Document]:
-    """A pool's machine_overrides, parted into the node template's own fields and the driver's."""
-    own = {key: value for key, value in overrides.items() if key in TEMPLATE_FIELDS}
-    driver = {key: value for key, value in overrides.items() if key not in own}
-    nested = driver.pop(DRIVER_CONFIG) if isinstance(driver.get(DRIVER_CONFIG), dict) else {}
-    return own, {**driver, **nested}
 
 
 def docker_engine(spec: Spec, endpoints: Endpoints) -> Document:

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from datetime import datetime, timezone
 
 from .._aws.facts import AwsFacts
+from .._core.unknown import Unknown
 from .._node.survey.facts import Crossing, NodeFacts
 from .._rancher.facts import RancherFacts
 from .._spec.model import Endpoints, Spec
 from .._vsphere.placement.facts import VcenterFacts
 from .._web.facts import HostingFacts, ProxyFacts
-from .rule import Unknown
 
 NOT_PROBED = Unknown("The site was not probed.", severity=None)
 

@@ -7,8 +7,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from .._core.findings import ERROR, INFO, Finding, worst_first
+from .._core.unknown import NotChecked, Unknown
 from .facts import Facts
-from .rule import AWS, FILE, HOSTING, NODES, PATHS, PROXY, RANCHER, VCENTER, NotChecked, Rule, Unknown
+from .rule import AWS, FILE, HOSTING, NODES, PATHS, PROXY, RANCHER, VCENTER, Rule
 
 AREA_OF_SOURCE = {
     RANCHER: "rancher",
@@ -56,7 +57,7 @@ def judge(rules: Sequence[Rule], facts: Facts, skip: Skip) -> Verdict:
         found: list[Finding] = []
         try:
             for problem in rule.check(facts):
-                found.append(Finding(rule.id, **vars(problem)))
+                found.append(rule.type.of(problem))
         except NotChecked as stop:
             if not skip.covers(rule.id):
                 missed.setdefault(stop.unknown, []).append(rule)

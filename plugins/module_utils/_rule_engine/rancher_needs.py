@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 from .._core.errors import InputError
 from .._spec.bypass import bypasses
-from .._spec.model import EKS, RKE1, Endpoints, Spec
+from .._spec.distributions import RKE1
+from .._spec.model import Endpoints, Spec
 from .._spec.no_proxy import derive_no_proxy
 
 
@@ -19,13 +20,13 @@ class Right:
 
 
 def needs_driver(spec: Spec) -> bool:
-    return spec.distribution != EKS and any(pool.count is not None for pool in spec.pools)
+    return not spec.distribution.hosted and any(pool.count is not None for pool in spec.pools)
 
 
 def rights(spec: Spec, *, exists: bool, has_driver: bool) -> list[Right]:
     """Of a cluster that exists, only what every change needs: its owner need not be able to create another."""
-    is_rke1, is_eks = spec.distribution == RKE1, spec.distribution == EKS
-    cluster = "management.cattle.io.cluster" if is_rke1 or is_eks else "provisioning.cattle.io.cluster"
+    is_rke1, is_eks = spec.distribution is RKE1, spec.distribution.hosted
+    cluster = "provisioning.cattle.io.cluster" if spec.distribution.provisioned else "management.cattle.io.cluster"
     if exists:
         return [Right(cluster, "PUT", "change clusters")]
     needed = [Right(cluster, "POST", "create clusters")]

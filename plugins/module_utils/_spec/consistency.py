@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from urllib.parse import quote
 
 from . import eks_consistency
-from .model import EKS, RANCHEROS, RKE1, S3, CloudProvider, Placement, Pool, Spec
+from .distributions import EKS, RKE1
+from .model import RANCHEROS, S3, CloudProvider, Placement, Pool, Spec
 from .readers.pool_values import ROLES
 
 # The slug of the finding's id, the path, the message and the fix.
@@ -44,7 +45,7 @@ def problems_for_building(spec: Spec) -> Iterator[Problem]:
         yield _MISSING, "name", "The cluster has no name.", "Add one, such as prod."
     if not spec.pools:
         yield _MISSING, "pools", "The cluster has no pools.", "Add one with a name, roles and a count."
-    if spec.distribution == EKS:
+    if spec.distribution is EKS:
         yield from eks_consistency.problems(spec)
         return
     yield from eks_consistency.problems_elsewhere(spec)
@@ -139,7 +140,7 @@ def placement_problems(place: Placement, flavor: str) -> Iterator[Problem]:
 
 
 def _rancheros(spec: Spec) -> Iterator[Problem]:
-    if spec.distribution != RKE1:
+    if spec.distribution is not RKE1:
         message = f"RancherOS cannot run {spec.distribution}: Rancher's installer would never reach the VM."
         yield _CONFLICT, "guest.flavor", message, "Use a cloud-init template, or distribution: rke1."
     if not spec.guest.server:

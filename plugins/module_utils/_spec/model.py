@@ -7,6 +7,7 @@ from typing import Any
 
 from .._core.errors import naming
 from .._core.text import unix_lines
+from .distributions import DISTRIBUTIONS, RKE2, Distribution
 from .readers import eks_values, pool_values, values
 from .readers.no_proxy_entries import NoProxy, NoProxyReader
 from .readers.pool_values import Taint
@@ -14,7 +15,6 @@ from .readers.proxy_url import ProxyUrl, parse_proxy_url
 from .readers.reading import ListOf, MapOf, Record, mapping, section, setting
 from .readers.schedule import cron
 
-RKE2, K3S, RKE1, EKS = "rke2", "k3s", "rke1", "eks"
 CLOUD_INIT, RANCHEROS = "cloud-init", "rancheros"
 MAX_POOLS = 200
 
@@ -27,6 +27,10 @@ def _server_entries(value: Any) -> tuple[str, ...]:
     """Parted as Rancher does, at commas alone. They are not normalised: it is the server's own spelling that counts."""
     line = values.text(" ".join(value.splitlines()) if isinstance(value, str) else value)
     return tuple(filter(None, map(values.trimmed, line.split(","))))
+
+
+def _distribution(value: Any) -> Distribution:
+    return DISTRIBUTIONS[values.choice(*DISTRIBUTIONS)(value)]
 
 
 def _text_or_mapping(value: Any) -> str | dict[str, Any]:
@@ -213,7 +217,7 @@ class Pool:
 @dataclass(frozen=True)
 class Spec:
     name: str = setting(values.object_name, "")
-    distribution: str = setting(values.choice(RKE2, K3S, RKE1, EKS), RKE2)
+    distribution: Distribution = setting(_distribution, RKE2)
     kubernetes_version: str = setting(values.kubernetes_version, "")
     proxy: Proxy = section(Proxy, shorthand="http")
     ca_certs: tuple[str, ...] = setting(ListOf(values.certificates, limit=200), ())
@@ -238,7 +242,7 @@ class Spec:
     @property
     def uses_vcenter(self) -> bool:
         only_groups = bool(self.pools) and all(pool.group for pool in self.pools)
-        return self.distribution != EKS and (not only_groups or bool(self.vsphere.cloud_provider.username))
+        return not self.distribution.hosted and (not only_groups or bool(self.vsphere.cloud_provider.username))
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ipaddress
 
-from .model import EKS, RANCHEROS, Endpoints, Spec
+from .model import RANCHEROS, Endpoints, Spec
 from .readers import values
 
 _LOOPBACK = ("localhost", "127.0.0.1", "127.0.0.0/8")
@@ -14,7 +14,7 @@ _EKS_SERVICE_RANGES = ("10.100.0.0/16", "172.20.0.0/16")
 
 def derive_no_proxy(spec: Spec, endpoints: Endpoints) -> str:
     network = spec.network
-    on_eks = spec.distribution == EKS
+    on_eks = spec.distribution.hosted
     services = _EKS_SERVICE_RANGES if on_eks else (network.service_cidr,)
     ranges = [*sorted(network.node_cidrs), *(() if on_eks else [network.pod_cidr]), *services]
     # Many clients ignore ranges, so the addresses that are known are listed as well.

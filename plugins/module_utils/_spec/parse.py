@@ -10,7 +10,7 @@ from typing import Any
 from .._core.documents import Document, dig, overlay, plain
 from .._core.errors import InputError, Refused
 from . import consistency
-from .model import EKS, K3S, Login, Placement, Proxy, Registries, Spec
+from .model import Login, Placement, Proxy, Registries, Spec
 from .readers import values
 from .readers.pool_values import ROLES
 from .readers.reading import Mistakes, Record, mapping, read
@@ -79,7 +79,7 @@ def _with_proxy_section(layer: Document) -> Document:
 
 
 def _with_defaults(spec: Spec, environ: Mapping[str, str]) -> Spec:
-    implied_roles = ("worker",) if spec.distribution == EKS else ()
+    implied_roles = ("worker",) if spec.distribution.hosted else ()
     pools = tuple(
         replace(
             pool,
@@ -93,7 +93,7 @@ def _with_defaults(spec: Spec, environ: Mapping[str, str]) -> Spec:
         spec,
         proxy=_proxy_with_login(spec.proxy, environ),
         registries=_registries_with_login(spec.registries, environ),
-        network=replace(spec.network, cni=spec.network.cni or ("flannel" if spec.distribution == K3S else "canal")),
+        network=replace(spec.network, cni=spec.network.cni or spec.distribution.default_cni),
         pools=pools,
     )
 

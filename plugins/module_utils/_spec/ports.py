@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from .model import K3S, RKE1, RKE2, Spec
+from .distributions import K3S, RKE2, Distribution
+from .model import Spec
 from .readers.pool_values import ROLES
 
 TCP, UDP, ICMP, IPIP, ESP = "tcp", "udp", "icmp", "ipip", "esp"
@@ -51,16 +52,16 @@ def _port(number: int) -> range:
     return range(number, number + 1)
 
 
-def _kubernetes(distribution: str) -> Iterator[Traffic]:
-    if distribution == K3S:  # also an etcd-only server answers here, and the others join through it
+def _kubernetes(distribution: Distribution) -> Iterator[Traffic]:
+    if distribution is K3S:  # also an etcd-only server answers here, and the others join through it
         yield Traffic(TCP, _port(6443), "the Kubernetes API and K3s's supervisor", targets=_SERVERS, public=True)
     else:
         yield Traffic(TCP, _port(6443), "the Kubernetes API", targets=_CONTROL_PLANE, public=True)
-    if distribution == RKE2:
+    if distribution is RKE2:
         yield Traffic(TCP, _port(9345), "RKE2's supervisor API, through which nodes join", targets=_SERVERS)
     yield Traffic(TCP, _port(2379), "etcd's client requests", _SERVERS, _ETCD)
     yield Traffic(TCP, _port(2380), "etcd's replication", _ETCD, _ETCD)
-    if distribution == RKE2:
+    if distribution is RKE2:
         yield Traffic(TCP, _port(2381), "etcd's metrics", _SERVERS, _ETCD, essential=False)
     yield Traffic(TCP, _port(10250), "the kubelet's API (logs, exec, metrics)")
 
@@ -75,7 +76,7 @@ def _cni(spec: Spec) -> Iterator[Traffic]:
         yield Traffic(UDP, _port(6784), "Weave's pod traffic (fast datapath)", overlay=True)
         if network.encryption or network.weave_password:
             yield Traffic(ESP, range(0), "Weave's encrypted pod traffic", overlay=True)
-    elif cni == "calico" and distribution == RKE1:
+    elif cni == "calico" and distribution.calico_bgp:
         yield Traffic(TCP, _port(179), "Calico's routes (BGP)")
         yield Traffic(IPIP, range(0), "Calico's pod traffic", overlay=True)
     elif cni == "calico":
@@ -93,9 +94,9 @@ def _cni(spec: Spec) -> Iterator[Traffic]:
     elif network.encryption:  # flannel, alone or inside canal: WireGuard takes the place of VXLAN
         yield Traffic(UDP, wireguard, f"{cni}'s encrypted pod traffic (WireGuard)", overlay=True)
     else:
-        vxlan = 4789 if (distribution, cni) == (RKE2, "flannel") else 8472
+        vxlan = distribution.flannel_port if cni == "flannel" else 8472
         yield Traffic(UDP, _port(vxlan), f"{cni}'s pod traffic (VXLAN)", overlay=True)
-    if distribution == RKE2 and cni in ("canal", "calico"):
+    if distribution is RKE2 and cni in ("canal", "calico"):
         yield Traffic(TCP, _port(9099), f"{cni}'s health checks", essential=False)
 
 

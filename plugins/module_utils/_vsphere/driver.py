@@ -38,6 +38,13 @@ DRIVER_DEFAULTS: dict[str, Any] = {
 REVISION_KEY = "guestinfo.drover.revision"
 _PLURALS = {"tags": "tag", "customAttributes": "customAttribute", "vappProperties": "vappProperty"}
 _INVENTORY_FIELDS = ("datacenter", "datastore", "datastoreCluster", "pool", "hostsystem", "cloneFrom", "network")
+# Where an RKE1 node template holds the driver's fields, and those that it has besides.
+DRIVER_CONFIG = "vmwarevsphereConfig"
+TEMPLATE_FIELDS = (
+    *("description", "engineEnv", "engineInsecureRegistry", "engineInstallURL", "engineLabel", "engineOpt"),
+    *("engineRegistryMirror", "engineStorageDriver", "labels", "logOpt", "nodeTaints", "storageOpt"),
+    "useInternalIpAddress",
+)
 
 
 def driver_fields(pool: Pool, cloud_config: str = "") -> Document:
@@ -129,3 +136,11 @@ def _same_objects(old: Any, new: Any) -> bool:
         return len(old) == len(new) and all(map(_same_objects, old, new))
     short, full = sorted((old.rstrip("/"), new.rstrip("/")), key=len)
     return short == full or (bool(short) and not short.startswith("/") and full.endswith(f"/{short}"))
+
+
+def split_overrides(overrides: Document) -> tuple[Document, Document]:
+    """A pool's machine_overrides, parted into the node template's own fields and the driver's."""
+    own = {key: value for key, value in overrides.items() if key in TEMPLATE_FIELDS}
+    driver = {key: value for key, value in overrides.items() if key not in own}
+    nested = driver.pop(DRIVER_CONFIG) if isinstance(driver.get(DRIVER_CONFIG), dict) else {}
+    return own, {**driver, **nested}

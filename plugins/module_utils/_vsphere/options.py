@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._core.environment import from_env
+from .._core.runner import from_env
 
 
 def login_options() -> dict[str, dict[str, Any]]:

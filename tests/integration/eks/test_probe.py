@@ -13,8 +13,8 @@ from botocore.stub import Stubber
 from plugins.module_utils._aws import network, remains, rights
 from plugins.module_utils._aws.facts import Route
 from plugins.module_utils._aws.iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING
+from plugins.module_utils._aws.keys import AwsKeys
 from plugins.module_utils._aws.session import Account, AwsError, LoginRefused
-from plugins.module_utils._rancher.logins import AwsKeys
 from tests.lab.aws import ACCESS_KEY, REGION, SECRET_KEY
 from tests.support.ansible import playbook
 from tests.support.checkout import ROOT

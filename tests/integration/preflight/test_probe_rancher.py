@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 import trustme
 
+from plugins.module_utils._core.unknown import Unknown
 from plugins.module_utils._preflight.catalogue import RULES
 from plugins.module_utils._preflight.probes.network import probe_proxies
 from plugins.module_utils._preflight.probes.rancher import RancherLogin, probe_rancher
@@ -13,7 +14,6 @@ from plugins.module_utils._preflight.probes.rancher_reads import ProbingClient, 
 from plugins.module_utils._rancher.facts import ServerProxy
 from plugins.module_utils._rule_engine.facts import Facts
 from plugins.module_utils._rule_engine.judge import Skip, judge
-from plugins.module_utils._rule_engine.rule import Unknown
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._web import trust
 from tests.lab import fronts

@@ -8,9 +8,9 @@ import jsonschema
 import pytest
 import yaml
 
-from plugins.module_utils._cluster.payloads.cni import ENCRYPTING, PLUGINS
 from plugins.module_utils._rancher import logins
 from plugins.module_utils._rke1 import payloads as rke1
+from plugins.module_utils._spec.distributions import DISTRIBUTIONS
 from tests.support import needs
 from tests.support.checkout import ROOT
 from tests.unit.spec.files import EXTRAS, VCENTER, cluster_payload, machine_payload, spec_with
@@ -19,9 +19,14 @@ both_crds = pytest.mark.parametrize("release", ["v2.12.0", "v2.15.0"])
 
 
 def every_spec(distribution):
-    choices = (PLUGINS[distribution], (False, True), (None, 1400, 9000), ({}, EXTRAS, {"etcd.snapshots": False}))
+    choices = (
+        DISTRIBUTIONS[distribution].cnis,
+        (False, True),
+        (None, 1400, 9000),
+        ({}, EXTRAS, {"etcd.snapshots": False}),
+    )
     for cni, encryption, mtu, extras in itertools.product(*choices):
-        if cni in ENCRYPTING[distribution] or not encryption:
+        if cni in DISTRIBUTIONS[distribution].encrypting_cnis or not encryption:
             password = "long-and-random" if cni == "weave" and encryption else None
             network = {"cni": cni, "encryption": encryption, "mtu": mtu, "weave_password": password}
             yield spec_with({"distribution": distribution, "network": network}, extras)

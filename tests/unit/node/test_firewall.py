@@ -1,4 +1,4 @@
-"""The firewall on file trees, and who counts as a peer. Real packets are in test_node_live.py."""
+"""The firewall on file trees, and who counts as a peer. Real packets are in test_live.py."""
 
 from xml.etree import ElementTree
 

@@ -12,7 +12,8 @@ from plugins.module_utils._rancher.logins import Vcenter
 from plugins.module_utils._rke1 import payloads as rke1
 from plugins.module_utils._rule_engine.facts import Facts
 from plugins.module_utils._rule_engine.judge import Skip, judge
-from plugins.module_utils._spec.model import RKE1, Endpoints
+from plugins.module_utils._spec.distributions import RKE1
+from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._vsphere.driver import driver_fields, with_driver_overrides
 from tests.support.checkout import ROOT
@@ -99,7 +100,7 @@ def mistakes_in(cluster, site=None, environ=None):
 
 
 def cluster_payload(spec):
-    version = VERSIONS[spec.distribution]
+    version = VERSIONS[spec.distribution.name]
     if spec.distribution == RKE1:
         return rke1.cluster(spec, version, ENDPOINTS, VCENTER, False)
     secrets = dict.fromkeys(spec.registries.auth, "prod-registry")

@@ -2,7 +2,7 @@ import re
 
 import yaml
 
-from plugins.module_utils._cluster.payloads.cni import ENCRYPTING, PLUGINS
+from plugins.module_utils._spec.distributions import DISTRIBUTIONS
 from plugins.module_utils._spec.model import Placement, Spec
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._spec.readers.reading import ListOf, MapOf, Record, keys_of
@@ -39,7 +39,9 @@ def test_every_key_is_documented_with_its_default():
 
 def test_the_cni_table_lists_what_is_supported():
     listed = {(row[0].strip("`"), row[1].split("`")[1], row[3] != "refused") for row in rows_of("cni") if len(row) == 6}
-    assert listed == {(kind, cni, cni in ENCRYPTING[kind]) for kind in PLUGINS for cni in PLUGINS[kind]}
+    assert listed == {
+        (kind.name, cni, cni in kind.encrypting_cnis) for kind in DISTRIBUTIONS.values() for cni in kind.cnis
+    }
 
 
 def test_the_examples_are_accepted():

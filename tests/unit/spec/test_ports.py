@@ -2,8 +2,8 @@
 
 import pytest
 
-from plugins.module_utils._cluster.payloads import cni
 from plugins.module_utils._spec import ports
+from plugins.module_utils._spec.distributions import DISTRIBUTIONS
 from plugins.module_utils._spec.model import Network, Spec
 
 WORKLOADS = {"TCP 30000-32767", "UDP 30000-32767"}
@@ -27,7 +27,7 @@ OF_CNI = [
 
 
 def spec(distribution, **network):
-    return Spec(distribution=distribution, network=Network(**{"cni": "flannel", **network}))
+    return Spec(distribution=DISTRIBUTIONS[distribution], network=Network(**{"cni": "flannel", **network}))
 
 
 def labels(table):
@@ -40,8 +40,8 @@ def test_each_cni_has_its_own_ports(distribution, plugin, encryption, expected):
 
 
 def test_every_supported_choice_is_listed_above():
-    plain = {(name, plugin, False) for name, plugins in cni.PLUGINS.items() for plugin in plugins}
-    encrypted = {(name, plugin, True) for name, plugins in cni.ENCRYPTING.items() for plugin in plugins}
+    plain = {(name, plugin, False) for name, kind in DISTRIBUTIONS.items() for plugin in kind.cnis}
+    encrypted = {(name, plugin, True) for name, kind in DISTRIBUTIONS.items() for plugin in kind.encrypting_cnis}
     assert {row[:3] for row in OF_CNI} == plain | encrypted
 
 

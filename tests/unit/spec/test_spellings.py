@@ -6,6 +6,7 @@ import jinja2
 import pytest
 import yaml
 
+from plugins.module_utils._spec.distributions import RKE2
 from plugins.module_utils._spec.parse import parse
 from tests.support.checkout import ROOT
 from tests.unit.spec.files import (
@@ -130,7 +131,7 @@ def test_the_reported_no_proxy_lists_as_text_and_as_list():
 def test_defaults():
     spec = parse(MINIMAL)
     network, pool = spec.network, spec.pools[0]
-    assert (spec.distribution, network.cni, spec.guest.flavor, spec.proxy.urls) == ("rke2", "canal", "cloud-init", ())
+    assert (spec.distribution, network.cni, spec.guest.flavor, spec.proxy.urls) == (RKE2, "canal", "cloud-init", ())
     assert (network.pod_cidr, network.service_cidr) == ("10.42.0.0/16", "10.43.0.0/16")
     assert (pool.cpus, pool.memory_mb, pool.disk_gb, pool.drain) == (2, 4096, 40, True)
     assert spec_with({"distribution": "k3s"}).network.cni == "flannel"

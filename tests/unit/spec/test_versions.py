@@ -2,6 +2,7 @@ import pytest
 
 from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._rancher.versions import choose, satisfies, version_findings
+from plugins.module_utils._spec.distributions import RKE2
 from tests.unit.spec.files import PROVIDER, spec_with
 
 WEAVE = {"distribution": "rke1", "network": {"cni": "weave", "encryption": True, "weave_password": "long-and-random"}}
@@ -19,14 +20,14 @@ OFFERED = ["v1.33.10+rke2r1", "v1.33.9+rke2r2", "v1.33.9+rke2r1", "v1.34.0-rc1+r
     ],
 )
 def test_choosing_a_version(asked, default, chosen):
-    assert choose(asked, OFFERED, default, "rke2") == chosen
+    assert choose(asked, OFFERED, default, RKE2) == chosen
     assert satisfies(chosen, asked)
 
 
 @pytest.mark.parametrize("asked", ["v1.3", "v1.33.1", "v1.34", "v1.33.9+k3s1"])
 def test_a_version_that_is_not_offered(asked):
     with pytest.raises(Refused, match=r"Use one of v1.30.14\+rke2r1, v1.33.10\+rke2r1, or"):
-        choose(asked, OFFERED, "", "rke2")
+        choose(asked, OFFERED, "", RKE2)
 
 
 @pytest.mark.parametrize(

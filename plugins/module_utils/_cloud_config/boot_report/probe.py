@@ -6,7 +6,7 @@ import shlex
 
 from ..._guestinfo.boot_report import DIRECT, PROBE_UNIT, PROXY
 from ..._spec.bypass import bypasses
-from ..._spec.model import RKE1, Endpoints, Spec
+from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import derive_no_proxy
 from ..lint.rules.users import RANCHERS_USER
 from ..render.shell import contained, with_input
@@ -41,13 +41,13 @@ def _script(spec: Spec, endpoints: Endpoints, has_login: bool) -> str:
         "registry_route": route(registry),
         "registry_key": key,
         "has_login": "yes" if has_login else "",
-        "ssh": "needed" if spec.distribution == RKE1 or spec.has_own_nodes else "optional",
+        "ssh": "needed" if spec.distribution.docker or spec.has_own_nodes else "optional",
         "users": " ".join(_login_users(spec)),
     }
     return " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items()) + f"\n{SCRIPT}"
 
 
 def _login_users(spec: Spec) -> list[str]:
-    if spec.distribution == RKE1 and not spec.has_own_nodes:
+    if spec.distribution.docker and not spec.has_own_nodes:
         return [] if any("sshUser" in pool.machine_overrides for pool in spec.pools) else [RANCHERS_USER]
     return [spec.guest.ssh_user] if spec.guest.ssh_user and spec.guest.ssh_authorized_keys else []

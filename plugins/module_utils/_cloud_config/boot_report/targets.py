@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 from ..._guestinfo.boot_report import DOCKER_HUB
-from ..._spec.model import RKE1, Spec
+from ..._spec.model import Spec
 from ..._spec.readers.values import origin
 
 
 def registry_target(spec: Spec) -> tuple[str, str]:
     """The report's key for the first place from which system images are pulled, and its address."""
     registry, mirrors = spec.registries.default.partition("/")[0] or "docker.io", spec.registries.mirrors
-    if spec.distribution == RKE1:  # Docker mirrors nothing but Docker Hub
+    if spec.distribution.docker:  # Docker mirrors nothing but Docker Hub
         mirrors = {"docker.io": mirrors.get("docker.io", ())}
     endpoints = mirrors.get(registry) or mirrors.get("*")
     if endpoints:

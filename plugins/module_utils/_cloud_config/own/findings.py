@@ -10,7 +10,7 @@ from ..._core.documents import Document
 from ..._core.errors import InputError
 from ..._core.findings import ERROR, WARNING, Finding, errors_among, worst_first
 from ..._core.text import shorten, unix_lines
-from ..._spec.model import CLOUD_INIT, EKS, Endpoints, Guest, Spec
+from ..._spec.model import CLOUD_INIT, Endpoints, Guest, Spec
 from ..lint.rules.users import RANCHERS_USER
 from ..lint.run import lint
 from ..lint.tree import key_label
@@ -40,7 +40,7 @@ _OF_THE_DRIVER = ("rancher/", "ssh/reserved-user", "cloud-config/holds-proxy-log
 
 def guest_findings(spec: Spec) -> list[Finding]:
     """Worst first. `render` refuses if any is an error."""
-    if spec.distribution == EKS:  # its nodes get no cloud-config
+    if spec.distribution.hosted:  # its nodes get no cloud-config
         return []
     ours = _clones_itself(spec)
     return [found for found in _all_findings(spec) if not (ours and found.id.startswith(_OF_THE_DRIVER))]

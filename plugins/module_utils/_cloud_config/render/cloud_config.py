@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from ..._core.errors import InputError, refuse_on_error
-from ..._spec.model import RKE1, Endpoints, Guest, Spec
+from ..._spec.model import Endpoints, Guest, Spec
 from ..own.config import own_settings
 from ..own.downloads import downloads
 from ..own.findings import guest_findings
@@ -39,6 +39,6 @@ def first_boot_needs_login(spec: Spec) -> bool:
     if not has_login(spec):
         return False
     try:
-        return spec.distribution == RKE1 or downloads(own_settings(spec.guest))
+        return spec.distribution.docker or downloads(own_settings(spec.guest))
     except InputError:
         return True  # guest_findings reports it, and render refuses

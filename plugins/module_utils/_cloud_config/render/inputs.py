@@ -8,7 +8,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..._spec.model import CLOUD_INIT, RANCHEROS, RKE1, RKE2, Endpoints, Network, Spec
+from ..._spec.distributions import RKE2
+from ..._spec.model import CLOUD_INIT, RANCHEROS, Endpoints, Network, Spec
 from ..._spec.readers import values
 from ..own.config import own_settings
 from .proxy import has_login
@@ -42,8 +43,8 @@ def _proxy(spec: Spec, endpoints: Endpoints, login: bool) -> dict[str, Any]:
     return _set_only(
         http=http,
         https=_unless(http, https),
-        login_from_agent=cloud_init and spec.distribution != RKE1 and has_login(spec) and not login,
-        distribution=_unless(RKE2, spec.distribution) if cloud_init else "",
+        login_from_agent=cloud_init and spec.distribution.provisioned and has_login(spec) and not login,
+        distribution=_unless(RKE2.name, spec.distribution.name) if cloud_init else "",
         direct=sorted({*direct, *spec.proxy.no_proxy} - {""}),
         node_cidrs=sorted(network.node_cidrs),
         pod_cidr=_unless(default.pod_cidr, network.pod_cidr),

@@ -7,7 +7,7 @@ import json
 from ..._core.documents import Document
 from ..._node import system_files
 from ..._node.proxy.files import DEBIAN, SUSE
-from ..._spec.model import RKE1, Spec
+from ..._spec.model import Spec
 from . import proxy_login
 from .shell import with_input
 
@@ -26,7 +26,7 @@ def prepare_node(spec: Spec, own: Document, *, login_follows: bool) -> str:
     if spec.has_own_nodes:
         return ""
     # On RKE1, Rancher is installing Docker by now, which holds the package manager's lock and brings iptables.
-    programs = "" if spec.distribution == RKE1 else _programs(spec, login_follows)
+    programs = "" if spec.distribution.docker else _programs(spec, login_follows)
     firewall = "" if "firewall" in json.dumps(own) else _firewalld(spec)
     return _kernel(spec) + _cloud_setup() + firewall + programs
 
@@ -50,7 +50,7 @@ done
 
 def _firewalld(spec: Spec) -> str:
     """One that names the kubelet's port or trusts a source was set up for the cluster by the template's owner."""
-    on_rke1 = spec.distribution == RKE1
+    on_rke1 = spec.distribution.docker
     options = [
         f"--add-port={ports}/{protocol}"
         for table in (_PORTS, _RKE1_PORTS if on_rke1 else {})
@@ -81,7 +81,7 @@ def _programs(spec: Spec, login_follows: bool) -> str:
 has() {{ command -v "$1" > /dev/null; }}
 missing='' parser={system_files.APPARMOR_PACKAGES[DEBIAN]}
 if has zypper; then parser={system_files.APPARMOR_PACKAGES[SUSE]}; fi
-for program in {" ".join(system_files.programs(spec))}; do has $program || missing="$missing $program"; done
+for program in {" ".join(spec.distribution.programs)}; do has $program || missing="$missing $program"; done
 if grep -qs ^Y {system_files.APPARMOR_SWITCH} && [ ! -e /run/systemd/container ]; then
   has apparmor_parser || missing="$missing $parser"
 fi

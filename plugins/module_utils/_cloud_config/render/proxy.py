@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from ..._core.documents import Document
 from ..._node.files.markers import Undo
 from ..._node.proxy.files import MARKERS, PACKAGE_MANAGERS, ProxyFile, proxy_files, proxy_variables
-from ..._spec.model import RKE1, Endpoints, Spec
+from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import proxy_environment
 from . import mirrors, proxy_login
 from .shell import contained, export, text_file, with_input
@@ -53,8 +53,7 @@ def proxy_setup(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool,
     environment = proxy_environment(spec, endpoints, login=login)
     http, https, no_proxy = (environment.get(name, "") for name in _NAMES)
     variables = proxy_variables(http, https, no_proxy)
-    services = ("docker", "containerd") if spec.distribution == RKE1 else (spec.distribution, "rancher-system-agent")
-    wanted = {*_SYSTEM, *services} - (set() if apt else {"apt"})
+    wanted = {*_SYSTEM, *spec.distribution.services} - (set() if apt else {"apt"})
     every = proxy_files(http, https, no_proxy, mirrors.apt_mirrors(own, no_proxy))
     files = [file for file in every if file.consumer in wanted]
 
@@ -64,7 +63,7 @@ def proxy_setup(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool,
         before_packages=mirrors.pass_no_proxy(no_proxy, apt=apt),
         after_packages=mirrors.STOP_PASSING_NO_PROXY,
     )
-    if spec.distribution == RKE1:
+    if spec.distribution.docker:
         # Rancher installs Docker over SSH: the session reads /etc/environment, and sudo would drop what it read.
         keep = MARKERS.block([f'Defaults env_keep += "{" ".join(variables)}"'], Undo(created=True))
         setup.files.append(text_file("/etc/sudoers.d/drover-proxy", keep, 0o440))

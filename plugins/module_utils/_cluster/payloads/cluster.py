@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from ..._core.compare import with_overrides
 from ..._core.documents import Document, dig, filled
 from ..._rancher.logins import Vcenter
-from ..._spec.model import K3S, Endpoints, Network, Pool, Spec
+from ..._spec.model import Endpoints, Network, Pool, Spec
 from ..._spec.no_proxy import proxy_environment
 from ..._spec.ranges import cluster_dns_address
 from . import cluster_dns, cni
@@ -59,8 +59,8 @@ def agent_variables(spec: Spec, endpoints: Endpoints) -> list[Document]:
 def cluster(spec: Spec, references: References, pools: list[Document]) -> Document:
     rke_config = {
         "machineGlobalConfig": _global_config(spec),
-        "chartValues": {} if spec.distribution == K3S else _chart_values(spec, references.vcenter),
-        "additionalManifest": cluster_dns.k3s_manifest(spec) if spec.distribution == K3S and spec.hosts else "",
+        "chartValues": _chart_values(spec, references.vcenter) if spec.distribution.charts else {},
+        "additionalManifest": cluster_dns.k3s_manifest(spec) if spec.hosts and not spec.distribution.charts else "",
         "registries": _registries(spec, references.registry_secrets),
         "etcd": _etcd(spec, references),
         # Rancher probes a node's services at the loopback address of this family.
@@ -78,7 +78,7 @@ def cluster(spec: Spec, references: References, pools: list[Document]) -> Docume
             "rkeConfig": {**filled(rke_config), "machinePools": pools},
         },
     }
-    if spec.distribution != K3S and spec.vsphere.cloud_provider.username:
+    if spec.distribution.charts and spec.vsphere.cloud_provider.username:
         # Set apart from the rest, because here false is not the chart's default.
         insecure = not spec.vsphere.cloud_provider.validate_certs
         dig(payload, "spec", "rkeConfig", "chartValues", "rancher-vsphere-cpi", "vCenter")["insecureFlag"] = insecure
@@ -110,7 +110,7 @@ def _global_config(spec: Spec) -> Document:
     moved_services = network.service_cidr != default.service_cidr
     return {
         # Always named: left out, Rancher picks calico.
-        **(cni.k3s_config(network) if spec.distribution == K3S else {"cni": network.cni}),
+        **({"cni": network.cni} if spec.distribution.charts else cni.k3s_config(network)),
         "cluster-cidr": network.pod_cidr,
         "service-cidr": network.service_cidr,
         "cluster-dns": cluster_dns_address(network) if moved_services else "",

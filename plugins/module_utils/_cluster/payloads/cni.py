@@ -5,15 +5,8 @@ from __future__ import annotations
 import json
 
 from ..._core.documents import Document, filled
-from ..._spec.model import K3S, RKE1, RKE2, Network, Spec
+from ..._spec.model import Network, Spec
 from .tolerations import NO_NETWORK, OF_A_NEW_NODE, if_tainted, taint_keys, tolerating
-
-PLUGINS = {
-    RKE2: ("canal", "calico", "cilium", "flannel"),
-    K3S: ("flannel",),
-    RKE1: ("canal", "calico", "flannel", "weave"),
-}
-ENCRYPTING = {RKE2: ("canal", "calico", "cilium"), K3S: ("flannel",), RKE1: ("weave",)}
 
 _ETHERNET_MTU = 1500
 _VXLAN, _IPIP, _CALICO_WIREGUARD, _FLANNEL_WIREGUARD, _WEAVE = 50, 20, 60, 80, 87

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Iterable, Mapping
 
-from ..._core.documents import Document, dig, filled
+from ..._core.documents import Document, filled
 from ..._core.errors import InputError
 from ..._spec.model import Network
 from ..._spec.readers.no_proxy_entries import portable_entries
@@ -77,10 +77,6 @@ def network_keys(running: Mapping[str, object], variables: Mapping[str, str]) ->
         "no_proxy": [entry for entry in entries if entry not in (*nodes, *own_ranges, *_DERIVED)],
     }
     return {"proxy": filled(proxy), "network": {"node_cidrs": nodes, **network}}
-
-
-def variables_of(holder: Document | None) -> dict[str, str]:
-    return {item["name"]: item.get("value") or "" for item in dig(holder, "agentEnvVars", default=[])}
 
 
 def _overlap(first: str, second: str) -> bool:

@@ -5,15 +5,16 @@ from __future__ import annotations
 from dataclasses import replace
 
 from ..._aws import remains
+from ..._aws.keys import AwsKeys
 from ..._aws.session import Account
 from ..._core.documents import Document, dig
 from ..._core.errors import DroverError
 from ..._core.findings import Finding
 from ..._core.runner import Task
-from ..._eks.payloads import EKS_CONFIG, stacks_needed
+from ..._eks.payloads import stacks_needed
 from ..._eks.store import eks_error
 from ..._rancher.connection import aws_keys
-from ..._rancher.logins import AwsKeys
+from ..._spec.distributions import EKS_CONFIG
 from ..diagnosis import lasting_cause
 from .stacks import stack_suspects
 from .state import ClusterState, Gap
@@ -31,7 +32,7 @@ def with_stacks(task: Task, state: ClusterState) -> ClusterState:
     return replace(state, stacks=tuple(stack for stack in stacks if stack.name in state.needed_stacks))
 
 
-def dead_end(cluster: Document, keys: AwsKeys, *, is_new: bool) -> list[Finding]:
+def dead_end(cluster: Document, keys: AwsKeys, is_new: bool) -> list[Finding]:
     """Why waiting on is pointless, if it is.
 
     The error of a cluster from before this run may be one that was just mended, so there only a failed stack counts.

@@ -10,9 +10,10 @@ from datetime import datetime, timezone
 from ..._cloud_config.own.secrets import own_secrets
 from ..._core.documents import Document, dig
 from ..._core.masking import Masker, secrets_in
-from ..._eks.payloads import EKS_CONFIG, stacks_needed
+from ..._eks.payloads import stacks_needed
 from ..._eks.store import eks_error
 from ..._guestinfo.boot_report import has_probe
+from ..._rancher.clusters import distribution_of
 from ..._rancher.errors import Forbidden, NotFound, RancherError
 from ..._rancher.health import (
     CLUSTER_LABEL,
@@ -29,8 +30,8 @@ from ..._rancher.members import Member
 from ..._rancher.node_labels import HOST_LABEL, POOL_LABEL, VM_LABEL
 from ..._rancher.server import Server
 from ..._rancher.stores import KubeStore
-from ..._rke1.payloads import RKE_CONFIG
-from ..._spec.model import EKS, K3S, RKE1, RKE2, Guest
+from ..._spec.distributions import EKS, EKS_CONFIG, RKE_CONFIG
+from ..._spec.model import Guest
 from .state import BY_RANCHER, BY_US, IN_GUESTINFO, ON_CD, UNKNOWN_SECONDS, ClusterState, Condition, Gap, Node, PoolSize
 
 NOT_SEEN = "rancher/not-seen"
@@ -82,7 +83,7 @@ class Survey:
         return ClusterState(
             name=name,
             id=dig(cluster, "status", "clusterName", default=""),
-            distribution=K3S if K3S in version else RKE2,
+            distribution=distribution_of(cluster).name,
             kubernetes_version=version,
             ready=ready,
             message=message,
@@ -104,7 +105,7 @@ class Survey:
         state = ClusterState(
             name=cluster["name"],
             id=cluster["id"],
-            distribution=RKE1 if is_rke1 else cluster.get("provider") or "imported",
+            distribution=distribution_of(cluster).name,
             kubernetes_version=dig(cluster, RKE_CONFIG, "kubernetesVersion")
             or dig(cluster, "version", "gitVersion", default=""),
             ready=ready,
@@ -174,7 +175,7 @@ def _on_eks(state: ClusterState, cluster: Document) -> ClusterState:
     config, error = cluster[EKS_CONFIG], eks_error(cluster)
     return replace(
         state,
-        distribution=EKS,
+        distribution=EKS.name,
         kubernetes_version=state.kubernetes_version or config.get("kubernetesVersion") or "",
         ready=state.ready and not error,
         message=state.message or error,

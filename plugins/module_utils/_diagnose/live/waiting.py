@@ -11,7 +11,7 @@ from ..._core.progress import Progress
 from ..._core.runner import Task
 from ..._rancher.members import Member
 from ..._rancher.server import Server
-from ..._spec.model import EKS, Spec
+from ..._spec.model import Spec
 from ..diagnosis import Suspect, lasting_cause
 from .judge import causes, grouped
 from .redaction import scrubbed
@@ -29,7 +29,9 @@ class ClusterDoctor:
     def __init__(self, task: Task, server: Server, spec: Spec, progress: Progress) -> None:
         self._spec, self._masker, self._progress = spec, task.masker, progress
         self._survey = Survey(server, task.masker)
-        self._vcenter = VcenterView(task, spec.name) if spec.distribution != EKS and task.params["watch_vms"] else None
+        self._vcenter = (
+            VcenterView(task, spec.name) if not spec.distribution.hosted and task.params["watch_vms"] else None
+        )
         self._polls = self._looks = 0
         self._found: set[str] = set()
         self._sought: set[tuple[str, str, str]] = set()

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .waiting import ClusterDoctor
 
 
-class Lookout:
+class ClusterWatch:
     def __init__(self, task: Task, server: Server, spec: Spec, waiter: Waiter, existed: bool) -> None:
         """From now on, a timeout of `waiter` ends with the diagnosis."""
         self._task, self._server, self._spec, self._waiter = task, server, spec, waiter
@@ -28,7 +28,7 @@ class Lookout:
         self._old: set[tuple[str, str]] | None = None if existed else set()
         waiter.explain = self._explain
 
-    def watch(self, members: Sequence[Member], spared: Collection[str] = ()) -> None:
+    def check(self, members: Sequence[Member], spared: Collection[str] = ()) -> None:
         """Call at each poll. Raises Refused at a cause that cannot heal, unless the member's pool is `spared`."""
         failures = {(member.id, member.error) for member in members if member.error}
         self._old = failures if self._old is None else self._old & failures

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 
 from ..._core.errors import InputError
 from ..._spec.bypass import bypasses
-from ..._spec.model import RKE1, Network, Spec
+from ..._spec.model import Network, Spec
 
 _TO_WORDS = bytes(ord(chr(code).lower()) if code < 128 and chr(code).isalnum() else 32 for code in range(256))
 _HOST = r"(\[[0-9a-fA-F:]{2,45}\]|[A-Za-z0-9][\w.-]{0,252})"
@@ -119,7 +119,8 @@ class Line:
         if f".{self._url[0].lower()}".endswith(_PUBLIC_DOMAINS):
             traits.add("public")
         if self.spec:
-            traits |= {"proxy" if self.spec.proxy.urls else "no-proxy", self.spec.network.cni, self.spec.distribution}
+            traits |= {self.spec.network.cni, self.spec.distribution.name}
+            traits.add("proxy" if self.spec.proxy.urls else "no-proxy")
             listed = self.spec.rancher.server_no_proxy
             if listed is not None and host:
                 direct = _goes_direct(f"https://{host}:{port}/", ",".join(listed))
@@ -176,10 +177,10 @@ class Line:
             return "UDP 8472; Calico UDP 4789 or TCP 179; Weave 6783-6784"
         if network.encryption and network.cni != "weave":
             return f"UDP {51871 if network.cni == 'cilium' else 51820} for {network.cni} with WireGuard"
-        rke2_flannel = network.cni == "flannel" and self.spec.distribution == "rke2"
-        rke1_calico = network.cni == "calico" and self.spec.distribution == RKE1
-        usual = _OVERLAY_PORTS.get(network.cni, "UDP 4789" if rke2_flannel else "UDP 8472")
-        return f"{'TCP 179 and IP protocol 4' if rke1_calico else usual} for {network.cni}"
+        if network.cni == "calico" and self.spec.distribution.calico_bgp:
+            return "TCP 179 and IP protocol 4 for calico"
+        vxlan = self.spec.distribution.flannel_port if network.cni == "flannel" else 8472
+        return f"{_OVERLAY_PORTS.get(network.cni, f'UDP {vxlan}')} for {network.cni}"
 
 
 @lru_cache(maxsize=1024)

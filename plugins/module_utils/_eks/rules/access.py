@@ -7,11 +7,12 @@ from collections.abc import Iterator, Mapping
 from ..._aws import iam_policy
 from ..._aws.iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING, Statement
 from ..._core.errors import InputError
-from ..._core.findings import INFO
+from ..._core.findings import INFO, Problem, error, info, warning
 from ..._core.text import shorten
+from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import AWS, NotChecked, Problem, Unknown, error, info, known, rule, warning
+from ..._rule_engine.rule import AWS, rule
 from ..._spec.model import Spec
 from ..iam_needs import Needs, needs
 from ..overrides import applicable

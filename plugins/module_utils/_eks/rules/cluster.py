@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._aws.stacks import Stack, blocking
+from ..._aws.stacks import Stack, blocking, launch_template_name
+from ..._core.findings import Problem, error, info, warning
 from ..._core.text import shorten
+from ..._core.unknown import known
 from ..._core.wording import listed
-from ..._preflight.rules.rancher_versions import version_to_run
 from ..._rancher.versions import numbers
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import AWS, Problem, error, info, known, rule, warning
+from ..._rule_engine.rule import AWS, rule
+from ..._rule_engine.versions import version_to_run
 from ..._spec.model import Pool, Spec
 from ..overrides import applicable, override_problems
-from ..payloads import IN_TEMPLATE, config_of, has_own_image, launch_template_name, stacks_needed
+from ..payloads import IN_TEMPLATE, config_of, has_own_image, stacks_needed
 from .network import is_private
 
 _UNUSED = ("ca_certs", "hosts", "guest", "vsphere", "registries", "etcd")

@@ -7,11 +7,13 @@ from collections.abc import Iterator
 
 from ..._aws.facts import Route, Subnet
 from ..._core.errors import InputError
+from ..._core.findings import Problem, error, warning
 from ..._core.text import shorten
+from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
 from ..._rule_engine.facts import Facts
 from ..._rule_engine.rancher_needs import goes_through_proxy, is_loopback
-from ..._rule_engine.rule import AWS, NotChecked, Problem, Unknown, error, known, rule, warning
+from ..._rule_engine.rule import AWS, rule
 from ..._spec.model import Spec
 from ..._spec.readers import values
 

@@ -10,7 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ..._cluster.builder import config_ref, distribution_of
+from ..._cluster.builder import config_ref
 from ..._cluster.payloads import cluster as provisioned_cluster
 from ..._cluster.payloads import reverse
 from ..._cluster.payloads.cluster import MACHINE_CONFIG_KIND, References
@@ -19,6 +19,7 @@ from ..._core.documents import Document, dig, filled
 from ..._core.errors import InputError, Refused
 from ..._preflight.rules.overrides.overruled import overruled
 from ..._preflight.rules.overrides.rancher_fields import RKE1_CLUSTER
+from ..._rancher.clusters import distribution_of, variables_of
 from ..._rancher.health import machine_pools
 from ..._rancher.logins import VSPHERE_CONFIG, Vcenter
 from ..._rancher.marks import OWNER_LABEL
@@ -27,10 +28,10 @@ from ..._reconcile.engine import target_of
 from ..._reconcile.settings.fixed import network_of
 from ..._rke1 import payloads as rke1
 from ..._rke1.builder import live_pool
-from ..._rke1.payloads import DRIVER_CONFIG, RKE_CONFIG
-from ..._spec.model import RANCHEROS, RKE1, Endpoints, Pool, Spec
+from ..._spec.distributions import RKE1, RKE_CONFIG
+from ..._spec.model import RANCHEROS, Endpoints, Pool, Spec
 from ..._spec.parse import parse
-from ..._vsphere.driver import changed_fields, driver_fields
+from ..._vsphere.driver import DRIVER_CONFIG, TEMPLATE_FIELDS, changed_fields, driver_fields
 from .left_out import left_out
 
 
@@ -63,9 +64,9 @@ def export_provisioned(server: Server, cluster: Document, configs: dict[str, Doc
     }
     export = _described(
         server,
-        {"name": name, "distribution": distribution, "kubernetes_version": live["kubernetesVersion"]},
+        {"name": name, "distribution": distribution.name, "kubernetes_version": live["kubernetesVersion"]},
         credential,
-        {**reverse.network_keys(network, reverse.variables_of(live)), **filled(extras)},
+        {**reverse.network_keys(network, variables_of(live)), **filled(extras)},
         {"etcd": {"snapshots": False}} if etcd.get("disableSnapshots") else {},
         pools,
     )
@@ -100,10 +101,10 @@ def export_rke1(server: Server, cluster: Document, node_pools: dict[str, Documen
     hosted = any(dig(pool, "vsphere", "iso_url") for pool in pools)
     export = _described(
         server,
-        {"name": cluster["name"], "distribution": RKE1, "kubernetes_version": version},
+        {"name": cluster["name"], "distribution": RKE1.name, "kubernetes_version": version},
         credential,
         {
-            **reverse.network_keys(network_of(cluster, RKE1), reverse.variables_of(cluster)),
+            **reverse.network_keys(network_of(cluster, RKE1), variables_of(cluster)),
             **filled({"etcd": rke1_etcd_keys(backups)}),
         },
         {"guest": {"flavor": RANCHEROS}} if hosted else {},
@@ -138,7 +139,7 @@ def rke1_settings(cluster: Document) -> Document:
 def rke1_pool_settings(pool: Document, template: Document) -> Document:
     """Those of a node pool and its template for which a pool has no key, apart from the driver's."""
     return {
-        **{key: template.get(key) for key in rke1.TEMPLATE_FIELDS if key != "labels"},
+        **{key: template.get(key) for key in TEMPLATE_FIELDS if key != "labels"},
         **{key: pool.get(key) for key in ("deleteNotReadyAfterSecs", "nodeAnnotations", "nodeLabels")},
     }
 

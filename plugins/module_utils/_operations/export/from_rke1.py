@@ -8,22 +8,22 @@ from collections.abc import Iterator, Sequence
 from ..._cloud_config.own.config import own_settings
 from ..._cloud_config.render.cloud_config import guest_findings
 from ..._cluster.payloads import reverse
-from ..._cluster.payloads.cni import PLUGINS
 from ..._core.documents import Document, dig, filled
 from ..._core.errors import InputError, Refused
 from ..._core.findings import Finding, errors_among
 from ..._node.hosts_file import MARKERS, is_entry
 from ..._preflight.catalogue import FILE_RULES
+from ..._rancher.clusters import variables_of
 from ..._rancher.errors import Forbidden, NotFound
 from ..._rancher.server import Server
 from ..._rancher.stores import NormanStore
 from ..._reconcile.settings.fixed import network_of
-from ..._rke1.payloads import DRIVER_CONFIG, RKE_CONFIG
 from ..._rule_engine.facts import Facts
 from ..._rule_engine.judge import Skip, judge
-from ..._spec.model import RKE1, RKE2, Guest
+from ..._spec.distributions import RKE1, RKE2, RKE_CONFIG
+from ..._spec.model import Guest
 from ..._spec.parse import parse
-from ..._vsphere.driver import DRIVER_DEFAULTS
+from ..._vsphere.driver import DRIVER_CONFIG, DRIVER_DEFAULTS
 from .cluster_file import Export, node_template_of, rke1_etcd_keys, rke1_pool_keys, rke1_pool_settings, rke1_settings
 from .left_out import left_out
 
@@ -68,7 +68,13 @@ def convert_to_rke2(server: Server, cluster: Document, node_pools: dict[str, Doc
         "etcd": rke1_etcd_keys(backups),
         "rancher_overrides": {"spec": {"rkeConfig": {"machineGlobalConfig": _NO_INGRESS if no_ingress else {}}}},
     }
-    file = {"name": name, "distribution": RKE2, **_network(cluster, templates, notes), **filled(extras), "pools": pools}
+    file = {
+        "name": name,
+        "distribution": RKE2.name,
+        **_network(cluster, templates, notes),
+        **filled(extras),
+        "pools": pools,
+    }
     if dig(backups, "enabled") is False:
         file["etcd"] = {**file.get("etcd", {}), "snapshots": False}
     file |= filled({"guest": {"cloud_config": _usable(text, file, notes)}})
@@ -154,8 +160,8 @@ def _usable(text: str, file: Document, notes: list[str]) -> str | Document:
 
 
 def _network(cluster: Document, templates: Sequence[Document], notes: list[str]) -> Document:
-    network, agent = network_of(cluster, RKE1), reverse.variables_of(cluster)
-    if network["network.cni"] not in PLUGINS[RKE2]:
+    network, agent = network_of(cluster, RKE1), variables_of(cluster)
+    if network["network.cni"] not in RKE2.cnis:
         notes.append(f"RKE2 has no {network['network.cni']}; the file uses canal.")
         encrypted = dig(cluster, "clusterSecrets", "weavePasswordSecret") or cluster.get("weavePasswordSecret")
         network.update({"network.cni": "canal", "network.encryption": bool(encrypted)})

@@ -5,23 +5,19 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 
-from ..._core.findings import INFO
+from ..._core.findings import INFO, Problem, error, warning
 from ..._core.text import shorten
+from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
 from ..._node.survey.facts import TRACES, Node
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import NODES, NotChecked, Problem, Unknown, error, known, rule, warning
-from ..._spec.model import K3S, RKE1, RKE2
+from ..._rule_engine.rule import NODES, rule
+from ..._spec.distributions import DISTRIBUTIONS
 from .node_state import cluster_address, is_member, is_within, names, other_kinds, serves_another_rancher
 
 NOT_ROOT = Unknown("The checks did not run as root.", "Use become.")
 _NODE_NAME = re.compile(r"[a-z0-9]([a-z0-9-]*[a-z0-9])?(\.[a-z0-9]([a-z0-9-]*[a-z0-9])?)*")
-_UNINSTALL = {
-    RKE2: "run rke2-uninstall.sh",
-    K3S: "run k3s-uninstall.sh or k3s-agent-uninstall.sh",
-    RKE1: "remove its containers and those folders",
-    "kubeadm": "run kubeadm reset",
-}
+_UNINSTALL = {"kubeadm": "run kubeadm reset", **{name: each.uninstall for name, each in DISTRIBUTIONS.items()}}
 _CNI_FOLDER = "/etc/cni/net.d"
 
 
@@ -168,7 +164,7 @@ def _remains(node: Node, facts: Facts) -> tuple[str, str]:
 
 def _node_name(node: Node, facts: Facts) -> str:
     hostname = node.survey.hostname.lower()
-    return hostname.partition(".")[0] if facts.spec.distribution == RKE1 else hostname
+    return hostname.partition(".")[0] if facts.spec.distribution.docker else hostname
 
 
 def _sharing(facts: Facts, key: Callable[[Node], str]) -> list[tuple[str, list[Node]]]:

@@ -6,11 +6,12 @@ import ipaddress
 from collections.abc import Iterable
 
 from ..._core.text import shorten
+from ..._core.unknown import known
 from ..._core.wording import listed
 from ..._node.survey.facts import TRACES, Address, Node, Socket, Survey
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import known
-from ..._spec.model import RKE1, Network
+from ..._spec.distributions import RKE1, Distribution
+from ..._spec.model import Network
 
 
 def names(nodes: Iterable[Node], limit: int = 70) -> str:
@@ -50,11 +51,11 @@ def holder(survey: Survey, protocol: str, port: int, address: str) -> Socket | N
     )
 
 
-def other_kinds(survey: Survey, distribution: str) -> list[str]:
+def other_kinds(survey: Survey, distribution: Distribution) -> list[str]:
     kinds = {TRACES.get(path, "") for path in survey.traces}
-    if "kubeadm" in kinds or distribution in kinds:
-        kinds.discard(RKE1)  # others, too, use its folder /etc/kubernetes/ssl
-    return sorted(kinds - {"", distribution})
+    if "kubeadm" in kinds or distribution.name in kinds:
+        kinds.discard(RKE1.name)  # others, too, use its folder /etc/kubernetes/ssl
+    return sorted(kinds - {"", distribution.name})
 
 
 def serves_another_rancher(node: Node, facts: Facts) -> bool:
@@ -68,7 +69,7 @@ def is_member(node: Node, facts: Facts) -> bool:
     if members is None:
         if other_kinds(survey, facts.spec.distribution) or serves_another_rancher(node, facts):
             return False
-        if facts.spec.distribution == RKE1:
+        if facts.spec.distribution.docker:
             return bool(survey.traces) and "kubelet" in survey.cluster_programs
         return bool(survey.agent.server)
     own = cluster_address(survey, facts.spec.network)

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from ..._core.findings import INFO
+from ..._core.findings import INFO, Problem, error, warning
 from ..._core.text import shorten
+from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
 from ..._node.survey.facts import NOT_RANCHER, Node
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import NODES, NotChecked, Problem, Unknown, error, known, rule, warning
+from ..._rule_engine.rule import NODES, rule
 from ..._spec.readers.values import authority, host_and_port
 from ..._web import facts as seen
 from ..._web.facts import Passage

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 
 from ..._node.survey.facts import Address, Node
 from ..._spec import ports
-from ..._spec.model import RKE1, Spec
+from ..._spec.model import Spec
 from ..._spec.ports import TCP, Traffic
 from .node_state import cluster_address, holder
 
@@ -66,7 +66,7 @@ def tried(spec: Spec) -> dict[Port, Traffic]:
 def needed_mtu(spec: Spec, source: Address) -> int:
     if spec.network.mtu:
         return spec.network.mtu
-    if (spec.distribution, spec.network.cni) == (RKE1, "calico"):
+    if spec.network.cni == "calico" and spec.distribution.calico_bgp:
         return _RKE1_CALICO_MTU
     return _FIXED_MTU.get(spec.network.cni, min(source.mtu, LARGEST_MTU))
 

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from ..._core.findings import INFO, WARNING
+from ..._core.findings import INFO, WARNING, Problem, error, warning
 from ..._core.text import shorten
+from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
 from ..._node.survey.facts import BLOCKED, IN_USE, OPEN, UNTESTED, Address, Crossing, Node
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import PATHS, NotChecked, Problem, Unknown, error, known, rule, warning
+from ..._rule_engine.rule import PATHS, rule
 from ..._spec.ports import Traffic
 from .node_state import cluster_address, labelled
 from .path_blame import BETWEEN, EVERYWHERE, Cause, blame

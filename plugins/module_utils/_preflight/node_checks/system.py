@@ -8,15 +8,16 @@ import json
 import re
 from collections.abc import Iterator
 
-from ..._core.findings import INFO
+from ..._core.findings import INFO, Problem, error, info, warning
 from ..._core.text import shorten
+from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
 from ..._node.survey.facts import Node, Resolver
 from ..._rancher.versions import numbers
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import NODES, NotChecked, Problem, Unknown, error, info, known, rule, warning
+from ..._rule_engine.rule import NODES, rule
 from ..._spec import ports
-from ..._spec.model import RKE1, Spec
+from ..._spec.model import Spec
 from ..._spec.ranges import cluster_dns_address
 from .node_state import is_member, names
 
@@ -61,7 +62,7 @@ def cgroup_version(facts: Facts) -> Iterator[Problem]:
     old, new, neither = ([node for node in seen.nodes if node.survey.cgroup == kind] for kind in (1, 2, 0))
     is_allowed = re.search(r"fail-?cgroupv1\W{1,6}false", json.dumps(facts.spec.rancher_overrides), re.IGNORECASE)
     fix = "Boot with systemd.unified_cgroup_hierarchy=1 on the kernel's command line."
-    if old and not is_allowed and facts.spec.distribution != RKE1:
+    if old and not is_allowed and facts.spec.distribution.provisioned:
         has = f"The kernel of {names(old)} has cgroup v1"
         if minor >= _NO_CGROUP_V1:
             yield error(names(old), f"{has}, on which the kubelet of Kubernetes {shown} will not start.", fix)
@@ -119,7 +120,7 @@ def resolver_loop(facts: Facts) -> Iterator[Problem]:
         where, fix = names(nodes), f"List the site's real name servers in {path}, or give them to systemd-resolved."
         unfit = [server for server in servers if not _is_remote(server)]
         looping = [server for server in servers if server == cluster_dns_address(spec.network)]
-        if looping := looping or (unfit if spec.distribution == RKE1 else []):
+        if looping := looping or (unfit if spec.distribution.docker else []):
             message = (
                 f"On {where}, {path} names {listed(looping)}. CoreDNS would forward to itself, and ends on that loop."
             )
@@ -204,4 +205,4 @@ def _pods_resolver(spec: Spec, node: Node) -> Resolver:
     """RKE1 takes systemd-resolved's file if there is one. RKE2 and K3s take the first that has only remote servers."""
     files = node.survey.resolvers or (Resolver("/etc/resolv.conf"),)
     usable = (file for file in files if file.servers and all(map(_is_remote, file.servers)))
-    return files[-1] if spec.distribution == RKE1 else next(usable, files[-1])
+    return files[-1] if spec.distribution.docker else next(usable, files[-1])

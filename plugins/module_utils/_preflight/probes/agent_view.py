@@ -8,8 +8,8 @@ import ssl
 from dataclasses import dataclass
 
 from ..._core.findings import INFO
+from ..._core.unknown import Unknown
 from ..._rancher.facts import NodeView, Upgrade
-from ..._rule_engine.rule import Unknown
 from ..._web import dial, trust
 from ..._web.facts import CA_CERTS, CACERTS, PUBLIC
 from .rancher_reads import ProbingClient

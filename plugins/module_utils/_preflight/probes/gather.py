@@ -11,11 +11,12 @@ from typing import Any
 from ..._core.errors import DroverError, InputError
 from ..._core.findings import ERROR, INFO
 from ..._core.parallel import gather
+from ..._core.unknown import Unknown
 from ..._rancher.connection import aws_keys, vcenter_login
 from ..._rule_engine.facts import Facts
 from ..._rule_engine.judge import AREA_OF_SOURCE
-from ..._rule_engine.rule import AWS, HOSTING, PROXY, RANCHER, VCENTER, Unknown
-from ..._spec.model import EKS, Endpoints, Spec, host_of
+from ..._rule_engine.rule import AWS, HOSTING, PROXY, RANCHER, VCENTER
+from ..._spec.model import Endpoints, Spec, host_of
 from ..._vsphere.session import Login
 from ..requests import Request
 from .network import probe_hosting, probe_proxies
@@ -78,7 +79,7 @@ def _login(source: str, request: Request, spec: Spec) -> Hashable:
         return RancherLogin(params["rancher_url"], params["rancher_token"], params["ca_path"], params["validate_certs"])
     if source == AWS:
         return _aws_login(request, spec)
-    if spec.distribution == EKS and not (source == PROXY and spec.rancher.via_proxy):
+    if spec.distribution.hosted and not (source == PROXY and spec.rancher.via_proxy):
         return Unknown("An EKS cluster does not use it.", severity=None)
     if source != VCENTER:
         return None
@@ -96,7 +97,7 @@ def _login(source: str, request: Request, spec: Spec) -> Hashable:
 
 
 def _aws_login(request: Request, spec: Spec) -> Hashable:
-    if spec.distribution != EKS:
+    if not spec.distribution.hosted:
         return Unknown("The cluster is not in AWS.", severity=None)
     try:
         return aws_keys(request.task).complete(), spec.eks.region, _endpoints(request).rancher

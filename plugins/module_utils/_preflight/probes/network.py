@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from ..._core.errors import DroverError, InputError
 from ..._core.parallel import gather
+from ..._core.unknown import Unknown
 from ..._rancher.client import server_url
-from ..._rule_engine.rule import Unknown
 from ..._spec.model import RANCHEROS, Endpoints, Spec
 from ..._spec.readers.values import host_and_port
 from ..._web import dial, trust

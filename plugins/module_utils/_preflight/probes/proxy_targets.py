@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..._spec.bypass import bypasses
-from ..._spec.model import EKS, RKE1, Endpoints, Spec
+from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import derive_no_proxy
 from ..._spec.readers.proxy_url import ProxyUrl
 from ..._web.facts import Target
@@ -22,7 +22,7 @@ def routes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[tuple[Pro
     """Each target with its proxy. A proxy that carries none still gets one request, to try its login."""
     no_proxy = derive_no_proxy(spec, endpoints)
     # On EKS only Rancher's agent is given the proxy.
-    targets = [] if spec.distribution == EKS else list(registries(spec))
+    targets = [] if spec.distribution.hosted else list(registries(spec))
     if spec.rancher.via_proxy and rancher_url:
         targets.append(Target(rancher_url, "rancher.via_proxy", need="Rancher", is_rancher=True))
     direct = [target for target in targets if bypasses(target.url, no_proxy, "go")]
@@ -41,7 +41,7 @@ def registries(spec: Spec) -> Iterator[Target]:
     system = spec.registries.default.partition("/")[0] or _HUB
     # Docker mirrors nothing but Docker Hub.
     mirrors = {
-        name: urls for name, urls in spec.registries.mirrors.items() if spec.distribution != RKE1 or name == _HUB
+        name: urls for name, urls in spec.registries.mirrors.items() if spec.distribution.provisioned or name == _HUB
     }
     in_its_place = next((name for name in (system, "*") if mirrors.get(name)), None)
     implied = not spec.registries.default
@@ -49,7 +49,7 @@ def registries(spec: Spec) -> Iterator[Target]:
         where = f"registries.mirrors.{in_its_place}"
         yield from (Target(url, where, system, is_docker_hub=implied) for url in mirrors[in_its_place])
     elif system == _HUB:
-        hosts = _HUB_API if spec.distribution == RKE1 else (*_HUB_API, _HUB_FOR_SYSTEM_AGENT)
+        hosts = _HUB_API if spec.distribution.docker else (*_HUB_API, _HUB_FOR_SYSTEM_AGENT)
         yield from (Target(f"https://{host}", "registries.default", host, is_docker_hub=implied) for host in hosts)
         yield Target(f"https://{_HUB_LAYERS}", "registries.default", is_docker_hub=implied)
     else:

@@ -12,14 +12,14 @@ from ..._core.errors import DroverError, InputError
 from ..._core.findings import ERROR, INFO
 from ..._core.parallel import gather
 from ..._core.text import shorten
+from ..._core.unknown import Unknown
 from ..._rancher.errors import RancherError
 from ..._rancher.facts import NOT_READ, Contact, Offer, RancherFacts, Settings
 from ..._rancher.logins import AWS_CONFIG, VSPHERE_CONFIG
 from ..._rancher.server import Server
-from ..._rke1.payloads import RKE_CONFIG
 from ..._rule_engine import rancher_needs as needs
-from ..._rule_engine.rule import Unknown
-from ..._spec.model import EKS, RKE1, Spec
+from ..._spec.distributions import RKE1, RKE_CONFIG, Distribution
+from ..._spec.model import Spec
 from ..._spec.readers import values
 from ..._web import trust
 from . import rancher_reads
@@ -112,7 +112,7 @@ class _Survey:
             calls["offer", spec.distribution] = partial(self._offer, spec.distribution)
             calls["running", spec.name, spec.distribution] = partial(self._running_version, spec)
             if spec.rancher.credential:
-                calls["credentials", spec.distribution == EKS] = partial(self._credentials, spec)
+                calls["credentials", spec.distribution.hosted] = partial(self._credentials, spec)
         return calls
 
     def _second_round(self) -> _Calls:
@@ -128,23 +128,23 @@ class _Survey:
                 )
         return calls
 
-    def _offer(self, distribution: str) -> Offer:
+    def _offer(self, distribution: Distribution) -> Offer:
         offered, default = self._server.kubernetes_versions(distribution)
         return Offer(tuple(map(str, offered)), default)
 
     def _running_version(self, spec: Spec) -> str:
-        if spec.distribution == EKS:
+        if spec.distribution.hosted:
             cluster = self._server.managed_cluster(spec.name)
             configs = (dig(cluster, "eksConfig"), dig(cluster, "eksStatus", "upstreamSpec"))
             return next(
                 (f"v{config['kubernetesVersion']}" for config in configs if dig(config, "kubernetesVersion")), ""
             )
-        if spec.distribution == RKE1:
+        if spec.distribution is RKE1:
             return str(dig(self._server.managed_cluster(spec.name), RKE_CONFIG, "kubernetesVersion", default=""))
         return str(dig(self._server.clusters.get(spec.name), "spec", "kubernetesVersion", default=""))
 
     def _credentials(self, spec: Spec) -> dict[tuple[str, str], str]:
-        config, field = (AWS_CONFIG, "accessKey") if spec.distribution == EKS else (VSPHERE_CONFIG, "vcenter")
+        config, field = (AWS_CONFIG, "accessKey") if spec.distribution.hosted else (VSPHERE_CONFIG, "vcenter")
         usable = (item for item in self._server.credentials.find() if item.get(config))
         return {(item["id"], item.get("name") or ""): item[config].get(field) or "" for item in usable}
 
@@ -187,7 +187,7 @@ class _Survey:
         seen = self._seen
         approached = seen.get(self._approach(spec), NOT_READ)
         view, upgrade = (approached, approached) if isinstance(approached, Unknown) else approached
-        on_eks = spec.distribution == EKS
+        on_eks = spec.distribution.hosted
         credentials = seen.get(("credentials", on_eks), {})
         by_key = {} if isinstance(credentials, Unknown) else credentials
         named = [host for key, host in by_key.items() if spec.rancher.credential and spec.rancher.credential in key]

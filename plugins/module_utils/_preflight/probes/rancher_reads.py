@@ -14,10 +14,10 @@ from urllib.parse import quote
 from ..._core.documents import Document, dig
 from ..._core.errors import InputError
 from ..._core.findings import INFO
+from ..._core.unknown import Unknown
 from ..._rancher.client import Client, _Reply
 from ..._rancher.errors import Forbidden, NotFound, RancherError, Unavailable
 from ..._rancher.facts import ServerProxy
-from ..._rule_engine.rule import Unknown
 from ..._spec.readers.proxy_url import parse_proxy_url
 from ..._web.dial import NotVerified, Route
 

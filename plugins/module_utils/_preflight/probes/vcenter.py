@@ -8,7 +8,7 @@ from functools import partial
 
 from ..._core.errors import InputError, MissingLibrary
 from ..._core.parallel import gather
-from ..._rule_engine.rule import Unknown
+from ..._core.unknown import Unknown
 from ..._spec.model import Spec
 from ..._vsphere.errors import LoginRefused, MissingPrivilege, UntrustedCertificate, VsphereError
 from ..._vsphere.placement import library

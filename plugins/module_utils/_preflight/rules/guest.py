@@ -9,10 +9,10 @@ from datetime import timedelta
 
 from ..._cloud_config.lint.run import lint
 from ..._cloud_config.render.dump import dump
-from ..._core.findings import ERROR
+from ..._core.findings import ERROR, Problem, error, info, warning
 from ..._core.text import shorten
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import Problem, error, info, rule, warning
+from ..._rule_engine.rule import rule
 from ..._spec.model import CLOUD_INIT, RANCHEROS
 from ..._web.certificates import Certificate, read_pem
 

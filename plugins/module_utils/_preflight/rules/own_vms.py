@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ..._cloud_config.vm_boot import addressing, nics_of
+from ..._core.findings import Problem, error, warning
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import Problem, error, rule, warning
+from ..._rule_engine.rule import rule
 from ..._spec.members import named_vms
 from ..._spec.model import Pool, Spec
 

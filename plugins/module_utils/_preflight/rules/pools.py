@@ -6,20 +6,20 @@ import re
 from collections.abc import Iterator
 
 from ..._cluster.payloads.tolerations import CONTROL_PLANE, ETCD
+from ..._core.findings import Problem, error, warning
 from ..._core.text import shorten
 from ..._rancher.node_labels import taint_text
 from ..._rke1 import payloads as rke1
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import Problem, error, rule, warning
+from ..._rule_engine.rule import rule
+from ..._spec.distributions import RKE1, RKE2, Distribution
 from ..._spec.members import named_vms, size_of
-from ..._spec.model import K3S, RKE1, RKE2, Pool
+from ..._spec.model import Pool
 from ..._spec.readers.pool_values import ROLES, Taint
+from ..._vsphere.driver import split_overrides
 
 _MAX_HOSTNAME = 63
 _RANDOM_SUFFIX = "xxxxx-xxxxx"
-# In MB: below the first figure Kubernetes does not come up, and below the second it has no room to work.
-_SERVER_MEMORY = {RKE2: (1280, 2048), RKE1: (1024, 2048), K3S: (768, 2048)}
-_WORKER_MEMORY = {RKE2: (768, 2048), RKE1: (768, 2048), K3S: (384, 1024)}
 _DISK_GB = (4, 20)
 _KUBERNETES_LABEL = re.compile(r"(.*\.)?(kubernetes|k8s)\.io/.*")
 _KUBELET_MAY_SET = re.compile(
@@ -61,12 +61,12 @@ def name_too_long(facts: Facts) -> Iterator[Problem]:
     """A node's name would have more than 63 characters. RKE1 refuses it; for RKE2 and K3s Rancher cuts it short."""
     spec = facts.spec
     for index, pool in enumerate(spec.pools):
-        suffix = pool.count or 1 if spec.distribution == RKE1 else _RANDOM_SUFFIX
+        suffix = pool.count or 1 if spec.distribution is RKE1 else _RANDOM_SUFFIX
         hostname = f"{rke1.hostname_prefix(spec.name, pool.name)}{suffix}"
         if pool.count is not None and len(hostname) > _MAX_HOSTNAME:
             message = f"The host name {hostname} would have more than {_MAX_HOSTNAME} characters"
             fix = f"Shorten the cluster's or the pool's name by {len(hostname) - _MAX_HOSTNAME}."
-            if spec.distribution == RKE1:
+            if spec.distribution is RKE1:
                 yield error(f"pools[{index}].name", f"{message}.", fix)
             else:
                 yield warning(f"pools[{index}].name", f"{message}, so Rancher cuts it short.", fix)
@@ -93,7 +93,7 @@ def bad_name(facts: Facts) -> Iterator[Problem]:
 
 def _size(pool: Pool, field: str, default: int) -> int:
     """`machine_overrides` has the last word."""
-    typed = str(rke1.split_overrides(pool.machine_overrides)[1].get(field))
+    typed = str(split_overrides(pool.machine_overrides)[1].get(field))
     return int(typed) if re.fullmatch(r"[0-9]{1,9}", typed) else default
 
 
@@ -107,7 +107,7 @@ def too_small(facts: Facts) -> Iterator[Problem]:
         where, server = f"pools[{index}]", pool.roles != ("worker",)
         kind = f"{distribution} {'server' if server else 'worker'}"
         memory = _size(pool, "memorySize", pool.memory_mb)
-        least, enough = (_SERVER_MEMORY if server else _WORKER_MEMORY)[distribution]
+        least, enough = distribution.server_memory if server else distribution.worker_memory
         if memory < enough:
             message = f"{memory} MB of memory is too little for the {kind}s of the pool {pool.name}."
             found = error if memory < least else warning
@@ -119,15 +119,15 @@ def too_small(facts: Facts) -> Iterator[Problem]:
             message += "" if pool.vsphere.iso_url else " A clone has more only if its template has."
             found = error if disk < least and pool.vsphere.iso_url else warning
             yield found(f"{where}.disk_gb", message, f"Give it {enough} at least; {2 * enough} is usual.")
-        if distribution == RKE2 and "controlplane" in pool.roles and _size(pool, "cpuCount", pool.cpus) < 2:
+        if distribution is RKE2 and "controlplane" in pool.roles and _size(pool, "cpuCount", pool.cpus) < 2:
             message = (
                 f"RKE2's own pods ask for more than the one CPU of the pool {pool.name}, so some may stay pending."
             )
             yield warning(f"{where}.cpus", message, "Give it 2 at least.")
 
 
-def _bars_system_pods(taint: Taint, distribution: str) -> bool:
-    tolerated = [(CONTROL_PLANE, "NoSchedule"), *([(ETCD, "NoExecute")] if distribution == RKE2 else [])]
+def _bars_system_pods(taint: Taint, distribution: Distribution) -> bool:
+    tolerated = [(CONTROL_PLANE, "NoSchedule"), *([(ETCD, "NoExecute")] if distribution is RKE2 else [])]
     harmless = taint.effect == "PreferNoSchedule" or taint.key == "CriticalAddonsOnly"
     return not harmless and (taint.key, taint.effect) not in tolerated
 
@@ -141,9 +141,9 @@ def control_plane_tainted(facts: Facts) -> Iterator[Problem]:
         for index, pool in enumerate(facts.spec.pools)
         if "controlplane" in pool.roles and size_of(pool) != 0
     }
-    if distribution != RKE1 and barring and all(barring.values()):
+    if distribution.provisioned and barring and all(barring.values()):
         index = min(barring)
-        barred = "the Helm jobs that install and upgrade the CNI" if distribution == RKE2 else "CoreDNS"
+        barred = "the Helm jobs that install and upgrade the CNI" if distribution.charts else "CoreDNS"
         message = (
             f"The taint {shorten(taint_text(barring[index][0]))} keeps {barred} off the control plane, "
             "and Rancher lets no worker join a new cluster before that has run."
@@ -155,7 +155,7 @@ def control_plane_tainted(facts: Facts) -> Iterator[Problem]:
 @rule("node/reserved-label")
 def reserved_label(facts: Facts) -> Iterator[Problem]:
     """A pool's label is one that Rancher keeps for itself (RKE1), or with which the kubelet does not start."""
-    on_rke1 = facts.spec.distribution == RKE1
+    on_rke1 = facts.spec.distribution is RKE1
     for index, pool in enumerate(facts.spec.pools):
         for key in pool.labels:
             where, name = f"pools[{index}].labels.{shorten(key)}", key.rpartition("/")[2]

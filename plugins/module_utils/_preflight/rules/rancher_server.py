@@ -6,12 +6,14 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from ..._core.errors import InputError
+from ..._core.findings import Problem, error, warning
 from ..._core.text import closest, shorten
+from ..._core.unknown import NotChecked, Unknown, known
 from ..._rancher.facts import NOT_READ
 from ..._rule_engine.facts import Facts
 from ..._rule_engine.rancher_needs import goes_through_proxy, is_out_of_reach, needs_driver
-from ..._rule_engine.rule import RANCHER, NotChecked, Problem, Unknown, error, known, rule, warning
-from ..._spec.model import EKS, RKE1
+from ..._rule_engine.rule import RANCHER, rule
+from ..._spec.distributions import RKE1
 from ..._spec.readers import values
 
 _TOKEN_NOTICE = timedelta(days=7)
@@ -59,7 +61,7 @@ def token_expiring(facts: Facts) -> Iterator[Problem]:
 def missing_rights(facts: Facts) -> Iterator[Problem]:
     """The token's user must be able to create the cluster and its parts or, if it exists, to change it."""
     rancher = known(facts.rancher)
-    if facts.spec.distribution == RKE1 and not known(rancher.settings).has_rke1:
+    if facts.spec.distribution is RKE1 and not known(rancher.settings).has_rke1:
         raise NotChecked(Unknown("This Rancher has no RKE1.", severity=None))
     missing = known(rancher.missing_rights)
     if missing:
@@ -84,7 +86,7 @@ def credential_not_found(facts: Facts) -> Iterator[Problem]:
     if not asked:
         return
     credentials = known(known(facts.rancher).credentials)
-    kind, login = ("AWS", "AWS") if facts.spec.distribution == EKS else ("vSphere", "vCenter")
+    kind, login = ("AWS", "AWS") if facts.spec.distribution.hosted else ("vSphere", "vCenter")
     ids = [pair[0] for pair in credentials if asked in pair]
     if len(ids) > 1:
         message = f"{len(ids)} {kind} cloud credentials are named {shorten(asked)}."

@@ -5,21 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from ..._core.errors import Refused
-from ..._core.findings import Finding
+from ..._core.findings import Finding, Problem, error, warning
+from ..._core.unknown import known
 from ..._rancher import versions
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import RANCHER, NotChecked, Problem, Unknown, error, known, rule, warning
-from ..._spec.model import RKE1, RKE2
+from ..._rule_engine.rule import RANCHER, rule
+from ..._rule_engine.versions import can_build, chosen_version, target_version
+from ..._spec.distributions import RKE1
 
-_FIRST_WITH_RKE2 = (2, 6)
 _FIRST_WITH_CSI_DNS_POLICY = ((1, 31, 13), (1, 32, 9), (1, 33, 5))  # their chart rancher-vsphere-csi is 3.5
-_NO_VERSION = Unknown("No Kubernetes version could be chosen.", severity=None)
 
 
 @rule("rancher/rke1-removed", RANCHER)
 def rke1_removed(facts: Facts) -> Iterator[Problem]:
     """RKE1 needs Rancher 2.11 or older."""
-    if facts.spec.distribution == RKE1 and not _can_build(facts):
+    if facts.spec.distribution is RKE1 and not can_build(facts):
         yield from _problems([versions.rke1_is_gone(known(known(facts.rancher).settings).version)])
 
 
@@ -27,10 +27,10 @@ def rke1_removed(facts: Facts) -> Iterator[Problem]:
 def too_old(facts: Facts) -> Iterator[Problem]:
     """RKE2 and K3s need Rancher 2.6."""
     distribution = facts.spec.distribution
-    if distribution == RKE1:
+    if distribution is RKE1:
         return
     version = known(known(facts.rancher).settings).version
-    if not _can_build(facts):
+    if not can_build(facts):
         message = f"Rancher {version} cannot build {distribution} clusters."
         yield error("distribution", message, "Upgrade Rancher, or use rke1.")
 
@@ -39,7 +39,7 @@ def too_old(facts: Facts) -> Iterator[Problem]:
 def version_not_offered(facts: Facts) -> Iterator[Problem]:
     """Rancher must offer the Kubernetes version, unless the cluster already runs it. Rancher itself takes any text."""
     try:
-        _target(facts)
+        target_version(facts)
     except Refused as refusal:
         yield from _problems(refusal.findings)
 
@@ -60,9 +60,9 @@ def skipped_minor(facts: Facts) -> Iterator[Problem]:
 def csi_ignores_hosts(facts: Facts) -> Iterator[Problem]:
     """Before RKE2 1.31.13, 1.32.9 and 1.33.5 the CSI controller asks the nodes' name servers, never `hosts`."""
     spec, vcenter = facts.spec, facts.endpoints.vcenter
-    if not (spec.distribution == RKE2 and spec.vsphere.cloud_provider.username and vcenter.lower() in spec.hosts):
+    if not (spec.distribution.charts and spec.vsphere.cloud_provider.username and vcenter.lower() in spec.hosts):
         return
-    version = _chosen(facts)
+    version = chosen_version(facts)
     release = versions.numbers(version)
     first = next((first for first in _FIRST_WITH_CSI_DNS_POLICY if release[:2] <= first[:2]), ())
     if release < first:
@@ -70,39 +70,8 @@ def csi_ignores_hosts(facts: Facts) -> Iterator[Problem]:
         yield warning("hosts", message, f"Put vCenter in DNS, or use v{'.'.join(map(str, first))} or later.")
 
 
-def version_to_run(facts: Facts) -> str:
-    """The file's own version, or else the one that Rancher would choose."""
-    return facts.spec.kubernetes_version or _chosen(facts)
-
-
-def _can_build(facts: Facts) -> bool:
-    settings = known(known(facts.rancher).settings)
-    if facts.spec.distribution == RKE1:
-        return settings.has_rke1
-    return not versions.is_before(settings.version, _FIRST_WITH_RKE2)
-
-
-def _target(facts: Facts) -> str:
-    """The version that `create` would write. Raises Refused."""
-    rancher, spec = known(facts.rancher), facts.spec
-    if not _can_build(facts):
-        raise NotChecked(_NO_VERSION)
-    running = known(rancher.running_version)
-    if running and versions.satisfies(running, spec.kubernetes_version):
-        return running
-    offer = known(rancher.offer)
-    return versions.choose(spec.kubernetes_version, offer.versions, offer.default, spec.distribution)
-
-
-def _chosen(facts: Facts) -> str:
-    try:
-        return _target(facts)
-    except Refused:
-        raise NotChecked(_NO_VERSION) from None
-
-
 def _of_target(facts: Facts, finding_id: str) -> Iterator[Problem]:
-    target = _chosen(facts)
+    target = chosen_version(facts)
     found = versions.version_findings(facts.spec, known(known(facts.rancher).running_version), target)
     return _problems(finding for finding in found if finding.id == finding_id)
 

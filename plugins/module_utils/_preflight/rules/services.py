@@ -5,28 +5,28 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from ..._core.findings import Problem, error, info, warning
 from ..._core.text import shorten
 from ..._rancher.versions import provider_removed_in
 from ..._rke1 import payloads as rke1
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import Problem, error, info, rule, warning
-from ..._spec.model import K3S, RKE1, RKE2
-from .rancher_versions import version_to_run
+from ..._rule_engine.rule import rule
+from ..._rule_engine.versions import version_to_run
+from ..._spec.distributions import DISTRIBUTIONS, K3S, RKE1, RKE2
 
 _PROVIDER = "vsphere.cloud_provider"
-_RELEASE_MARKS = {"+rke2": RKE2, "+k3s": K3S, "-rancher": RKE1}
 
 
 def _has_charts(facts: Facts) -> bool:
-    return bool(facts.spec.vsphere.cloud_provider.username) and facts.spec.distribution == RKE2
+    return bool(facts.spec.vsphere.cloud_provider.username) and facts.spec.distribution.charts
 
 
 @rule("rancher/other-distribution")
 def other_distribution(facts: Facts) -> Iterator[Problem]:
     """`kubernetes_version` names a release of another distribution."""
     version, distribution = facts.spec.kubernetes_version, facts.spec.distribution
-    for mark, owner in _RELEASE_MARKS.items():
-        if mark in version and owner != distribution:
+    for owner in DISTRIBUTIONS.values():
+        if (mark := owner.release_mark) and mark in version and owner is not distribution:
             message = f"{shorten(version)} is a release of {owner}, not of {distribution}."
             yield error("kubernetes_version", message, f"Write {version.partition(mark)[0]}, or distribution: {owner}.")
 
@@ -35,10 +35,10 @@ def other_distribution(facts: Facts) -> Iterator[Problem]:
 def no_cloud_provider(facts: Facts) -> Iterator[Problem]:
     """Rancher sets up no vSphere cloud provider on K3s, nor on RKE1 from Kubernetes 1.30."""
     spec = facts.spec
-    if spec.vsphere.cloud_provider.username and spec.distribution == K3S:
+    if spec.vsphere.cloud_provider.username and spec.distribution is K3S:
         message = "Rancher installs the vSphere CPI and CSI only on RKE2."
         yield error(_PROVIDER, message, "Use rke2, or remove cloud_provider.")
-    elif spec.vsphere.cloud_provider.username and spec.distribution == RKE1:
+    elif spec.vsphere.cloud_provider.username and spec.distribution is RKE1:
         yield from provider_removed_in(version_to_run(facts))
 
 
@@ -71,7 +71,7 @@ def readable_password(facts: Facts) -> Iterator[Problem]:
 @rule("runtime/mirror-ignored")
 def mirror_ignored(facts: Facts) -> Iterator[Problem]:
     """On RKE1, Docker can mirror only docker.io."""
-    for name in facts.spec.registries.mirrors if facts.spec.distribution == RKE1 else ():
+    for name in facts.spec.registries.mirrors if facts.spec.distribution.docker else ():
         if name != "docker.io":
             message = f"Docker can mirror only docker.io, not {shorten(name)}."
             yield warning(f"registries.mirrors.{shorten(name)}", message, "Use registries.default, or rke2.")
@@ -81,12 +81,12 @@ def mirror_ignored(facts: Facts) -> Iterator[Problem]:
 def registry_path(facts: Facts) -> Iterator[Problem]:
     """A registry is named with a path where RKE2 or containerd takes only a host."""
     registries, distribution = facts.spec.registries, facts.spec.distribution
-    if "/" in registries.default and distribution == RKE2:
+    if "/" in registries.default and distribution is RKE2:
         default = shorten(registries.default, 150)
         message = f"Only recent RKE2 releases start with a path in the default registry, as in {default}."
         fix = f"For an older one, mirror docker.io to https://{default.replace('/', '/v2/', 1)}."
         yield warning("registries.default", message, fix)
-    for key, names in (("mirrors", registries.mirrors), ("auth", registries.auth)) if distribution != RKE1 else ():
+    for key, names in (("mirrors", registries.mirrors), ("auth", registries.auth)) if distribution.provisioned else ():
         for name in (shorten(name) for name in names if "/" in name):
             message = f"containerd looks a registry up by its host, not as {name}."
             yield warning(f"registries.{key}.{name}", message, "Remove the path.")
@@ -95,7 +95,7 @@ def registry_path(facts: Facts) -> Iterator[Problem]:
 @rule("etcd/schedule")
 def schedule(facts: Facts) -> Iterator[Problem]:
     """RKE1 takes snapshots only at an interval of whole hours."""
-    if facts.spec.distribution == RKE1 and rke1.snapshot_interval_hours(facts.spec.etcd.schedule) is None:
+    if facts.spec.distribution is RKE1 and rke1.snapshot_interval_hours(facts.spec.etcd.schedule) is None:
         yield error(
             "etcd.schedule", "RKE1 takes snapshots at an interval of whole hours.", "Write it as '0 */6 * * *'."
         )
@@ -104,6 +104,6 @@ def schedule(facts: Facts) -> Iterator[Problem]:
 @rule("tls/ignored-setting")
 def ignored_setting(facts: Facts) -> Iterator[Problem]:
     """RKE1 always verifies the certificate of S3, whatever `etcd.s3.validate_certs` says."""
-    if facts.spec.distribution == RKE1 and not facts.spec.etcd.s3.validate_certs:
+    if facts.spec.distribution is RKE1 and not facts.spec.etcd.s3.validate_certs:
         message, fix = "RKE1 always verifies the certificate of S3.", "Give its authority in etcd.s3.ca_certs."
         yield warning("etcd.s3.validate_certs", message, fix)

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from datetime import timedelta
 
 from ..._core.documents import dig
-from ..._core.findings import INFO
+from ..._core.findings import INFO, Problem, error, warning
 from ..._core.text import shorten
+from ..._core.unknown import NotChecked, Unknown, known
 from ..._rancher.facts import NOT_READ
 from ..._rule_engine.facts import Facts
 from ..._rule_engine.rancher_needs import goes_through_proxy
-from ..._rule_engine.rule import RANCHER, NotChecked, Problem, Unknown, error, known, rule, warning
+from ..._rule_engine.rule import RANCHER, rule
 from ..._spec.readers.values import host_and_port
 from ..._web.facts import CA_CERTS, CACERTS, PUBLIC, Tls
 from ..._web.tls_words import issuer, own_fault

@@ -10,8 +10,7 @@ from dataclasses import dataclass
 
 from ..._cloud_config.own.config import own_settings
 from ..._core.documents import filled
-from ..._eks.payloads import EKS_CONFIG
-from ..._rke1.payloads import RKE_CONFIG
+from ..._spec.distributions import EKS_CONFIG, RKE_CONFIG
 from ..._spec.model import Etcd, Spec
 from ..._vsphere.vm_mark import short_digest
 from ..changes import IN_PLACE, NEW_NODES, RESTARTS

@@ -8,8 +8,8 @@ from typing import Any
 from ..._core.compare import Path, same
 from ..._core.documents import Document, dig
 from ..._core.findings import ERROR, Finding
-from ..._rke1.payloads import RKE_CONFIG
-from ..._spec.model import K3S, RKE1, Network
+from ..._spec.distributions import K3S, RKE1, RKE_CONFIG, Distribution
+from ..._spec.model import Network
 from .costs import BY_KEY
 from .live import cloud_provider
 
@@ -27,10 +27,10 @@ _RKE1_READS_ONCE: dict[str, dict[str, tuple[Path, Any]]] = {
 }
 
 
-def network_of(cluster: Document, distribution: str) -> dict[str, Any]:
+def network_of(cluster: Document, distribution: Distribution) -> dict[str, Any]:
     """What a Rancher cluster object really runs with, by the key of the cluster file."""
     default = Network()
-    if distribution == RKE1:
+    if distribution is RKE1:
         services = dig(cluster, RKE_CONFIG, "services")
         return {
             "network.cni": dig(cluster, RKE_CONFIG, "network", "plugin") or "canal",
@@ -40,18 +40,18 @@ def network_of(cluster: Document, distribution: str) -> dict[str, Any]:
         }
     config = dig(cluster, "spec", "rkeConfig", "machineGlobalConfig", default={})
     canal_backend = dig(cluster, "spec", "rkeConfig", "chartValues", "rke2-canal", "flannel", "backend")
-    cni = config.get("cni") or ("flannel" if distribution == K3S else "calico")
+    cni = config.get("cni") or ("flannel" if distribution is K3S else "calico")
     return {
         "network.cni": ",".join(cni) if isinstance(cni, list) else cni,
         "network.encryption": "wireguard" in str(config.get("flannel-backend") or canal_backend),
-        **({"network.interface": config.get("flannel-iface") or ""} if distribution == K3S else {}),
+        **({"network.interface": config.get("flannel-iface") or ""} if distribution is K3S else {}),
         "network.pod_cidr": config.get("cluster-cidr") or default.pod_cidr,
         "network.service_cidr": config.get("service-cidr") or default.service_cidr,
         "network.cluster_domain": config.get("cluster-domain") or default.cluster_domain,
     }
 
 
-def fixed_setting_findings(live: Document, target: Document, distribution: str) -> Iterator[Finding]:
+def fixed_setting_findings(live: Document, target: Document, distribution: Distribution) -> Iterator[Finding]:
     old, new = network_of(live, distribution), network_of(target, distribution)
     for where in old:
         if old[where] != new[where] and not (
@@ -61,7 +61,7 @@ def fixed_setting_findings(live: Document, target: Document, distribution: str) 
             before, after = ("unset" if side[where] == "" else side[where] for side in (old, new))
             message = f"It cannot change from {before} to {after} on an existing cluster. {reason}"
             yield Finding(f"{area}/cannot-change", ERROR, where, message, _NEW_CLUSTER)
-    if distribution == RKE1 and old["network.cni"] == new["network.cni"]:
+    if distribution is RKE1 and old["network.cni"] == new["network.cni"]:
         yield from _unheard_by_rke1(live, target, old["network.cni"])
     if cloud_provider(target) and not cloud_provider(live):
         message = "The cluster was made without the vSphere cloud provider, which takes up a node only as it joins."
@@ -91,7 +91,7 @@ def _restores(live: Document, target: Document) -> Iterator[Finding]:
             yield Finding("etcd/restore-refused", ERROR, f"rancher_overrides.{'.'.join(path)}", message, fix)
 
 
-def other_distribution(name: str, running: str, asked: str) -> Finding:
+def other_distribution(name: str, running: Distribution | str, asked: Distribution) -> Finding:
     message = f"The cluster {name} is {running}, and Rancher cannot change a cluster's distribution to {asked}."
     return Finding("rancher/cannot-change", ERROR, "distribution", message, _NEW_CLUSTER)
 

@@ -8,10 +8,10 @@ from collections.abc import Callable
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ..._cluster.payloads.reverse import variables_of
 from ..._core.compare import differences
 from ..._core.documents import Document, dig
-from ..._rke1.payloads import RKE_CONFIG
+from ..._rancher.clusters import variables_of
+from ..._spec.distributions import RKE_CONFIG
 
 Reader = Callable[[Document], list[str]]
 

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from ..._core.documents import Document
 from ..._core.findings import Finding, removal_needs_consent
 from ..._core.wording import listed
-from ..._rke1.payloads import split_overrides
-from ..._spec.model import EKS, Spec
+from ..._spec.model import Spec
+from ..._vsphere.driver import split_overrides
 from ..._vsphere.vm_mark import short_digest
 from ..changes import Change
 from .costs import ANY_ENTRY, COSTS, EVERY_VM, FAR_FEWER, LEFT_OUT, Cost, Guard
@@ -36,7 +36,7 @@ def holds_of(spec: Spec) -> dict[str, list[str]]:
     """For the mark: what the file gave, where Rancher's objects do not tell."""
     holds = {}
     for cost in COSTS:
-        entries = cost.held(spec) if cost.held and (cost.eks or spec.distribution != EKS) else ()
+        entries = cost.held(spec) if cost.held and (cost.eks or not spec.distribution.hosted) else ()
         texts = sorted({"on" if entry is True else str(entry) for entry in entries if entry})
         holds[cost.key] = texts if len("".join(texts)) <= _LONGEST_HELD else sorted(map(short_digest, texts))
     return {key: texts for key, texts in holds.items() if texts}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..._core.documents import dig
 from ..._core.findings import WARNING, Finding
 from ..._rancher.versions import is_before, numbers
-from ..._spec.model import RKE1, Spec
+from ..._spec.model import Spec
 
 _S3_DEFAULT = 5
 # The first releases of RKE2 and K3s in which S3 has a retention of its own, by minor; all from 1.34 on.
@@ -39,7 +39,7 @@ def unkept_findings(spec: Spec, s3_comes_later: bool = False) -> Iterator[Findin
     """For a run that no etcd node outlasts."""
     overridden = dig(spec.rancher_overrides, "spec", "rkeConfig", "etcd", "s3")
     in_s3 = (spec.etcd.s3.bucket or overridden) and not s3_comes_later
-    if spec.etcd.snapshots and not in_s3 and spec.distribution != RKE1:
+    if spec.etcd.snapshots and not in_s3 and spec.distribution.provisioned:
         message = (
             "Until etcd.s3 is in use, snapshots lie only on the etcd nodes, and this run replaces or removes them all. "
             "No snapshot from before it will be left, not even the one that it takes first."

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..._rule_engine.rule import Unknown
+from ..._core.unknown import Unknown
 from .orders import Name, Order
 
 # Why a login did not succeed.

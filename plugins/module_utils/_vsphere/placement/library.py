@@ -14,7 +14,7 @@ from urllib.parse import quote
 
 from ..._core.findings import INFO
 from ..._core.text import shorten
-from ..._rule_engine.rule import Unknown
+from ..._core.unknown import Unknown
 from ..retries import retried
 from ..session import Login, Patience, https_connection, tls_context
 from .facts import UNRESOLVED, Lookup

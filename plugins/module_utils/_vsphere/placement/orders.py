@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ..._core.errors import InputError
-from ..._rule_engine.rule import Unknown
+from ..._core.unknown import Unknown
 from ..._spec.model import Pool, Spec
 from ..driver import DRIVER_DEFAULTS, driver_fields, with_driver_overrides
 

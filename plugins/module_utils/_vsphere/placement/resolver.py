@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from ..._core.findings import INFO
-from ..._rule_engine.rule import Unknown
+from ..._core.unknown import Unknown
 from ..lookup import display_name
 from ..tree import Node, Tree
 from . import globs

@@ -9,7 +9,7 @@ from typing import Any
 
 from ..._core.findings import INFO
 from ..._core.text import shorten
-from ..._rule_engine.rule import NotChecked, Unknown, known
+from ..._core.unknown import NotChecked, Unknown, known
 from .. import properties
 from ..errors import MissingPrivilege, Unreachable, VsphereError
 from ..session import Session

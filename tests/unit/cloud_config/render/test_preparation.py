@@ -5,11 +5,11 @@ import re
 
 import pytest
 
-from plugins.module_utils._cluster.payloads.cni import PLUGINS
 from plugins.module_utils._core.errors import DroverError
 from plugins.module_utils._node import system_files
 from plugins.module_utils._node.needs import needs
 from plugins.module_utils._spec import ports
+from plugins.module_utils._spec.distributions import DISTRIBUTIONS
 from tests.support.ansible import module
 from tests.support.guest import SITE, Node, own, script_of, settings_of, spec_of
 
@@ -65,7 +65,9 @@ def test_firewalld_is_opened_for_whatever_the_cluster_may_come_to_send(tmp_path,
         for port in range(int(first), int(last or first) + 1)
     }
     judged = 0
-    for cni, encryption, ranges in itertools.product(PLUGINS[distribution], (False, True), ({}, IPV6["network"])):
+    for cni, encryption, ranges in itertools.product(
+        DISTRIBUTIONS[distribution].cnis, (False, True), ({}, IPV6["network"])
+    ):
         try:
             spec = spec_of({"distribution": distribution, "network": {"cni": cni, "encryption": encryption, **ranges}})
         except DroverError:

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from ipaddress import ip_address, ip_network
 
+from ...._core.findings import Problem, error
 from ...._core.wording import listed
 from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import Problem, error, rule
+from ...._rule_engine.rule import rule
 from ...._spec.members import addresses_of, named_vms, static_addresses
 from ...._spec.readers.values import is_address
 

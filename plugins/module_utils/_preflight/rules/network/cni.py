@@ -6,21 +6,19 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ...._cluster.payloads.cni import ENCRYPTING, PLUGINS
 from ...._core.documents import dig
+from ...._core.findings import Problem, error, warning
 from ...._core.wording import key_name
 from ...._rancher.versions import weave_removed_in
-from ...._rke1.payloads import RKE_CONFIG
 from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import Problem, error, rule, warning
-from ...._spec.model import RKE1, RKE2, Spec
+from ...._rule_engine.rule import rule
+from ...._rule_engine.versions import version_to_run
+from ...._spec.distributions import RKE1, RKE_CONFIG
+from ...._spec.model import Spec
 from ...._spec.readers.values import quoted
 from ..overrides.rancher_fields import folded
-from ..rancher_versions import version_to_run
 
 _RKE1_NETWORK = (RKE_CONFIG, "network")
-_OVERRIDE = {RKE1: (*_RKE1_NETWORK, "plugin"), RKE2: ("spec", "rkeConfig", "machineGlobalConfig", "cni")}
-_ONLY_BY_OVERRIDE = {RKE1: ("none", "aci"), RKE2: ("none", "multus")}
 # The last is where RKE itself puts the password.
 _WEAVE_IS_READ_AT = (
     (*_RKE1_NETWORK, "weaveNetworkProvider"),
@@ -31,7 +29,7 @@ _IPV6_MINIMUM, _IPV6_VXLAN, _IPV6_WIREGUARD, _VSPHERE_MAXIMUM = 1280, 70, 80, 90
 
 
 def _overridden_plugins(spec: Spec) -> list[str]:
-    path = _OVERRIDE.get(spec.distribution)
+    path = spec.distribution.fields.get("network.cni")
     value = dig(spec.rancher_overrides, *path) if path else None
     items = value if isinstance(value, list) else [value]
     return [name for item in items if isinstance(item, str) for name in re.findall(r"[^,\s]+", item)]
@@ -41,12 +39,12 @@ def _overridden_plugins(spec: Spec) -> list[str]:
 def unsupported(facts: Facts) -> Iterator[Problem]:
     """The distribution has no such CNI. Rancher would accept the name and wait for ever."""
     cni, distribution = facts.spec.network.cni, facts.spec.distribution
-    fix = f"Use {' or '.join(PLUGINS[distribution])}."
-    if cni not in PLUGINS[distribution]:
+    fix = f"Use {' or '.join(distribution.cnis)}."
+    if cni not in distribution.cnis:
         yield error("network.cni", f"{distribution} has no {cni}.", fix)
     for name in _overridden_plugins(facts.spec):
-        if name not in (*PLUGINS[distribution], *_ONLY_BY_OVERRIDE[distribution]):
-            where = ".".join(("rancher_overrides", *_OVERRIDE[distribution]))
+        if name not in (*distribution.cnis, *distribution.cnis_by_override):
+            where = ".".join(("rancher_overrides", *distribution.fields["network.cni"]))
             yield error(where, f"{distribution} has no CNI {quoted(name)}.", fix)
 
 
@@ -54,8 +52,10 @@ def unsupported(facts: Facts) -> Iterator[Problem]:
 def no_encryption(facts: Facts) -> Iterator[Problem]:
     """Encryption is asked of a CNI that has none on this distribution."""
     network, distribution = facts.spec.network, facts.spec.distribution
-    if network.encryption and network.cni in PLUGINS[distribution] and network.cni not in ENCRYPTING[distribution]:
-        fix = f"Use {' or '.join(ENCRYPTING[distribution])}" + (", or canal on rke2." if distribution == RKE1 else ".")
+    if network.encryption and network.cni in distribution.cnis and network.cni not in distribution.encrypting_cnis:
+        fix = f"Use {' or '.join(distribution.encrypting_cnis)}" + (
+            ", or canal on rke2." if distribution is RKE1 else "."
+        )
         yield error("network.encryption", f"{network.cni} on {distribution} does not support encryption.", fix)
 
 
@@ -63,7 +63,7 @@ def no_encryption(facts: Facts) -> Iterator[Problem]:
 def weave_removed(facts: Facts) -> Iterator[Problem]:
     """RKE refuses Weave from Kubernetes 1.30. Without `kubernetes_version`, the server's default counts."""
     spec = facts.spec
-    if spec.distribution == RKE1 and "weave" in (_overridden_plugins(spec) or [spec.network.cni]):
+    if spec.distribution is RKE1 and "weave" in (_overridden_plugins(spec) or [spec.network.cni]):
         yield from weave_removed_in(version_to_run(facts))
 
 
@@ -125,7 +125,7 @@ def mtu(facts: Facts) -> Iterator[Problem]:
 @rule("cni/ignored-setting")
 def ignored_setting(facts: Facts) -> Iterator[Problem]:
     """The CNI cannot follow `network.interface` or `network.mtu` on this distribution."""
-    network, on_rke1 = facts.spec.network, facts.spec.distribution == RKE1
+    network, on_rke1 = facts.spec.network, facts.spec.distribution is RKE1
     if on_rke1 and network.interface and network.cni not in ("canal", "flannel"):
         message = f"RKE1 cannot tell {network.cni} which interface to use."
         yield warning("network.interface", message, "Use canal, or remove the key.")

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from ...._core.findings import INFO
+from ...._core.findings import INFO, Problem, error, warning
 from ...._core.text import shorten
+from ...._core.unknown import NotChecked, Unknown, known
 from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import PROXY, NotChecked, Problem, Unknown, error, known, rule, warning
+from ...._rule_engine.rule import PROXY, rule
 from ...._spec.readers.values import authority, host_and_port
 from ...._web import facts as seen
 from ...._web.facts import Passage

@@ -8,25 +8,20 @@ from collections.abc import Iterator
 from ipaddress import ip_address, ip_network
 
 from ...._core.documents import dig
+from ...._core.findings import Problem, error, warning
 from ...._core.text import shorten
 from ...._core.wording import listed
-from ...._rke1.payloads import RKE_CONFIG
 from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import Problem, error, rule, warning
+from ...._rule_engine.rule import rule
+from ...._spec.distributions import RKE1
 from ...._spec.members import size_of, static_addresses
-from ...._spec.model import RANCHEROS, RKE1, Network, Pool, Spec
+from ...._spec.model import RANCHEROS, Network, Pool, Spec
 from ...._spec.readers.values import host_and_port, is_address
 from .no_proxy_spelling import as_network
 
 _PODS, _SERVICES, _NODES = "network.pod_cidr", "network.service_cidr", "network.node_cidrs"
 _NODE_PREFIX = {4: 24, 6: 64}
 _DOCKER_BRIDGE, _RANCHEROS_BRIDGE = "172.17.0.0/16", "172.18.0.0/16"
-_CONFIG, _RKE1_SERVICES = ("spec", "rkeConfig", "machineGlobalConfig"), (RKE_CONFIG, "services")
-# On RKE2 and K3s, and on RKE1.
-_RANGE_OVERRIDES = {
-    _PODS: ((*_CONFIG, "cluster-cidr"), (*_RKE1_SERVICES, "kubeController", "clusterCidr")),
-    _SERVICES: ((*_CONFIG, "service-cidr"), (*_RKE1_SERVICES, "kubeApi", "serviceClusterIpRange")),
-}
 
 
 def _servers(facts: Facts) -> dict[str, str]:
@@ -102,7 +97,7 @@ def _bridges(spec: Spec) -> Iterator[tuple[str, str, str]]:
 def docker_bridge(facts: Facts) -> Iterator[Problem]:
     """On RKE1, Docker's bridge on each node takes a range that the cluster or one of its servers uses."""
     spec, network = facts.spec, facts.spec.network
-    for bridge, name, setting in dict.fromkeys(_bridges(spec)) if spec.distribution == RKE1 else ():
+    for bridge, name, setting in dict.fromkeys(_bridges(spec)) if spec.distribution.docker else ():
         move = f"Move the bridge to an unused range with {setting}"
         nodes = [cidr for cidr in _node_networks(spec) if _overlap(cidr, bridge)]
         # Docker usually steps aside for a network that the node is on, and existing hosts have their own settings.
@@ -126,7 +121,7 @@ def family(facts: Facts) -> Iterator[Problem]:
     if pods.version != services.version:
         message = f"{pods} and {services} are of different IP versions, which Kubernetes refuses."
         yield error(_SERVICES, message, "Use one version for both.")
-    elif pods.version == 6 and facts.spec.distribution == RKE1:
+    elif pods.version == 6 and facts.spec.distribution is RKE1:
         yield error(_PODS, "RKE1 has no IPv6-only clusters.", "Use IPv4 ranges, or rke2.")
 
 
@@ -155,8 +150,8 @@ def overridden(facts: Facts) -> Iterator[Problem]:
     """`rancher_overrides` moves the pod or service range, but the nodes' NO_PROXY is derived from `network`."""
     spec, network = facts.spec, facts.spec.network
     exempt = [as_network(entry) for entry in (network.pod_cidr, network.service_cidr, *spec.proxy.no_proxy)]
-    for key, paths in _RANGE_OVERRIDES.items() if spec.proxy.urls else ():
-        path = paths[spec.distribution == RKE1]
+    for key in (_PODS, _SERVICES) if spec.proxy.urls else ():
+        path = spec.distribution.fields[key]
         for cidr in filter(None, map(as_network, str(dig(spec.rancher_overrides, *path)).split(","))):
             if not any(other and cidr[0] in other and cidr[-1] in other for other in exempt):
                 message = f"The nodes' NO_PROXY lacks {cidr}, so traffic inside the cluster would go to the proxy."

@@ -6,14 +6,15 @@ import ipaddress
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from ...._core.findings import INFO, WARNING
+from ...._core.findings import INFO, WARNING, Problem, error, info, warning
 from ...._core.text import shorten
+from ...._core.unknown import Unknown, known
 from ...._core.wording import listed
 from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import VCENTER, Problem, Unknown, error, info, known, rule, warning
+from ...._rule_engine.rule import VCENTER, rule
 from ...._spec.bypass import bypasses
+from ...._spec.distributions import RKE1
 from ...._spec.members import static_addresses
-from ...._spec.model import RKE1
 from ...._spec.readers.values import authority, is_address, quoted
 from .no_proxy_spelling import as_network, by_fault, meant_by
 
@@ -83,7 +84,7 @@ def misses_nodes(facts: Facts) -> Iterator[Problem]:
     spec, server = facts.spec, _exceptions(facts)
     if not server:
         return
-    rke1 = spec.distribution == RKE1
+    rke1 = spec.distribution is RKE1
     fixed = [str(static.address.ip) for static in static_addresses(spec)]
     if not (spec.network.node_cidrs or fixed):
         reason, fix = "The Rancher server has a proxy, and the nodes' networks are unknown.", "Set network.node_cidrs."
@@ -110,7 +111,7 @@ def misses_services(facts: Facts) -> Iterator[Problem]:
     causes = [f"in-cluster host names such as {names[missing[0]]}, which no range covers"] if missing else []
     api = str(ipaddress.ip_network(network.service_cidr)[1])
     # RKE1's API is called at a node's address; that of the others at this one, through the agent's tunnel.
-    if not server.cover(api) and (facts.spec.distribution != RKE1 or missing):
+    if not server.cover(api) and (facts.spec.distribution is not RKE1 or missing):
         missing.append(network.service_cidr)
         causes.append(f"the Kubernetes API at {api}, in the service range")
     if missing:

@@ -17,10 +17,11 @@ from ...._core.wording import key_name
 from ...._eks import payloads as eks
 from ...._rancher.logins import Vcenter
 from ...._rke1 import payloads as rke1
-from ...._spec.model import EKS, RKE1, Endpoints, Pool, Spec
+from ...._spec.distributions import EKS_CONFIG, RKE1, RKE_CONFIG
+from ...._spec.model import Endpoints, Pool, Spec
 from ...._spec.readers.no_proxy_entries import portable_entries
 from ...._spec.readers.proxy_url import parse_proxy_url
-from ...._vsphere.driver import REVISION_KEY, changed_fields, driver_fields, with_driver_overrides
+from ...._vsphere.driver import REVISION_KEY, changed_fields, driver_fields, split_overrides, with_driver_overrides
 
 _GLOBAL, _CHARTS = "machineGlobalConfig", "chartValues"
 _RKE1_S3, _RKE1_VSPHERE = "services/etcd/backupConfig/s3BackupConfig", "cloudProvider/vsphereCloudProvider"
@@ -95,7 +96,7 @@ _PLACEMENT = {
     "contentLibrary": ("content_library",),
     "boot2dockerUrl": ("iso_url",),
 }
-_FRAME = ("spec", "rkeConfig", rke1.RKE_CONFIG, eks.EKS_CONFIG)
+_FRAME = ("spec", "rkeConfig", RKE_CONFIG, EKS_CONFIG)
 # We leave a feature out of the payload to keep it off.
 _SWITCHES = ("network.encryption", "etcd.s3.validate_certs", "eks.ebs_csi_driver")
 _TURNED_ON = ("true", "wireguard", "wireguard-native")
@@ -119,9 +120,9 @@ def overruled(spec: Spec, endpoints: Endpoints) -> list[Overruled]:
 
 def _payload(spec: Spec, endpoints: Endpoints) -> Document:
     vcenter, credential = Vcenter(endpoints.vcenter), spec.rancher.credential
-    if spec.distribution == EKS:
+    if spec.distribution.hosted:
         return eks.cluster(spec, "", credential, endpoints, [])
-    if spec.distribution == RKE1:
+    if spec.distribution is RKE1:
         return rke1.cluster(spec, "", endpoints, vcenter, keep_corefile=False)
     logins = dict.fromkeys(spec.registries.auth, "ours")
     references = provisioned_cluster.References("", endpoints, vcenter, credential, "ours", logins)
@@ -150,13 +151,13 @@ def _in_cluster(spec: Spec, endpoints: Endpoints) -> Iterator[tuple[str, Path]]:
 def _in_pool(spec: Spec, endpoints: Endpoints, pool: Pool) -> Iterator[tuple[str, Path]]:
     own: Document
     ours: Document
-    if spec.distribution == EKS:
+    if spec.distribution.hosted:
         own, ours = (
             pool.machine_overrides,
             eks.node_group(spec, replace(pool, machine_overrides={}), "", pool.count or 0),
         )
     else:
-        own, driver = rke1.split_overrides(pool.machine_overrides)
+        own, driver = split_overrides(pool.machine_overrides)
         ours = {"labels": pool.labels, **rke1.docker_engine(spec, endpoints)}
         yield from in_driver(pool, driver)
     for path, old, new in differences(ours, with_overrides(ours, own)):

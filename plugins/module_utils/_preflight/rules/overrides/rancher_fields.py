@@ -8,8 +8,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from ...._rke1.payloads import RKE_CONFIG
-from ...._spec.model import K3S, RKE2
+from ...._spec.distributions import K3S, RKE2, RKE_CONFIG
 
 Fields = dict[str, Any]
 ANY_NAME = "*"

@@ -11,21 +11,22 @@ from ...._cluster.payloads.cluster import ROLE_FIELDS
 from ...._cluster.pins import lacking_extras, lacking_routes, pin_of
 from ...._core.documents import Document, dig
 from ...._core.errors import InputError
+from ...._core.findings import Problem, error, warning
 from ...._core.text import closest, shorten
 from ...._core.wording import key_name, listed
 from ...._eks.overrides import override_problems
-from ...._rke1 import payloads as rke1
 from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import Problem, error, rule, warning
-from ...._spec.model import EKS, RKE1, Pool, Spec
-from ...._vsphere.driver import driver_fields, with_driver_overrides
+from ...._rule_engine.rule import rule
+from ...._spec.distributions import RKE1, RKE_CONFIG, Distribution
+from ...._spec.model import Pool, Spec
+from ...._vsphere.driver import driver_fields, split_overrides, with_driver_overrides
 from .overruled import overruled
 from .rancher_fields import ANY_NAME, CONFIG_KEYS, PROVISIONED_SPEC, RKE1_CLUSTER, Fields, folded
 
 _ROOT, _CONFIG = "rancher_overrides", ("spec", "rkeConfig")
 # Changing these behind the plan's back would skip its checks and its consent.
 _GUARDED = (("metadata", "name"), ("metadata", "namespace"), ("spec", "kubernetesVersion"))
-_GUARDED_RKE1 = (("name",), (rke1.RKE_CONFIG, "kubernetesVersion"))
+_GUARDED_RKE1 = (("name",), (RKE_CONFIG, "kubernetesVersion"))
 _GUARDED_IN_POOLS = ("quantity", "machineConfigRef", "dynamicSchemaSpec", *ROLE_FIELDS.values())
 _BEHIND_THE_PLAN = "It would change the cluster without the plan's checks.", "Use the cluster file's own key."
 _DELIVERY = ("cloudConfig", "cloudinit", "creationType")
@@ -43,12 +44,12 @@ def bad_override(facts: Facts) -> Iterator[Problem]:
     spec = facts.spec
     for index, pool in enumerate(spec.pools):
         overrides = pool.machine_overrides
-        driver = rke1.split_overrides(overrides)[1] if spec.distribution == RKE1 else overrides
+        driver = split_overrides(overrides)[1] if spec.distribution is RKE1 else overrides
         for key, problem in _driver_problems(pool, driver):
             message, fix = problem.rsplit(". ", 1)
             yield error(f"pools[{index}].machine_overrides.{key_name(key)}", f"{message}.", fix)
     yield from _frame(spec)
-    if spec.distribution != RKE1:
+    if spec.distribution is not RKE1:
         yield from _machine_pools(spec)
         yield from _not_text(spec.rancher_overrides)
 
@@ -67,13 +68,13 @@ def _driver_problems(pool: Pool, overrides: Document) -> Iterator[tuple[str, str
 
 
 def _frame(spec: Spec) -> Iterator[Problem]:
-    overrides, on_rke1 = spec.rancher_overrides, spec.distribution == RKE1
+    overrides, on_rke1 = spec.rancher_overrides, spec.distribution is RKE1
     path: tuple[str, ...]
     for path in _GUARDED_RKE1 if on_rke1 else _GUARDED:
         parent = dig(overrides, *path[:-1])
         if isinstance(parent, dict) and path[-1] in parent:
             yield error(_at(*path), *_BEHIND_THE_PLAN)
-    for path in [(rke1.RKE_CONFIG,)] if on_rke1 else [("metadata",), ("spec",), _CONFIG]:
+    for path in [(RKE_CONFIG,)] if on_rke1 else [("metadata",), ("spec",), _CONFIG]:
         parent = dig(overrides, *path[:-1])
         if isinstance(parent, dict) and not isinstance(parent.get(path[-1], {}), dict):
             yield error(_at(*path), "This must be a mapping.", "Indent its keys under it, or remove it.")
@@ -81,7 +82,7 @@ def _frame(spec: Spec) -> Iterator[Problem]:
         place = _place_of(key, PROVISIONED_SPEC, ("spec",))
         fix = f"Did you mean {place}?" if place else "Put it under spec."
         yield error(_at(key), f"Rancher's Cluster object has no top-level {key}.", fix)
-    path = (rke1.RKE_CONFIG, "addons") if on_rke1 else (*_CONFIG, "additionalManifest")
+    path = (RKE_CONFIG, "addons") if on_rke1 else (*_CONFIG, "additionalManifest")
     if not isinstance(dig(overrides, *path, default=""), str):
         yield error(_at(*path), "Rancher takes manifests only as text.", "Put a | after the colon.")
 
@@ -128,8 +129,8 @@ def field_dropped(facts: Facts) -> Iterator[Problem]:
     yield from itertools.islice(_dropped_fields(facts.spec.rancher_overrides, facts.spec.distribution), _MOST_REPORTED)
 
 
-def _dropped_fields(overrides: Document, distribution: str) -> Iterator[Problem]:
-    if distribution == RKE1:
+def _dropped_fields(overrides: Document, distribution: Distribution) -> Iterator[Problem]:
+    if distribution is RKE1:
         for where, key, fields in _strangers(overrides, RKE1_CLUSTER, _ROOT):
             # RKE1 gets no new fields. Its clusters have many at the top that only Rancher writes.
             yield _dropped(where, key, fields, _place_of(key, RKE1_CLUSTER, ()), certain=where != _ROOT)
@@ -185,7 +186,7 @@ def _dropped(where: str, key: str, fields: Fields, elsewhere: str, certain: bool
 def key_overruled(facts: Facts) -> Iterator[Problem]:
     """A key and an override set the same field to different values. An override may replace a default."""
     spec = facts.spec
-    if any(override_problems(spec) if spec.distribution == EKS else bad_override.check(facts)):
+    if any(override_problems(spec) if spec.distribution.hosted else bad_override.check(facts)):
         return
     for found in itertools.islice(overruled(spec, facts.endpoints), _MOST_REPORTED):
         message = f"This and {found.key} set the same field to different values, so {found.key} would have no effect."
@@ -215,7 +216,7 @@ def windows_pool(facts: Facts) -> Iterator[Problem]:
     for index, pool in enumerate(facts.spec.pools):
         entries = [entry for entry in (given if isinstance(given, list) else ()) if dig(entry, "name") == pool.name]
         systems = [
-            rke1.split_overrides(pool.machine_overrides)[1].get("os"),
+            split_overrides(pool.machine_overrides)[1].get("os"),
             *(dig(one, "machineOS") for one in entries),
         ]
         if pool.count is not None and not pin_of(pool) and "windows" in [str(name).strip().lower() for name in systems]:
@@ -228,8 +229,8 @@ def windows_pool(facts: Facts) -> Iterator[Problem]:
 def hosts_ignored(facts: Facts) -> Iterator[Problem]:
     """An override replaces the part of the cluster's DNS through which `hosts` reaches the pods."""
     spec, overrides = facts.spec, facts.spec.rancher_overrides
-    if spec.hosts and spec.distribution == RKE1:
-        if (dig(overrides, rke1.RKE_CONFIG, "dns", "provider") or "coredns") != "coredns":
+    if spec.hosts and spec.distribution is RKE1:
+        if (dig(overrides, RKE_CONFIG, "dns", "provider") or "coredns") != "coredns":
             yield warning("hosts", "hosts reaches the pods only through CoreDNS.", "Give those names to your own DNS.")
     elif spec.hosts and dig(overrides, *_CONFIG, "chartValues", "rke2-coredns", "servers"):
         yield warning("hosts", "Your CoreDNS servers replace those that carry hosts.", "Add a hosts plugin to them.")

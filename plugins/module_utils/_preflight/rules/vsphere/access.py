@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...._core.findings import Problem, error, warning
 from ...._core.text import shorten
+from ...._core.unknown import NotChecked, Unknown, known
 from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import VCENTER, NotChecked, Problem, Unknown, error, known, rule, warning
+from ...._rule_engine.rule import VCENTER, rule
 from ...._vsphere.placement.facts import (
     NO_ROLE,
     NO_SESSION,

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...._core.findings import Problem, error
 from ...._core.text import shorten
 from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import VCENTER, Problem, error, rule
+from ...._rule_engine.rule import VCENTER, rule
 from ...._vsphere.placement.facts import Lookup, PoolFacts
 from ...._vsphere.placement.orders import DATASTORE, DATASTORE_CLUSTER, FOLDER, LIBRARY_ITEM, NETWORK
 from .per_pool import for_each_pool, listed, require

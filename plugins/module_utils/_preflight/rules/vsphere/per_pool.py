@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import wraps
 
-from ...._core.findings import ERROR, INFO, WARNING
+from ...._core.findings import ERROR, INFO, WARNING, Problem
 from ...._core.text import shorten
+from ...._core.unknown import NotChecked, Unknown, known
 from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import Check, NotChecked, Problem, Unknown, known
+from ...._rule_engine.rule import Check
 from ...._vsphere.placement.facts import PoolFacts
 
 

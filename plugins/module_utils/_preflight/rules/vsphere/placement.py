@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from ...._core.findings import Problem, error, warning
 from ...._core.text import shorten
+from ...._core.unknown import known
 from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import VCENTER, Problem, error, known, rule, warning
-from ...._spec.model import RKE1
+from ...._rule_engine.rule import VCENTER, rule
+from ...._spec.distributions import RKE1
 from ...._vsphere.placement.facts import UNRESOLVED, Disk, PoolFacts, Storage, Template
 from ...._vsphere.placement.orders import DATASTORE, DATASTORE_CLUSTER, HOST, NETWORK, RESOURCE_POOL
 from .per_pool import for_each_pool, gigabytes, listed, pools_of, require
@@ -122,7 +124,7 @@ def _shortage(facts: Facts, storage: Storage, pools: list[PoolFacts]) -> Iterato
     fix = "Free some space, lower disk_gb, or put a pool on another datastore."
     evidence = shorten(", ".join(f"{pool.order.pool}: {count} new" for count, pool in new), 300)
     # An adopted RKE1 pool may name its VMs in its own way, and they would count as new.
-    counted = facts.spec.distribution != RKE1
+    counted = facts.spec.distribution is not RKE1
     if thick > free and counted and not any(datastore.type.lower() in _THINNING for datastore in usable):
         yield error(name.where, f"{lead}, and the thick disks of {vms} need {gigabytes(thick)}.", fix, evidence)
     else:

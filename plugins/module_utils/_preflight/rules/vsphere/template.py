@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...._core.findings import INFO
+from ...._core.findings import INFO, Problem, error, info, warning
 from ...._core.text import shorten
+from ...._core.unknown import NotChecked, Unknown, known
 from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import VCENTER, NotChecked, Problem, Unknown, error, info, known, rule, warning
+from ...._rule_engine.rule import VCENTER, rule
 from ...._vsphere.placement.facts import PoolFacts, Template
 from ...._vsphere.placement.orders import TEMPLATE
 from .per_pool import for_each_pool, gigabytes
