@@ -33,7 +33,7 @@ def test_the_kernel_and_the_programs_are_those_of_the_role(tmp_path, cluster):
     assert not module("node_system", root=str(tmp_path), parts=["kernel"], sysctls=wanted["sysctls"])["changed"]
     assert {"modprobe -a overlay br_netfilter", "sysctl -qep /etc/sysctl.d/zz-drover.conf"} <= set(node.calls)
     assert "systemctl disable --now nm-cloud-setup.service" in node.calls
-    assert system_files.programs(spec_of(cluster)) == wanted["programs"]
+    assert list(spec_of(cluster).distribution.programs) == wanted["programs"]
 
 
 @pytest.mark.parametrize(
