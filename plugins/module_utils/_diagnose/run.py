@@ -15,8 +15,8 @@ from .._core.errors import DroverError, InputError
 from .._core.findings import INFO
 from .._core.runner import Result, Task
 from .._spec.cluster_file import load_cluster
+from .cluster import diagnose_bundle, diagnose_cluster
 from .diagnosis import Diagnosis, diagnose
-from .live.cluster import diagnose_bundle, diagnose_cluster
 from .logs.records import decoded
 
 MAX_BYTES = 2**31

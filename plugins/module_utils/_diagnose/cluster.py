@@ -7,25 +7,25 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
 
-from ..._cloud_config.render.cloud_config import user_secrets
-from ..._core.errors import InputError
-from ..._core.findings import INFO
-from ..._core.runner import Result, Task
-from ..._rancher.connection import connect
-from ..._rancher.lookup import the_one
-from ..._rancher.server import Server
-from ..._spec.cluster_file import if_described, load_cluster
-from ..._spec.members import named_vms
-from ..._spec.model import Spec
-from ..bundle import Bundle, file_hints, read_bundle, write_bundle
-from ..diagnosis import Suspect
-from ..summary import markdown, verdict
-from .eks import with_stacks
-from .judge import judge
-from .redaction import scrubbed
-from .state import ClusterState
-from .survey import Survey
-from .vcenter import VcenterView, with_unregistered
+from .._cloud_config.render.cloud_config import user_secrets
+from .._core.errors import InputError
+from .._core.findings import INFO
+from .._core.runner import Result, Task
+from .._rancher.connection import connect
+from .._rancher.lookup import the_one
+from .._rancher.server import Server
+from .._spec.cluster_file import if_described, load_cluster
+from .._spec.members import named_vms
+from .._spec.model import Spec
+from .bundle import Bundle, file_hints, read_bundle, write_bundle
+from .diagnosis import Suspect
+from .live.eks import with_stacks
+from .live.judge import judge
+from .live.redaction import scrubbed
+from .live.state import ClusterState
+from .live.survey import Survey
+from .live.vcenter import VcenterView, with_unregistered
+from .summary import markdown, verdict
 
 
 def diagnose_cluster(task: Task) -> Result:
