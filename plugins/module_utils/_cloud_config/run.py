@@ -14,11 +14,11 @@ from .._node.files.write import Change, apply
 from .._spec.cluster_file import load_cluster
 from .._spec.model import Endpoints, Guest
 from .._spec.no_proxy import derive_no_proxy
+from .dump import dump
 from .own.normalise import quoted_mode
 from .own.secrets import own_secrets
 from .render.assemble import assemble
 from .render.cloud_config import guest_findings, render, user_secrets
-from .render.dump import dump
 
 VERBATIM = ("no_proxy", "dest")
 

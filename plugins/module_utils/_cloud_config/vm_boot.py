@@ -15,13 +15,13 @@ from .._guestinfo.boot_report import PROBE_KEY, REPORT_KEY, VERSION, has_probe
 from .._guestinfo.digest import Digests
 from .._guestinfo.plan import plan
 from .._spec.model import Endpoints, Nic, Pool, Spec, Vm
+from .dump import dump
 from .own.config import own_settings
 from .render.assemble import assemble
 from .render.cloud_config import first_boot_needs_login
-from .render.dump import dump
 from .render.merge import Ours
 from .render.proxy import has_login
-from .render.shell import contained, text_file
+from .shell import contained, text_file
 
 DEFAULT_NETWORK = "VM Network"
 _METRIC_STEP = 100

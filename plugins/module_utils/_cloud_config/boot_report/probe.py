@@ -9,7 +9,7 @@ from ..._spec.bypass import bypasses
 from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import derive_no_proxy
 from ..lint.rules.users import RANCHERS_USER
-from ..render.shell import contained, with_input
+from ..shell import contained, with_input
 from .script import LIFETIME, SCRIPT
 from .targets import registry_target
 

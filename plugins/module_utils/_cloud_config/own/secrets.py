@@ -10,7 +10,7 @@ from ..._core.errors import InputError
 from ..._core.masking import is_secret_key, secrets_in
 from ..._node.proxy.files import MARKERS
 from ..._spec.model import Guest
-from ..render.dump import dump, spellings
+from ..dump import dump, spellings
 from .config import own_settings
 from .normalise import normalised
 

@@ -6,12 +6,12 @@ from collections.abc import Iterable
 
 from ..._core.errors import InputError, refuse_on_error
 from ..._spec.model import Endpoints, Guest, Spec
+from ..dump import dump
 from ..own.config import own_settings
 from ..own.downloads import downloads
-from ..own.findings import guest_findings
 from ..own.secrets import own_secrets
 from .assemble import assemble
-from .dump import dump
+from .findings import guest_findings
 from .inputs import guest_inputs
 from .proxy import has_login
 

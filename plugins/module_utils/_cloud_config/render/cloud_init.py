@@ -8,11 +8,11 @@ from ..._core.documents import Document, dig
 from ..._node import hosts_file
 from ..._node.system_files import NO_TUNNEL_OFFLOAD, OFFLOAD_PATH, OFFLOAD_RULE, UNMANAGED, UNMANAGED_PATH
 from ..._spec.model import Endpoints, Spec
+from ..shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
 from .extras import extra
 from .merge import Ours
 from .preparation import prepare_node
 from .proxy import proxy_setup
-from .shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
 from .users import with_ssh_access
 
 # bootcmd runs at every boot. Editing once for an instance lets node_proxy and node_hosts have the last word.

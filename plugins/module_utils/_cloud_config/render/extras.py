@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from ..boot_report.probe import FIRST_LINE as _PROBE
-from .shell import contained
+from ..shell import contained
 
 _LABEL = "# drover.rancher extra"
 # An item of bootcmd or runcmd as `dump` writes it. This must fit the text of every release.

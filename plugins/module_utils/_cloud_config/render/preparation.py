@@ -8,8 +8,8 @@ from ..._core.documents import Document
 from ..._node import system_files
 from ..._node.proxy.files import DEBIAN, SUSE
 from ..._spec.model import Spec
+from ..shell import with_input
 from . import proxy_login
-from .shell import with_input
 
 # Of every CNI and role, because a running node never gets another cloud-config.
 _PORTS = {

@@ -9,8 +9,8 @@ from ..._node.files.markers import Undo
 from ..._node.proxy.files import MARKERS, PACKAGE_MANAGERS, ProxyFile, proxy_files, proxy_variables
 from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import proxy_environment
+from ..shell import contained, export, text_file, with_input
 from . import mirrors, proxy_login
-from .shell import contained, export, text_file, with_input
 
 _NAMES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 # Rancher sets only the upper-case names, and curl prefers these.

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from ..._node.proxy.files import MARKERS
 from ..._spec.model import Proxy
 from ..._spec.readers import values
-from .shell import text_file, with_input
+from ..shell import text_file, with_input
 
 _AGENT_ENVIRONMENT = "/etc/systemd/system/rancher-system-agent.env"
 _SCRIPT = "/etc/drover/proxy-login.sh"

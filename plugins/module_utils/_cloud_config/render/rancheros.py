@@ -9,8 +9,8 @@ from ..._node import hosts_file
 from ..._node.files.markers import Markers
 from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import proxy_environment
+from ..shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
 from .merge import Ours
-from .shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
 
 _CERTIFICATES = "/etc/drover/ca-certificates.crt"
 # Docker reads the first. The second is System Docker's, and each system container starts from a copy of it.

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
+from ..._cloud_config.dump import dump
 from ..._cloud_config.lint.run import lint
-from ..._cloud_config.render.dump import dump
 from ..._core.findings import ERROR, Problem, error, info, warning
 from ..._core.text import shorten
 from ..._rule_engine.facts import Facts

@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Mapping
 
-from ..._node.hosts_file import MARKERS as HOSTS
+from .._node.hosts_file import MARKERS as HOSTS
 
 # It rewrites in place, because /etc/hosts may be a bind mount and the file's mode and label must stay.
 PUT_BLOCK = r"""rewrite() {

@@ -11,16 +11,16 @@ from ..._core.errors import InputError
 from ..._core.findings import ERROR, WARNING, Finding, errors_among, worst_first
 from ..._core.text import shorten, unix_lines
 from ..._spec.model import CLOUD_INIT, Endpoints, Guest, Spec
+from ..dump import HEADER, dump
 from ..lint.rules.users import RANCHERS_USER
 from ..lint.run import lint
 from ..lint.tree import key_label
-from ..render.assemble import assemble
-from ..render.cloud_init import sets_apt_proxy
-from ..render.dump import HEADER, dump
-from ..render.merge import Ours
-from ..render.users import with_ssh_access
-from .config import own_settings
-from .normalise import fragile_places, normalised
+from ..own.config import own_settings
+from ..own.normalise import fragile_places, normalised
+from .assemble import assemble
+from .cloud_init import sets_apt_proxy
+from .merge import Ours
+from .users import with_ssh_access
 
 _OTHER_FORMAT = re.compile(
     r"\s*(#(!|# *template:|include|cloud-boothook|part-handler|cloud-config-|compose\n)|content-type:|mime-version:)",
