@@ -14,7 +14,8 @@ from ansible.errors import AnsibleError
 from jinja2 import Undefined, pass_context
 from jinja2.runtime import Context
 
-from ..module_utils._cloud_config.render.cloud_config import render, user_secrets
+from ..module_utils._cloud_config.own.secrets import user_secrets
+from ..module_utils._cloud_config.render.cloud_config import render
 from ..module_utils._core.errors import DroverError, InputError
 from ..module_utils._core.masking import Masker
 from ..module_utils._node.needs import needs

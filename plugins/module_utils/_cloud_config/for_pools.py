@@ -8,8 +8,9 @@ from functools import cached_property
 from .._core.documents import Document
 from .._rancher.marks import digest
 from .._spec.model import Endpoints, Spec
-from .render.cloud_config import first_boot_needs_login, guest_inputs, render
+from .render.cloud_config import first_boot_needs_login, render
 from .render.extras import same_but_for_extras
+from .render.inputs import guest_inputs
 
 
 @dataclass

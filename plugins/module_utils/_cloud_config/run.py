@@ -16,9 +16,10 @@ from .._spec.model import Endpoints, Guest
 from .._spec.no_proxy import derive_no_proxy
 from .dump import dump
 from .own.normalise import quoted_mode
-from .own.secrets import own_secrets
+from .own.secrets import own_secrets, user_secrets
 from .render.assemble import assemble
-from .render.cloud_config import guest_findings, render, user_secrets
+from .render.cloud_config import render
+from .render.findings import guest_findings
 
 VERBATIM = ("no_proxy", "dest")
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime, timezone
 
-from .._cloud_config.render.cloud_config import user_secrets
+from .._cloud_config.own.secrets import user_secrets
 from .._core.errors import InputError
 from .._core.findings import INFO
 from .._core.runner import Result, Task

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._cloud_config.render.cloud_config import guest_findings, user_secrets
+from .._cloud_config.own.secrets import user_secrets
+from .._cloud_config.render.findings import guest_findings
 from .._cluster.builder import ProvisionedBuilder
 from .._core.errors import DroverError, InputError, Refused, refuse_on_error
 from .._core.runner import Result, Task

@@ -10,7 +10,8 @@ from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from .._cloud_config.render.cloud_config import guest_findings, user_secrets
+from .._cloud_config.own.secrets import user_secrets
+from .._cloud_config.render.findings import guest_findings
 from .._core.errors import InputError, Refused
 from .._core.findings import ERROR, Finding
 from .._core.runner import Task, without_document_no_log

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from plugins.module_utils._cloud_config.render.cloud_config import guest_findings
+from plugins.module_utils._cloud_config.render.findings import guest_findings
 from plugins.module_utils._cloud_config.vm_boot import shared_settings
 from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._core.masking import Masker

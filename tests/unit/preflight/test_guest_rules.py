@@ -6,7 +6,8 @@ import requests
 import yaml
 from cryptography import x509
 
-from plugins.module_utils._cloud_config.render.cloud_config import guest_findings, render
+from plugins.module_utils._cloud_config.render.cloud_config import render
+from plugins.module_utils._cloud_config.render.findings import guest_findings
 from plugins.module_utils._web.certificates import read_pem
 from tests.unit.preflight.authorities import MALFORMED, NOW, authority
 from tests.unit.spec.files import ENDPOINTS, KEY, S3, file_findings, spec_with

@@ -9,7 +9,7 @@ from typing import Any
 from ..._core.errors import InputError
 from ..._core.masking import is_secret_key, secrets_in
 from ..._node.proxy.files import MARKERS
-from ..._spec.model import Guest
+from ..._spec.model import Guest, Spec
 from ..dump import dump, spellings
 from .config import own_settings
 from .normalise import normalised
@@ -24,6 +24,14 @@ _ASSIGNED = re.compile(
 _LOGIN = re.compile(r"""(?:\s-[uU]|--(?:proxy-)?user)[ =]["']?[^\s:"']+:([^\s"']+)""")
 _PIPED_TO_CHPASSWD = re.compile(r"""[\w.-]:([^\n:]{1,256}?)["']?[ \t]*\|[ \t]*(?:sudo )?chpasswd""")
 _NOT_SECRET = ("true", "false", "yes", "no", "null", "none", "all", "r", "random")
+
+
+def user_secrets(spec: Spec) -> list[str]:
+    """The secrets in the user's own cloud-configs, even if they are malformed."""
+    pins = {str(pool.machine_overrides.get("cloudConfig") or "") for pool in spec.pools} - {""}
+    return [
+        secret for guest in (spec.guest, *(Guest(cloud_config=pin) for pin in pins)) for secret in own_secrets(guest)
+    ]
 
 
 def own_secrets(guest: Guest) -> list[str]:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ..._cloud_config.own.config import own_settings
-from ..._cloud_config.render.cloud_config import guest_findings
+from ..._cloud_config.render.findings import guest_findings
 from ..._cluster.payloads import reverse
 from ..._core.documents import Document, dig, filled
 from ..._core.errors import InputError, Refused

@@ -8,7 +8,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from ..._cloud_config.render.cloud_config import guest_findings, user_secrets
+from ..._cloud_config.own.secrets import user_secrets
+from ..._cloud_config.render.findings import guest_findings
 from ..._cloud_config.vm_boot import first_boot_inputs, guestinfo, shared_settings
 from ..._core.errors import DroverError, InputError, Refused, refuse_on_error
 from ..._core.findings import ERROR, Finding, errors_among, worst_first

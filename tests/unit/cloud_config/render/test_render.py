@@ -8,12 +8,9 @@ import pytest
 import yaml
 
 from plugins.module_utils._cloud_config.lint.run import lint
-from plugins.module_utils._cloud_config.render.cloud_config import (
-    first_boot_needs_login,
-    guest_findings,
-    render,
-    user_secrets,
-)
+from plugins.module_utils._cloud_config.own.secrets import user_secrets
+from plugins.module_utils._cloud_config.render.cloud_config import first_boot_needs_login, render
+from plugins.module_utils._cloud_config.render.findings import guest_findings
 from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._core.masking import Masker
 from tests.support import needs
