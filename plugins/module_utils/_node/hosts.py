@@ -17,7 +17,7 @@ from .files.tree import Tree
 from .guard import refuse_unless_named
 from .hosts_file import MARKERS
 from .pending_restarts import Owed
-from .proxy.files import DEBIAN, RHEL, SUSE
+from .system import DEBIAN, RHEL, SUSE
 
 MAX_ENTRIES = 10_000
 Entries = dict[str, list[str]]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from .files.tree import Tree
-from .proxy.files import DEBIAN, RHEL, SUSE
 
+DEBIAN, RHEL, SUSE = "debian", "rhel", "suse"
 _FAMILY_OF_ID = {
     **dict.fromkeys(("debian", "ubuntu"), DEBIAN),
     **dict.fromkeys(("rhel", "fedora", "centos", "rocky", "almalinux", "ol", "amzn"), RHEL),

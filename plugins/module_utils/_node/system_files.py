@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from .._spec.model import Spec
 from .files.markers import Markers
-from .proxy.files import DEBIAN, RHEL, SUSE
+from .system import DEBIAN, RHEL, SUSE
 
 # The folder for local CAs, and the program that builds the system's bundle from it.
 TRUST_STORES = {

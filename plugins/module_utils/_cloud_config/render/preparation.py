@@ -6,7 +6,7 @@ import json
 
 from ..._core.documents import Document
 from ..._node import system_files
-from ..._node.proxy.files import DEBIAN, SUSE
+from ..._node.system import DEBIAN, SUSE
 from ..._spec.model import Spec
 from ..shell import with_input
 from . import proxy_login

@@ -11,7 +11,8 @@ from ..._core.errors import DroverError, InputError, naming
 from ..._core.runner import Result, Task
 from ..._spec.readers import values
 from .. import system
-from ..proxy.files import DEBIAN, PROFILE, RHEL, SUSE
+from ..proxy.files import PROFILE
+from ..system import DEBIAN, RHEL, SUSE
 from . import restarts, units
 from .host import Host, RunCommand, opened, read_each
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from ..._core.runner import Result, Task
 from ..._spec.readers import values
 from .. import system
-from ..proxy.files import DEBIAN, SUSE
+from ..system import DEBIAN, SUSE
 from ..system_files import APPARMOR_PACKAGES, APPARMOR_SWITCH
 from . import kernel, network
 from .clock import ensure_clock

@@ -9,7 +9,7 @@ from ..._core.errors import DroverError
 from .. import system
 from ..files.tree import explained
 from ..guard import refuse_unless_named
-from ..proxy.files import DEBIAN, RHEL, SUSE
+from ..system import DEBIAN, RHEL, SUSE
 from ..system_files import TRUST_STORES
 from .host import Host
 from .restarts import CLUSTER_SERVICES

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from ..files.markers import Markers, Undo
+from ..system import DEBIAN, RHEL, SUSE
 
 MARKERS = Markers("proxy")
 
-DEBIAN, RHEL, SUSE = "debian", "rhel", "suse"
 PACKAGE_MANAGERS = {DEBIAN: "apt", RHEL: "dnf", SUSE: "sysconfig"}
 SERVICES = {
     "docker": ("docker",),
