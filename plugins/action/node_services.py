@@ -17,7 +17,7 @@ from typing import Any
 from ansible import constants as C
 from ansible.plugins.action import ActionBase
 
-from ..plugin_utils._tether import tethered
+from ..plugin_utils._playbook_exit import ending_with_playbook
 
 
 class ActionModule(ActionBase):
@@ -30,7 +30,7 @@ class ActionModule(ActionBase):
         host = str(variables.get("inventory_hostname"))
         cluster = hashlib.sha256(str(self._task.args.get("cluster", "")).encode()).hexdigest()[:16]
         path = Path(C.DEFAULT_LOCAL_TMP, f"drover-restarts-{cluster}")
-        with tethered(self, with_modules=False), path.open("a") as turn:
+        with ending_with_playbook(self, with_modules=False), path.open("a") as turn:
             fcntl.flock(turn, fcntl.LOCK_EX)
             others = [name for name in json.loads(path.read_text() or "[]") if name != host]
             if others and mode == "owed":

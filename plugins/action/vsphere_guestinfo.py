@@ -9,14 +9,14 @@ from ansible.plugins.action import normal
 
 from ..plugin_utils._failures import hide_source
 from ..plugin_utils._in_process import module_would_run_like_this_process, run_without_module
-from ..plugin_utils._tether import tethered
+from ..plugin_utils._playbook_exit import ending_with_playbook
 
 
 class ActionModule(normal.ActionModule):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         hide_source(self)
         result = None
-        with tethered(self):
+        with ending_with_playbook(self):
             if module_would_run_like_this_process(self, task_vars or {}):
                 # Imported late: a task that is skipped has no use for pyvmomi.
                 from ..module_utils._guestinfo.run import ENSURE_OPTIONS, VERBATIM, ensure

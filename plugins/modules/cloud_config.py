@@ -98,23 +98,20 @@ dest:
 """
 
 from ..module_utils._cloud_config.run import VERBATIM, render_cloud_config
-from ..module_utils._core.runner import DiscreetModule, from_env, run
+from ..module_utils._core.runner import from_env, run
 
 
 def main() -> None:
-    module = DiscreetModule(
-        argument_spec={
-            "cluster": {"type": "dict", "required": True, "no_log": True},
-            "site": {"type": "dict", "no_log": True},
-            "dest": {"type": "path"},
-            "mode": {"type": "raw", "default": "0600"},
-            "rancher_url": {"type": "str", "fallback": (from_env, ["RANCHER_URL"])},
-            "vcenter": {"type": "str", "fallback": (from_env, ["VMWARE_HOST"])},
-            "proxy_login": {"type": "bool", "default": True},
-        },
-        supports_check_mode=True,
-    )
-    run(module, render_cloud_config, VERBATIM)
+    options = {
+        "cluster": {"type": "dict", "required": True, "no_log": True},
+        "site": {"type": "dict", "no_log": True},
+        "dest": {"type": "path"},
+        "mode": {"type": "raw", "default": "0600"},
+        "rancher_url": {"type": "str", "fallback": (from_env, ["RANCHER_URL"])},
+        "vcenter": {"type": "str", "fallback": (from_env, ["VMWARE_HOST"])},
+        "proxy_login": {"type": "bool", "default": True},
+    }
+    run(render_cloud_config, options, VERBATIM)
 
 
 if __name__ == "__main__":

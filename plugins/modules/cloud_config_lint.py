@@ -104,25 +104,22 @@ findings:
 """
 
 from ..module_utils._cloud_config.lint_source import lint_cloud_config
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 
 
 def main() -> None:
-    module = DiscreetModule(
-        argument_spec={
-            "content": {"type": "str", "no_log": True},
-            "path": {"type": "path"},
-            "url": {"type": "str", "no_log": True},
-            "flavor": {"type": "str", "default": "cloud-init"},
-            "merged_by_rancher": {"type": "bool", "default": False},
-            "ca_path": {"type": "path"},
-            "validate_certs": {"type": "bool", "default": True},
-            "use_proxy": {"type": "bool", "default": False},
-            "timeout": {"type": "int", "default": 30},
-        },
-        supports_check_mode=True,
-    )
-    run(module, lint_cloud_config)
+    options = {
+        "content": {"type": "str", "no_log": True},
+        "path": {"type": "path"},
+        "url": {"type": "str", "no_log": True},
+        "flavor": {"type": "str", "default": "cloud-init"},
+        "merged_by_rancher": {"type": "bool", "default": False},
+        "ca_path": {"type": "path"},
+        "validate_certs": {"type": "bool", "default": True},
+        "use_proxy": {"type": "bool", "default": False},
+        "timeout": {"type": "int", "default": 30},
+    }
+    run(lint_cloud_config, options)
 
 
 if __name__ == "__main__":

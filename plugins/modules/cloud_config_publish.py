@@ -145,14 +145,16 @@ dir:
 
 from ..module_utils._cloud_config.server.options import ARGUMENT_SPEC
 from ..module_utils._cloud_config.server.publish import publish
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._node.machine import Machine
 
 
 def main() -> None:
-    module = DiscreetModule(argument_spec=ARGUMENT_SPEC, supports_check_mode=True)
-    machine = Machine(module.run_command)
-    run(module, lambda task: publish(task, machine), verbatim=("urls", "controller_addresses", "dir"))
+    run(
+        lambda task: publish(task, Machine(task.run_command)),
+        ARGUMENT_SPEC,
+        verbatim=("urls", "controller_addresses", "dir"),
+    )
 
 
 if __name__ == "__main__":

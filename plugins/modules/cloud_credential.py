@@ -71,7 +71,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._operations.cloud_credential import sync_credential
 from ..module_utils._rancher.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS
 from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
@@ -88,8 +88,7 @@ def main() -> None:
         "moved_from": {"type": "list", "elements": "str", "default": []},
         "aws_region": {"type": "str"},
     }
-    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
-    run(module, lambda task: manage(task, sync_credential), verbatim=("id", "ids"))
+    run(lambda task: manage(task, sync_credential), options, verbatim=("id", "ids"))
 
 
 if __name__ == "__main__":

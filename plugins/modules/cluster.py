@@ -180,7 +180,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, from_env, run
+from ..module_utils._core.runner import Result, Task, from_env, run
 from ..module_utils._operations.create import PLAN_OPTIONS, create
 from ..module_utils._operations.destroy import destroy
 from ..module_utils._rancher.connection import (
@@ -190,6 +190,10 @@ from ..module_utils._rancher.connection import (
     VCENTER_TRUST_OPTIONS,
     WAIT_OPTIONS,
 )
+
+
+def _create_or_destroy(task: Task) -> Result:
+    return create(task) if task.params["state"] == "present" else destroy(task)
 
 
 def main() -> None:
@@ -215,10 +219,8 @@ def main() -> None:
         "vms": {"type": "dict"},
         "own_nodes": {"type": "dict"},
     }
-    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
-    action = create if module.params["state"] == "present" else destroy
     names = ("name", "id", "kubernetes_version", "server_url", "vcenter", "plan_digest", "stale_pools")
-    run(module, action, verbatim=(*names, "hosting", "own_nodes", "departed"))
+    run(_create_or_destroy, options, verbatim=(*names, "hosting", "own_nodes", "departed"))
 
 
 if __name__ == "__main__":

@@ -88,7 +88,7 @@ rke1_objects:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._operations.cluster_info import cluster_info
 from ..module_utils._rancher.connection import RANCHER_OPTIONS
 
@@ -101,8 +101,7 @@ def main() -> None:
         "rke2_name": {"type": "str"},
         "reveal": {"type": "bool", "default": False},
     }
-    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
-    run(module, cluster_info, verbatim=("cluster_file", "cluster_file_text"))
+    run(cluster_info, options, verbatim=("cluster_file", "cluster_file_text"))
 
 
 if __name__ == "__main__":

@@ -143,29 +143,26 @@ bundle_summary:
   type: str
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._diagnose.run import diagnose_any
 from ..module_utils._rancher.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
 
 
 def main() -> None:
-    module = DiscreetModule(
-        argument_spec={
-            **RANCHER_OPTIONS,
-            **VCENTER_OPTIONS,
-            **VCENTER_TRUST_OPTIONS,
-            **AWS_OPTIONS,
-            "name": {"type": "str"},
-            "dest": {"type": "path"},
-            "bundle": {"type": "path"},
-            "log": {"type": "raw", "no_log": True},
-            "path": {"type": "path"},
-            "cluster": {"type": "raw", "no_log": True},
-            "site": {"type": "raw", "no_log": True},
-        },
-        supports_check_mode=True,
-    )
-    run(module, diagnose_any, verbatim=("bundle", "bundle_summary"))
+    options = {
+        **RANCHER_OPTIONS,
+        **VCENTER_OPTIONS,
+        **VCENTER_TRUST_OPTIONS,
+        **AWS_OPTIONS,
+        "name": {"type": "str"},
+        "dest": {"type": "path"},
+        "bundle": {"type": "path"},
+        "log": {"type": "raw", "no_log": True},
+        "path": {"type": "path"},
+        "cluster": {"type": "raw", "no_log": True},
+        "site": {"type": "raw", "no_log": True},
+    }
+    run(diagnose_any, options, verbatim=("bundle", "bundle_summary"))
 
 
 if __name__ == "__main__":

@@ -113,7 +113,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._operations.create import PLAN_OPTIONS
 from ..module_utils._operations.eks_cluster import manage_eks_cluster
 from ..module_utils._rancher.connection import AWS_OPTIONS, RANCHER_OPTIONS, WAIT_OPTIONS
@@ -121,9 +121,8 @@ from ..module_utils._rancher.connection import AWS_OPTIONS, RANCHER_OPTIONS, WAI
 
 def main() -> None:
     options = {**RANCHER_OPTIONS, **AWS_OPTIONS, **WAIT_OPTIONS, **PLAN_OPTIONS}
-    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
     names = ("name", "id", "kubernetes_version", "server_url", "plan_digest", "stale_pools")
-    run(module, manage_eks_cluster, verbatim=names)
+    run(manage_eks_cluster, options, verbatim=names)
 
 
 if __name__ == "__main__":

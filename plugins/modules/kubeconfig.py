@@ -59,7 +59,7 @@ revoked:
   elements: str
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._operations.kubeconfig import ensure_kubeconfig
 from ..module_utils._rancher.connection import RANCHER_OPTIONS, WAIT_OPTIONS
 
@@ -73,8 +73,7 @@ def main() -> None:
         "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
         "force": {"type": "bool", "default": False},
     }
-    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
-    run(module, ensure_kubeconfig, verbatim=("path",))
+    run(ensure_kubeconfig, options, verbatim=("path",))
 
 
 if __name__ == "__main__":

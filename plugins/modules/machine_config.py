@@ -51,7 +51,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._operations.machine_objects import MACHINE_OPTIONS, sync_machine_configs
 from ..module_utils._rancher.connection import RANCHER_OPTIONS
 from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
@@ -63,8 +63,7 @@ def main() -> None:
         **OBJECT_OPTIONS,
         **MACHINE_OPTIONS,
     }
-    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
-    run(module, lambda task: manage(task, sync_machine_configs), verbatim=("id", "ids"))
+    run(lambda task: manage(task, sync_machine_configs), options, verbatim=("id", "ids"))
 
 
 if __name__ == "__main__":

@@ -90,7 +90,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._node.agent_install import install_agent
 
 
@@ -110,7 +110,7 @@ def main() -> None:
         "registry_password": {"type": "str", "no_log": True},
         "timeout": {"type": "float", "default": 600},
     }
-    run(DiscreetModule(argument_spec=options, supports_check_mode=True), install_agent)
+    run(install_agent, options)
 
 
 if __name__ == "__main__":

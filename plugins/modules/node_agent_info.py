@@ -88,7 +88,7 @@ now:
   type: float
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._node.agent_state import agent_state
 
 
@@ -98,7 +98,7 @@ def main() -> None:
         "errors": {"type": "bool", "default": False},
         "since": {"type": "float"},
     }
-    run(DiscreetModule(argument_spec=options, supports_check_mode=True), agent_state)
+    run(agent_state, options)
 
 
 if __name__ == "__main__":

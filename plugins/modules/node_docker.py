@@ -75,23 +75,20 @@ version:
   type: str
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._node.prepare.docker import ensure_docker
 
 
 def main() -> None:
-    module = DiscreetModule(
-        argument_spec={
-            "kubernetes_version": {"type": "raw"},
-            "version": {"type": "raw"},
-            "install_url": {"type": "str", "no_log": True},
-            "users": {"type": "list", "elements": "str", "default": []},
-            "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-            "root": {"type": "path", "default": "/"},
-        },
-        supports_check_mode=True,
-    )
-    run(module, lambda task: ensure_docker(task, module.run_command))
+    options = {
+        "kubernetes_version": {"type": "raw"},
+        "version": {"type": "raw"},
+        "install_url": {"type": "str", "no_log": True},
+        "users": {"type": "list", "elements": "str", "default": []},
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "root": {"type": "path", "default": "/"},
+    }
+    run(ensure_docker, options)
 
 
 if __name__ == "__main__":

@@ -151,7 +151,7 @@ openings:
   sample: [udp 8472 from 172.16.2.12]
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._node.firewall.apply import ensure_firewall
 from ..module_utils._spec.ports import PROTOCOL_NUMBERS
 from ..module_utils._spec.readers.pool_values import ROLES
@@ -166,21 +166,18 @@ def main() -> None:
         "from_roles": roles,
     }
     peer = {"addresses": {"type": "list", "elements": "str", "required": True}, "name": {"type": "str"}, "roles": roles}
-    module = DiscreetModule(
-        argument_spec={
-            "rules": {"type": "list", "elements": "dict", "options": rule, "default": []},
-            "peers": {"type": "list", "elements": "dict", "options": peer, "default": []},
-            "peers_absent": {"type": "list", "elements": "str", "default": []},
-            "cluster_cidrs": {"type": "list", "elements": "str", "default": []},
-            "public_sources": {"type": "list", "elements": "str", "default": []},
-            "firewall": {"type": "str", "choices": ["auto", "firewalld", "ufw"], "default": "auto"},
-            "ssh_ports": {"type": "list", "elements": "int", "default": []},
-            "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-            "root": {"type": "path", "default": "/"},
-        },
-        supports_check_mode=True,
-    )
-    run(module, lambda task: ensure_firewall(task, module.run_command))
+    options = {
+        "rules": {"type": "list", "elements": "dict", "options": rule, "default": []},
+        "peers": {"type": "list", "elements": "dict", "options": peer, "default": []},
+        "peers_absent": {"type": "list", "elements": "str", "default": []},
+        "cluster_cidrs": {"type": "list", "elements": "str", "default": []},
+        "public_sources": {"type": "list", "elements": "str", "default": []},
+        "firewall": {"type": "str", "choices": ["auto", "firewalld", "ufw"], "default": "auto"},
+        "ssh_ports": {"type": "list", "elements": "int", "default": []},
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "root": {"type": "path", "default": "/"},
+    }
+    run(ensure_firewall, options)
 
 
 if __name__ == "__main__":

@@ -88,25 +88,21 @@ daemon_reload:
   type: bool
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._node.guard import GUARD_OPTION
 from ..module_utils._node.hosts import ensure_hosts
 
 
 def main() -> None:
-    module = DiscreetModule(
-        argument_spec={
-            "entries": {"type": "dict"},
-            "exclusive": {"type": "bool", "default": True},
-            "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-            "path": {"type": "path", "default": "/etc/hosts"},
-            "root": {"type": "path", "default": "/"},
-            **GUARD_OPTION,
-        },
-        required_if=[("state", "present", ["entries"])],
-        supports_check_mode=True,
-    )
-    run(module, ensure_hosts)
+    options = {
+        "entries": {"type": "dict"},
+        "exclusive": {"type": "bool", "default": True},
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "path": {"type": "path", "default": "/etc/hosts"},
+        "root": {"type": "path", "default": "/"},
+        **GUARD_OPTION,
+    }
+    run(ensure_hosts, options, required_if=[("state", "present", ["entries"])])
 
 
 if __name__ == "__main__":

@@ -135,7 +135,7 @@ arrivals:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._node.path.run import node_path
 
 PORT = {
@@ -151,19 +151,16 @@ PROBE = {
 
 
 def main() -> None:
-    module = DiscreetModule(
-        argument_spec={
-            "step": {"type": "str", "required": True, "choices": ["listen", "send", "stop"]},
-            "address": {"type": "str", "required": True},
-            "key": {"type": "str", "required": True, "no_log": False},
-            "ports": {"type": "list", "elements": "dict", "options": PORT, "default": []},
-            "lifetime": {"type": "int", "default": 120},
-            "probes": {"type": "list", "elements": "dict", "options": PROBE, "default": []},
-            "timeout": {"type": "float", "default": 5},
-        },
-        supports_check_mode=True,
-    )
-    run(module, node_path)
+    options = {
+        "step": {"type": "str", "required": True, "choices": ["listen", "send", "stop"]},
+        "address": {"type": "str", "required": True},
+        "key": {"type": "str", "required": True, "no_log": False},
+        "ports": {"type": "list", "elements": "dict", "options": PORT, "default": []},
+        "lifetime": {"type": "int", "default": 120},
+        "probes": {"type": "list", "elements": "dict", "options": PROBE, "default": []},
+        "timeout": {"type": "float", "default": 5},
+    }
+    run(node_path, options)
 
 
 if __name__ == "__main__":

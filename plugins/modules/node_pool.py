@@ -90,7 +90,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._rancher.connection import RANCHER_OPTIONS
 from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
 from ..module_utils._rke1.node_pools import sync_node_pools
@@ -112,8 +112,7 @@ def main() -> None:
         "each": {"type": "list", "elements": "dict"},
         "allow_delete": {"type": "bool", "default": False},
     }
-    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
-    run(module, lambda task: manage(task, sync_node_pools), verbatim=("id", "ids"))
+    run(lambda task: manage(task, sync_node_pools), options, verbatim=("id", "ids"))
 
 
 if __name__ == "__main__":

@@ -140,28 +140,25 @@ overridden_by:
   sample: [/etc/systemd/system/rancher-system-agent.env]
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._node.guard import GUARD_OPTION
 from ..module_utils._node.proxy.apply import VERBATIM, ensure_proxy
 from ..module_utils._node.proxy.files import CONSUMERS
 
 
 def main() -> None:
-    module = DiscreetModule(
-        argument_spec={
-            "http": {"type": "str", "no_log": True},
-            "https": {"type": "str", "no_log": True},
-            "username": {"type": "str"},
-            "password": {"type": "raw", "no_log": True},
-            "no_proxy": {"type": "raw"},
-            "consumers": {"type": "list", "elements": "str", "choices": list(CONSUMERS)},
-            "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-            "root": {"type": "path", "default": "/"},
-            **GUARD_OPTION,
-        },
-        supports_check_mode=True,
-    )
-    run(module, ensure_proxy, verbatim=VERBATIM)
+    options = {
+        "http": {"type": "str", "no_log": True},
+        "https": {"type": "str", "no_log": True},
+        "username": {"type": "str"},
+        "password": {"type": "raw", "no_log": True},
+        "no_proxy": {"type": "raw"},
+        "consumers": {"type": "list", "elements": "str", "choices": list(CONSUMERS)},
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "root": {"type": "path", "default": "/"},
+        **GUARD_OPTION,
+    }
+    run(ensure_proxy, options, verbatim=VERBATIM)
 
 
 if __name__ == "__main__":

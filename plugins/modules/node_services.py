@@ -73,22 +73,19 @@ down:
   elements: str
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._node.prepare.restarts import ensure_restarts
 
 
 def main() -> None:
-    module = DiscreetModule(
-        argument_spec={
-            "restart": {"type": "str", "choices": ["owed", "down", "none"], "default": "owed"},
-            "cluster": {"type": "str", "default": ""},
-            "timeout": {"type": "int", "default": 600},
-            "settle": {"type": "int", "default": 10},
-            "predicted": {"type": "list", "elements": "str", "default": []},
-        },
-        supports_check_mode=True,
-    )
-    run(module, lambda task: ensure_restarts(task, module.run_command))
+    options = {
+        "restart": {"type": "str", "choices": ["owed", "down", "none"], "default": "owed"},
+        "cluster": {"type": "str", "default": ""},
+        "timeout": {"type": "int", "default": 600},
+        "settle": {"type": "int", "default": 10},
+        "predicted": {"type": "list", "elements": "str", "default": []},
+    }
+    run(ensure_restarts, options)
 
 
 if __name__ == "__main__":

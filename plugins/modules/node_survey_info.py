@@ -92,7 +92,7 @@ survey:
   sample: {hostname: node-1, cgroup: 2, traces: [], firewall: ufw}
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._node.survey.run import survey_node
 
 SERVER = {
@@ -106,19 +106,16 @@ SERVER = {
 
 
 def main() -> None:
-    module = DiscreetModule(
-        argument_spec={
-            "servers": {"type": "list", "elements": "dict", "options": SERVER, "default": []},
-            "hosts": {"type": "dict", "default": {}},
-            "ca_certs": {"type": "list", "elements": "str", "default": []},
-            "cacerts": {"type": "str", "default": ""},
-            "wildcards": {"type": "bool", "default": False},
-            "timeout": {"type": "float", "default": 5},
-            "root": {"type": "path", "default": "/"},
-        },
-        supports_check_mode=True,
-    )
-    run(module, survey_node, verbatim=["survey"])
+    options = {
+        "servers": {"type": "list", "elements": "dict", "options": SERVER, "default": []},
+        "hosts": {"type": "dict", "default": {}},
+        "ca_certs": {"type": "list", "elements": "str", "default": []},
+        "cacerts": {"type": "str", "default": ""},
+        "wildcards": {"type": "bool", "default": False},
+        "timeout": {"type": "float", "default": 5},
+        "root": {"type": "path", "default": "/"},
+    }
+    run(survey_node, options, verbatim=["survey"])
 
 
 if __name__ == "__main__":

@@ -99,27 +99,24 @@ addresses:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._node.guard import GUARD_OPTION
 from ..module_utils._node.prepare.operating_system import PARTS, ensure_system
 
 
 def main() -> None:
-    module = DiscreetModule(
-        argument_spec={
-            "parts": {"type": "list", "elements": "str", "choices": list(PARTS), "default": list(PARTS)},
-            "ca_certs": {"type": "list", "elements": "str", "default": []},
-            "ntp_servers": {"type": "list", "elements": "str", "default": []},
-            "kernel_modules": {"type": "list", "elements": "str", "default": []},
-            "sysctls": {"type": "dict", "default": {}},
-            "programs": {"type": "list", "elements": "str", "default": []},
-            "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
-            "root": {"type": "path", "default": "/"},
-            **GUARD_OPTION,
-        },
-        supports_check_mode=True,
-    )
-    run(module, lambda task: ensure_system(task, module.run_command))
+    options = {
+        "parts": {"type": "list", "elements": "str", "choices": list(PARTS), "default": list(PARTS)},
+        "ca_certs": {"type": "list", "elements": "str", "default": []},
+        "ntp_servers": {"type": "list", "elements": "str", "default": []},
+        "kernel_modules": {"type": "list", "elements": "str", "default": []},
+        "sysctls": {"type": "dict", "default": {}},
+        "programs": {"type": "list", "elements": "str", "default": []},
+        "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+        "root": {"type": "path", "default": "/"},
+        **GUARD_OPTION,
+    }
+    run(ensure_system, options)
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._operations.machine_objects import MACHINE_OPTIONS, sync_node_templates
 from ..module_utils._rancher.connection import RANCHER_OPTIONS
 from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
@@ -73,10 +73,12 @@ def main() -> None:
         "cloud_credential": {"type": "str"},
         "cloud_config_url": {"type": "str", "no_log": True},
     }
-    module = DiscreetModule(
-        argument_spec=options, supports_check_mode=True, required_if=[("state", "present", ["cloud_credential"])]
+    run(
+        lambda task: manage(task, sync_node_templates),
+        options,
+        verbatim=("id", "ids"),
+        required_if=[("state", "present", ["cloud_credential"])],
     )
-    run(module, lambda task: manage(task, sync_node_templates), verbatim=("id", "ids"))
 
 
 if __name__ == "__main__":

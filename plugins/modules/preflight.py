@@ -94,12 +94,12 @@ clusters:
   type: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._preflight.run import EITHER, PREFLIGHT_OPTIONS, VERBATIM, preflight
 
 
 def main() -> None:
-    run(DiscreetModule(argument_spec=PREFLIGHT_OPTIONS, supports_check_mode=True, **EITHER), preflight, VERBATIM)
+    run(preflight, PREFLIGHT_OPTIONS, VERBATIM, **EITHER)
 
 
 if __name__ == "__main__":

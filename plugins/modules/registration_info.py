@@ -56,7 +56,7 @@ registration:
   type: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._own_nodes.registration import registration_info
 from ..module_utils._rancher.connection import RANCHER_OPTIONS, WAIT_OPTIONS
 
@@ -68,8 +68,7 @@ def main() -> None:
         "name": {"type": "str", "required": True},
         "reveal": {"type": "bool", "default": False},
     }
-    module = DiscreetModule(argument_spec=options, supports_check_mode=True)
-    run(module, registration_info, verbatim=("id", "server_url", "ca_checksum", "registration"))
+    run(registration_info, options, verbatim=("id", "server_url", "ca_checksum", "registration"))
 
 
 if __name__ == "__main__":

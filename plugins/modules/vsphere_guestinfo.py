@@ -211,12 +211,12 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._guestinfo.run import ENSURE_OPTIONS, VERBATIM, ensure
 
 
 def main() -> None:
-    run(DiscreetModule(argument_spec=ENSURE_OPTIONS, supports_check_mode=True), ensure, VERBATIM)
+    run(ensure, ENSURE_OPTIONS, VERBATIM)
 
 
 if __name__ == "__main__":

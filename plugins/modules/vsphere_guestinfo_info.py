@@ -108,7 +108,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, run
+from ..module_utils._core.runner import run
 from ..module_utils._guestinfo.run import gather
 from ..module_utils._vsphere.options import vcenter_options
 
@@ -119,8 +119,7 @@ def main() -> None:
         "patterns": {"type": "list", "elements": "str", "default": ["guestinfo.*"]},
         "reveal": {"type": "bool", "default": False},
     }
-    module = DiscreetModule(argument_spec=vcenter_options() | options, supports_check_mode=True)
-    run(module, gather, verbatim=("vms",))
+    run(gather, vcenter_options() | options, verbatim=("vms",))
 
 
 if __name__ == "__main__":

@@ -239,7 +239,7 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import DiscreetModule, from_env, run
+from ..module_utils._core.runner import from_env, run
 from ..module_utils._own_nodes.vms.run import ensure
 from ..module_utils._vsphere.options import login_options
 
@@ -261,8 +261,7 @@ def main() -> None:
         "poll_interval": {"type": "float", "default": 5},
         "parallel": {"type": "int", "default": 8},
     }
-    module = DiscreetModule(argument_spec=login_options() | options, supports_check_mode=True)
-    run(module, ensure, verbatim=("name", "vms", "surplus", "pending", "stale_pools", "plan_digest"))
+    run(ensure, login_options() | options, verbatim=("name", "vms", "surplus", "pending", "stale_pools", "plan_digest"))
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ from ..module_utils._core.progress import PROGRESS_VARIABLE
 from ..module_utils._spec.cluster_file import CA_OPTIONS, find_file, with_file_inlined
 from ._controller import search_folders
 from ._failures import hide_source
-from ._tether import environment, tethered
+from ._playbook_exit import ending_with_playbook, environment
 
 _COLORS = {"error": "red", "warning": "bright purple", "info": "cyan"}
 _FOLLOW_SECONDS = 0.2
@@ -48,7 +48,7 @@ class ReportingAction(ActionBase):
         hide_source(self)
         variables = task_vars or {}
         self._label = str(variables.get("inventory_hostname", ""))
-        with tethered(self, with_modules=not self.on_a_node):
+        with ending_with_playbook(self, with_modules=not self.on_a_node):
             result.update(self._outcome(variables))
         self._report(result, variables)
         return result

@@ -6,7 +6,7 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
@@ -14,8 +14,7 @@ from ansible.plugins.action import ActionBase
 
 from ..module_utils._core.documents import plain
 from ..module_utils._core.errors import InputError
-from ..module_utils._core.runner import Result, Task, run_here, without_document_no_log
-from ..module_utils._core.tether import TETHER
+from ..module_utils._core.runner import END_WITH_PLAYBOOK, Action, Result, Task, outcome, without_document_no_log
 
 
 def module_would_run_like_this_process(plugin: ActionBase, variables: Mapping[str, Any]) -> bool:
@@ -27,7 +26,7 @@ def module_would_run_like_this_process(plugin: ActionBase, variables: Mapping[st
             connection.become
             or task.async_val
             or task.delegate_to
-            or any(item not in (TETHER, {}, None) for item in task.environment or ())
+            or any(item not in (END_WITH_PLAYBOOK, {}, None) for item in task.environment or ())
         )
         and plugin._templar.template(variables.get("ansible_python_interpreter")) == sys.executable
     )
@@ -37,7 +36,7 @@ def run_without_module(
     plugin: ActionBase,
     arguments: Mapping[str, Any],
     options: Mapping[str, Any],
-    action: Callable[[Task], Result],
+    action: Action,
     verbatim: Collection[str],
     **constraints: Any,
 ) -> Result | None:
@@ -56,12 +55,8 @@ def run_without_module(
     os.chdir(plugin._loader.get_basedir())  # where a local module runs
     gc.freeze()  # each collection would walk all that this process has inherited from Ansible's main one
     try:
-        result = run_here(task, options, action, verbatim)
+        result = outcome(action, task, options, verbatim, bool(plugin._task.diff))
     finally:
         gc.unfreeze()
         os.chdir(started_in)
-    if task.warnings:
-        result["warnings"] = [task.masker.text(warning) for warning in task.warnings]
-    if not plugin._task.diff:
-        result.pop("diff", None)
     return dict(json.loads(json.dumps(result)))  # in the types that a module returns

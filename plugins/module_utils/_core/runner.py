@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import re
+import select
+import threading
 import traceback
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -14,9 +16,13 @@ from ansible.module_utils.errors import AnsibleFallbackNotFound, NoLogError
 
 from .errors import DroverError, MissingLibrary
 from .masking import DISTINCTIVE_LENGTH, MASK, Masker, is_secret_key, secrets_in
-from .tether import end_when_unheard
 
 Result = dict[str, Any]
+Action = Callable[["Task"], Result]
+RunCommand = Callable[..., tuple[int, str, str]]
+# In the environment, from an action plugin: the module must not go on changing a cluster after ansible-playbook.
+END_WITH_PLAYBOOK = {"DROVER_END_WITH_PLAYBOOK": "1"}
+_STANDARD_OUTPUT = 1
 
 
 @dataclass
@@ -27,6 +33,7 @@ class Task:
     check_mode: bool = False
     masker: Masker = field(default_factory=Masker)
     warnings: list[str] = field(default_factory=list)
+    run_command: RunCommand = NotImplemented  # AnsibleModule's; an action plugin has none
 
 
 def from_env(name: str) -> str:
@@ -88,47 +95,55 @@ class DiscreetModule(AnsibleModule):
         super().fail_json(msg, **result)
 
 
-def run(module: DiscreetModule, action: Callable[[Task], Result], verbatim: Collection[str] = ()) -> None:
-    """Call `action` and exit with its result.
-
-    The runner hides `no_log` parameters whole and masks only real secrets. `verbatim` names return values that later
-    tasks depend on and that hold no secret, so that a password which equals a name cannot garble them.
-    """
-    end_when_unheard()
-    task = Task(dict(module.params), module.check_mode)
-    module.params = _hide_no_log(task.params, module.declared_options, task.masker)
+def run(action: Action, options: Mapping[str, Any], verbatim: Collection[str] = (), **constraints: Any) -> None:
+    """The whole of a module's `main`. `constraints` are AnsibleModule's, such as `required_if`."""
+    module = DiscreetModule(options, supports_check_mode=True, **constraints)
+    if all(map(os.environ.get, END_WITH_PLAYBOOK)):
+        threading.Thread(target=_exit_when_output_closes, daemon=True).start()
+    task = Task(dict(module.params), module.check_mode, run_command=module.run_command)
+    module.params = _hide_no_log(task.params, options, Masker())
     module.no_log_values.clear()
-    result = _outcome(task, action, verbatim)
-    for warning in task.warnings:
-        module.warn(task.masker.text(warning))
-    if not module._diff:
-        result.pop("diff", None)
+    result = outcome(action, task, options, verbatim, module._diff)
+    for warning in result.pop("warnings", ()):
+        module.warn(warning)
     module.params = task.masker.document(module.params)
     finish = module.fail_json if result.get("failed") else module.exit_json
     finish(**result)
 
 
-def run_here(
-    task: Task, options: Mapping[str, Any], action: Callable[[Task], Result], verbatim: Collection[str] = ()
-) -> Result:
-    """Like `run`, for an action plugin that has validated the parameters. Any warnings stay in `task`."""
-    _hide_no_log(task.params, options, task.masker)
-    return _outcome(task, action, verbatim)
+def outcome(action: Action, task: Task, options: Mapping[str, Any], verbatim: Collection[str], diff: bool) -> Result:
+    """The masked result or failure of `action`, in a module or in the action plugin that stands in for one.
 
-
-def _outcome(task: Task, action: Callable[[Task], Result], verbatim: Collection[str]) -> Result:
-    failure: Result
+    `no_log` parameters are hidden whole, and only real secrets are masked. `verbatim` names return values that later
+    tasks depend on and that hold no secret, so that a password which equals a name cannot garble them.
+    """
+    masker = task.masker
+    _hide_no_log(task.params, options, masker)
     try:
         result = action(task)
     except MissingLibrary as error:
-        failure = {"msg": missing_required_lib(error.library)}
+        result = {"msg": missing_required_lib(error.library), "failed": True}
     except DroverError as error:
-        failure = {**error.result, "msg": task.masker.message(str(error))}
+        result = {**error.result, "msg": masker.message(str(error)), "failed": True}
     except Exception as error:  # an uncaught traceback would reach the log unmasked
-        failure = {"msg": f"Unexpected {type(error).__name__}: {error}", "exception": traceback.format_exc()}
-    else:
-        return _masked(result, task.masker, verbatim)
-    return {**_masked(failure, task.masker, verbatim), "failed": True}
+        message = f"Unexpected {type(error).__name__}: {error}"
+        result = {"msg": message, "exception": traceback.format_exc(), "failed": True}
+    masked = {key: value if key in verbatim else masker.document(value) for key, value in result.items()}
+    if "findings" in result:
+        masked["findings"] = list(map(masker.finding, result["findings"]))
+    if task.warnings:
+        masked["warnings"] = list(map(masker.text, task.warnings))
+    if not diff:
+        masked.pop("diff", None)
+    return masked
+
+
+def _exit_when_output_closes() -> None:
+    """Then nobody awaits the result, also through sudo and ssh. An `async` task's wrapper keeps it open."""
+    output, closed = select.poll(), select.POLLERR | select.POLLHUP
+    output.register(_STANDARD_OUTPUT, closed)
+    if output.poll()[0][1] & closed:
+        os._exit(1)  # as a kill would: the next run resumes from anywhere
 
 
 def _texts(document: Any) -> Iterator[str]:
@@ -139,11 +154,6 @@ def _texts(document: Any) -> Iterator[str]:
             yield value
         elif isinstance(value, (Mapping, list)):
             pending.extend(value.values() if isinstance(value, Mapping) else value)
-
-
-def _masked(result: Result, masker: Masker, verbatim: Collection[str]) -> Result:
-    masked = {key: value if key in verbatim else masker.document(value) for key, value in result.items()}
-    return {**masked, "findings": list(map(masker.finding, result["findings"]))} if "findings" in result else masked
 
 
 def _hide_no_log(params: Mapping[str, Any], options: Mapping[str, Any], masker: Masker) -> dict[str, Any]:

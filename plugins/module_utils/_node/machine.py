@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import os
 import shutil
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
 from .._core.errors import DroverError
+from .._core.runner import RunCommand
 from .proxy.login import variables_with_login
 from .system_files import APT_UPDATE, INSTALLERS
 
 
 @dataclass
 class Machine:
-    """`run_command` is AnsibleModule's. System files are looked for under `root`."""
+    """System files are looked for under `root`."""
 
-    run_command: Callable[..., tuple[int, str, str]]
+    run_command: RunCommand
     root: Path = Path("/")
 
     def find(self, program: str) -> str | None:

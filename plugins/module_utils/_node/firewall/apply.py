@@ -13,7 +13,7 @@ from ..._core.runner import Result, Task
 from ..._spec.ports import TCP
 from ..._spec.readers import values
 from ..prepare import units
-from ..prepare.host import Host, RunCommand, opened, read_each
+from ..prepare.host import Host, opened, read_each
 from . import firewalld, openings, ufw
 from .openings import Opening, Openings, Peers
 
@@ -21,7 +21,7 @@ _FIREWALLS = (firewalld, ufw)
 _SSH = "firewall_ssh_ports"
 
 
-def ensure_firewall(task: Task, run_command: RunCommand) -> Result:
+def ensure_firewall(task: Task) -> Result:
     params = task.params
     rules = read_each("rules", params["rules"], openings.rule)
     public, cluster = (read_each(name, params[name], openings.source) for name in ("public_sources", "cluster_cidrs"))
@@ -30,7 +30,7 @@ def ensure_firewall(task: Task, run_command: RunCommand) -> Result:
     )
     absent = read_each("peers_absent", params["peers_absent"], _address_or_name)
     ssh_ports = read_each("ssh_ports", params["ssh_ports"], values.integer(1, 65535))
-    with opened(task, run_command) as host:
+    with opened(task) as host:
         if not host.present:
             _remove(host)
             return host.result(firewalls=[], peers=[], openings=[])

@@ -14,7 +14,7 @@ from .. import system
 from ..proxy.files import PROFILE
 from ..system import DEBIAN, RHEL, SUSE
 from . import restarts, units
-from .host import Host, RunCommand, opened, read_each
+from .host import Host, opened, read_each
 
 INSTALL_URL = "https://releases.rancher.com/install-docker"
 # Each release of Docker, and the first Kubernetes 1.x for which RKE accepts it (its K8sVersionDockerInfo).
@@ -41,7 +41,7 @@ def supported(kubernetes_version: str) -> list[str]:
     return [release for release, first in _ACCEPTED_FROM.items() if first <= minor]
 
 
-def ensure_docker(task: Task, run_command: RunCommand) -> Result:
+def ensure_docker(task: Task) -> Result:
     params = task.params
     users = [user for user in read_each("users", filter(None, params["users"]), _user) if user != "root"]
     if isinstance(params["version"], float):
@@ -51,7 +51,7 @@ def ensure_docker(task: Task, run_command: RunCommand) -> Result:
     releases = [chosen] if chosen else supported(kubernetes)
     if not releases:
         raise InputError(f"kubernetes_version: No Docker is known for {kubernetes}. Name one with the option version.")
-    with opened(task, run_command) as host:
+    with opened(task) as host:
         if not host.live:
             if host.present:
                 host.warn(f"Docker is installed and started only on a running host, not under {host.tree.root}.")

@@ -18,7 +18,6 @@ from ..machine import Machine
 from ..pending_restarts import Owed
 from .state import State
 
-RunCommand = Callable[..., tuple[int, str, str]]
 _PROGRAM_FOLDERS = ("/usr/sbin", "/usr/bin", "/sbin", "/bin", "/usr/local/sbin", "/usr/local/bin")
 
 
@@ -104,13 +103,13 @@ class Host:
 
 
 @contextlib.contextmanager
-def opened(task: Task, run_command: RunCommand) -> Iterator[Host]:
+def opened(task: Task) -> Iterator[Host]:
     """A failure still reports what was changed before it."""
     tree = Tree(task.params.get("root", "/"))
     if tree.is_live and os.geteuid() != 0:
         raise DroverError("This needs root on the node, also in check mode. Use become.")
     with tree.locked():
-        host = Host(task, tree, Machine(run_command, tree.root))
+        host = Host(task, tree, Machine(task.run_command, tree.root))
         try:
             yield host
         except DroverError as error:

@@ -11,7 +11,7 @@ from ..system import DEBIAN, SUSE
 from ..system_files import APPARMOR_PACKAGES, APPARMOR_SWITCH
 from . import kernel, network
 from .clock import ensure_clock
-from .host import Host, RunCommand, opened, read_each
+from .host import Host, opened, read_each
 from .restarts import reload_units
 from .swap import ensure_swap
 from .trust import ensure_trust
@@ -21,14 +21,14 @@ PARTS = ("ca_certs", "packages", "time", "swap", "kernel", "network_manager", "o
 _program = values.matching(r"[a-z0-9][a-z0-9+._-]*", "a program is named like iptables, without a folder")
 
 
-def ensure_system(task: Task, run_command: RunCommand) -> Result:
+def ensure_system(task: Task) -> Result:
     params = task.params
     certificates = [pem for text in read_each("ca_certs", params["ca_certs"], values.certificates) for pem in text]
     servers = read_each("ntp_servers", params["ntp_servers"], values.host)
     modules = read_each("kernel_modules", params["kernel_modules"], kernel.module_name)
     programs = read_each("programs", params["programs"], _program)
     sysctls = kernel.read_sysctls(params["sysctls"])
-    with opened(task, run_command) as host:
+    with opened(task) as host:
         steps: dict[str, Callable[[], None]] = {
             "ca_certs": lambda: ensure_trust(host, certificates),
             "packages": lambda: _ensure_programs(host, programs),

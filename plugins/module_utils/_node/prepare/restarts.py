@@ -9,7 +9,7 @@ from ..._core.errors import DroverError, InputError
 from ..._core.runner import Result, Task
 from ..proxy.files import DROP_IN_CONSUMERS, SERVICES
 from . import units
-from .host import Host, RunCommand, opened
+from .host import Host, opened
 
 # Each stands on the ones before it.
 CLUSTER_SERVICES = ("containerd", "docker", *SERVICES["rke2"], *SERVICES["k3s"], "rancher-system-agent")
@@ -17,12 +17,12 @@ _RKE1_CONTAINERS = {"etcd", "kube-apiserver", "kube-controller-manager", "kube-s
 _POLL_SECONDS = 0.25
 
 
-def ensure_restarts(task: Task, run_command: RunCommand) -> Result:
+def ensure_restarts(task: Task) -> Result:
     wanted, timeout, settle = (task.params[name] for name in ("restart", "timeout", "settle"))
     if timeout < 1 or not 0 <= settle < timeout:
         raise InputError("timeout must be at least 1 second, and settle must lie between 0 and timeout.")
     restarted = []
-    with opened(task, run_command) as host:
+    with opened(task) as host:
         if task.check_mode:
             host.owed.add(task.params["predicted"])
         reload_units(host)

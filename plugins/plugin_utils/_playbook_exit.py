@@ -14,13 +14,13 @@ from pathlib import Path
 from ansible import constants as C
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._core.tether import TETHER
+from ..module_utils._core.runner import END_WITH_PLAYBOOK
 
 _LOOK_SECONDS = 0.1
 
 
 @contextlib.contextmanager
-def tethered(plugin: ActionBase, with_modules: bool = True) -> Iterator[None]:
+def ending_with_playbook(plugin: ActionBase, with_modules: bool = True) -> Iterator[None]:
     """Without `with_modules`, one that has begun finishes its step: half a step may leave a node broken."""
     playbook, parent, done = multiprocessing.parent_process(), os.getppid(), threading.Event()
 
@@ -32,7 +32,7 @@ def tethered(plugin: ActionBase, with_modules: bool = True) -> Iterator[None]:
 
     threading.Thread(target=watch, daemon=True).start()
     try:
-        with environment(plugin, TETHER if with_modules else {}):
+        with environment(plugin, END_WITH_PLAYBOOK if with_modules else {}):
             yield
     finally:
         done.set()
