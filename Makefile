@@ -3,31 +3,38 @@ PYTHON ?= python3
 VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
+PYTEST := $(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal
 
 # A login in the caller's environment must never point the tests at a real site.
 unexport RANCHER_URL RANCHER_TOKEN RANCHER_USER_TOKEN RANCHER_CA_PATH RANCHER_VALIDATE_CERTS
 unexport VMWARE_HOST VMWARE_PORT VMWARE_USER VMWARE_PASSWORD VMWARE_VALIDATE_CERTS
 
-.PHONY: demo test e2e bench docs lint lab lab-stop clean
+.PHONY: demo check test e2e bench docs static lint lab lab-stop clean
 
 demo: $(READY)
 	@$(BIN)/python -m tests.demo
 
+# What needs no server and no playbook.
+check: static
+	$(PYTEST) tests/unit
+
 test: lint
 	$(BIN)/python -m tests.lab tools
 	$(BIN)/python -m tests.support.environments
-	$(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal --ignore tests/e2e
+	$(PYTEST) --ignore tests/e2e
 	$(MAKE) e2e
 
 # In one process: a file's tests share a cluster, and Kubernetes needs the cores.
 e2e: $(READY)
 	$(BIN)/python -m pytest -v --durations 8 tests/e2e
 
-lint: $(READY)
+static: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
+
+lint: static
 	$(BIN)/python -m tests.sanity
 
 bench: $(READY)

@@ -3,9 +3,9 @@
 import pytest
 import yaml
 
+from tests.integration.lab.builders import CLUSTERS, CONFIGS, cluster_body, config_body, credential, ok, pool, rke2
 from tests.lab.rancher.kube.schemas import SCHEMAS
 from tests.support import needs
-from tests.unit.lab.builders import CLUSTERS, CONFIGS, cluster_body, config_body, credential, ok, pool, rke2
 
 STEVE = "/v1/provisioning.cattle.io.clusters"
 SECRETS = "/api/v1/namespaces/fleet-default/secrets"

@@ -2,8 +2,19 @@
 
 import pytest
 
+from tests.integration.lab.builders import (
+    CLUSTERS,
+    CONFIGS,
+    change,
+    cluster_body,
+    config_body,
+    ok,
+    pool,
+    rke1,
+    rke2,
+    status,
+)
 from tests.lab.rancher.kube.kinds import BY_PLURAL
-from tests.unit.lab.builders import CLUSTERS, CONFIGS, change, cluster_body, config_body, ok, pool, rke1, rke2, status
 
 
 def machines(rancher):

@@ -4,8 +4,8 @@ import socket
 
 import pytest
 
+from tests.integration.lab.builders import CLUSTERS, credential, ok, rke1, rke2, status
 from tests.lab.rancher.vsphere import guest, vcenter
-from tests.unit.lab.builders import CLUSTERS, credential, ok, rke1, rke2, status
 
 USER_CONFIG = "#cloud-config\nruncmd: [prepare]\nusers: [default]\nssh_pwauth: no\n"
 

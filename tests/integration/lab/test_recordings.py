@@ -6,11 +6,11 @@ import socket
 
 import pytest
 
+from tests.integration.lab.builders import ok
 from tests.lab.rancher.documents import condition
 from tests.lab.rancher.world import ADMIN_PASSWORD
 from tests.lab.replay import Replayer, load
 from tests.support.checkout import ROOT
-from tests.unit.lab.builders import ok
 
 FOLDER = ROOT / "tests" / "data" / "recordings" / "v2.4.18"
 EXCHANGES = {int(exchange["name"][:3]): exchange for exchange in load(FOLDER / "exchanges.jsonl")}

@@ -3,9 +3,9 @@
 import pytest
 import requests
 
+from tests.integration.lab.builders import CLUSTERS, CONFIGS, config_body, ok, rke2, status
 from tests.lab.processes import LabError
 from tests.lab.rancher import standin
-from tests.unit.lab.builders import CLUSTERS, CONFIGS, config_body, ok, rke2, status
 
 CREDENTIAL = {"name": "vc", "vmwarevspherecredentialConfig": {"username": "u", "password": "p"}}
 

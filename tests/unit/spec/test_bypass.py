@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 
 from plugins.module_utils._spec.bypass import CLIENTS, bypasses
 from plugins.test.bypassed_by import bypassed_by
-from tests.support.ansible import tasks
 from tests.support.checkout import ROOT
 from tests.support.fuzz import examples
 
@@ -86,16 +85,3 @@ def test_beyond_the_matrix(url, no_proxy, direct):
 def test_bad_input_names_its_cause(arguments, cause):
     with pytest.raises(AnsibleFilterError, match=cause):
         bypassed_by(*arguments)
-
-
-def test_in_a_playbook(tmp_path):
-    that = [
-        "'10.1.2.3' is drover.rancher.bypassed_by('10.0.0.0/8')",
-        "'10.1.2.3' is not drover.rancher.bypassed_by('10.0.0.0/8', 'wget')",
-        "'http://a.corp.test' is drover.rancher.bypassed_by(['x', 'corp.test'], client='Curl')",
-        "'a.corp.test' is not drover.rancher.bypassed_by(none)",
-    ]
-    undefined = "'a' is drover.rancher.bypassed_by(mistyped)"
-    run = tasks(tmp_path, [{"assert": {"that": that}}, {"assert": {"that": undefined}}])
-    assert (run.count("ok"), run.count("failed")) == (1, 1), run.output
-    assert "'mistyped' is undefined" in run.output
