@@ -12,7 +12,7 @@ from plugins.module_utils._preflight.node_checks import catalogue as node_catalo
 from plugins.module_utils._reconcile.settings.costs import COSTS
 from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._vsphere.placement.facts import Disk, PoolFacts, Template
-from plugins.module_utils._vsphere.placement.orders import CLONE, FROM_ISO, FROM_LIBRARY, Order
+from plugins.module_utils._vsphere.placement.pool_request import CLONE, FROM_ISO, FROM_LIBRARY, Order
 from plugins.module_utils._vsphere.placement.privileges import NEEDS
 from plugins.plugin_utils._action import finding_text
 from tests.support.ansible import module

@@ -56,7 +56,7 @@ class ActionModule(ReportingAction):
 def _bring_logins(arguments: dict[str, Any], entries: Mapping[str, Any]) -> None:
     """The logins and CA files are on the controller, where AWX puts them, and not on a delegate."""
     # Imported late: it brings in the whole client, which a task that is skipped has no use for.
-    from ..module_utils._preflight.requests import CLUSTER_OPTIONS
+    from ..module_utils._preflight.options import CLUSTER_OPTIONS
 
     for name, option in CLUSTER_OPTIONS.items():
         variable = option["fallback"][1][0] if "fallback" in option else ""

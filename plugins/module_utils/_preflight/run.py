@@ -15,8 +15,8 @@ from .._rule_engine.facts import Facts
 from .._rule_engine.judge import Verdict, judge
 from .._spec.model import RANCHEROS, host_of
 from .catalogue import RULES, rules_for
-from .probes.gather import collect
-from .requests import CLUSTER_OPTIONS, Request, read_requests
+from .options import CLUSTER_OPTIONS, Request, read_requests
+from .probes.collect import collect
 
 PREFLIGHT_OPTIONS = {
     **CLUSTER_OPTIONS,

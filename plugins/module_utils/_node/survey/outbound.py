@@ -16,7 +16,7 @@ from ..._web import dial, trust
 from ..._web import facts as seen
 from ..._web.dial import DialError, NotConnected, Route, Silence, TunnelRefused
 from ..._web.facts import CA_CERTS, CACERTS, Passage, Target
-from ..._web.proxy_probe import Errand, answered
+from ..._web.probe import Errand, answered
 from ..._web.tls import unverified
 from .facts import NOT_RANCHER, Wildcard
 

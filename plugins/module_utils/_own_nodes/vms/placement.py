@@ -13,7 +13,7 @@ from ..._vsphere.errors import NotFound
 from ..._vsphere.lookup import display_name
 from ..._vsphere.placement.facts import Compute, Host, PoolFacts, Storage
 from ..._vsphere.placement.finder import COMPUTE
-from ..._vsphere.placement.orders import (
+from ..._vsphere.placement.pool_request import (
     DATACENTER,
     DATASTORE,
     DATASTORE_CLUSTER,
@@ -24,8 +24,8 @@ from ..._vsphere.placement.orders import (
     TEMPLATE,
     Order,
 )
+from ..._vsphere.placement.reader import SWITCH_OF_PORT_GROUP, Survey
 from ..._vsphere.placement.resolver import Resolved, Resolver
-from ..._vsphere.placement.survey import SWITCH_OF_PORT_GROUP, Survey
 from ..._vsphere.session import Session
 from ..._vsphere.tree import Node, Tree
 

@@ -26,7 +26,7 @@ from ..._spec.cluster_file import load_cluster, load_identity
 from ..._spec.model import Endpoints, Spec
 from ..._vsphere.lookup import display_name
 from ..._vsphere.placement.facts import Attempt, VcenterFacts
-from ..._vsphere.placement.orders import Order, orders
+from ..._vsphere.placement.pool_request import Order, orders
 from ..._vsphere.session import Login, Session, connect
 from . import refusals
 from .apply import Recipe, Work

@@ -16,7 +16,7 @@ from ..._spec.readers.values import host_and_port
 from ..._web import dial, trust
 from ..._web import facts as seen
 from ..._web.facts import PUBLIC, HostingFacts, Passage, ProxyFacts
-from ..._web.proxy_probe import Errand, send
+from ..._web.probe import Errand, send
 from .proxy_targets import routes
 
 T = TypeVar("T")

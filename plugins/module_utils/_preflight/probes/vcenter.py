@@ -23,9 +23,9 @@ from ..._vsphere.placement.facts import (
     PoolFacts,
     VcenterFacts,
 )
-from ..._vsphere.placement.orders import FROM_LIBRARY, Order, existing_vms, orders
+from ..._vsphere.placement.pool_request import FROM_LIBRARY, Order, existing_vms, orders
+from ..._vsphere.placement.reader import Survey, unanswered
 from ..._vsphere.placement.resolver import Resolver
-from ..._vsphere.placement.survey import Survey, unanswered
 from ..._vsphere.session import Login, Patience, Session, connect
 from ..._vsphere.tree import Tree
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..._core.unknown import Unknown
-from .orders import Name, Order
+from .pool_request import Name, Order
 
 # Why a login did not succeed.
 REFUSED, NO_ROLE, UNREACHABLE, UNTRUSTED = "refused", "no-role", "unreachable", "untrusted"

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from ..tree import Node, Tree
 from . import globs
-from .orders import DATACENTER, DATASTORE, DATASTORE_CLUSTER, FOLDER, HOST, NETWORK, RESOURCE_POOL, TEMPLATE
+from .pool_request import DATACENTER, DATASTORE, DATASTORE_CLUSTER, FOLDER, HOST, NETWORK, RESOURCE_POOL, TEMPLATE
 
 COMPUTE = ("ComputeResource", "ClusterComputeResource")
 SWITCHES = ("DistributedVirtualSwitch", "VmwareDistributedVirtualSwitch")

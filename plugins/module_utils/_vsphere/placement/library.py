@@ -18,7 +18,7 @@ from ..._core.unknown import Unknown
 from ..retries import retried
 from ..session import Login, Patience, https_connection, tls_context
 from .facts import UNRESOLVED, Lookup
-from .orders import LIBRARY, LIBRARY_ITEM, Name, Order
+from .pool_request import LIBRARY, LIBRARY_ITEM, Name, Order
 from .resolver import similar
 
 _SESSION, _LIBRARIES, _ITEMS = "cis/session", "content/library", "content/library/item"

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from .facts import PoolFacts, Template
-from .orders import CLONE, DATASTORE, FOLDER, FROM_ISO, FROM_LIBRARY, NETWORK, RESOURCE_POOL, TEMPLATE
+from .pool_request import CLONE, DATASTORE, FOLDER, FROM_ISO, FROM_LIBRARY, NETWORK, RESOURCE_POOL, TEMPLATE
 
 # It inherits privileges from both its folder and its resource pool.
 NEW_VM = "new VM"

@@ -14,7 +14,7 @@ from ..tree import Node, Tree
 from . import globs
 from .facts import UNRESOLVED, Lookup
 from .finder import COMPUTE, SEARCHES, SWITCHES, Finder, reference
-from .orders import (
+from .pool_request import (
     DATACENTER,
     DATASTORE,
     DATASTORE_CLUSTER,

@@ -17,7 +17,7 @@ from plugins.module_utils._vsphere.placement.facts import (
     Template,
     VcenterFacts,
 )
-from plugins.module_utils._vsphere.placement.orders import FOLDER, NETWORK, TEMPLATE, orders
+from plugins.module_utils._vsphere.placement.pool_request import FOLDER, NETWORK, TEMPLATE, orders
 from tests.support.site import cluster_file
 from tests.unit.preflight.example import Example
 

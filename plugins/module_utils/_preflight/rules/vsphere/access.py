@@ -20,7 +20,15 @@ from ...._vsphere.placement.facts import (
     Lookup,
     PoolFacts,
 )
-from ...._vsphere.placement.orders import CLONE, DATASTORE, DATASTORE_CLUSTER, FOLDER, NETWORK, RESOURCE_POOL, TEMPLATE
+from ...._vsphere.placement.pool_request import (
+    CLONE,
+    DATASTORE,
+    DATASTORE_CLUSTER,
+    FOLDER,
+    NETWORK,
+    RESOURCE_POOL,
+    TEMPLATE,
+)
 from ...._vsphere.placement.privileges import NEEDS, NEW_VM, SWITCH
 from .per_pool import for_each_pool, listed, require
 

@@ -9,7 +9,7 @@ from ...._core.text import shorten
 from ...._rule_engine.facts import Facts
 from ...._rule_engine.rule import VCENTER, rule
 from ...._vsphere.placement.facts import Lookup, PoolFacts
-from ...._vsphere.placement.orders import DATASTORE, DATASTORE_CLUSTER, FOLDER, LIBRARY_ITEM, NETWORK
+from ...._vsphere.placement.pool_request import DATASTORE, DATASTORE_CLUSTER, FOLDER, LIBRARY_ITEM, NETWORK
 from .per_pool import for_each_pool, listed, require
 
 _INSTEAD = {

@@ -11,7 +11,7 @@ from ...._rule_engine.facts import Facts
 from ...._rule_engine.rule import VCENTER, rule
 from ...._spec.distributions import RKE1
 from ...._vsphere.placement.facts import UNRESOLVED, Disk, PoolFacts, Storage, Template
-from ...._vsphere.placement.orders import DATASTORE, DATASTORE_CLUSTER, HOST, NETWORK, RESOURCE_POOL
+from ...._vsphere.placement.pool_request import DATASTORE, DATASTORE_CLUSTER, HOST, NETWORK, RESOURCE_POOL
 from .per_pool import for_each_pool, gigabytes, listed, pools_of, require
 
 # On these, the policy or the array decides whether a thick disk takes its whole size.

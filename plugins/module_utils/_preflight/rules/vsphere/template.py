@@ -10,7 +10,7 @@ from ...._core.unknown import NotChecked, Unknown, known
 from ...._rule_engine.facts import Facts
 from ...._rule_engine.rule import VCENTER, rule
 from ...._vsphere.placement.facts import PoolFacts, Template
-from ...._vsphere.placement.orders import TEMPLATE
+from ...._vsphere.placement.pool_request import TEMPLATE
 from .per_pool import for_each_pool, gigabytes
 
 _UNAVAILABLE = Unknown("vCenter cannot read the template.", severity=None)

@@ -16,7 +16,7 @@ from ..session import Session
 from ..tree import Node
 from .facts import UNRESOLVED, Compute, Datastore, Disk, Host, Lookup, PoolFacts, Storage, Template
 from .finder import COMPUTE
-from .orders import (
+from .pool_request import (
     CLONE,
     DATACENTER,
     DATASTORE,

@@ -18,7 +18,7 @@ from ..._rule_engine.judge import AREA_OF_SOURCE
 from ..._rule_engine.rule import AWS, HOSTING, PROXY, RANCHER, VCENTER
 from ..._spec.model import Endpoints, Spec, host_of
 from ..._vsphere.session import Login
-from ..requests import Request
+from ..options import Request
 from .network import probe_hosting, probe_proxies
 from .rancher import RancherLogin, probe_rancher
 from .vcenter import probe_vcenter
