@@ -12,7 +12,7 @@ from plugins.module_utils._preflight.node_checks import catalogue as node_catalo
 from plugins.module_utils._reconcile.settings.costs import COSTS
 from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._vsphere.placement.facts import Disk, PoolFacts, Template
-from plugins.module_utils._vsphere.placement.pool_request import CLONE, FROM_ISO, FROM_LIBRARY, Order
+from plugins.module_utils._vsphere.placement.pool_request import CLONE, FROM_ISO, FROM_LIBRARY, PoolRequest
 from plugins.module_utils._vsphere.placement.privileges import NEEDS
 from plugins.plugin_utils._action import finding_text
 from tests.support.ansible import module
@@ -94,7 +94,9 @@ def causes_page():
 
 def privileges_page():
     def pool(method, template=None, ours=False):
-        order = Order("work", "pools[0]", 1, method, (), disk=2, memory=1, sets=frozenset({"cfgparam"}), ours=ours)
+        order = PoolRequest(
+            "work", "pools[0]", 1, method, (), disk=2, memory=1, sets=frozenset({"cfgparam"}), ours=ours
+        )
         return PoolFacts(order, template=template)
 
     smaller = Template((Disk(size=1),))

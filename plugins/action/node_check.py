@@ -27,8 +27,8 @@ from ..module_utils._node.needs import roles_of
 from ..module_utils._node.survey.facts import Crossing, Node, NodeFacts, Survey
 from ..module_utils._preflight.node_checks import path_check
 from ..module_utils._preflight.node_checks.node_state import cluster_address
-from ..module_utils._preflight.node_checks.path_plan import Part, plan
-from ..module_utils._preflight.node_checks.run import NODE, PATH, Order, hosts_of, survey_options, verdict_on
+from ..module_utils._preflight.node_checks.path_plan import NodePathPlan, plan
+from ..module_utils._preflight.node_checks.run import NODE, PATH, CheckOptions, hosts_of, survey_options, verdict_on
 from ..module_utils._rule_engine.facts import NOT_PROBED, Facts
 from ..module_utils._rule_engine.judge import Skip
 from ..module_utils._spec.cluster_file import load_cluster
@@ -71,11 +71,11 @@ class ActionModule(NamesOldPython, ReportingAction):
         return result
 
     def _survey(self) -> Document:
-        order, timeout = self._order, self._options["timeout"]
+        checks, timeout = self._checks, self._options["timeout"]
         if not 0 < timeout <= _LONGEST_TIMEOUT:
             raise InputError(f"The timeout must be more than 0 seconds, and at most {_LONGEST_TIMEOUT}.")
-        roles = tuple(roles_of(own_pool(order.spec, self._variables.get, self._options["pool"])))
-        options = {**survey_options(order), "cacerts": self._options["cacerts"], "timeout": timeout}
+        roles = tuple(roles_of(own_pool(checks.spec, self._variables.get, self._options["pool"])))
+        options = {**survey_options(checks), "cacerts": self._options["cacerts"], "timeout": timeout}
         # Timed around this host's own call, so waiting for a fork does not look like skew.
         before = time.time()
         result = self._module("node_survey_info", options)
@@ -84,16 +84,16 @@ class ActionModule(NamesOldPython, ReportingAction):
             return result
         survey = revive(Survey, result.pop("survey"))
         node = Node(self._host, roles, survey, survey.ended - after, survey.started - before)
-        own = cluster_address(survey, order.spec.network)
+        own = cluster_address(survey, checks.spec.network)
         # The task's id tells this use of the role from an earlier one, whose results some hosts may still hold.
-        team = f"{self._task._uuid} {order.spec.name}"
+        team = f"{self._task._uuid} {checks.spec.name}"
         return {**result, "team": team, "address": own.address if own else "", "node": json.dumps(flatten(node))}
 
     def _plan(self) -> Document:
         leader = next(self._team())
-        if leader != self._host or not self._order.tries_paths:
+        if leader != self._host or not self._checks.tries_paths:
             return {"leader": leader}
-        parts = plan(self._order.spec, self._nodes())
+        parts = plan(self._checks.spec, self._nodes())
         texts = {name: json.dumps(flatten(part)) for name, part in parts.items()}
         return {"leader": leader, "token": secrets.token_hex(16), "parts": texts}
 
@@ -125,19 +125,19 @@ class ActionModule(NamesOldPython, ReportingAction):
         leader = next(self._team())
         if leader != self._host:
             return {"leader": leader}
-        order, nodes = self._order, self._nodes()
-        paths = self._crossings({node.name for node in nodes}) if order.tries_paths else NOT_PROBED
+        checks, nodes = self._checks, self._nodes()
+        paths = self._crossings({node.name for node in nodes}) if checks.tries_paths else NOT_PROBED
         verdict = verdict_on(
-            order, Facts(order.spec, order.endpoints, nodes=self._node_facts(nodes), paths=paths), self._masker
+            checks, Facts(checks.spec, checks.endpoints, nodes=self._node_facts(nodes), paths=paths), self._masker
         )
         severities = [finding["severity"] for finding in verdict["findings"]]
         counts = {"nodes": len(nodes), "errors": severities.count("error"), "warnings": severities.count("warning")}
         counts |= {word: len(ids) for word, ids in verdict["checks"].items()}
-        title = " and ".join({NODE: "node checks", PATH: "path check"}[part] for part in order.parts) or "no check"
+        title = " and ".join({NODE: "node checks", PATH: "path check"}[part] for part in checks.parts) or "no check"
         tally = " ".join(f"{word}={count}" for word, count in counts.items())
-        self._print(f"{title.capitalize()} of {order.spec.name or 'the cluster'}: {tally}")
+        self._print(f"{title.capitalize()} of {checks.spec.name or 'the cluster'}: {tally}")
         self._print_findings(verdict["findings"])
-        return {"leader": leader, "verdict": json.dumps({"name": order.spec.name, **verdict})}
+        return {"leader": leader, "verdict": json.dumps({"name": checks.spec.name, **verdict})}
 
     def _conclude(self) -> Document:
         judged = self._result_of(self._result_of(self._host, "judge")["leader"], "judge")
@@ -151,26 +151,26 @@ class ActionModule(NamesOldPython, ReportingAction):
         return result
 
     @cached_property
-    def _order(self) -> Order:
+    def _checks(self) -> CheckOptions:
         options, folders = self._options, search_folders(self._variables.get)
         spec = load_cluster(options["cluster"] or {}, options["site"], self._masker, whole=False, folders=folders)
         rancher_url = options["rancher_url"] or os.environ.get("RANCHER_URL", "")
         vcenter = options["vcenter"] or os.environ.get("VMWARE_HOST", "")
-        return Order(spec, options["parts"], Skip.of(options["skip"]), rancher_url, vcenter, options["offline"])
+        return CheckOptions(spec, options["parts"], Skip.of(options["skip"]), rancher_url, vcenter, options["offline"])
 
     @cached_property
     def _named_hosts(self) -> dict[str, None]:
         """The cluster's hosts, also those that are not in the play. Empty if neither the caller nor a pool tells."""
-        return dict.fromkeys(self._options["hosts"] or hosts_of(self._order.spec, self._variables["groups"]))
+        return dict.fromkeys(self._options["hosts"] or hosts_of(self._checks.spec, self._variables["groups"]))
 
     @cached_property
     def _shared_plan(self) -> Any:
         return self._result_of(self._result_of(self._host, "plan").get("leader", self._host), "plan")
 
     @cached_property
-    def _part(self) -> Part:
+    def _part(self) -> NodePathPlan:
         text = self._shared_plan.get("parts", {}).get(self._host)
-        return revive(Part, json.loads(text)) if text else Part("", (), ())
+        return revive(NodePathPlan, json.loads(text)) if text else NodePathPlan("", (), ())
 
     def _result_of(self, host: str, step: str) -> Any:
         variables = self._variables if host == self._host else self._variables["hostvars"][host]
@@ -214,7 +214,9 @@ class ActionModule(NamesOldPython, ReportingAction):
         )
 
     def _crossings(self, present: set[str]) -> tuple[Crossing, ...]:
-        parts = {name: revive(Part, json.loads(text)) for name, text in self._shared_plan.get("parts", {}).items()}
+        parts = {
+            name: revive(NodePathPlan, json.loads(text)) for name, text in self._shared_plan.get("parts", {}).items()
+        }
         hosts = [name for name in parts if name in present]
         if "parts" not in self._shared_plan or any("crossings" not in self._result_of(host, "send") for host in hosts):
             raise DroverError("The path check did not come to its end; the error is above.")

@@ -10,7 +10,7 @@ from plugins.module_utils._rule_engine.facts import Facts
 from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._rule_engine.rule import VCENTER
 from plugins.module_utils._spec.parse import parse
-from plugins.module_utils._vsphere.session import Login
+from plugins.module_utils._vsphere.session import VcenterLogin
 from tests.lab.vcsim import finish
 from tests.support.site import PLACEMENT, cluster_file
 
@@ -21,7 +21,7 @@ CLUSTER = "/DC0/host/DC0_C0"
 def login_to(vcsim, front=None, **changes):
     port = front.server_port if front else vcsim.port
     account = {"username": vcsim.username, "password": vcsim.password, "validate_certs": False}
-    return Login(vcsim.host, port=port, **{**account, **changes})
+    return VcenterLogin(vcsim.host, port=port, **{**account, **changes})
 
 
 def placed(settings=None, **placement):

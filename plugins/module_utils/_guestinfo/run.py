@@ -10,10 +10,10 @@ from .._core.errors import DroverError, InputError, refuse_on_error
 from .._core.findings import ERROR, Finding
 from .._core.runner import Result, Task
 from .._core.write_back import refuse_masks
-from .._vsphere.lookup import Inventory, Selector
+from .._vsphere.lookup import Selector, VmFinder
 from .._vsphere.options import vcenter_options
 from .._vsphere.reconfigure import set_extra_config
-from .._vsphere.session import Login, Session, connect
+from .._vsphere.session import Session, VcenterLogin, connect
 from .._vsphere.tasks import DONE, FAILED, UNKNOWN, Job, run_all
 from .._vsphere.vm_config import VmConfig, read_configs, read_macs
 from . import network
@@ -62,7 +62,7 @@ class _Target:
 
 def ensure(task: Task) -> Result:
     refuse_masks({"vms": task.params["vms"]} if task.params["state"] == "present" else {})
-    login, digests = Login.from_params(task.params), Digests()
+    login, digests = VcenterLogin.from_params(task.params), Digests()
     with connect(login) as session:
         targets = _plan_all(session, task.params, digests)
         if not task.check_mode:
@@ -87,8 +87,8 @@ def gather(task: Task) -> Result:
             raise InputError(f"vms[{index}] must be a name, or a mapping with a name.")
     selectors = [Selector.from_params(entry) for entry in entries]
     reports = {}
-    with connect(Login.from_params(params)) as session:
-        indexes, findings = Inventory(session, params["datacenter"]).resolve(selectors)
+    with connect(VcenterLogin.from_params(params)) as session:
+        indexes, findings = VmFinder(session, params["datacenter"]).resolve(selectors)
         for index, config in _read(session, indexes, selectors, findings):
             reports[index] = {
                 "name": selectors[index].name,
@@ -117,7 +117,7 @@ def _read(
 def _plan_all(session: Session, params: Mapping[str, Any], digests: Digests) -> list[_Target]:
     entries, removing = params["vms"], params["state"] == "absent"
     selectors = [Selector.from_params(entry) for entry in entries]
-    indexes, findings = Inventory(session, params["datacenter"]).resolve(selectors)
+    indexes, findings = VmFinder(session, params["datacenter"]).resolve(selectors)
     addressed = [moid for moid, index in indexes.items() if network.is_wanted(entries[index])]
     macs = {} if removing else read_macs(session, addressed)
     targets = {}

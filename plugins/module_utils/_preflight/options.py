@@ -13,13 +13,15 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from .._cloud_config.own.secrets import user_secrets
 from .._cloud_config.render.findings import guest_findings
 from .._core.errors import InputError, Refused
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, declare
 from .._core.runner import Task, without_document_no_log
 from .._core.text import shorten
 from .._rancher.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS, VCENTER_TRUST_OPTIONS
 from .._rule_engine.judge import Skip
 from .._spec.cluster_file import CA_OPTIONS, load_cluster
 from .._spec.model import Spec
+
+INVALID_VALUE = declare("spec/invalid-value", "A value cannot be used.")
 
 # Each cluster may have these to itself.
 CLUSTER_OPTIONS: dict[str, Any] = {
@@ -36,7 +38,7 @@ CLUSTER_OPTIONS: dict[str, Any] = {
 
 
 @dataclass
-class Request:
+class ClusterRequest:
     task: Task  # with this cluster's options
     skip: Skip
     spec: Spec | None = None  # None if the file cannot be read
@@ -47,7 +49,7 @@ class Request:
         return bool(self.task.params["offline"])
 
 
-def read_requests(task: Task, scratch: Path) -> dict[str, Request]:
+def read_requests(task: Task, scratch: Path) -> dict[str, ClusterRequest]:
     """By their keys in `clusters`; the one of `cluster` has the key ""."""
     controller = task.params["controller"] or {}
     os.environ.update(controller.get("environment") or {})
@@ -61,11 +63,11 @@ def read_requests(task: Task, scratch: Path) -> dict[str, Request]:
         try:
             params = _options(task.params, key, entry)
         except Refused as mistake:  # it must not stop the other clusters
-            requests[key] = Request(task, Skip(), findings=mistake.findings)
+            requests[key] = ClusterRequest(task, Skip(), findings=mistake.findings)
             continue
         params.update({name: str(copies[params[name]]) for name in CA_OPTIONS if params[name] in copies})
         task.masker.add_token(params["rancher_token"])
-        requests[key] = _loaded(Request(Task(params, masker=task.masker), Skip.of(params["skip"])))
+        requests[key] = _loaded(ClusterRequest(Task(params, masker=task.masker), Skip.of(params["skip"])))
     return requests
 
 
@@ -77,11 +79,11 @@ def _options(shared: Mapping[str, Any], key: str, entry: Any) -> dict[str, Any]:
     result = ArgumentSpecValidator(without_document_no_log(CLUSTER_OPTIONS)).validate(given)
     if result.error_messages:
         message = shorten(result.error_messages[0], 300)
-        raise Refused([Finding("spec/invalid-value", ERROR, "variables", message, "Correct that setting.")])
+        raise Refused([INVALID_VALUE.error("variables", message, "Correct that setting.")])
     return dict(result.validated_parameters)
 
 
-def _loaded(request: Request) -> Request:
+def _loaded(request: ClusterRequest) -> ClusterRequest:
     task = request.task
     try:
         request.spec = load_cluster(task.params["cluster"], task.params["site"], task.masker)

@@ -15,7 +15,7 @@ from .._rule_engine.facts import Facts
 from .._rule_engine.judge import Verdict, judge
 from .._spec.model import RANCHEROS, host_of
 from .catalogue import RULES, rules_for
-from .options import CLUSTER_OPTIONS, Request, read_requests
+from .options import CLUSTER_OPTIONS, ClusterRequest, read_requests
 from .probes.collect import collect
 
 PREFLIGHT_OPTIONS = {
@@ -49,14 +49,14 @@ def preflight(task: Task) -> Result:
     return {**result, "findings": [finding.as_dict() for finding in refuse_on_error(everything, **result)]}
 
 
-def _verdict(request: Request, facts: Facts | None) -> Verdict:
+def _verdict(request: ClusterRequest, facts: Facts | None) -> Verdict:
     if facts is None:
         return Verdict(request.findings, not_run={rule.id: "The cluster file has mistakes." for rule in RULES})
     verdict = judge(rules_for(facts.spec), facts, request.skip)
     return replace(verdict, findings=worst_first([*verdict.findings, *request.findings]))
 
 
-def _report(task: Task, request: Request, verdict: Verdict, facts: Facts | None) -> Result:
+def _report(task: Task, request: ClusterRequest, verdict: Verdict, facts: Facts | None) -> Result:
     """Masked here, text by text, so that a password which equals a word of an id cannot garble the ids."""
     mask = task.masker.text
     return {

@@ -6,19 +6,19 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from .._core.findings import ERROR, INFO, Finding, worst_first
+from .._core.findings import ERROR, INFO, Finding, declare, worst_first
 from .._core.unknown import NotChecked, Unknown
 from .facts import Facts
 from .rule import AWS, FILE, HOSTING, NODES, PATHS, PROXY, RANCHER, VCENTER, Rule
 
-AREA_OF_SOURCE = {
-    RANCHER: "rancher",
-    VCENTER: "vsphere",
-    AWS: "aws",
-    PROXY: "proxy",
-    HOSTING: "cloud-config",
-    NODES: "node",
-    PATHS: "firewall",
+NOT_CHECKED = {
+    RANCHER: declare("rancher/not-checked", "Checks that need an answer from Rancher did not run."),
+    VCENTER: declare("vsphere/not-checked", "Checks that need an answer from vCenter did not run."),
+    AWS: declare("aws/not-checked", "Checks that need an answer from AWS did not run."),
+    PROXY: declare("proxy/not-checked", "Checks that need an answer from the proxy did not run."),
+    HOSTING: declare("cloud-config/not-checked", "Checks of the server at `guest.base_url` did not run."),
+    NODES: declare("node/not-checked", "Checks of the nodes did not run, or not in full."),
+    PATHS: declare("firewall/not-checked", "Some paths between the nodes were not tried."),
 }
 
 
@@ -77,8 +77,5 @@ def _not_checked(unknown: Unknown, rules: Sequence[Rule]) -> Finding:
     # A rule about the file can lack only what Rancher would have told.
     source = RANCHER if any(rule.source == FILE for rule in rules) else rules[0].source
     ids = ", ".join(rule.id for rule in rules)
-    fix = unknown.fix or "Check this by hand."
-    severity = unknown.severity or INFO
-    return Finding(
-        f"{AREA_OF_SOURCE[source]}/not-checked", severity, source, f"{count} did not run. {unknown.reason}", fix, ids
-    )
+    message, fix = f"{count} did not run. {unknown.reason}", unknown.fix or "Check this by hand."
+    return NOT_CHECKED[source](unknown.severity or INFO, source, message, fix, ids)

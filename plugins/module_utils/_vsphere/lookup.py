@@ -10,11 +10,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, declare
 from .._core.text import closest, shorten
 from . import properties
 from .errors import NotFound
 from .session import Session
+
+VM_MISSING = declare("vsphere/vm-missing", "No such VM; a near name is suggested.")
+VM_AMBIGUOUS = declare("vsphere/vm-ambiguous", "Several VMs fit; their folders and ids are listed.")
+VM_DOUBLED = declare("vsphere/vm-doubled", "Two entries mean one VM.")
 
 _ESCAPE = re.compile(r"%(25|2f|5c)", re.IGNORECASE)
 # Each suggestion compares a name with the whole inventory.
@@ -67,7 +71,7 @@ def _comparable(name: str) -> str:
     return unicodedata.normalize("NFC", name).strip()
 
 
-class Inventory:
+class VmFinder:
     """The VMs of a vCenter or of one datacenter. Folders are read only when a question needs them."""
 
     def __init__(self, session: Session, datacenter: str | None = None) -> None:
@@ -95,12 +99,12 @@ class Inventory:
                 moids = [twin.moid for twin in twins if twin.fits(selector)]
             if len(moids) > 1:
                 message = f"The name {selector.name!r} is ambiguous: {len(moids)} VMs have it, {_places(twins)}."
-                findings.append(Finding("vsphere/vm-ambiguous", ERROR, where, message, "Add folder, uuid or moid."))
+                findings.append(VM_AMBIGUOUS.error(where, message, "Add folder, uuid or moid."))
             elif not moids:
                 findings.append(self._missing(selector, where, twins, suggest=len(findings) < _SUGGESTIONS))
             elif moids[0] in indexes:
                 message = f"The VM {selector.name!r} is listed twice, first as vms[{indexes[moids[0]]}]."
-                findings.append(Finding("vsphere/vm-doubled", ERROR, where, message, "Merge the entries."))
+                findings.append(VM_DOUBLED.error(where, message, "Merge the entries."))
             else:
                 indexes[moids[0]] = index
         return indexes, findings
@@ -113,7 +117,7 @@ class Inventory:
             fix = f"The name exists {_places(twins)}."
         elif suggest and (near := closest(selector.name, self._moids)):
             fix = f"Did you mean {near!r}?"
-        return Finding("vsphere/vm-missing", ERROR, where, f"{message}.", fix)
+        return VM_MISSING.error(where, f"{message}.", fix)
 
     def _details(self, moids: set[str]) -> dict[str, _Details]:
         vms = [self._session.vm(moid) for moid in sorted(moids)]

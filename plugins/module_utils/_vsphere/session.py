@@ -51,7 +51,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Login:
+class VcenterLogin:
     host: str
     username: str
     password: str = field(repr=False)
@@ -62,7 +62,7 @@ class Login:
     timeout: int = 600
 
     @classmethod
-    def from_params(cls, params: Mapping[str, Any]) -> Login:
+    def from_params(cls, params: Mapping[str, Any]) -> VcenterLogin:
         missing = [f"{option} (or {variable})" for option, variable in _REQUIRED.items() if not params[option]]
         if missing:
             raise InputError(f"The vCenter login is incomplete. Set {', '.join(missing)}.")
@@ -97,7 +97,7 @@ def _endpoint(option: str, typed: str, port: int) -> tuple[str, int]:
     return host, port
 
 
-class Patience:
+class TimeLimit:
     """Limits each request as a whole, name lookup included, and sends no more after one went unanswered."""
 
     def __init__(self, seconds: float) -> None:
@@ -119,7 +119,7 @@ class Patience:
 class Session:
     """May be shared by up to CONNECTIONS threads."""
 
-    login: Login
+    login: VcenterLogin
     stub: Any
     content: Any
     key: str = field(default="", repr=False)
@@ -133,13 +133,13 @@ class Session:
 
 
 @contextlib.contextmanager
-def connect(login: Login, patience: Patience | None = None) -> Iterator[Session]:
+def connect(login: VcenterLogin, limit: TimeLimit | None = None) -> Iterator[Session]:
     if not HAS_PYVMOMI:
         raise MissingLibrary("pyvmomi")
     if "httpConnectionTimeout" not in inspect.signature(SoapStubAdapter).parameters:
         raise MissingLibrary("pyvmomi>=8")
     trust = tls_context(login)
-    seconds = patience.seconds if patience else min(login.timeout, _REQUEST_SECONDS)
+    seconds = limit.seconds if limit else min(login.timeout, _REQUEST_SECONDS)
     stub = SoapStubAdapter(
         host=login.host,
         port=login.port,
@@ -155,7 +155,7 @@ def connect(login: Login, patience: Patience | None = None) -> Iterator[Session]
 
     def send(target: Any, method: Any, *arguments: Any) -> Any:
         request = functools.partial(invoke, target, method, *arguments)
-        once = functools.partial(patience.call, request) if patience else request
+        once = functools.partial(limit.call, request) if limit else request
         return retried(once, reached=method.wsdlName != _FIRST_CALL) if method.wsdlName in _READS else once()
 
     stub.InvokeMethod = send
@@ -170,7 +170,7 @@ def connect(login: Login, patience: Patience | None = None) -> Iterator[Session]
         yield Session(login, stub, content, key)
 
 
-def _log_in(login: Login, stub: Any, content: Any) -> str:
+def _log_in(login: VcenterLogin, stub: Any, content: Any) -> str:
     try:
         return str(content.sessionManager.Login(login.username, login.password).key)
     except (OSError, HTTPException, ExpatError):
@@ -178,13 +178,13 @@ def _log_in(login: Login, stub: Any, content: Any) -> str:
         raise
 
 
-def _log_out(login: Login, content: Any) -> None:
+def _log_out(login: VcenterLogin, content: Any) -> None:
     # The session expires by itself, and a failure here must not hide the result.
     with contextlib.suppress(VsphereError), _doing(login, "log out"):
         content.sessionManager.Logout()
 
 
-def https_connection(login: Login, trust: ssl.SSLContext, seconds: float) -> HTTPSConnection:
+def https_connection(login: VcenterLogin, trust: ssl.SSLContext, seconds: float) -> HTTPSConnection:
     host, port = login.proxy or (login.host, login.port)
     connection = HTTPSConnection(host, port, timeout=seconds, context=trust)
     if login.proxy:
@@ -192,7 +192,7 @@ def https_connection(login: Login, trust: ssl.SSLContext, seconds: float) -> HTT
     return connection
 
 
-def tls_context(login: Login) -> ssl.SSLContext:
+def tls_context(login: VcenterLogin) -> ssl.SSLContext:
     try:
         return tls.verifying(login.ca_path) if login.validate_certs else tls.unverified()
     except OSError as error:
@@ -200,7 +200,7 @@ def tls_context(login: Login) -> ssl.SSLContext:
 
 
 @contextlib.contextmanager
-def _doing(login: Login, action: str) -> Iterator[None]:
+def _doing(login: VcenterLogin, action: str) -> Iterator[None]:
     try:
         yield
     except vmodl.MethodFault as fault:
@@ -230,7 +230,7 @@ def _doing(login: Login, action: str) -> Iterator[None]:
         ) from None
 
 
-def explain(fault: Any, login: Login, action: str) -> VsphereError:
+def explain(fault: Any, login: VcenterLogin, action: str) -> VsphereError:
     """Our error for a vSphere fault, whether a request raised it or a task ended with it."""
     lead = f"Cannot {action}:"
     if isinstance(fault, vim.fault.InvalidLogin):

@@ -41,7 +41,7 @@ class NothingListens(NotConnected):
     pass
 
 
-class Silence(DialError):
+class NoAnswer(DialError):
     def __init__(self, timeout: float) -> None:
         super().__init__(f"no answer within {timeout:g} s")
 
@@ -53,20 +53,20 @@ class NotVerified(DialError):
 
 
 @dataclass(frozen=True)
-class Answer:
+class HttpAnswer:
     status: int
     headers: http.client.HTTPMessage
     body: bytes = b""
 
 
 class TunnelRefused(DialError):
-    def __init__(self, answer: Answer) -> None:
+    def __init__(self, answer: HttpAnswer) -> None:
         super().__init__(f"the proxy answered HTTP {answer.status}")
         self.answer = answer
 
 
 @dataclass(frozen=True)
-class Route:
+class Destination:
     """The way to the server of `url`. `address` stands in for the name of the first hop, as a hosts entry does."""
 
     url: str
@@ -88,12 +88,12 @@ class Route:
         return self.url.lower().startswith("https:")
 
 
-def knock(route: Route) -> None:
+def try_connection(route: Destination) -> None:
     """Opens the connection, or the proxy's tunnel, and closes it."""
     _bounded(route, lambda: _open(route).close())
 
 
-def certificate_of(route: Route, trust: ssl.SSLContext) -> bytes:
+def certificate_of(route: Destination, trust: ssl.SSLContext) -> bytes:
     def shake_hands() -> bytes:
         with _secured(_open(route), route.host, trust) as connection:
             return connection.getpeercert(binary_form=True) or b""
@@ -101,10 +101,10 @@ def certificate_of(route: Route, trust: ssl.SSLContext) -> bytes:
     return _bounded(route, shake_hands)
 
 
-def get(route: Route, path: str, trust: ssl.SSLContext, headers: Mapping[str, str] | None = None) -> Answer:
+def get(route: Destination, path: str, trust: ssl.SSLContext, headers: Mapping[str, str] | None = None) -> HttpAnswer:
     """A GET over TLS, of a path below the route's URL."""
 
-    def exchange() -> Answer:
+    def exchange() -> HttpAnswer:
         target, host = urlsplit(route.url).path.rstrip("/") + path, authority(*host_and_port(route.url))
         with _secured(_open(route), route.host, trust) as connection:
             return _ask(connection, "GET", target, {"Host": host, **(headers or {})})
@@ -112,10 +112,10 @@ def get(route: Route, path: str, trust: ssl.SSLContext, headers: Mapping[str, st
     return _bounded(route, exchange)
 
 
-def head_through_proxy(route: Route, path: str) -> Answer:
+def head_through_proxy(route: Destination, path: str) -> HttpAnswer:
     """As clients ask for a plain http URL: of the proxy itself, with no tunnel."""
 
-    def exchange() -> Answer:
+    def exchange() -> HttpAnswer:
         host = authority(*host_and_port(route.url))
         with _first_hop(route) as connection:
             return _ask(connection, "HEAD", f"http://{host}{path}", {"Host": host, **_login(route.proxy)})
@@ -123,11 +123,11 @@ def head_through_proxy(route: Route, path: str) -> Answer:
     return _bounded(route, exchange)
 
 
-def _bounded(route: Route, call: Callable[[], T]) -> T:
+def _bounded(route: Destination, call: Callable[[], T]) -> T:
     """In a thread, because a socket's timeout covers neither the name look-up nor a server that trickles."""
     (outcome,) = gather([call], route.timeout)
     if isinstance(outcome, (TimeoutError, socket.timeout)):
-        raise Silence(route.timeout)
+        raise NoAnswer(route.timeout)
     if isinstance(outcome, ssl.SSLCertVerificationError):
         raise NotVerified(outcome)
     if isinstance(outcome, ssl.SSLError):
@@ -139,7 +139,7 @@ def _bounded(route: Route, call: Callable[[], T]) -> T:
     return outcome
 
 
-def _first_hop(route: Route) -> socket.socket:
+def _first_hop(route: Destination) -> socket.socket:
     proxy = route.proxy
     host, port = (proxy.host, proxy.port) if proxy else (route.host, route.port)
     try:
@@ -157,7 +157,7 @@ def _first_hop(route: Route) -> socket.socket:
     return connection
 
 
-def _open(route: Route) -> socket.socket:
+def _open(route: Destination) -> socket.socket:
     connection = _first_hop(route)
     if route.proxy is None:
         return connection
@@ -192,10 +192,10 @@ def _login(proxy: ProxyUrl | None) -> dict[str, str]:
     return {"Proxy-Authorization": f"Basic {base64.b64encode(pair).decode()}"}
 
 
-def _ask(connection: socket.socket, method: str, target: str, headers: Mapping[str, str]) -> Answer:
+def _ask(connection: socket.socket, method: str, target: str, headers: Mapping[str, str]) -> HttpAnswer:
     fields = "".join(f"{name}: {value}\r\n" for name, value in {"User-Agent": "drover.rancher", **headers}.items())
     connection.sendall(f"{method} {target} HTTP/1.1\r\n{fields}\r\n".encode())
     with http.client.HTTPResponse(connection, method=method) as response:
         response.begin()
         wanted = (method, response.status) == ("GET", 200)
-        return Answer(response.status, response.headers, response.read(_LARGEST_BODY) if wanted else b"")
+        return HttpAnswer(response.status, response.headers, response.read(_LARGEST_BODY) if wanted else b"")

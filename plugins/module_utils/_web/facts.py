@@ -29,7 +29,7 @@ class Tls:
 
 
 @dataclass(frozen=True)
-class Target:
+class ProbeTarget:
     """A server that nodes call. Those of one `need` stand in for each other; without a need, nodes start without it."""
 
     url: str
@@ -41,25 +41,25 @@ class Target:
 
 
 @dataclass(frozen=True)
-class Passage:
+class ProbeResult:
     """One request for a target through a proxy."""
 
     proxy: str  # without its login
-    target: Target
+    target: ProbeTarget
     fault: str = ""
     detail: str = ""
     schemes: tuple[str, ...] = ()  # of authentication, as a refusal offers them
     tls: Tls | None = None  # the target's, or with PROXY_UNTRUSTED the proxy's own
 
-    def is_vital(self, passages: Iterable[Passage]) -> bool:
+    def is_vital(self, results: Iterable[ProbeResult]) -> bool:
         """Whether nodes need its target, and no other server that would do instead works."""
-        others = (other for other in passages if other.target.need == self.target.need)
+        others = (other for other in results if other.target.need == self.target.need)
         return bool(self.target.need) and all(other.fault or (other.tls and other.tls.fault) for other in others)
 
 
 @dataclass(frozen=True)
 class ProxyFacts:
-    passages: tuple[Passage, ...] = ()
+    results: tuple[ProbeResult, ...] = ()
 
 
 @dataclass(frozen=True)

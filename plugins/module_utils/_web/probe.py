@@ -9,8 +9,8 @@ from .._core.text import shorten
 from .._spec.readers.proxy_url import ProxyUrl
 from . import dial, trust
 from . import facts as seen
-from .dial import Answer, DialError, NotConnected, Route, Silence, TunnelRefused
-from .facts import CA_CERTS, CACERTS, PUBLIC, Passage, Target, Tls
+from .dial import Destination, DialError, HttpAnswer, NoAnswer, NotConnected, TunnelRefused
+from .facts import CA_CERTS, CACERTS, PUBLIC, ProbeResult, ProbeTarget, Tls
 from .tls import unverified
 
 _SCHEME = re.compile(r"(?:^|,)\s*([A-Za-z][\w-]{0,19})(?=\s+[^\s=]|\s*,|\s*$)")
@@ -22,50 +22,50 @@ class Errand:
 
     proxy: ProxyUrl
     address: str  # of the proxy, if the file's `hosts` gives it
-    target: Target
+    target: ProbeTarget
     ca_certs: tuple[str, ...]
 
-    def passage(self, fault: str = "", detail: str = "") -> Passage:
-        return Passage(self.proxy.without_login().url, self.target, fault, detail)
+    def result(self, fault: str = "", detail: str = "") -> ProbeResult:
+        return ProbeResult(self.proxy.without_login().url, self.target, fault, detail)
 
 
-def send(errand: Errand, timeout: float) -> Passage:
+def send(errand: Errand, timeout: float) -> ProbeResult:
     """The login is sent a second time only after the proxy has opened a tunnel for it."""
-    route = Route(errand.target.url, timeout, errand.address, errand.proxy)
-    to_proxy = Route(errand.proxy.without_login().url, timeout, errand.address)
+    route = Destination(errand.target.url, timeout, errand.address, errand.proxy)
+    to_proxy = Destination(errand.proxy.without_login().url, timeout, errand.address)
     silence = seen.SILENT
     try:
         if errand.proxy.scheme == "https":
             tls = trust.examine(to_proxy, (CA_CERTS, PUBLIC), ca_certs=errand.ca_certs)
             if tls.fault:
-                return replace(errand.passage(seen.PROXY_UNTRUSTED), tls=tls)
+                return replace(errand.result(seen.PROXY_UNTRUSTED), tls=tls)
             route = replace(route, proxy_trust=trust.context_of(tls.trusted_by, ca_certs=errand.ca_certs))
         if not errand.target.is_proxied:
-            dial.knock(to_proxy)
+            dial.try_connection(to_proxy)
             silence = seen.STALLED
         if not route.is_secure:
             return answered(errand, dial.head_through_proxy(route, "/v2/"), tunnel=False)
-        dial.knock(route)
+        dial.try_connection(route)
     except TunnelRefused as refusal:
         return answered(errand, refusal.answer, tunnel=True)
-    except Silence as error:
-        return errand.passage(silence, str(error))
+    except NoAnswer as error:
+        return errand.result(silence, str(error))
     except DialError as error:
         fault = seen.UNREACHABLE if isinstance(error, NotConnected) else seen.SILENT
-        return errand.passage(fault, str(error))
-    return _look_inside(errand, route) if errand.target.is_proxied else errand.passage()
+        return errand.result(fault, str(error))
+    return _look_inside(errand, route) if errand.target.is_proxied else errand.result()
 
 
-def _look_inside(errand: Errand, route: Route) -> Passage:
+def _look_inside(errand: Errand, route: Destination) -> ProbeResult:
     try:
-        return replace(errand.passage(), tls=_examine(errand, route))
-    except Silence as error:
-        return errand.passage(seen.SILENT, f"{error}, inside the tunnel")
+        return replace(errand.result(), tls=_examine(errand, route))
+    except NoAnswer as error:
+        return errand.result(seen.SILENT, f"{error}, inside the tunnel")
     except DialError as error:
-        return errand.passage(seen.NO_ROUTE, f"a tunnel opened, but {error}")
+        return errand.result(seen.NO_ROUTE, f"a tunnel opened, but {error}")
 
 
-def _examine(errand: Errand, route: Route) -> Tls:
+def _examine(errand: Errand, route: Destination) -> Tls:
     if not errand.target.is_rancher:
         return trust.examine(route, (CA_CERTS, PUBLIC), ca_certs=errand.ca_certs)
     # A node, too, fetches Rancher's CA unverified. Nothing secret is sent on its word.
@@ -73,7 +73,7 @@ def _examine(errand: Errand, route: Route) -> Tls:
     return trust.examine(route, (CACERTS, PUBLIC, CA_CERTS), cacerts, errand.ca_certs)
 
 
-def answered(errand: Errand, answer: Answer, tunnel: bool) -> Passage:
+def answered(errand: Errand, answer: HttpAnswer, tunnel: bool) -> ProbeResult:
     status, headers = answer.status, answer.headers
     cause = headers.get("X-Squid-Error", "").partition(" ")[0]
     detail = f"HTTP {status}" + (f" {shorten(cause, 40)}" if cause else "")
@@ -82,7 +82,7 @@ def answered(errand: Errand, answer: Answer, tunnel: bool) -> Passage:
     if status == 407 or (status == 401 and is_the_proxys):
         offers = ",".join(headers.get_all("Proxy-Authenticate") or headers.get_all("WWW-Authenticate") or ())
         schemes = tuple(dict.fromkeys(_SCHEME.findall(re.sub(r'"[^"]*"', "x", offers[:2000]))))
-        return replace(errand.passage(seen.LOGIN_REFUSED, detail), schemes=schemes)
+        return replace(errand.result(seen.LOGIN_REFUSED, detail), schemes=schemes)
     if status >= 500:
-        return errand.passage(seen.NO_ROUTE, detail)
-    return errand.passage(seen.DENIED, detail) if tunnel or status == 403 else errand.passage()
+        return errand.result(seen.NO_ROUTE, detail)
+    return errand.result(seen.DENIED, detail) if tunnel or status == 403 else errand.result()

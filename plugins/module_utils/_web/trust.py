@@ -10,7 +10,7 @@ from functools import cache
 
 from .._core.errors import MissingLibrary
 from .certificates import read_certificate
-from .dial import DialError, NotVerified, Route, certificate_of
+from .dial import Destination, DialError, NotVerified, certificate_of
 from .facts import CA_CERTS, CACERTS, OUT_OF_DATE, PUBLIC, UNKNOWN_CA, WRONG_NAME, Tls
 from .tls import unverified, without_cas
 
@@ -54,7 +54,7 @@ def context_of(name: str, cacerts: str = "", ca_certs: Sequence[str] = ()) -> ss
     return public() if name == PUBLIC else trusting({CACERTS: cacerts, CA_CERTS: "".join(ca_certs)}[name])
 
 
-def examine(route: Route, order: Iterable[str], cacerts: str = "", ca_certs: Sequence[str] = ()) -> Tls:
+def examine(route: Destination, order: Iterable[str], cacerts: str = "", ca_certs: Sequence[str] = ()) -> Tls:
     """One handshake for each named set of CAs, until one knows the issuer. `order` includes PUBLIC."""
     refusals = []
     for name in order:
@@ -71,7 +71,7 @@ def examine(route: Route, order: Iterable[str], cacerts: str = "", ca_certs: Seq
     return refused(route, refusals[-1])
 
 
-def refused(route: Route, refusal: NotVerified) -> Tls:
+def refused(route: Destination, refusal: NotVerified) -> Tls:
     """A failed handshake does not show the certificate, so this makes one more, in which nothing is sent."""
     try:
         certificate = read_certificate(certificate_of(route, unverified()))

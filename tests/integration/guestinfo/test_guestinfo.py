@@ -14,7 +14,7 @@ from pyVmomi import SoapAdapter, vim
 from plugins.module_utils._vsphere import properties
 from plugins.module_utils._vsphere import session as vsphere_session
 from plugins.module_utils._vsphere import tasks as vsphere_tasks
-from plugins.module_utils._vsphere.lookup import Inventory
+from plugins.module_utils._vsphere.lookup import VmFinder
 from tests.lab import vcsim as simulator
 from tests.lab.vcsim import finish, inventory
 from tests.support.ansible import module, tasks
@@ -303,7 +303,7 @@ def test_a_connection_that_was_closed_during_a_wait_is_not_used_again(front, vcs
     monkeypatch.setattr(SoapAdapter, "time", clock)
     with vsphere_session.connect(login_to(vcsim, front)) as session:
         clock.time = lambda: 30
-        assert len(Inventory(session).named(ONE)) == 1
+        assert len(VmFinder(session).named(ONE)) == 1
 
 
 def test_a_pyvmomi_without_time_limits_is_named_as_too_old(call, monkeypatch):

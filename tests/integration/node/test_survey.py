@@ -71,7 +71,7 @@ def test_an_earlier_cluster_is_seen_and_no_secret_returned(look):
 )
 def test_the_hosts_own_cas_count(look, registry, bundle):
     call = {"servers": [{"url": f"https://{registry.name}"}], "hosts": {REGISTRY_NAME: "127.0.0.1"}}
-    (before,), (after,) = look(**call).passages, look({bundle: registry.ca}, **call).passages
+    (before,), (after,) = look(**call).probe_results, look({bundle: registry.ca}, **call).probe_results
     assert (before.tls.fault, after.tls.fault) == (seen.UNKNOWN_CA, "")
 
 
@@ -79,7 +79,7 @@ def test_a_refused_login_is_sent_once(look, registry):
     with fronts.small_proxy(answer=b"HTTP/1.1 407 Who\r\n\r\n") as proxy:
         server = {"url": f"https://{registry.name}", "proxy": f"http://svc:wrong-password@127.0.0.1:{proxy.port}"}
         survey = look(servers=[server, {**server, "url": f"https://{REGISTRY_NAME}"}])
-    assert [passage.fault for passage in survey.passages] == [seen.LOGIN_REFUSED, seen.NOT_TRIED]
+    assert [result.fault for result in survey.probe_results] == [seen.LOGIN_REFUSED, seen.NOT_TRIED]
     assert len(proxy.requests) == 1
     assert "wrong-password" not in repr(survey)
 
@@ -89,7 +89,8 @@ def test_a_proxy_that_inspects_tls_needs_its_ca(look, registry):
     with fronts.small_proxy(inspector) as proxy:
         servers = [{"url": f"https://{registry.name}", "proxy": f"127.0.0.1:{proxy.port}"}]
         faults = [
-            look(servers=servers, ca_certs=[ca]).passages[0].tls.fault for ca in (registry.ca, fronts.pem(inspector))
+            look(servers=servers, ca_certs=[ca]).probe_results[0].tls.fault
+            for ca in (registry.ca, fronts.pem(inspector))
         ]
     assert faults == [seen.UNKNOWN_CA, ""]
 
@@ -100,7 +101,7 @@ def test_behind_an_https_proxy_the_standard_library_sees_only_the_tunnel(look, r
     with fronts.small_proxy(own_certificate=authority.issue_cert("127.0.0.1")) as proxy:
         servers = [{"url": f"https://{registry.name}", "proxy": f"https://127.0.0.1:{proxy.port}"}]
         (untrusted,), (trusted,) = (
-            look(servers=servers, ca_certs=cas).passages for cas in ([], [fronts.pem(authority)])
+            look(servers=servers, ca_certs=cas).probe_results for cas in ([], [fronts.pem(authority)])
         )
     assert (untrusted.fault, trusted.fault, trusted.tls) == (seen.PROXY_UNTRUSTED, "", None)
 
@@ -110,7 +111,7 @@ def test_rancher_is_told_from_another_server_and_from_silence(look, rancher, reg
         ports = (urlsplit(rancher.url).port, urlsplit(f"//{registry.name}").port, silent)
         servers = [{"url": f"https://127.0.0.1:{port}", "is_rancher": True} for port in ports]
         servers.append({"url": f"https://{registry.name}", "proxy": f"127.0.0.1:{closed}"})
-        passages = look(servers=servers, timeout=3).passages
-    assert [passage.fault for passage in passages] == ["", NOT_RANCHER, seen.SILENT, seen.UNREACHABLE]
-    assert passages[0].tls.trusted_by == seen.CACERTS
-    assert look(servers=servers[:1], cacerts=registry.ca).passages[0].tls.fault == seen.UNKNOWN_CA
+        results = look(servers=servers, timeout=3).probe_results
+    assert [result.fault for result in results] == ["", NOT_RANCHER, seen.SILENT, seen.UNREACHABLE]
+    assert results[0].tls.trusted_by == seen.CACERTS
+    assert look(servers=servers[:1], cacerts=registry.ca).probe_results[0].tls.fault == seen.UNKNOWN_CA

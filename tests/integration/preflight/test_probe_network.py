@@ -71,7 +71,7 @@ def test_a_healthy_proxy_passes_every_rule(proxy, registry):
 
 
 def test_without_a_proxy_there_is_nothing_to_ask():
-    assert probe_proxies([(spec_of(), Endpoints(), "")], PATIENT)[0].passages == ()
+    assert probe_proxies([(spec_of(), Endpoints(), "")], PATIENT)[0].results == ()
 
 
 def test_the_proxy_is_dialled_at_the_address_in_hosts(proxy, registry):

@@ -107,7 +107,7 @@ def test_a_proxy_that_speaks_tls_may_have_a_plain_ca_too(start, rancher, plain, 
     monkeypatch.setenv("https_proxy", f"https://{LOOPBACK}:{proxy.port}")
     assert Client(url, rancher.token, plain.path).get(SETTING)["value"]
     monkeypatch.setenv("SSL_CERT_FILE", plain.path)
-    dial.knock(dial.Route(url, 5, proxy=parse_proxy_url(f"https://{LOOPBACK}:{proxy.port}")))
+    dial.try_connection(dial.Destination(url, 5, proxy=parse_proxy_url(f"https://{LOOPBACK}:{proxy.port}")))
     assert len(proxy.requests) == 2
 
 

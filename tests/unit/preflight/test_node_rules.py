@@ -9,12 +9,12 @@ from plugins.module_utils._node.survey.facts import BLOCKED, OPEN, UNTESTED, Add
 from plugins.module_utils._preflight.node_checks import path_check, path_plan
 from plugins.module_utils._preflight.node_checks.catalogue import RULES
 from plugins.module_utils._preflight.node_checks.node_state import cluster_address
-from plugins.module_utils._preflight.node_checks.path_plan import Part, Try
-from plugins.module_utils._preflight.node_checks.run import Order, survey_options
+from plugins.module_utils._preflight.node_checks.path_plan import NodePathPlan, PortProbe
+from plugins.module_utils._preflight.node_checks.run import CheckOptions, survey_options
 from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._spec.model import Network
 from plugins.module_utils._web import facts as seen
-from plugins.module_utils._web.facts import Passage, Target
+from plugins.module_utils._web.facts import ProbeResult, ProbeTarget
 from tests.support.probes import spec_of
 from tests.support.site import PROXIED
 from tests.support.surveys import RANCHER, node, side
@@ -218,16 +218,16 @@ def test_a_wildcard_that_leads_to_rancher_only_warns():
 
 
 def test_a_registry_is_vital_only_when_named_and_without_a_working_mirror():
-    def calls(*passages):
-        return [severity for _id, severity in brief(side(node(1, passages=passages)))]
+    def calls(*results):
+        return [severity for _id, severity in brief(side(node(1, probe_results=results)))]
 
     one, two = (
-        Target(f"http://{name}", "registries.mirrors.docker.io", "docker.io", is_docker_hub=True) for name in "ab"
+        ProbeTarget(f"http://{name}", "registries.mirrors.docker.io", "docker.io", is_docker_hub=True) for name in "ab"
     )
-    hub = Target("https://registry-1.docker.io", "registries.default", "hub", is_docker_hub=True)
-    assert calls(Passage("", one, seen.SILENT), Passage("", two, seen.SILENT)) == ["error"]
-    assert calls(Passage("", one, seen.SILENT), Passage("", two)) == ["warning"]
-    assert calls(Passage("", hub, seen.SILENT)) == ["warning"]
+    hub = ProbeTarget("https://registry-1.docker.io", "registries.default", "hub", is_docker_hub=True)
+    assert calls(ProbeResult("", one, seen.SILENT), ProbeResult("", two, seen.SILENT)) == ["error"]
+    assert calls(ProbeResult("", one, seen.SILENT), ProbeResult("", two)) == ["warning"]
+    assert calls(ProbeResult("", hub, seen.SILENT)) == ["warning"]
 
 
 def test_the_address_is_the_named_interfaces_or_the_default_routes():
@@ -251,7 +251,7 @@ def test_findings_stay_short_with_long_names(rule_id):
 @pytest.mark.parametrize(("via_proxy", "expected"), [(False, [False, True]), (True, [True, True])])
 def test_a_node_goes_by_the_clusters_no_proxy(via_proxy, expected):
     spec = spec_of(**PROXIED, registries={"default": "registry.example.com"}, rancher={"via_proxy": via_proxy})
-    order = Order(spec, ["node"], Skip(), f"https://{RANCHER}/v3")
+    order = CheckOptions(spec, ["node"], Skip(), f"https://{RANCHER}/v3")
     servers = survey_options(order)["servers"]
     assert [server["url"] for server in servers] == [f"https://{RANCHER}", "https://registry.example.com"]
     assert [bool(server["proxy"]) for server in servers] == expected
@@ -260,7 +260,7 @@ def test_a_node_goes_by_the_clusters_no_proxy(via_proxy, expected):
 
 
 def test_what_the_listener_saw_counts_and_one_that_had_gone_proves_nothing():
-    parts = {"a": Part("10.0.0.1", (), ())}
+    parts = {"a": NodePathPlan("10.0.0.1", (), ())}
     unheard = [Crossing("a", "b", "udp", 8472, BLOCKED, mtu=0)]
     arrival = {"source": "10.0.0.1", "protocol": "udp", "port": 8472, "size": 1500}
     outcomes = [next(path_check.confirmed(unheard, parts, {"b": arrivals})) for arrivals in ([arrival], [], None)]
@@ -268,7 +268,9 @@ def test_what_the_listener_saw_counts_and_one_that_had_gone_proves_nothing():
 
 
 def test_a_step_that_failed_is_no_blocked_path():
-    part = Part("10.0.0.1", (), (Try("b", "10.0.0.2", "tcp", 6443), Try("c", "10.0.0.3", "tcp", 6443)))
+    part = NodePathPlan(
+        "10.0.0.1", (), (PortProbe("b", "10.0.0.2", "tcp", 6443), PortProbe("c", "10.0.0.3", "tcp", 6443))
+    )
     listening = {"b": {"problem": "no memory"}, "c": {"ports": [{"protocol": "tcp", "port": 6443, "error": ""}]}}
     paths = path_check.cross("a", part, "token", listening.get, lambda probes: {"msg": "killed"})
     assert [(path.state, path.detail) for path in paths] == [

@@ -12,7 +12,7 @@ from ..._rancher.connection import vcenter_login
 from ..._spec.members import named_vms
 from ..._spec.model import Spec
 from ..._vsphere.errors import LoginRefused, UntrustedCertificate
-from ..._vsphere.session import Login, Patience, connect
+from ..._vsphere.session import TimeLimit, VcenterLogin, connect
 from .node_vms import NodeVms
 from .state import BY_US, IN_GUESTINFO, ClusterState, Gap, Node
 
@@ -70,7 +70,7 @@ class VcenterView:
     def _with_vms(self, state: ClusterState, list_anew: bool) -> ClusterState:
         if self._vms is None:
             login = self._login()
-            session = self._cleanup.enter_context(connect(login, Patience(self._task.params["request_timeout"])))
+            session = self._cleanup.enter_context(connect(login, TimeLimit(self._task.params["request_timeout"])))
             self._vms, self._host, list_anew = NodeVms(session, self._cluster, self._task.masker), login.host, True
         if list_anew:
             self._vms.list_anew()
@@ -80,12 +80,12 @@ class VcenterView:
         gaps = (_not_found(unseen, self._host),) if unseen else ()
         return replace(state, nodes=nodes, vcenter=self._host, gaps=(*state.gaps, *gaps))
 
-    def _login(self) -> Login:
+    def _login(self) -> VcenterLogin:
         params, given = self._task.params, vcenter_login(self._task)
         if not (given.host and given.username and given.password):
             raise InputError("There is no vCenter login.")
         trust = {"validate_certs": params["vcenter_validate_certs"], "ca_path": params["vcenter_ca_path"]}
-        return Login(given.host, given.username, given.password, given.port, **trust)
+        return VcenterLogin(given.host, given.username, given.password, given.port, **trust)
 
 
 def _fix(error: DroverError) -> str:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from ..._web.facts import Passage
+from ..._web.facts import ProbeResult
 
 # What only a cluster leaves behind, and the kind of cluster that does.
 TRACES = {
@@ -22,7 +22,7 @@ TRACES = {
     "/var/lib/kubelet/pods": "",
     "/etc/cni/net.d": "",
 }
-NOT_RANCHER = "not Rancher"  # a Passage's fault: something else answers at Rancher's address
+NOT_RANCHER = "not Rancher"  # a ProbeResult's fault: something else answers at Rancher's address
 OPEN, BLOCKED, UNTESTED = "open", "blocked", "untested"
 # Why a path was not tried, unless the system gave a reason.
 IN_USE = "a running cluster is left alone"
@@ -87,7 +87,7 @@ class Survey:
     resolvers: tuple[Resolver, ...] = ()  # /etc/resolv.conf, then systemd-resolved's if it runs
     wildcards: tuple[Wildcard, ...] = ()
     rancher_addresses: tuple[str, ...] = ()
-    passages: tuple[Passage, ...] = ()  # with no proxy for a direct one
+    probe_results: tuple[ProbeResult, ...] = ()  # with no proxy for a direct one
     started: float = 0
     ended: float = 0
 

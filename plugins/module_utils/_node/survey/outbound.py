@@ -14,8 +14,8 @@ from ..._spec.readers.proxy_url import ProxyUrl
 from ..._spec.readers.values import host_and_port
 from ..._web import dial, trust
 from ..._web import facts as seen
-from ..._web.dial import DialError, NotConnected, Route, Silence, TunnelRefused
-from ..._web.facts import CA_CERTS, CACERTS, Passage, Target
+from ..._web.dial import Destination, DialError, NoAnswer, NotConnected, TunnelRefused
+from ..._web.facts import CA_CERTS, CACERTS, ProbeResult, ProbeTarget
 from ..._web.probe import Errand, answered
 from ..._web.tls import unverified
 from .facts import NOT_RANCHER, Wildcard
@@ -32,38 +32,40 @@ class Caller:
     cacerts: str  # Rancher's setting; empty to take what the server offers
     timeout: float
 
-    def call_all(self, calls: Sequence[tuple[Target, ProxyUrl | None]]) -> tuple[Passage, ...]:
+    def call_all(self, calls: Sequence[tuple[ProbeTarget, ProxyUrl | None]]) -> tuple[ProbeResult, ...]:
         """A proxy's login is sent once before the other calls use it, since wrong attempts lock accounts."""
         first = next((call for call in calls if call[1] and call[1].username), None)
         done = dict(zip([first], self._side_by_side([first]))) if first else {}
         if first and done[first].fault in (seen.LOGIN_REFUSED, seen.UNREACHABLE):
             same = [call for call in calls if call[1] == first[1] and call != first]
-            done.update({call: Passage(done[first].proxy, call[0], seen.NOT_TRIED) for call in same})
+            done.update({call: ProbeResult(done[first].proxy, call[0], seen.NOT_TRIED) for call in same})
         rest = [call for call in calls if call not in done]
         done.update(zip(rest, self._side_by_side(rest)))
         return tuple(done[call] for call in calls)
 
-    def _side_by_side(self, calls: Sequence[tuple[Target, ProxyUrl | None]]) -> list[Passage]:
-        passages = []
+    def _side_by_side(self, calls: Sequence[tuple[ProbeTarget, ProxyUrl | None]]) -> list[ProbeResult]:
+        results = []
         outcomes = gather([partial(self._call, *call) for call in calls], self.timeout * _TIMEOUTS_IN_ALL)
         for call, outcome in zip(calls, outcomes):
             if isinstance(outcome, Exception) and not isinstance(outcome, TimeoutError):
                 raise outcome
-            passages.append(outcome if isinstance(outcome, Passage) else _failed(*call, seen.SILENT, outcome))
-        return passages
+            results.append(outcome if isinstance(outcome, ProbeResult) else _failed(*call, seen.SILENT, outcome))
+        return results
 
-    def _call(self, target: Target, proxy: ProxyUrl | None) -> Passage:
+    def _call(self, target: ProbeTarget, proxy: ProxyUrl | None) -> ProbeResult:
         address = self.hosts.get(proxy.host if proxy else host_and_port(target.url)[0], "")
-        route = Route(target.url, self.timeout, address, proxy)
-        passage = Passage(proxy.without_login().url if proxy else "", target)
+        route = Destination(target.url, self.timeout, address, proxy)
+        result = ProbeResult(proxy.without_login().url if proxy else "", target)
         try:
             if proxy and proxy.scheme == "https":
-                tls = trust.examine(Route(passage.proxy, self.timeout, address), [CA_CERTS], ca_certs=self.ca_certs)
+                tls = trust.examine(
+                    Destination(result.proxy, self.timeout, address), [CA_CERTS], ca_certs=self.ca_certs
+                )
                 if tls.fault:
-                    return replace(passage, fault=seen.PROXY_UNTRUSTED, tls=tls)
+                    return replace(result, fault=seen.PROXY_UNTRUSTED, tls=tls)
                 route = replace(route, proxy_trust=trust.context_of(CA_CERTS, ca_certs=self.ca_certs))
             elif proxy:
-                dial.knock(Route(passage.proxy, self.timeout, address))
+                dial.try_connection(Destination(result.proxy, self.timeout, address))
         except DialError as error:
             return _failed(target, proxy, seen.UNREACHABLE, error)
         try:
@@ -72,30 +74,30 @@ class Caller:
                     Errand(proxy, address, target, ()), dial.head_through_proxy(route, "/v2/"), tunnel=False
                 )
             if route.is_secure:
-                return self._look_inside(route, passage)
-            dial.knock(route)
+                return self._look_inside(route, result)
+            dial.try_connection(route)
         except MissingLibrary:  # the tunnel opened, but TLS within TLS is beyond the standard library
             pass
         except DialError as error:
             if proxy and isinstance(error, TunnelRefused):
                 return answered(Errand(proxy, address, target, ()), error.answer, tunnel=True)
-            faults = {Silence: seen.SILENT, NotConnected: seen.UNREACHABLE}
+            faults = {NoAnswer: seen.SILENT, NotConnected: seen.UNREACHABLE}
             return _failed(target, proxy, faults.get(type(error), seen.NO_ROUTE), error)
-        return passage
+        return result
 
-    def _look_inside(self, route: Route, passage: Passage) -> Passage:
-        if not passage.target.is_rancher:
-            return replace(passage, tls=trust.examine(route, [CA_CERTS], ca_certs=self.ca_certs))
+    def _look_inside(self, route: Destination, result: ProbeResult) -> ProbeResult:
+        if not result.target.is_rancher:
+            return replace(result, tls=trust.examine(route, [CA_CERTS], ca_certs=self.ca_certs))
         # Unverified, as the agent's installer fetches the CA. Nothing secret is sent.
         ping = dial.get(route, "/ping", unverified())
         if ping.body.strip() != b"pong":
-            return replace(passage, fault=NOT_RANCHER, detail=f"/ping gave HTTP {ping.status} and no pong")
+            return replace(result, fault=NOT_RANCHER, detail=f"/ping gave HTTP {ping.status} and no pong")
         cacerts = self.cacerts or dial.get(route, "/cacerts", unverified()).body.decode(errors="replace").strip()
-        return replace(passage, tls=trust.examine(route, (CACERTS, CA_CERTS), cacerts, self.ca_certs))
+        return replace(result, tls=trust.examine(route, (CACERTS, CA_CERTS), cacerts, self.ca_certs))
 
 
-def _failed(target: Target, proxy: ProxyUrl | None, fault: str, error: Exception) -> Passage:
-    return Passage(proxy.without_login().url if proxy else "", target, fault, str(error))
+def _failed(target: ProbeTarget, proxy: ProxyUrl | None, fault: str, error: Exception) -> ProbeResult:
+    return ProbeResult(proxy.without_login().url if proxy else "", target, fault, str(error))
 
 
 def wildcards(domains: Sequence[str], timeout: float) -> tuple[Wildcard, ...]:

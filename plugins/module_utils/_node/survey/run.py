@@ -10,7 +10,7 @@ from ..._core.dataclass_json import flatten
 from ..._core.runner import Result, Task
 from ..._spec.readers.proxy_url import parse_proxy_url
 from ..._spec.readers.values import host_and_port
-from ..._web.facts import Target
+from ..._web.facts import ProbeTarget
 from ..files.tree import Tree
 from ..path.wire import LISTENER_NAME
 from . import addresses, files, outbound
@@ -25,7 +25,9 @@ def survey_node(task: Task) -> Result:
     timeout, hosts = params["timeout"], params["hosts"]
     calls = []
     for server in params["servers"]:
-        target = Target(server["url"], server["where"], server["need"], server["is_rancher"], server["is_docker_hub"])
+        target = ProbeTarget(
+            server["url"], server["where"], server["need"], server["is_rancher"], server["is_docker_hub"]
+        )
         proxy = parse_proxy_url(server["proxy"]) if server["proxy"] else None
         task.masker.add(proxy.password if proxy else None)
         calls.append((target, proxy))
@@ -53,7 +55,7 @@ def survey_node(task: Task) -> Result:
         resolvers=resolvers,
         wildcards=wildcards,
         rancher_addresses=rancher_addresses,
-        passages=outbound.Caller(hosts, cas, params["cacerts"], timeout).call_all(calls),
+        probe_results=outbound.Caller(hosts, cas, params["cacerts"], timeout).call_all(calls),
         started=started,
         ended=time.time(),
     )

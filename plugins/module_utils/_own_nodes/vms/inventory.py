@@ -14,7 +14,7 @@ from ..._vsphere import properties
 from ..._vsphere.errors import VsphereError
 from ..._vsphere.lookup import display_name
 from ..._vsphere.session import Session
-from ..._vsphere.tree import Tree
+from ..._vsphere.tree import EntityTree
 from ..._vsphere.vm_config import macs_in, settings_in, tools_run
 from ..._vsphere.vm_mark import MARK_KEY, drafted_for, read_mark
 from .facts import LiveVm, VmDisk
@@ -43,7 +43,7 @@ class Details:
 class VmInventory:
     def __init__(self, session: Session, owner: str) -> None:
         self._session, self._owner = session, owner
-        self.tree = Tree(session)
+        self.tree = EntityTree(session)
         self._paths = {node.ref._moId: display_name(node.path) for node in self.tree.of_kind("VirtualMachine")}
         self.details: dict[str, Details] = {}  # by moid, as of the last read
 

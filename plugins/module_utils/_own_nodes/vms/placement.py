@@ -11,7 +11,7 @@ from typing import Any
 from ..._vsphere import properties
 from ..._vsphere.errors import NotFound
 from ..._vsphere.lookup import display_name
-from ..._vsphere.placement.facts import Compute, Host, PoolFacts, Storage
+from ..._vsphere.placement.facts import Compute, EsxiHost, PoolFacts, Storage
 from ..._vsphere.placement.finder import COMPUTE
 from ..._vsphere.placement.pool_request import (
     DATACENTER,
@@ -22,12 +22,12 @@ from ..._vsphere.placement.pool_request import (
     NETWORK,
     RESOURCE_POOL,
     TEMPLATE,
-    Order,
+    PoolRequest,
 )
-from ..._vsphere.placement.reader import SWITCH_OF_PORT_GROUP, Survey
-from ..._vsphere.placement.resolver import Resolved, Resolver
+from ..._vsphere.placement.reader import SWITCH_OF_PORT_GROUP, PlacementReader
+from ..._vsphere.placement.resolver import NameResolver, Resolved
 from ..._vsphere.session import Session
-from ..._vsphere.tree import Node, Tree
+from ..._vsphere.tree import Entity, EntityTree
 
 with contextlib.suppress(ImportError):  # connect() reports it
     from pyVmomi import vim
@@ -35,25 +35,25 @@ with contextlib.suppress(ImportError):  # connect() reports it
 
 @dataclass(frozen=True)
 class Target:
-    datacenter: Node
-    folder: Node
-    resource_pool: Node
-    template: Node
-    networks: list[Node]
+    datacenter: Entity
+    folder: Entity
+    resource_pool: Entity
+    template: Entity
+    networks: list[Entity]
     backings: list[Any]  # for each network, what connects an adapter to it
     template_devices: list[Any]
     has_vapp: bool
 
 
 class Site:
-    def __init__(self, session: Session, tree: Tree, orders: Sequence[Order]) -> None:
-        resolver = Resolver(tree)
+    def __init__(self, session: Session, tree: EntityTree, orders: Sequence[PoolRequest]) -> None:
+        resolver = NameResolver(tree)
         self._session = session
         self._resolved = {order.pool: resolver.resolve(order) for order in orders}
-        survey = Survey(session, list(self._resolved.values()))
+        survey = PlacementReader(session, list(self._resolved.values()))
         self.facts: dict[str, PoolFacts] = {pool: survey.facts(each) for pool, each in self._resolved.items()}
         self._targets: dict[str, Target] = {}
-        self._given: Counter[Node] = Counter()  # by this run: VMs to a host, bytes to a datastore
+        self._given: Counter[Entity] = Counter()  # by this run: VMs to a host, bytes to a datastore
 
     def target(self, pool: str) -> Target:
         if pool not in self._targets:
@@ -61,13 +61,13 @@ class Site:
         return self._targets[pool]
 
     def _target(self, resolved: Resolved) -> Target:
-        for name in resolved.order.names:
-            if name not in resolved.nodes:
+        for name in resolved.request.names:
+            if name not in resolved.entities:
                 raise NotFound(
                     f"{name.where}: the {name.kind} {name.text!r} does not lead to one object. Give its path."
                 )
-        found = {name.kind: node for name, node in resolved.nodes.items()}
-        networks = [resolved.nodes[name] for name in resolved.order.names if name.kind == NETWORK]
+        found = {name.kind: node for name, node in resolved.entities.items()}
+        networks = [resolved.entities[name] for name in resolved.request.names if name.kind == NETWORK]
         return Target(
             datacenter=found[DATACENTER],
             folder=found[FOLDER],
@@ -81,7 +81,7 @@ class Site:
             ),
         )
 
-    def _backing(self, network: Node) -> Any:
+    def _backing(self, network: Entity) -> Any:
         card = vim.vm.device.VirtualEthernetCard
         if network.kind == "DistributedVirtualPortgroup":
             switch = self._property(network.ref, SWITCH_OF_PORT_GROUP)
@@ -111,10 +111,10 @@ class Site:
             pool=self.target(pool).resource_pool.ref, host=host and host.ref, datastore=datastore.ref
         )
 
-    def _host(self, resolved: Resolved, facts: PoolFacts, datastore: Node) -> Node | None:
+    def _host(self, resolved: Resolved, facts: PoolFacts, datastore: Entity) -> Entity | None:
         """DRS chooses if it is on. Otherwise the hosts that have the datastore and the networks take turns."""
-        named, compute = resolved.node(HOST), facts.compute
-        owner = self.target(facts.order.pool).resource_pool.above(*COMPUTE)
+        named, compute = resolved.entity(HOST), facts.compute
+        owner = self.target(facts.request.pool).resource_pool.above(*COMPUTE)
         if named or not owner or not isinstance(compute, Compute) or compute.drs:
             return named
         fit = {host.name for host in _fit_hosts(facts) if datastore.name in host.datastores}
@@ -123,11 +123,11 @@ class Site:
         self._given.update([host] if host else [])
         return host
 
-    def _datastore(self, resolved: Resolved, facts: PoolFacts) -> Node:
+    def _datastore(self, resolved: Resolved, facts: PoolFacts) -> Entity:
         """Of a datastore cluster, the member with the most room, less what this run has already sent there."""
-        if named := resolved.node(DATASTORE):
+        if named := resolved.entity(DATASTORE):
             return named
-        pod, storage = resolved.node(DATASTORE_CLUSTER), facts.storage
+        pod, storage = resolved.entity(DATASTORE_CLUSTER), facts.storage
         free = (
             {each.name: each.free for each in storage.datastores if each.usable} if isinstance(storage, Storage) else {}
         )
@@ -136,13 +136,13 @@ class Site:
         if hosts := _fit_hosts(facts):
             members = [node for node in members if any(node.name in host.datastores for host in hosts)]
         if not members:
-            raise NotFound(f"The datastore cluster of the pool {facts.order.pool} has no member that can be used.")
+            raise NotFound(f"The datastore cluster of the pool {facts.request.pool} has no member that can be used.")
         member = max(members, key=lambda node: free[node.name] - self._given[node])
-        self._given[member] += facts.order.disk
+        self._given[member] += facts.request.disk
         return member
 
 
-def _fit_hosts(facts: PoolFacts) -> list[Host]:
+def _fit_hosts(facts: PoolFacts) -> list[EsxiHost]:
     hosts = facts.compute.hosts if isinstance(facts.compute, Compute) else ()
     return [host for host in hosts if host.usable and not host.lacks]
 

@@ -26,8 +26,8 @@ from ..._spec.cluster_file import load_cluster, load_identity
 from ..._spec.model import Endpoints, Spec
 from ..._vsphere.lookup import display_name
 from ..._vsphere.placement.facts import Attempt, VcenterFacts
-from ..._vsphere.placement.pool_request import Order, orders
-from ..._vsphere.session import Login, Session, connect
+from ..._vsphere.placement.pool_request import PoolRequest, pool_requests
+from ..._vsphere.session import Session, VcenterLogin, connect
 from . import refusals
 from .apply import Recipe, Work
 from .facts import POWERED_ON
@@ -50,7 +50,7 @@ def ensure(task: Task) -> Result:
             key: [] for key in ("plan", "vms", "surplus", "pending", "stale_pools", "progress", "findings")
         }
         return {"name": spec.name, "changed": False, "plan_digest": _plan_digest(spec.name, []), **lists}
-    login = Login.from_params({**params, "timeout": math.ceil(params["timeout"])})
+    login = VcenterLogin.from_params({**params, "timeout": math.ceil(params["timeout"])})
     with connect(login) as session:
         run = _Run(task, spec, session, findings)
         try:
@@ -125,7 +125,7 @@ class _Run:
 
         self._cloning = [item for item in self._allowed if item.action in _CLONING]
         pools = {item.pool for item in self._cloning}
-        needed = [order for order in orders(spec) if isinstance(order, Order) and order.pool in pools]
+        needed = [order for order in pool_requests(spec) if isinstance(order, PoolRequest) and order.pool in pools]
         settings = shared_settings(spec, endpoints) if pools else {}
         self._progress = progress = Progress(task.masker)
         recipe = Recipe(settings, lambda: digest(first_boot_inputs(spec)), rancher)
@@ -166,7 +166,7 @@ class _Run:
             return []
         login = self._session.login
         pools = tuple(
-            replace(facts, existing=facts.order.count - self._room_for(pool))
+            replace(facts, existing=facts.request.count - self._room_for(pool))
             for pool, facts in self._work.site.facts.items()
         )
         vcenter = VcenterFacts(login.host, login=Attempt(login.username), pools=pools)

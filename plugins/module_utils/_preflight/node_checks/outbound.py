@@ -13,7 +13,7 @@ from ..._rule_engine.facts import Facts
 from ..._rule_engine.rule import NODES, rule
 from ..._spec.readers.values import authority, host_and_port
 from ..._web import facts as seen
-from ..._web.facts import Passage
+from ..._web.facts import ProbeResult
 from ..._web.tls_words import issuer, own_fault
 from .node_state import names
 from .system import OFFLINE
@@ -27,14 +27,14 @@ Words = tuple[str, str]
 def proxy_unusable(facts: Facts) -> Iterator[Problem]:
     """Each node must reach the proxy, and the proxy must accept its login."""
 
-    def words(passage: Passage) -> Words | None:
-        if not _is_the_proxys(passage):
+    def words(result: ProbeResult) -> Words | None:
+        if not _is_the_proxys(result):
             return None
-        if passage.fault == seen.LOGIN_REFUSED:
+        if result.fault == seen.LOGIN_REFUSED:
             fix = "Correct proxy.username and proxy.password. The account may be locked, or barred for these nodes."
-            return f"the proxy {passage.proxy} refuses the login ({passage.detail})", fix
+            return f"the proxy {result.proxy} refuses the login ({result.detail})", fix
         fix = "Check its address and port, and open the way from the node network."
-        return f"the proxy {passage.proxy} cannot be reached: {passage.detail}", fix
+        return f"the proxy {result.proxy} cannot be reached: {result.detail}", fix
 
     yield from _problems(facts, words, always_vital=True)
 
@@ -43,16 +43,16 @@ def proxy_unusable(facts: Facts) -> Iterator[Problem]:
 def rancher_unreachable(facts: Facts) -> Iterator[Problem]:
     """Each node must get an answer from Rancher's /ping, directly or with `rancher.via_proxy` through the proxy."""
 
-    def words(passage: Passage) -> Words | None:
-        if not passage.target.is_rancher or not _has_failed(passage):
+    def words(result: ProbeResult) -> Words | None:
+        if not result.target.is_rancher or not _has_failed(result):
             return None
-        if passage.fault == NOT_RANCHER:
+        if result.fault == NOT_RANCHER:
             fix = "Check where the name points, in DNS and in hosts, and the load balancer in front of Rancher."
-            return f"what answers at {_name(passage)} is not Rancher ({passage.detail})", fix
+            return f"what answers at {_name(result)} is not Rancher ({result.detail})", fix
         fix = "Open the way, or give its address in hosts. If nodes need the proxy for it, set rancher.via_proxy."
-        if passage.proxy:
+        if result.proxy:
             fix = "Have the proxy allow it, or turn rancher.via_proxy off."
-        return f"Rancher at {_name(passage)} cannot be reached{_way(passage)}: {passage.detail}", fix
+        return f"Rancher at {_name(result)} cannot be reached{_way(result)}: {result.detail}", fix
 
     yield from _problems(facts, words)
     if not facts.endpoints.rancher:
@@ -67,15 +67,15 @@ def registry_unreachable(facts: Facts) -> Iterator[Problem]:
     Where the file names none, Docker Hub is tried. That only warns, because Rancher may have a registry of its own.
     """
 
-    def words(passage: Passage) -> Words | None:
-        if passage.target.is_rancher or not _has_failed(passage):
+    def words(result: ProbeResult) -> Words | None:
+        if result.target.is_rancher or not _has_failed(result):
             return None
         fix = "Open the way, give its address in hosts, or set a proxy and keep it out of proxy.no_proxy."
-        if passage.proxy:
+        if result.proxy:
             fix = "Have the proxy allow it. If it is inside the company, add it to proxy.no_proxy."
-        if passage.target.where == "registries.default" and passage.target.is_docker_hub:
+        if result.target.where == "registries.default" and result.target.is_docker_hub:
             fix += " If nodes pull from elsewhere, name that in registries.default."
-        return f"the registry {{}} cannot be reached{_way(passage)}: {passage.detail}", fix
+        return f"the registry {{}} cannot be reached{_way(result)}: {result.detail}", fix
 
     yield from _problems(facts, words)
     _require_sent(facts, is_rancher=False)
@@ -85,72 +85,72 @@ def registry_unreachable(facts: Facts) -> Iterator[Problem]:
 def untrusted(facts: Facts) -> Iterator[Problem]:
     """Each node must accept those servers' certificates, by its own CAs, `ca_certs`, or for Rancher its `cacerts`."""
 
-    def words(passage: Passage) -> Words | None:
-        tls = passage.tls
+    def words(result: ProbeResult) -> Words | None:
+        tls = result.tls
         if not (tls and tls.fault):
             return None
         if fault := own_fault(tls, facts.now):
             return f"TLS fails. {fault[0].rstrip('.')}", f"{fault[1]} If it is sound, check the node's clock."
         fix = "Add that CA's certificate to ca_certs. A proxy that inspects TLS shows its own."
-        if passage.target.is_rancher and passage.fault != seen.PROXY_UNTRUSTED:
+        if result.target.is_rancher and result.fault != seen.PROXY_UNTRUSTED:
             fix = "Put its root CA in Rancher's Secret tls-ca, or exempt Rancher from the proxy's TLS inspection."
-        server = "the proxy" if passage.fault == seen.PROXY_UNTRUSTED else "{}"
+        server = "the proxy" if result.fault == seen.PROXY_UNTRUSTED else "{}"
         return f"{server} shows a certificate from {issuer(tls)}, which is not trusted there", fix
 
     yield from _problems(facts, words)
-    passages = [passage for node in known(facts.nodes).nodes for passage in node.survey.passages]
-    if any(passage.fault for passage in passages):
+    results = [result for node in known(facts.nodes).nodes for result in node.survey.probe_results]
+    if any(result.fault for result in results):
         raise NotChecked(_STOPPED)
-    if unseen := [
-        _name(passage) for passage in passages if passage.target.url.startswith("https:") and not passage.tls
-    ]:
+    if unseen := [_name(result) for result in results if result.target.url.startswith("https:") and not result.tls]:
         reason = f"The certificate of {listed(unseen)} was not seen: behind an https proxy that takes urllib3."
         raise NotChecked(Unknown(reason, "Install python3-urllib3 on the nodes.", INFO))
 
 
-def _problems(facts: Facts, words: Callable[[Passage], Words | None], always_vital: bool = False) -> Iterator[Problem]:
+def _problems(
+    facts: Facts, words: Callable[[ProbeResult], Words | None], always_vital: bool = False
+) -> Iterator[Problem]:
     """One for each cause, however many nodes and servers share it. `{}` in the words stands for the servers."""
     nodes = known(facts.nodes)
     if nodes.offline:
         raise NotChecked(OFFLINE)
-    if not any(node.survey.passages for node in nodes.nodes):
+    if not any(node.survey.probe_results for node in nodes.nodes):
         raise NotChecked(Unknown("No server was called.", severity=None))
-    groups: dict[Words, list[tuple[Node, Passage]]] = {}
+    groups: dict[Words, list[tuple[Node, ProbeResult]]] = {}
     for node in nodes.nodes:
-        for passage in node.survey.passages:
-            if found := words(passage):
-                groups.setdefault(found, []).append((node, passage))
+        for result in node.survey.probe_results:
+            if found := words(result):
+                groups.setdefault(found, []).append((node, result))
     for (what, fix), cases in groups.items():
-        where = names(node for node, _passage in cases)
-        servers = listed((_name(passage) for _node, passage in cases), 80)
-        vital = always_vital or any(_is_vital(passage, node.survey.passages) for node, passage in cases)
+        where = names(node for node, _result in cases)
+        servers = listed((_name(result) for _node, result in cases), 80)
+        vital = always_vital or any(_is_vital(result, node.survey.probe_results) for node, result in cases)
         yield (error if vital else warning)(where, f"From {where}, {what.replace('{}', servers, 1)}.", fix)
 
 
-def _is_vital(passage: Passage, passages: Sequence[Passage]) -> bool:
+def _is_vital(result: ProbeResult, results: Sequence[ProbeResult]) -> bool:
     """Docker Hub is only a guess: Rancher may have a registry of its own."""
-    is_guess = passage.target.is_docker_hub and passage.target.where == "registries.default"
-    return not is_guess and passage.is_vital(passages)
+    is_guess = result.target.is_docker_hub and result.target.where == "registries.default"
+    return not is_guess and result.is_vital(results)
 
 
-def _is_the_proxys(passage: Passage) -> bool:
-    return bool(passage.proxy) and passage.fault in (seen.UNREACHABLE, seen.LOGIN_REFUSED)
+def _is_the_proxys(result: ProbeResult) -> bool:
+    return bool(result.proxy) and result.fault in (seen.UNREACHABLE, seen.LOGIN_REFUSED)
 
 
-def _has_failed(passage: Passage) -> bool:
-    return passage.fault not in ("", seen.NOT_TRIED, seen.PROXY_UNTRUSTED) and not _is_the_proxys(passage)
+def _has_failed(result: ProbeResult) -> bool:
+    return result.fault not in ("", seen.NOT_TRIED, seen.PROXY_UNTRUSTED) and not _is_the_proxys(result)
 
 
 def _require_sent(facts: Facts, is_rancher: bool) -> None:
     for node in known(facts.nodes).nodes:
-        for passage in node.survey.passages:
-            if passage.target.is_rancher == is_rancher and passage.fault and not _has_failed(passage):
+        for result in node.survey.probe_results:
+            if result.target.is_rancher == is_rancher and result.fault and not _has_failed(result):
                 raise NotChecked(_STOPPED)
 
 
-def _way(passage: Passage) -> str:
-    return f" through the proxy {shorten(passage.proxy, 50)}" if passage.proxy else " directly"
+def _way(result: ProbeResult) -> str:
+    return f" through the proxy {shorten(result.proxy, 50)}" if result.proxy else " directly"
 
 
-def _name(passage: Passage) -> str:
-    return shorten(authority(*host_and_port(passage.target.url)), 60)
+def _name(result: ProbeResult) -> str:
+    return shorten(authority(*host_and_port(result.target.url)), 60)

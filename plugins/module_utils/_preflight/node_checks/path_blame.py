@@ -13,7 +13,7 @@ EVERYWHERE, INTO, OUT_OF, AROUND, BETWEEN = "everywhere", "into", "out of", "aro
 
 
 @dataclass(frozen=True)
-class Cause:
+class Extent:
     kind: str
     nodes: tuple[str, ...] = ()
 
@@ -28,22 +28,22 @@ class Cause:
         }[self.kind]
 
 
-def blame(failed: Sequence[Crossing], tried: Iterable[Crossing]) -> dict[Cause, list[Crossing]]:
+def by_extent(failed: Sequence[Crossing], tried: Iterable[Crossing]) -> dict[Extent, list[Crossing]]:
     """Of one port. A node is to blame when all of its paths in one direction fail."""
     tried = list(tried)
     if len(failed) == len(tried):
-        return {Cause(EVERYWHERE): list(failed)} if failed else {}
-    deaf = _always([path.target for path in failed], [path.target for path in tried])
-    mute = _always([path.source for path in failed], [path.source for path in tried])
-    if all(path.source in mute for path in failed) and not all(path.target in deaf for path in failed):
-        deaf = set()  # it only seems so, for all that try it are mute
-    suspects = {AROUND: deaf & mute, INTO: deaf - mute, OUT_OF: mute - deaf}
-    causes = {kind: Cause(kind, tuple(sorted(nodes))) for kind, nodes in suspects.items()}
-    found: dict[Cause, list[Crossing]] = {}
+        return {Extent(EVERYWHERE): list(failed)} if failed else {}
+    no_way_in = _always([path.target for path in failed], [path.target for path in tried])
+    no_way_out = _always([path.source for path in failed], [path.source for path in tried])
+    if all(path.source in no_way_out for path in failed) and not all(path.target in no_way_in for path in failed):
+        no_way_in = set()  # it only seems so, for all that try it are mute
+    closed = {AROUND: no_way_in & no_way_out, INTO: no_way_in - no_way_out, OUT_OF: no_way_out - no_way_in}
+    extents = {kind: Extent(kind, tuple(sorted(nodes))) for kind, nodes in closed.items()}
+    found: dict[Extent, list[Crossing]] = {}
     for path in failed:
         ends = {AROUND: {path.source, path.target}, INTO: {path.target}, OUT_OF: {path.source}}
-        cause = next((causes[kind] for kind in suspects if ends[kind] & suspects[kind]), Cause(BETWEEN))
-        found.setdefault(cause, []).append(path)
+        extent = next((extents[kind] for kind in closed if ends[kind] & closed[kind]), Extent(BETWEEN))
+        found.setdefault(extent, []).append(path)
     return found
 
 

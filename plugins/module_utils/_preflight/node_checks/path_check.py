@@ -11,7 +11,7 @@ from ..._core.documents import Document
 from ..._node.path.run import LONGEST_LIFE
 from ..._node.survey.facts import BLOCKED, IN_USE, OPEN, UNTESTED, Crossing
 from ..._spec.ports import ICMP, TCP
-from .path_plan import Part, Try
+from .path_plan import NodePathPlan, PortProbe
 
 # Seconds. Forks make nodes take turns, and a listener must outlast all turns of its three tasks.
 _LIFE, _LIFE_A_TURN, _TIMEOUTS_A_TURN = 60, 15, 3
@@ -32,7 +32,7 @@ def key_of(token: str, node: str) -> str:
     return hashlib.sha256(f"{token} {node}".encode()).hexdigest()[:32]
 
 
-def cross(name: str, part: Part, token: str, listening: Listening, ask: Ask) -> list[Crossing]:
+def cross(name: str, part: NodePathPlan, token: str, listening: Listening, ask: Ask) -> list[Crossing]:
     """This node's tries, as far as it can tell by itself."""
     obstacles = [_obstacle(attempt, listening(attempt.target)) for attempt in part.tries]
     probes = [_probe(attempt, obstacle, token) for attempt, obstacle in zip(part.tries, obstacles)]
@@ -60,7 +60,7 @@ def cross(name: str, part: Part, token: str, listening: Listening, ask: Ask) -> 
     return crossings
 
 
-def _obstacle(attempt: Try, listening: Document) -> str:
+def _obstacle(attempt: PortProbe, listening: Document) -> str:
     """Why no listener of ours is there; empty if one is."""
     if listening.get("is_running"):
         return IN_USE
@@ -69,7 +69,7 @@ def _obstacle(attempt: Try, listening: Document) -> str:
     return str(next(errors, f"{_NO_LISTENER} ({listening['problem']})" if listening.get("problem") else _NO_LISTENER))
 
 
-def _probe(attempt: Try, obstacle: str, token: str) -> Document | None:
+def _probe(attempt: PortProbe, obstacle: str, token: str) -> Document | None:
     """Another program's TCP port gets a bare connection, and its UDP port nothing. Ping then stands in for the MTU."""
     probe = {
         "address": attempt.address,
@@ -85,7 +85,7 @@ def _probe(attempt: Try, obstacle: str, token: str) -> Document | None:
 
 
 def confirmed(
-    crossings: Sequence[Crossing], parts: Mapping[str, Part], arrivals: Mapping[str, Sequence[Document] | None]
+    crossings: Sequence[Crossing], parts: Mapping[str, NodePathPlan], arrivals: Mapping[str, Sequence[Document] | None]
 ) -> Iterator[Crossing]:
     """What a listener saw beats what the sender heard back. `arrivals` has None for a listener that had gone."""
     sizes = {

@@ -33,7 +33,7 @@ class Port:
 
 
 @dataclass(frozen=True)
-class Try:
+class PortProbe:
     target: str
     address: str
     protocol: str
@@ -43,12 +43,12 @@ class Try:
 
 
 @dataclass(frozen=True)
-class Part:
+class NodePathPlan:
     """What one node does."""
 
     address: str
     listen: tuple[Port, ...]
-    tries: tuple[Try, ...]
+    tries: tuple[PortProbe, ...]
     is_running: bool = False
 
 
@@ -71,14 +71,14 @@ def needed_mtu(spec: Spec, source: Address) -> int:
     return _FIXED_MTU.get(spec.network.cni, min(source.mtu, LARGEST_MTU))
 
 
-def plan(spec: Spec, nodes: Sequence[Node]) -> dict[str, Part]:
+def plan(spec: Spec, nodes: Sequence[Node]) -> dict[str, NodePathPlan]:
     ring = sorted(
         ((node, own) for node in nodes if (own := cluster_address(node.survey, spec.network))),
         key=lambda entry: ipaddress.ip_address(entry[1].address),
     )
     subnets = [ipaddress.ip_interface(f"{own.address}/{own.prefix}").network for _node, own in ring]
     listen: list[dict[Port, None]] = [{} for _entry in ring]
-    tries: list[list[Try]] = [[] for _entry in ring]
+    tries: list[list[PortProbe]] = [[] for _entry in ring]
     for rank, (port, traffic) in enumerate(tried(spec).items()):
         sources, targets = (
             [index for index, (node, _own) in enumerate(ring) if roles.intersection(node.roles)]
@@ -93,10 +93,12 @@ def plan(spec: Spec, nodes: Sequence[Node]) -> dict[str, Part]:
             largest = min(own.mtu, LARGEST_MTU)
             sizes = (min(needed_mtu(spec, own), largest), largest) if rank == 0 else ()
             is_held = holder(peer.survey, port.protocol, port.port, theirs.address) is not None
-            tries[source].append(Try(peer.name, theirs.address, port.protocol, port.port, is_held, sizes))
+            tries[source].append(PortProbe(peer.name, theirs.address, port.protocol, port.port, is_held, sizes))
     # A node of a running cluster gets no listener at all: a service that restarts must find its port free.
     return {
-        node.name: Part(own.address, tuple(listen[index]), tuple(tries[index]), bool(node.survey.cluster_programs))
+        node.name: NodePathPlan(
+            own.address, tuple(listen[index]), tuple(tries[index]), bool(node.survey.cluster_programs)
+        )
         for index, (node, own) in enumerate(ring)
     }
 

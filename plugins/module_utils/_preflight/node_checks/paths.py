@@ -14,7 +14,7 @@ from ..._rule_engine.facts import Facts
 from ..._rule_engine.rule import PATHS, rule
 from ..._spec.ports import Traffic
 from .node_state import cluster_address, labelled
-from .path_blame import BETWEEN, EVERYWHERE, Cause, blame
+from .path_blame import BETWEEN, EVERYWHERE, Extent, by_extent
 from .path_plan import LARGEST_MTU, Port, needed_mtu, tried
 
 _SMALLEST_SETTING = 1000  # of network.mtu
@@ -40,26 +40,26 @@ def path_mtu(facts: Facts) -> Iterator[Problem]:
     """Packets of `network.mtu` bytes, or without it of the size that the CNI assumes, must arrive whole."""
     own, measured = _addresses(facts), [path for path in _paths(facts) if path.mtu]
     narrow = [path for path in measured if _size(path) < needed_mtu(facts.spec, own[path.source])]
-    for cause, paths in blame(narrow, measured).items():
+    for extent, paths in by_extent(narrow, measured).items():
         path = min(paths, key=_size)
         size, needed = _size(path), needed_mtu(facts.spec, own[path.source])
-        wish = "network.mtu is" if facts.spec.network.mtu else f"{facts.spec.network.cni} will send"
+        sender = "network.mtu is" if facts.spec.network.mtu else f"{facts.spec.network.cni} will send"
         end = min(path.source, path.target, key=lambda name: own[name].mtu)
         if own[end].mtu < needed and own[end].mtu <= size:  # a NIC may take a few bytes more than its MTU
             size = own[end].mtu
             why = f"{own[end].interface} of {shorten(end, 40)} has that MTU."
         else:
             why = (
-                f"A router refuses larger packets, on {cause}."
+                f"A router refuses larger packets, on {extent}."
                 if path.signalled
-                else f"Larger packets vanish, on {cause}."
+                else f"Larger packets vanish, on {extent}."
             )
-        message = f"The path MTU from {_ends(facts, path)} is {size}, and {wish} {needed}. {why}"
+        message = f"The path MTU from {_ends(facts, path)} is {size}, and {sender} {needed}. {why}"
         setting = f", or set network.mtu to {size}" if size >= _SMALLEST_SETTING else ""
         fix = f"Raise the MTU on that way to {needed}{setting}. Otherwise pods' large packets are lost."
         # Where ping stood in for the port, a filter for large pings looks the same.
         report = error if any(path.state == OPEN for path in paths) else warning
-        yield report(_where(cause, path), message, fix, _sizes(paths))
+        yield report(_where(extent, path), message, fix, _sizes(paths))
     _require_measured(facts)
 
 
@@ -73,14 +73,14 @@ def mtu_black_hole(facts: Facts) -> Iterator[Problem]:
 
     silent = [path for path in measured if not path.signalled]
     holes = [path for path in silent if needed_mtu(facts.spec, own[path.source]) <= _size(path) < interface_mtu(path)]
-    for cause, paths in blame(holes, measured).items():
+    for extent, paths in by_extent(holes, measured).items():
         path = min(paths, key=_size)
         message = (
             f"From {_ends(facts, path)}, packets over {path.mtu} bytes vanish, though the interfaces have MTU "
             f"{interface_mtu(path)}. The pods' packets fit, but etcd's and the API's may stall."
         )
         fix = f'Set the MTU of the nodes\' interfaces to {path.mtu}, or let ICMP "fragmentation needed" through.'
-        yield warning(_where(cause, path), message, fix, _sizes(paths))
+        yield warning(_where(extent, path), message, fix, _sizes(paths))
     _require_measured(facts)
 
 
@@ -106,8 +106,8 @@ def _ends(facts: Facts, path: Crossing) -> str:
     return " to ".join(labelled(nodes[name], facts.spec.network) for name in (path.source, path.target))
 
 
-def _where(cause: Cause, path: Crossing) -> str:
-    return listed(cause.nodes) if cause.nodes else f"{path.source} -> {path.target}"
+def _where(extent: Extent, path: Crossing) -> str:
+    return listed(extent.nodes) if extent.nodes else f"{path.source} -> {path.target}"
 
 
 def _size(path: Crossing) -> int:
@@ -125,13 +125,13 @@ def _blocked(facts: Facts, paths: Sequence[Crossing]) -> Iterator[Problem]:
         return path.state == BLOCKED and pending and bool(nodes[path.target].survey.firewall)
 
     judged = [path for path in paths if path.state != UNTESTED and not is_excused(path)]
-    groups: dict[Cause, list[Crossing]] = {}
+    groups: dict[Extent, list[Crossing]] = {}
     for port in table:
         own = [path for path in judged if _port(path) == port]
-        for cause, failed in blame([path for path in own if path.state == BLOCKED], own).items():
-            groups.setdefault(cause, []).extend(failed)
-    for cause, failed in _merged(groups).items():
-        yield _problem(facts, cause, failed, table)
+        for extent, failed in by_extent([path for path in own if path.state == BLOCKED], own).items():
+            groups.setdefault(extent, []).extend(failed)
+    for extent, failed in _merged(groups).items():
+        yield _problem(facts, extent, failed, table)
     if excused := [path for path in paths if is_excused(path)]:
         firewalls = listed(nodes[path.target].survey.firewall for path in excused)
         reason = f"Nothing arrived on {_summary(excused, table)}, where {firewalls} runs, and check mode opens no port."
@@ -151,37 +151,37 @@ def _port(path: Crossing) -> Port:
     return Port(path.protocol, path.port)
 
 
-def _merged(groups: dict[Cause, list[Crossing]]) -> dict[Cause, list[Crossing]]:
+def _merged(groups: dict[Extent, list[Crossing]]) -> dict[Extent, list[Crossing]]:
     """A port with few paths, such as etcd's, cannot show its cause. It goes with a node that others point to."""
-    merged = {cause: list(paths) for cause, paths in groups.items() if cause.nodes}
-    for cause, paths in groups.items():
-        if cause.nodes:
+    merged = {extent: list(paths) for extent, paths in groups.items() if extent.nodes}
+    for extent, paths in groups.items():
+        if extent.nodes:
             continue
         for port in dict.fromkeys(map(_port, paths)):
             own = [path for path in paths if _port(path) == port]
             ends = [{path.source, path.target} for path in own]
             explaining = (other for other in merged if all(pair.intersection(other.nodes) for pair in ends))
-            merged.setdefault(next(explaining, cause), []).extend(own)
+            merged.setdefault(next(explaining, extent), []).extend(own)
     return merged
 
 
-def _problem(facts: Facts, cause: Cause, failed: Sequence[Crossing], table: dict[Port, Traffic]) -> Problem:
+def _problem(facts: Facts, extent: Extent, failed: Sequence[Crossing], table: dict[Port, Traffic]) -> Problem:
     vital = [path for path in failed if table[_port(path)].essential]
     pair = Counter((path.source, path.target) for path in vital or failed).most_common(1)[0][0]
     shown = [path for path in dict.fromkeys([*vital, *failed]) if (path.source, path.target) == pair]
     uses = listed((f"{table[_port(path)].label} for {table[_port(path)].purpose}" for path in shown), 160, "; ")
     count = len({(path.source, path.target) for path in failed})
-    spread = f"{count} paths fail, and others work" if cause.kind == BETWEEN else f"That holds for {cause}"
+    spread = f"{count} paths fail, and others work" if extent.kind == BETWEEN else f"That holds for {extent}"
     message = f"Nothing gets from {_ends(facts, shown[0])} on {uses}." + (f" {spread}." if count > 1 else "")
     labels = _labels(failed, table)
     place = (
         "the network's firewalls and the nodes' own"
-        if cause.kind in (EVERYWHERE, BETWEEN)
-        else f"the firewall of {listed(cause.nodes, 30)} and on the way there"
+        if extent.kind in (EVERYWHERE, BETWEEN)
+        else f"the firewall of {listed(extent.nodes, 30)} and on the way there"
     )
     evidence = (f"{path.source} -> {path.target} {table[_port(path)].label}: {path.detail}" for path in failed)
     report = error if vital else warning
-    return report(_where(cause, shown[0]), message, f"Allow {labels} in {place}.", listed(evidence, 2000, "; "))
+    return report(_where(extent, shown[0]), message, f"Allow {labels} in {place}.", listed(evidence, 2000, "; "))
 
 
 def _labels(paths: Sequence[Crossing], table: dict[Port, Traffic]) -> str:

@@ -13,7 +13,7 @@ from ..._rule_engine.judge import Skip, judge
 from ..._spec.bypass import bypasses
 from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import derive_no_proxy
-from ..._web.facts import Target
+from ..._web.facts import ProbeTarget
 from ..probes.proxy_targets import registries
 from .catalogue import NODE_RULES, PATH_RULES, RULES, WITH_PATHS
 from .outbound import rancher_unreachable, registry_unreachable
@@ -22,7 +22,7 @@ NODE, PATH = "node", "path"
 
 
 @dataclass(frozen=True)
-class Order:
+class CheckOptions:
     """What the user asked for."""
 
     spec: Spec
@@ -46,15 +46,15 @@ def hosts_of(spec: Spec, groups: Mapping[str, Iterable[str]]) -> list[str]:
     return [*grouped, *(vm.name for pool in spec.pools for vm in pool.vms or ())]
 
 
-def survey_options(order: Order) -> Document:
+def survey_options(options: CheckOptions) -> Document:
     """A node gets these alone, and not the cluster file with its other secrets."""
-    spec, is_online = order.spec, NODE in order.parts and not order.offline
-    targets: list[Target] = []
-    if is_online and order.rancher_url and not order.skip.covers(rancher_unreachable.id):
-        targets.append(Target(server_url(order.rancher_url), "rancher_url", need="Rancher", is_rancher=True))
-    if is_online and not order.skip.covers(registry_unreachable.id):
+    spec, is_online = options.spec, NODE in options.parts and not options.offline
+    targets: list[ProbeTarget] = []
+    if is_online and options.rancher_url and not options.skip.covers(rancher_unreachable.id):
+        targets.append(ProbeTarget(server_url(options.rancher_url), "rancher_url", need="Rancher", is_rancher=True))
+    if is_online and not options.skip.covers(registry_unreachable.id):
         targets += registries(spec)
-    no_proxy = derive_no_proxy(spec, order.endpoints)
+    no_proxy = derive_no_proxy(spec, options.endpoints)
     servers = []
     for target in targets:
         proxy = spec.proxy.https if target.url.startswith("https:") else spec.proxy.http
@@ -63,12 +63,12 @@ def survey_options(order: Order) -> Document:
     return {"servers": servers, "hosts": dict(spec.hosts), "ca_certs": list(spec.ca_certs), "wildcards": is_online}
 
 
-def verdict_on(order: Order, facts: Facts, masker: Masker) -> Document:
+def verdict_on(options: CheckOptions, facts: Facts, masker: Masker) -> Document:
     chosen = {
-        *(NODE_RULES if NODE in order.parts else ()),
-        *((*PATH_RULES, *WITH_PATHS) if PATH in order.parts else ()),
+        *(NODE_RULES if NODE in options.parts else ()),
+        *((*PATH_RULES, *WITH_PATHS) if PATH in options.parts else ()),
     }
-    verdict = judge([rule for rule in RULES if rule in chosen], facts, order.skip)
+    verdict = judge([rule for rule in RULES if rule in chosen], facts, options.skip)
     return {
         "findings": [masker.finding(finding.as_dict()) for finding in verdict.findings],
         "checks": {"passed": verdict.passed, "skipped": verdict.skipped, "not_run": masker.document(verdict.not_run)},

@@ -16,7 +16,7 @@ from .rancher_reads import ProbingClient
 
 
 @dataclass(frozen=True)
-class Approach:
+class AgentRoute:
     """All that a cluster file changes in a node's way to Rancher."""
 
     address: str
@@ -24,18 +24,18 @@ class Approach:
     via_proxy: bool
 
 
-def approach_rancher(
-    client: ProbingClient, server_url: str, cacerts: str, approach: Approach, timeout: float
+def probe_as_agent(
+    client: ProbingClient, server_url: str, cacerts: str, agent: AgentRoute, timeout: float
 ) -> tuple[NodeView | Unknown, Upgrade | Unknown]:
-    if approach.via_proxy:
+    if agent.via_proxy:
         # The proxy's login has one attempt, and that belongs to the proxy's probe.
         return Unknown("Nodes reach Rancher through the proxy.", severity=None), _as_the_controller(client, server_url)
-    route = dial.Route(server_url, timeout, approach.address)
+    route = dial.Destination(server_url, timeout, agent.address)
     try:
-        tls = trust.examine(route, (CACERTS, PUBLIC, CA_CERTS), cacerts, approach.ca_certs)
+        tls = trust.examine(route, (CACERTS, PUBLIC, CA_CERTS), cacerts, agent.ca_certs)
     except dial.DialError as error:
-        return NodeView(approach.address, str(error)), Unknown("server-url could not be reached.", severity=None)
-    view = NodeView(approach.address, tls=tls)
+        return NodeView(agent.address, str(error)), Unknown("server-url could not be reached.", severity=None)
+    view = NodeView(agent.address, tls=tls)
     if tls.trusted_by not in (CACERTS, PUBLIC):  # the token goes only where Rancher's own agents would send theirs
         return view, Unknown("The certificate at server-url was not accepted.", severity=None)
     return view, _upgrade(client, route, trust.context_of(tls.trusted_by, cacerts), as_nodes_do=True)
@@ -48,7 +48,9 @@ def _as_the_controller(client: ProbingClient, server_url: str) -> Upgrade | Unkn
     return _upgrade(client, route, client.trust, as_nodes_do=client.url.lower() == server_url.lower())
 
 
-def _upgrade(client: ProbingClient, route: dial.Route, cas: ssl.SSLContext, as_nodes_do: bool) -> Upgrade | Unknown:
+def _upgrade(
+    client: ProbingClient, route: dial.Destination, cas: ssl.SSLContext, as_nodes_do: bool
+) -> Upgrade | Unknown:
     """Agents use /v3/connect, which takes no user's token. This socket passes the same balancer, and stays idle."""
     headers = {
         "Authorization": f"Bearer {client.token}",

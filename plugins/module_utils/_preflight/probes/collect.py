@@ -14,11 +14,11 @@ from ..._core.parallel import gather
 from ..._core.unknown import Unknown
 from ..._rancher.connection import aws_keys, vcenter_login
 from ..._rule_engine.facts import Facts
-from ..._rule_engine.judge import AREA_OF_SOURCE
+from ..._rule_engine.judge import NOT_CHECKED
 from ..._rule_engine.rule import AWS, HOSTING, PROXY, RANCHER, VCENTER
 from ..._spec.model import Endpoints, Spec, host_of
-from ..._vsphere.session import Login
-from ..options import Request
+from ..._vsphere.session import VcenterLogin
+from ..options import ClusterRequest
 from .network import probe_hosting, probe_proxies
 from .rancher import RancherLogin, probe_rancher
 from .vcenter import probe_vcenter
@@ -28,7 +28,7 @@ _TIMEOUTS_IN_ALL = 24
 _OFFLINE = Unknown("The run was offline.", severity=None)
 
 
-def collect(requests: Sequence[Request], specs: Sequence[Spec], origin: str, timeout: float) -> list[Facts]:
+def collect(requests: Sequence[ClusterRequest], specs: Sequence[Spec], origin: str, timeout: float) -> list[Facts]:
     facts = [Facts(spec, _endpoints(request), origin=origin) for request, spec in zip(requests, specs)]
     found: list[dict[str, Any]] = [{} for _request in requests]
     groups: dict[tuple[str, Hashable], list[int]] = {}
@@ -65,13 +65,14 @@ def collect(requests: Sequence[Request], specs: Sequence[Spec], origin: str, tim
     return [_as_rancher_sees_it(replace(known, **seen)) for known, seen in zip(facts, found)]
 
 
-def _login(source: str, request: Request, spec: Spec) -> Hashable:
+def _login(source: str, request: ClusterRequest, spec: Spec) -> Hashable:
     """What clusters must have in common to share a probe, or why it is not made."""
     params = request.task.params
     if request.offline:
         return _OFFLINE
-    if AREA_OF_SOURCE[source] in request.skip.words:
-        return Unknown(f"The area {AREA_OF_SOURCE[source]} is skipped, and its probe with it.", severity=None)
+    area = NOT_CHECKED[source].id.partition("/")[0]
+    if area in request.skip.words:
+        return Unknown(f"The area {area} is skipped, and its probe with it.", severity=None)
     if source == RANCHER:
         if not (params["rancher_url"] and params["rancher_token"]):
             fix = "Set RANCHER_URL and RANCHER_TOKEN, or rancher_url and rancher_token; or check offline."
@@ -93,10 +94,10 @@ def _login(source: str, request: Request, spec: Spec) -> Hashable:
             return Unknown(reason, "Set VMWARE_HOST, VMWARE_USER and VMWARE_PASSWORD to have vCenter checked.", INFO)
         return Unknown("There is no usable vCenter login.", str(error), ERROR)
     trust = {"validate_certs": params["vcenter_validate_certs"], "ca_path": params["vcenter_ca_path"]}
-    return Login(login.host, login.username, login.password, login.port, **trust)
+    return VcenterLogin(login.host, login.username, login.password, login.port, **trust)
 
 
-def _aws_login(request: Request, spec: Spec) -> Hashable:
+def _aws_login(request: ClusterRequest, spec: Spec) -> Hashable:
     if not spec.distribution.hosted:
         return Unknown("The cluster is not in AWS.", severity=None)
     try:
@@ -108,7 +109,7 @@ def _aws_login(request: Request, spec: Spec) -> Hashable:
         return Unknown("There is no usable AWS login.", str(error), ERROR)
 
 
-def _endpoints(request: Request) -> Endpoints:
+def _endpoints(request: ClusterRequest) -> Endpoints:
     hosts = {}
     for name, option in (("rancher", "rancher_url"), ("vcenter", "vcenter_host")):
         with contextlib.suppress(InputError):  # the probe of a malformed address reports it

@@ -15,7 +15,7 @@ from ..._spec.model import RANCHEROS, Endpoints, Spec
 from ..._spec.readers.values import host_and_port
 from ..._web import dial, trust
 from ..._web import facts as seen
-from ..._web.facts import PUBLIC, HostingFacts, Passage, ProxyFacts
+from ..._web.facts import PUBLIC, HostingFacts, ProbeResult, ProxyFacts
 from ..._web.probe import Errand, send
 from .proxy_targets import routes
 
@@ -30,11 +30,11 @@ def probe_proxies(clusters: Sequence[tuple[Spec, Endpoints, str]], timeout: floa
     for errand in dict.fromkeys(errand for own in errands for errand in own):
         proxy = errand.proxy
         by_login.setdefault((proxy.username, proxy.password) if proxy.username else proxy, []).append(errand)
-    passages: dict[Errand, Passage | Unknown] = {}
+    results: dict[Errand, ProbeResult | Unknown] = {}
     outcomes = _side_by_side([partial(_run_errands, group, timeout) for group in by_login.values()], timeout)
     for group, outcome in zip(by_login.values(), outcomes):
-        passages.update(dict.fromkeys(group, outcome) if isinstance(outcome, Unknown) else outcome)
-    return [_together([passages[errand] for errand in own]) for own in errands]
+        results.update(dict.fromkeys(group, outcome) if isinstance(outcome, Unknown) else outcome)
+    return [_together([results[errand] for errand in own]) for own in errands]
 
 
 def probe_hosting(specs: Sequence[Spec], timeout: float) -> list[HostingFacts | Unknown]:
@@ -52,33 +52,33 @@ def _errands(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[Errand]
     return [Errand(proxy, spec.hosts.get(proxy.host, ""), target, spec.ca_certs) for proxy, target in found]
 
 
-def _run_errands(errands: Sequence[Errand], timeout: float) -> dict[Errand, Passage | Unknown]:
+def _run_errands(errands: Sequence[Errand], timeout: float) -> dict[Errand, ProbeResult | Unknown]:
     """One at a time until the proxy has taken the login, since wrong attempts lock accounts; then all at once."""
-    done: dict[Errand, Passage | Unknown] = {}
+    done: dict[Errand, ProbeResult | Unknown] = {}
     waiting = list(errands)
     while waiting:
         first = waiting.pop(0)
-        passage = done[first] = send(first, timeout)
-        if passage.fault in (seen.UNREACHABLE, seen.SILENT, seen.STALLED, seen.LOGIN_REFUSED):
+        result = done[first] = send(first, timeout)
+        if result.fault in (seen.UNREACHABLE, seen.SILENT, seen.STALLED, seen.LOGIN_REFUSED):
             alike = [errand for errand in waiting if (errand.proxy, errand.address) == (first.proxy, first.address)]
-            done.update({errand: _likewise(errand, passage) for errand in alike})
+            done.update({errand: _likewise(errand, result) for errand in alike})
             waiting = [errand for errand in waiting if errand not in done]
-            if passage.fault != seen.UNREACHABLE:
-                why = f"its login was first tried at {passage.proxy}, with this result: {passage.detail}"
-                return {**done, **{errand: errand.passage(seen.NOT_TRIED, why) for errand in waiting}}
-        elif not passage.fault or not first.proxy.username:
+            if result.fault != seen.UNREACHABLE:
+                why = f"its login was first tried at {result.proxy}, with this result: {result.detail}"
+                return {**done, **{errand: errand.result(seen.NOT_TRIED, why) for errand in waiting}}
+        elif not result.fault or not first.proxy.username:
             break
     done.update(zip(waiting, _side_by_side([partial(send, errand, timeout) for errand in waiting], timeout)))
     return done
 
 
-def _likewise(errand: Errand, passage: Passage) -> Passage:
-    return Passage(passage.proxy, errand.target, passage.fault, passage.detail, passage.schemes)
+def _likewise(errand: Errand, result: ProbeResult) -> ProbeResult:
+    return ProbeResult(result.proxy, errand.target, result.fault, result.detail, result.schemes)
 
 
-def _together(passages: Sequence[Passage | Unknown]) -> ProxyFacts | Unknown:
-    unknown = next((passage for passage in passages if isinstance(passage, Unknown)), None)
-    return unknown or ProxyFacts(tuple(passage for passage in passages if isinstance(passage, Passage)))
+def _together(results: Sequence[ProbeResult | Unknown]) -> ProxyFacts | Unknown:
+    unknown = next((result for result in results if isinstance(result, Unknown)), None)
+    return unknown or ProxyFacts(tuple(result for result in results if isinstance(result, ProbeResult)))
 
 
 def _hosted_at(spec: Spec) -> str | Unknown:
@@ -91,11 +91,11 @@ def _hosted_at(spec: Spec) -> str | Unknown:
 
 
 def _visit(url: str, timeout: float) -> HostingFacts:
-    route = dial.Route(url, timeout)
+    route = dial.Destination(url, timeout)
     try:
         if route.is_secure:
             return HostingFacts(tls=trust.examine(route, [PUBLIC]))
-        dial.knock(route)
+        dial.try_connection(route)
     except dial.NothingListens:
         pass
     except dial.DialError as error:

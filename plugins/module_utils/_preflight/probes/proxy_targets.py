@@ -9,7 +9,7 @@ from ..._spec.bypass import bypasses
 from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import derive_no_proxy
 from ..._spec.readers.proxy_url import ProxyUrl
-from ..._web.facts import Target
+from ..._web.facts import ProbeTarget
 
 _HUB = "docker.io"
 _HUB_API = ("registry-1.docker.io", "auth.docker.io")
@@ -18,13 +18,13 @@ _HUB_FOR_SYSTEM_AGENT = "index.docker.io"
 _HUB_LAYERS = "production.cloudflare.docker.com"
 
 
-def routes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[tuple[ProxyUrl, Target]]:
+def routes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[tuple[ProxyUrl, ProbeTarget]]:
     """Each target with its proxy. A proxy that carries none still gets one request, to try its login."""
     no_proxy = derive_no_proxy(spec, endpoints)
     # On EKS only Rancher's agent is given the proxy.
     targets = [] if spec.distribution.hosted else list(registries(spec))
     if spec.rancher.via_proxy and rancher_url:
-        targets.append(Target(rancher_url, "rancher.via_proxy", need="Rancher", is_rancher=True))
+        targets.append(ProbeTarget(rancher_url, "rancher.via_proxy", need="Rancher", is_rancher=True))
     direct = [target for target in targets if bypasses(target.url, no_proxy, "go")]
     # Of servers that stand in for each other, one that needs no proxy is enough.
     met = {target.need for target in direct}
@@ -34,10 +34,10 @@ def routes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[tuple[Pro
         if target not in direct and (proxy := spec.proxy.https if target.url.startswith("https:") else spec.proxy.http)
     ]
     idle = [proxy for proxy in dict.fromkeys(spec.proxy.urls) if targets and proxy not in dict(found)]
-    return found + [(proxy, Target(targets[0].url, "proxy", is_proxied=False)) for proxy in idle]
+    return found + [(proxy, ProbeTarget(targets[0].url, "proxy", is_proxied=False)) for proxy in idle]
 
 
-def registries(spec: Spec) -> Iterator[Target]:
+def registries(spec: Spec) -> Iterator[ProbeTarget]:
     system = spec.registries.default.partition("/")[0] or _HUB
     # Docker mirrors nothing but Docker Hub.
     mirrors = {
@@ -47,13 +47,13 @@ def registries(spec: Spec) -> Iterator[Target]:
     implied = not spec.registries.default
     if in_its_place:
         where = f"registries.mirrors.{in_its_place}"
-        yield from (Target(url, where, system, is_docker_hub=implied) for url in mirrors[in_its_place])
+        yield from (ProbeTarget(url, where, system, is_docker_hub=implied) for url in mirrors[in_its_place])
     elif system == _HUB:
         hosts = _HUB_API if spec.distribution.docker else (*_HUB_API, _HUB_FOR_SYSTEM_AGENT)
-        yield from (Target(f"https://{host}", "registries.default", host, is_docker_hub=implied) for host in hosts)
-        yield Target(f"https://{_HUB_LAYERS}", "registries.default", is_docker_hub=implied)
+        yield from (ProbeTarget(f"https://{host}", "registries.default", host, is_docker_hub=implied) for host in hosts)
+        yield ProbeTarget(f"https://{_HUB_LAYERS}", "registries.default", is_docker_hub=implied)
     else:
-        yield Target(f"https://{system}", "registries.default", system)
+        yield ProbeTarget(f"https://{system}", "registries.default", system)
     for name, urls in mirrors.items():
         if name != in_its_place:
-            yield from (Target(url, f"registries.mirrors.{name}") for url in urls)
+            yield from (ProbeTarget(url, f"registries.mirrors.{name}") for url in urls)

@@ -23,7 +23,7 @@ from ..._spec.model import Spec
 from ..._spec.readers import values
 from ..._web import trust
 from . import rancher_reads
-from .agent_view import Approach, approach_rancher
+from .agent_view import AgentRoute, probe_as_agent
 from .rancher_reads import CertificateRefused, ProbingClient
 
 _SETTINGS = ("server-url", "cacerts", "agent-tls-mode", "system-default-registry")
@@ -121,11 +121,9 @@ class _Survey:
         for spec in self._specs:
             for right in self._rights(spec):
                 calls["methods", right.kind] = partial(rancher_reads.methods_allowed, self._client, right.kind)
-            approach = self._approach(spec)
-            if approach and not isinstance(cacerts, Unknown):
-                calls[approach] = partial(
-                    approach_rancher, self._client, self._server_url, cacerts, approach, self._timeout
-                )
+            route = self._agent_route(spec)
+            if route and not isinstance(cacerts, Unknown):
+                calls[route] = partial(probe_as_agent, self._client, self._server_url, cacerts, route, self._timeout)
         return calls
 
     def _offer(self, distribution: Distribution) -> Offer:
@@ -153,14 +151,14 @@ class _Survey:
         url = self._seen["server-url"]
         return "" if isinstance(url, Unknown) else str(url).strip().rstrip("/")
 
-    def _approach(self, spec: Spec) -> Approach | None:
+    def _agent_route(self, spec: Spec) -> AgentRoute | None:
         try:
             host = values.host_and_port(values.url(self._server_url))[0]
         except InputError:
             return None
         if not self._server_url.lower().startswith("https:"):
             return None
-        return Approach(spec.hosts.get(host, ""), spec.ca_certs, needs.goes_through_proxy(spec, self._server_url))
+        return AgentRoute(spec.hosts.get(host, ""), spec.ca_certs, needs.goes_through_proxy(spec, self._server_url))
 
     def _rights(self, spec: Spec) -> Sequence[needs.Right]:
         running = self._seen["running", spec.name, spec.distribution]
@@ -185,8 +183,8 @@ class _Survey:
 
     def _of_cluster(self, shared: RancherFacts, spec: Spec) -> RancherFacts:
         seen = self._seen
-        approached = seen.get(self._approach(spec), NOT_READ)
-        view, upgrade = (approached, approached) if isinstance(approached, Unknown) else approached
+        as_agent = seen.get(self._agent_route(spec), NOT_READ)
+        view, upgrade = (as_agent, as_agent) if isinstance(as_agent, Unknown) else as_agent
         on_eks = spec.distribution.hosted
         credentials = seen.get(("credentials", on_eks), {})
         by_key = {} if isinstance(credentials, Unknown) else credentials

@@ -19,7 +19,7 @@ from ..._rancher.client import Client, _Reply
 from ..._rancher.errors import Forbidden, NotFound, RancherError, Unavailable
 from ..._rancher.facts import ServerProxy
 from ..._spec.readers.proxy_url import parse_proxy_url
-from ..._web.dial import NotVerified, Route
+from ..._web.dial import Destination, NotVerified
 
 with contextlib.suppress(ImportError):  # Client reports it
     import requests
@@ -46,12 +46,12 @@ class ProbingClient(Client):
     def token(self) -> str:
         return self._token
 
-    def route(self) -> Route:
+    def route(self) -> Destination:
         """The controller's own way to Rancher, which takes the proxy of its environment."""
         proxy = requests.utils.select_proxy(self.url, requests.utils.get_environ_proxies(self.url))
         try:
             through = parse_proxy_url(proxy) if proxy else None
-            return Route(self.url, self._timeout, proxy=through, proxy_trust=self.trust)
+            return Destination(self.url, self._timeout, proxy=through, proxy_trust=self.trust)
         except InputError as error:
             raise RancherError(f"The proxy in this machine's environment cannot be used. {error}") from None
 

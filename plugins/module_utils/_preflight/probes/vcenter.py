@@ -23,11 +23,11 @@ from ..._vsphere.placement.facts import (
     PoolFacts,
     VcenterFacts,
 )
-from ..._vsphere.placement.pool_request import FROM_LIBRARY, Order, existing_vms, orders
-from ..._vsphere.placement.reader import Survey, unanswered
-from ..._vsphere.placement.resolver import Resolver
-from ..._vsphere.session import Login, Patience, Session, connect
-from ..._vsphere.tree import Tree
+from ..._vsphere.placement.pool_request import FROM_LIBRARY, PoolRequest, existing_vms, pool_requests
+from ..._vsphere.placement.reader import PlacementReader, unanswered
+from ..._vsphere.placement.resolver import NameResolver
+from ..._vsphere.session import Session, TimeLimit, VcenterLogin, connect
+from ..._vsphere.tree import EntityTree
 
 # A vCenter that answers every request just in time must not hold the run for ever.
 _TIMEOUTS_IN_ALL = 24
@@ -36,13 +36,13 @@ _FAILURES = {LoginRefused: REFUSED, MissingPrivilege: NO_ROLE, UntrustedCertific
 Pools = tuple["PoolFacts | Unknown", ...]
 
 
-def probe_vcenter(login: Login, specs: Sequence[Spec], timeout: float = 5) -> list[VcenterFacts | Unknown]:
+def probe_vcenter(login: VcenterLogin, specs: Sequence[Spec], timeout: float = 5) -> list[VcenterFacts | Unknown]:
     """One entry for each spec."""
     own = _account(login)
     providers = [_provider_login(login, spec) for spec in specs]
-    visits = {_account(each): partial(_visit, each, (), timeout) for each in providers if each}
-    visits[own] = partial(_visit, login, specs, timeout)
-    outcomes = dict(zip(visits, gather(list(visits.values()), timeout * _TIMEOUTS_IN_ALL)))
+    calls = {_account(each): partial(_probe_login, each, (), timeout) for each in providers if each}
+    calls[own] = partial(_probe_login, login, specs, timeout)
+    outcomes = dict(zip(calls, gather(list(calls.values()), timeout * _TIMEOUTS_IN_ALL)))
     outcome = outcomes[own]
     if isinstance(outcome, Exception):
         return [_not_tried(outcome) for spec in specs]
@@ -53,11 +53,11 @@ def probe_vcenter(login: Login, specs: Sequence[Spec], timeout: float = 5) -> li
     ]
 
 
-def _account(login: Login) -> tuple[str, str]:
+def _account(login: VcenterLogin) -> tuple[str, str]:
     return login.username.lower(), login.password
 
 
-def _provider_login(login: Login, spec: Spec) -> Login | None:
+def _provider_login(login: VcenterLogin, spec: Spec) -> VcenterLogin | None:
     provider = spec.vsphere.cloud_provider
     return replace(login, username=provider.username, password=provider.password) if provider.username else None
 
@@ -70,12 +70,12 @@ def _not_tried(error: Exception) -> Unknown:
     return unanswered(error)
 
 
-def _visit(login: Login, specs: Sequence[Spec], timeout: float) -> tuple[Attempt, list[Pools]]:
-    patience = Patience(timeout)
+def _probe_login(login: VcenterLogin, specs: Sequence[Spec], timeout: float) -> tuple[Attempt, list[Pools]]:
+    limit = TimeLimit(timeout)
     try:
-        with connect(login, patience) as session:
+        with connect(login, limit) as session:
             try:
-                return Attempt(login.username), _inspect(session, patience, specs)
+                return Attempt(login.username), _inspect(session, limit, specs)
             except VsphereError as error:
                 return Attempt(login.username), [(unanswered(error),) for spec in specs]
     except VsphereError as error:
@@ -83,23 +83,23 @@ def _visit(login: Login, specs: Sequence[Spec], timeout: float) -> tuple[Attempt
         return attempt, [(NO_SESSION,) for spec in specs]
 
 
-def _inspect(session: Session, patience: Patience, specs: Sequence[Spec]) -> list[Pools]:
-    asked = [orders(spec) for spec in specs]
-    distinct = dict.fromkeys(order for each in asked for order in each if isinstance(order, Order))
+def _inspect(session: Session, limit: TimeLimit, specs: Sequence[Spec]) -> list[Pools]:
+    asked = [pool_requests(spec) for spec in specs]
+    distinct = dict.fromkeys(request for each in asked for request in each if isinstance(request, PoolRequest))
     if not distinct:
-        return [tuple(order for order in each if isinstance(order, Unknown)) for each in asked]
-    tree = Tree(session)
-    resolver = Resolver(tree)
-    resolved = {order: resolver.resolve(order) for order in distinct}
-    survey = Survey(session, list(resolved.values()))
-    items = library.look_up(session.login, patience, [order for order in distinct if order.method == FROM_LIBRARY])
+        return [tuple(request for request in each if isinstance(request, Unknown)) for each in asked]
+    tree = EntityTree(session)
+    resolver = NameResolver(tree)
+    resolved = {request: resolver.resolve(request) for request in distinct}
+    reader = PlacementReader(session, list(resolved.values()))
+    items = library.look_up(session.login, limit, [request for request in distinct if request.method == FROM_LIBRARY])
     vm_names = [vm.name for vm in tree.of_kind("VirtualMachine")]
 
-    def pools_of(spec: Spec, wanted: list[Order | Unknown]) -> Pools:
+    def pools_of(spec: Spec, wanted: list[PoolRequest | Unknown]) -> Pools:
         existing = existing_vms(spec, vm_names)
-        seen = (survey.facts(resolved[order]) if isinstance(order, Order) else order for order in wanted)
+        seen = (reader.facts(resolved[request]) if isinstance(request, PoolRequest) else request for request in wanted)
         return tuple(
-            replace(pool, lookups=pool.lookups + items.get(pool.order, ()), existing=existing[pool.order.pool])
+            replace(pool, lookups=pool.lookups + items.get(pool.request, ()), existing=existing[pool.request.pool])
             if isinstance(pool, PoolFacts)
             else pool
             for pool in seen

@@ -99,8 +99,8 @@ def _as_nodes_see_it(facts: Facts) -> Tls:
     known(rancher.settings)
     if not goes_through_proxy(facts.spec, rancher.server_url):
         return known(known(rancher.node_view).tls or _NOT_SEEN)
-    for passage in known(facts.proxy).passages:
-        if passage.target.is_rancher and host_and_port(passage.target.url) == host_and_port(rancher.server_url):
-            return known(_NOT_SEEN if passage.fault or not passage.tls else passage.tls)
+    for result in known(facts.proxy).results:
+        if result.target.is_rancher and host_and_port(result.target.url) == host_and_port(rancher.server_url):
+            return known(_NOT_SEEN if result.fault or not result.tls else result.tls)
     reason = f"Nodes dial {shorten(rancher.server_url)} through the proxy, but it was asked for another address."
     raise NotChecked(Unknown(reason, "Set RANCHER_URL to Rancher's server-url.", INFO))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..._core.unknown import Unknown
-from .pool_request import Name, Order
+from .pool_request import Name, PoolRequest
 
 # Why a login did not succeed.
 REFUSED, NO_ROLE, UNREACHABLE, UNTRUSTED = "refused", "no-role", "unreachable", "untrusted"
@@ -38,7 +38,7 @@ class Lookup:
 
 
 @dataclass(frozen=True)
-class Host:
+class EsxiHost:
     name: str
     usable: bool = True  # connected, and not in maintenance
     has_datastore: bool = True
@@ -51,7 +51,7 @@ class Compute:
     """The cluster or standalone host that owns the resource pool."""
 
     path: str
-    hosts: tuple[Host, ...]  # the named host alone, if there is one
+    hosts: tuple[EsxiHost, ...]  # the named host alone, if there is one
     owns_host: bool = True
     drs: bool | None = None
 
@@ -94,7 +94,7 @@ class Template:
 
 @dataclass(frozen=True)
 class PoolFacts:
-    order: Order
+    request: PoolRequest
     lookups: tuple[Lookup | Unknown, ...] = ()
     compute: Compute | Unknown = UNRESOLVED
     storage: Storage | Unknown = UNRESOLVED

@@ -11,7 +11,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ..tree import Node, Tree
+from ..tree import Entity, EntityTree
 from . import globs
 from .pool_request import DATACENTER, DATASTORE, DATASTORE_CLUSTER, FOLDER, HOST, NETWORK, RESOURCE_POOL, TEMPLATE
 
@@ -50,11 +50,11 @@ class _DeadEnd(Exception):
 class Finder:
     """For one datacenter; without one, it finds datacenters."""
 
-    def __init__(self, tree: Tree, datacenter: Node | None = None) -> None:
+    def __init__(self, tree: EntityTree, datacenter: Entity | None = None) -> None:
         self.tree, self.datacenter = tree, datacenter
-        self._found: dict[tuple[str, str], list[Node]] = {}
+        self._found: dict[tuple[str, str], list[Entity]] = {}
 
-    def find(self, kind: str, text: str) -> list[Node]:
+    def find(self, kind: str, text: str) -> list[Entity]:
         if (kind, text) not in self._found:
             try:
                 self._found[kind, text] = self._find(kind, text)
@@ -62,11 +62,11 @@ class Finder:
                 self._found[kind, text] = []
         return self._found[kind, text]
 
-    def _find(self, kind: str, text: str) -> list[Node]:
+    def _find(self, kind: str, text: str) -> list[Entity]:
         search = SEARCHES[kind]
         clean = re.sub("^//", "/", posixpath.normpath(text))
         parts = [part for part in clean.split("/") if part not in ("", ".")]
-        start: Node | None = self.tree.root
+        start: Entity | None = self.tree.root
         if self.datacenter and (clean == "." or clean[0] not in "/."):
             start = self.datacenter.folders.get(search.start) if search.start else self.datacenter
         if not text or not start or parts[:1] == [".."]:
@@ -77,39 +77,41 @@ class Finder:
             reached = [each for top in self._walk(search, start, parts[:-1]) for each in self._search(search, top, "*")]
         else:
             reached = [each for end in self._walk(search, start, parts) for each in _meant_by(kind, end)]
-        found = [node for node in reached if node.kind in search.kinds]
+        found = [entity for entity in reached if entity.kind in search.kinds]
         if kind == NETWORK and not found and ":" in text:
-            return [node for node in self.tree.of_kind(*search.kinds) if text == reference(node)]
+            return [entity for entity in self.tree.of_kind(*search.kinds) if text == reference(entity)]
         return found
 
-    def _search(self, search: Search, node: Node, pattern: str) -> Iterator[Node]:
-        if node.kind in search.kinds and globs.matches(pattern, node.name.rpartition("/")[2]):
-            yield node
-        if node.kind in ("Folder", *search.enters) or (node.kind == "Datacenter" and self.datacenter):
-            for child in node.children:
+    def _search(self, search: Search, entity: Entity, pattern: str) -> Iterator[Entity]:
+        if entity.kind in search.kinds and globs.matches(pattern, entity.name.rpartition("/")[2]):
+            yield entity
+        if entity.kind in ("Folder", *search.enters) or (entity.kind == "Datacenter" and self.datacenter):
+            for child in entity.children:
                 yield from self._search(search, child, pattern)
 
-    def _walk(self, search: Search, node: Node, parts: Sequence[str]) -> Iterator[Node]:
+    def _walk(self, search: Search, entity: Entity, parts: Sequence[str]) -> Iterator[Entity]:
         if not parts:
-            yield node
+            yield entity
             return
-        if node.kind in _LEAVES:
+        if entity.kind in _LEAVES:
             raise _DeadEnd
-        linked = [each for kinds, link in search.links if node.kind in kinds for each in self.tree.linked(node, link)]
-        rest, here = "/" + "/".join(parts), node.path
-        for child in [*node.children, *linked]:
+        linked = [
+            each for kinds, link in search.links if entity.kind in kinds for each in self.tree.linked(entity, link)
+        ]
+        rest, here = "/" + "/".join(parts), entity.path
+        for child in [*entity.children, *linked]:
             if globs.matches(parts[0], child.name.rpartition("/")[2]):
                 yield from self._walk(search, child, parts[1:])
             elif f"{here}/{child.name}".endswith(rest):  # meant for names with a slash; it also forgives brackets
                 yield child
 
 
-def _meant_by(kind: str, end: Node) -> list[Node]:
+def _meant_by(kind: str, end: Entity) -> list[Entity]:
     """The path of a cluster also stands for its hosts, and for its top resource pool."""
     opens = {HOST: COMPUTE, RESOURCE_POOL: (*COMPUTE, "VirtualApp")}
     return end.children if end.kind in opens.get(kind, ()) else [end]
 
 
-def reference(node: Node) -> str:
+def reference(entity: Entity) -> str:
     """The one spelling that tells NSX port groups of the same name apart."""
-    return f"{node.kind}:{node.ref._moId}"
+    return f"{entity.kind}:{entity.ref._moId}"

@@ -16,9 +16,9 @@ from ..._core.findings import INFO
 from ..._core.text import shorten
 from ..._core.unknown import Unknown
 from ..retries import retried
-from ..session import Login, Patience, https_connection, tls_context
+from ..session import TimeLimit, VcenterLogin, https_connection, tls_context
 from .facts import UNRESOLVED, Lookup
-from .pool_request import LIBRARY, LIBRARY_ITEM, Name, Order
+from .pool_request import LIBRARY, LIBRARY_ITEM, Name, PoolRequest
 from .resolver import similar
 
 _SESSION, _LIBRARIES, _ITEMS = "cis/session", "content/library", "content/library/item"
@@ -30,28 +30,28 @@ _PATTERN = Unknown("A content library or its item is named by a pattern or a pat
 Lookups = tuple["Lookup | Unknown", ...]
 
 
-def look_up(login: Login, patience: Patience, orders: Sequence[Order]) -> dict[Order, Lookups]:
-    """The library and the item of each order. Call it only with a login that vCenter has just accepted."""
-    if not orders:
+def look_up(login: VcenterLogin, limit: TimeLimit, requests: Sequence[PoolRequest]) -> dict[PoolRequest, Lookups]:
+    """The library and the item of each request. Call it only with a login that vCenter has just accepted."""
+    if not requests:
         return {}
     try:
-        with _connect(login, patience) as api:
-            return {order: _look_up(api, order.name(LIBRARY), order.name(LIBRARY_ITEM)) for order in orders}
+        with _connect(login, limit) as api:
+            return {request: _look_up(api, request.name(LIBRARY), request.name(LIBRARY_ITEM)) for request in requests}
     except (OSError, HTTPException, ValueError, LookupError, TypeError, AttributeError) as error:
         reason = f"The content library could not be read: {shorten(str(error), 200)}."
-        return dict.fromkeys(orders, (Unknown(reason, "Check its name and its item in vCenter."),))
+        return dict.fromkeys(requests, (Unknown(reason, "Check its name and its item in vCenter."),))
 
 
 class _Api:
-    def __init__(self, connection: HTTPSConnection, patience: Patience) -> None:
-        self._connection, self._patience = connection, patience
+    def __init__(self, connection: HTTPSConnection, limit: TimeLimit) -> None:
+        self._connection, self._limit = connection, limit
         self._answers: dict[tuple[str, str, str], Any] = {}
         self.headers: dict[str, str] = {}
 
     def call(self, method: str, path: str, body: str = "") -> Any:
         if (method, path, body) not in self._answers:
             send = functools.partial(self._send, method, path, body)  # only reads, and the session's start and end
-            self._answers[method, path, body] = retried(lambda: self._patience.call(send))
+            self._answers[method, path, body] = retried(lambda: self._limit.call(send))
         return self._answers[method, path, body]
 
     def _send(self, method: str, path: str, body: str) -> Any:
@@ -75,10 +75,10 @@ class _Api:
 
 
 @contextlib.contextmanager
-def _connect(login: Login, patience: Patience) -> Iterator[_Api]:
-    connection = https_connection(login, tls_context(login), patience.seconds)
+def _connect(login: VcenterLogin, limit: TimeLimit) -> Iterator[_Api]:
+    connection = https_connection(login, tls_context(login), limit.seconds)
     with contextlib.closing(connection):
-        api = _Api(connection, patience)
+        api = _Api(connection, limit)
         basic = base64.b64encode(f"{login.username}:{login.password}".encode()).decode()
         api.headers = {"Authorization": f"Basic {basic}", "vmware-use-header-authn": "true"}
         api.headers = {"vmware-api-session-id": api.call("POST", _SESSION)}

@@ -46,7 +46,7 @@ class Name:
 
 
 @dataclass(frozen=True)
-class Order:
+class PoolRequest:
     pool: str
     where: str
     count: int
@@ -66,12 +66,12 @@ class Order:
         return next(name for name in self.names if name.kind in kinds)
 
 
-def orders(spec: Spec) -> list[Order | Unknown]:
+def pool_requests(spec: Spec) -> list[PoolRequest | Unknown]:
     """One for each pool that consists of VMs to be made."""
-    return [_order(spec, index) for index, pool in enumerate(spec.pools) if pool.count is not None or pool.vms]
+    return [_request(spec, index) for index, pool in enumerate(spec.pools) if pool.count is not None or pool.vms]
 
 
-def _order(spec: Spec, index: int) -> Order | Unknown:
+def _request(spec: Spec, index: int) -> PoolRequest | Unknown:
     pool, where = spec.pools[index], f"pools[{index}]"
     if pool.vms:
         if pool.vsphere.content_library or pool.vsphere.iso_url:
@@ -90,7 +90,7 @@ def _order(spec: Spec, index: int) -> Order | Unknown:
         texts = [value] if isinstance(value, str) else list(value) or [""]
         names += [Name(kind, path + (f"[{at}]" if texts[1:] else ""), text) for at, text in enumerate(texts)]
     names += [Name(kind, _where(spec, pool, where, kind), fields[_FIELDS[kind][0]]) for kind in _SOURCES[method]]
-    return Order(
+    return PoolRequest(
         pool=pool.name,
         where=where,
         count=pool.count or len(pool.vms or ()),

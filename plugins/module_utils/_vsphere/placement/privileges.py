@@ -25,19 +25,19 @@ def _never(pool: PoolFacts) -> bool:
 
 
 def _ours(pool: PoolFacts) -> bool:
-    return pool.order.ours
+    return pool.request.ours
 
 
 def _drivers(pool: PoolFacts) -> bool:
-    return not pool.order.ours
+    return not pool.request.ours
 
 
 def _made(*methods: str) -> When:
-    return lambda pool: pool.order.method in methods
+    return lambda pool: pool.request.method in methods
 
 
 def _sets(field: str) -> When:
-    return lambda pool: field in pool.order.sets
+    return lambda pool: field in pool.request.sets
 
 
 def _source(is_template: bool) -> When:
@@ -46,12 +46,12 @@ def _source(is_template: bool) -> When:
 
 def _disk_grows(pool: PoolFacts) -> bool:
     disks = pool.template.disks if isinstance(pool.template, Template) else ()
-    return bool(disks) and disks[0].size < pool.order.disk
+    return bool(disks) and disks[0].size < pool.request.disk
 
 
 def _edits_disk(pool: PoolFacts) -> bool:
     """To grow a disk, the whole device is sent back, with its shares."""
-    return _disk_grows(pool) or pool.order.method == FROM_LIBRARY
+    return _disk_grows(pool) or pool.request.method == FROM_LIBRARY
 
 
 class Need(NamedTuple):

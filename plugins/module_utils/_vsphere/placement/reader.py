@@ -13,8 +13,8 @@ from ..._core.unknown import NotChecked, Unknown, known
 from .. import properties
 from ..errors import MissingPrivilege, Unreachable, VsphereError
 from ..session import Session
-from ..tree import Node
-from .facts import UNRESOLVED, Compute, Datastore, Disk, Host, Lookup, PoolFacts, Storage, Template
+from ..tree import Entity
+from .facts import UNRESOLVED, Compute, Datastore, Disk, EsxiHost, Lookup, PoolFacts, Storage, Template
 from .finder import COMPUTE
 from .pool_request import (
     CLONE,
@@ -60,28 +60,28 @@ def unanswered(error: Exception) -> Unknown:
     return Unknown(f"vCenter could not be read. {shorten(str(error) or repr(error), 300)}", "Run again.")
 
 
-class Survey:
+class PlacementReader:
     def __init__(self, session: Session, pools: Sequence[Resolved]) -> None:
         self._session = session
-        named = [node for pool in pools for name, node in pool.nodes.items() if name.kind != DATACENTER]
+        named = [entity for pool in pools for name, entity in pool.entities.items() if name.kind != DATACENTER]
         owners = [owner for pool in pools if (owner := _owner(pool))]
         stores = [store for pool in pools for store in _datastores(pool)]
         hosts = [host for pool in pools for host in _hosts(pool)]
         wanted = dict.fromkeys([*named, *owners, *stores, *hosts])
-        self._states: dict[Node, dict[str, Any] | Unknown] = {}
+        self._states: dict[Entity, dict[str, Any] | Unknown] = {}
         for kind, paths in _PATHS.items():
-            self._read([node for node in wanted if node.kind == kind], paths)
-        self._denied = self._privileges(node for node in [*named, *stores] if node.kind != "HostSystem")
+            self._read([entity for entity in wanted if entity.kind == kind], paths)
+        self._denied = self._privileges(entity for entity in [*named, *stores] if entity.kind != "HostSystem")
 
-    def _read(self, nodes: list[Node], paths: Sequence[str]) -> None:
+    def _read(self, entities: list[Entity], paths: Sequence[str]) -> None:
         try:
-            rows = dict(properties.of(self._session, [node.ref for node in nodes], paths))
-            self._states.update({node: rows.get(node.ref, _VANISHED) for node in nodes})
+            rows = dict(properties.of(self._session, [entity.ref for entity in entities], paths))
+            self._states.update({entity: rows.get(entity.ref, _VANISHED) for entity in entities})
         except VsphereError as error:
-            self._states.update(dict.fromkeys(nodes, unanswered(error)))
+            self._states.update(dict.fromkeys(entities, unanswered(error)))
 
-    def _privileges(self, nodes: Iterable[Node]) -> dict[Any, frozenset[str]] | Unknown:
-        refs = [node.ref for node in dict.fromkeys(nodes)]
+    def _privileges(self, entities: Iterable[Entity]) -> dict[Any, frozenset[str]] | Unknown:
+        refs = [entity.ref for entity in dict.fromkeys(entities)]
         manager, key = self._session.content.authorizationManager, self._session.key
         try:
             with self._session.doing("read the account's privileges"):
@@ -95,8 +95,10 @@ class Survey:
 
     def facts(self, pool: Resolved) -> PoolFacts:
         lookups = tuple(
-            replace(lookup, denied=self._denied_on(pool, node), denied_on_switch=self._denied_on_switch(node))
-            if isinstance(lookup, Lookup) and (node := pool.nodes.get(name)) and name.kind not in (DATACENTER, HOST)
+            replace(lookup, denied=self._denied_on(pool, entity), denied_on_switch=self._denied_on_switch(entity))
+            if isinstance(lookup, Lookup)
+            and (entity := pool.entities.get(name))
+            and name.kind not in (DATACENTER, HOST)
             else lookup
             for name, lookup in pool.lookups.items()
         )
@@ -106,26 +108,26 @@ class Survey:
                 parts[key] = read(pool)
             except NotChecked as stop:
                 parts[key] = stop.unknown
-        return PoolFacts(pool.order, lookups, **parts)
+        return PoolFacts(pool.request, lookups, **parts)
 
-    def _denied_on(self, pool: Resolved, node: Node) -> frozenset[str] | Unknown:
+    def _denied_on(self, pool: Resolved, entity: Entity) -> frozenset[str] | Unknown:
         if isinstance(self._denied, Unknown):
             return self._denied
         # In a datastore cluster, the files land on a member.
-        targets = (_datastores(pool) if node.kind == "StoragePod" else []) or [node]
+        targets = (_datastores(pool) if entity.kind == "StoragePod" else []) or [entity]
         answers = [self._denied[target.ref] for target in targets if target.ref in self._denied]
         return frozenset.intersection(*answers) if answers else _VANISHED
 
-    def _denied_on_switch(self, node: Node) -> frozenset[str] | Unknown:
+    def _denied_on_switch(self, entity: Entity) -> frozenset[str] | Unknown:
         """A port group names its switch only to an account that may read it."""
-        if node.kind != "DistributedVirtualPortgroup":
+        if entity.kind != "DistributedVirtualPortgroup":
             return frozenset()
-        state = self._states[node]
+        state = self._states[entity]
         return state if isinstance(state, Unknown) else frozenset(() if SWITCH_OF_PORT_GROUP in state else (READ,))
 
     def _compute(self, pool: Resolved) -> Compute:
-        owner, named = _owner(pool), pool.node(HOST)
-        if not owner or ("hostsystem" in pool.order.sets and not named):
+        owner, named = _owner(pool), pool.entity(HOST)
+        if not owner or ("hostsystem" in pool.request.sets and not named):
             raise NotChecked(UNRESOLVED)
         hosts = tuple(self._host(pool, host) for host in _hosts(pool))
         if not hosts:
@@ -134,20 +136,22 @@ class Survey:
         drs = getattr(state.get("configurationEx"), "drsConfig", None) if isinstance(state, dict) else None
         return Compute(owner.path, hosts, not named or named.parent is owner, drs.enabled if drs else None)
 
-    def _host(self, pool: Resolved, host: Node) -> Host:
+    def _host(self, pool: Resolved, host: Entity) -> EsxiHost:
         state, stores = known(self._states[host]), _datastores(pool)
         networks = set(state.get("network", ()))
         mounted = frozenset(store.name for store in stores if store.ref in state.get("datastore", ()))
-        return Host(
+        return EsxiHost(
             host.name,
             usable=state.get("runtime.connectionState") == "connected" and not state.get("runtime.inMaintenanceMode"),
             has_datastore=bool(mounted or not stores),
             datastores=mounted,
-            lacks=tuple(name for name, node in pool.nodes.items() if name.kind == NETWORK and node.ref not in networks),
+            lacks=tuple(
+                name for name, entity in pool.entities.items() if name.kind == NETWORK and entity.ref not in networks
+            ),
         )
 
     def _storage(self, pool: Resolved) -> Storage:
-        node = known(pool.node(DATASTORE, DATASTORE_CLUSTER) or UNRESOLVED)
+        entity = known(pool.entity(DATASTORE, DATASTORE_CLUSTER) or UNRESOLVED)
         summaries = {
             store.name: known(known(self._states[store]).get("summary", _VANISHED)) for store in _datastores(pool)
         }
@@ -155,13 +159,13 @@ class Survey:
             Datastore(name, each.freeSpace, each.type, each.accessible and each.maintenanceMode in (None, "normal"))
             for name, each in summaries.items()
         )
-        state = self._states[node]
-        return Storage(node.path, datastores, state.get(_STORAGE_DRS) if isinstance(state, dict) else None)
+        state = self._states[entity]
+        return Storage(entity.path, datastores, state.get(_STORAGE_DRS) if isinstance(state, dict) else None)
 
     def _template(self, pool: Resolved) -> Template | Unknown | None:
-        if pool.order.method != CLONE:
-            return _IN_LIBRARY if pool.order.method == FROM_LIBRARY else None
-        state = known(self._states[known(pool.node(TEMPLATE) or UNRESOLVED)])
+        if pool.request.method != CLONE:
+            return _IN_LIBRARY if pool.request.method == FROM_LIBRARY else None
+        state = known(self._states[known(pool.entity(TEMPLATE) or UNRESOLVED)])
         connection = str(state.get("runtime.connectionState", "connected"))
         if connection == "connected" and "config.hardware.device" not in state:
             return Unknown("vCenter does not show the template's configuration.", "Run again.")
@@ -177,19 +181,19 @@ class Survey:
         )
 
 
-def _owner(pool: Resolved) -> Node | None:
-    node = pool.node(RESOURCE_POOL)
-    return node.above(*COMPUTE) if node else None
+def _owner(pool: Resolved) -> Entity | None:
+    entity = pool.entity(RESOURCE_POOL)
+    return entity.above(*COMPUTE) if entity else None
 
 
-def _hosts(pool: Resolved) -> list[Node]:
-    named, owner = pool.node(HOST), _owner(pool)
-    return [named] if named else [node for node in (owner.children if owner else ()) if node.kind == "HostSystem"]
+def _hosts(pool: Resolved) -> list[Entity]:
+    named, owner = pool.entity(HOST), _owner(pool)
+    return [named] if named else [entity for entity in (owner.children if owner else ()) if entity.kind == "HostSystem"]
 
 
-def _datastores(pool: Resolved) -> list[Node]:
-    node = pool.node(DATASTORE, DATASTORE_CLUSTER)
-    return [each for each in ([node, *node.children] if node else ()) if each.kind == "Datastore"]
+def _datastores(pool: Resolved) -> list[Entity]:
+    entity = pool.entity(DATASTORE, DATASTORE_CLUSTER)
+    return [each for each in ([entity, *entity.children] if entity else ()) if each.kind == "Datastore"]
 
 
 def _disk(device: Any) -> Disk:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from ..._core.findings import INFO
 from ..._core.unknown import Unknown
 from ..lookup import display_name
-from ..tree import Node, Tree
+from ..tree import Entity, EntityTree
 from . import globs
 from .facts import UNRESOLVED, Lookup
 from .finder import COMPUTE, SEARCHES, SWITCHES, Finder, reference
@@ -26,7 +26,7 @@ from .pool_request import (
     RESOURCE_POOL,
     TEMPLATE,
     Name,
-    Order,
+    PoolRequest,
 )
 
 _DEFAULTS = {DATACENTER: "*", RESOURCE_POOL: "*/Resources", DATASTORE_CLUSTER: "*", NETWORK: "VM Network"}
@@ -41,57 +41,59 @@ _PROPOSALS = 30
 
 @dataclass
 class Resolved:
-    order: Order
+    request: PoolRequest
     lookups: dict[Name, Lookup | Unknown] = field(default_factory=dict)
-    nodes: dict[Name, Node] = field(default_factory=dict)  # for the names that lead to one object
+    entities: dict[Name, Entity] = field(default_factory=dict)  # for the names that lead to one object
 
-    def node(self, *kinds: str) -> Node | None:
-        return next((node for name, node in self.nodes.items() if name.kind in kinds), None)
+    def entity(self, *kinds: str) -> Entity | None:
+        return next((entity for name, entity in self.entities.items() if name.kind in kinds), None)
 
 
-class Resolver:
-    def __init__(self, tree: Tree) -> None:
+class NameResolver:
+    def __init__(self, tree: EntityTree) -> None:
         self._tree = tree
-        self._finders: dict[Node | None, Finder] = {}
-        self._misses: dict[tuple[Node | None, str, str], Lookup] = {}
+        self._finders: dict[Entity | None, Finder] = {}
+        self._misses: dict[tuple[Entity | None, str, str], Lookup] = {}
 
-    def resolve(self, order: Order) -> Resolved:
+    def resolve(self, request: PoolRequest) -> Resolved:
         """All but a content library, which is not in the inventory."""
-        resolved = Resolved(order)
-        for name in order.names:
+        resolved = Resolved(request)
+        for name in request.names:
             if name.kind not in (LIBRARY, LIBRARY_ITEM):
                 resolved.lookups[name] = self._lookup(resolved, name)
         return resolved
 
     def _lookup(self, resolved: Resolved, name: Name) -> Lookup | Unknown:
-        datacenter, order = resolved.node(DATACENTER), resolved.order
+        datacenter, request = resolved.entity(DATACENTER), resolved.request
         finder = self._finders.setdefault(datacenter, Finder(self._tree, datacenter))
         if name.kind != DATACENTER and not datacenter:
             return UNRESOLVED
-        if name.kind == RESOURCE_POOL and not name.text and "hostsystem" in order.sets:
-            host = resolved.node(HOST)
+        if name.kind == RESOURCE_POOL and not name.text and "hostsystem" in request.sets:
+            host = resolved.entity(HOST)
             if not host or not host.parent:
                 return UNRESOLVED
-            nodes = [node for node in host.parent.children if node.kind == "ResourcePool"]
+            entities = [entity for entity in host.parent.children if entity.kind == "ResourcePool"]
         elif name.kind == FOLDER and datacenter:
-            nodes = finder.find(FOLDER, _folder_path(datacenter, order.name(DATACENTER).text, name.text))
+            entities = finder.find(FOLDER, _folder_path(datacenter, request.name(DATACENTER).text, name.text))
         else:
-            nodes = finder.find(name.kind, name.text or _DEFAULTS.get(name.kind, ""))
+            entities = finder.find(name.kind, name.text or _DEFAULTS.get(name.kind, ""))
         scope = datacenter.path if datacenter else ""
-        if len(nodes) > 1:
-            return Lookup(name, scope, _spellings(finder, name.kind, nodes))
-        if nodes and nodes[0].kind not in SWITCHES:
-            resolved.nodes[name] = nodes[0]
-            return Lookup(name, scope, (nodes[0].path,))
+        if len(entities) > 1:
+            return Lookup(name, scope, _spellings(finder, name.kind, entities))
+        if entities and entities[0].kind not in SWITCHES:
+            resolved.entities[name] = entities[0]
+            return Lookup(name, scope, (entities[0].path,))
         if name.kind == NETWORK and _NSX_ID.fullmatch(name.text):
             return _BY_NSX_ID
         key = (datacenter, name.kind, name.text)
         if key not in self._misses and len(self._misses) < _PROPOSALS:
-            self._misses[key] = _proposals(finder, Lookup(name, scope, instead="distributed switch" if nodes else ""))
+            self._misses[key] = _proposals(
+                finder, Lookup(name, scope, instead="distributed switch" if entities else "")
+            )
         return replace(self._misses.get(key, Lookup(name, scope)), name=name)
 
 
-def _folder_path(datacenter: Node, typed_datacenter: str, folder: str) -> str:
+def _folder_path(datacenter: Entity, typed_datacenter: str, folder: str) -> str:
     """The driver takes a folder for a full path only if it starts with the datacenter as that was typed."""
     if folder.startswith(posixpath.normpath(posixpath.join(typed_datacenter, "vm"))):
         return folder
@@ -102,10 +104,10 @@ def _proposals(finder: Finder, miss: Lookup) -> Lookup:
     kind, text = miss.name.kind, miss.name.text or _DEFAULTS.get(miss.name.kind, "")
     if kind in _CONFUSED and miss.name.text and len(finder.find(_CONFUSED[kind], text)) == 1:
         return replace(miss, instead=_CONFUSED[kind])
-    every = [node for node in finder.tree.of_kind(*SEARCHES[kind].kinds) if node.kind not in SWITCHES]
-    local = [node for node in every if node.above("Datacenter") is finder.datacenter]
+    every = [entity for entity in finder.tree.of_kind(*SEARCHES[kind].kinds) if entity.kind not in SWITCHES]
+    local = [entity for entity in every if entity.above("Datacenter") is finder.datacenter]
     if kind == FOLDER:
-        local = [node for node in local if node.path.startswith(f"{miss.scope}/vm/")]
+        local = [entity for entity in local if entity.path.startswith(f"{miss.scope}/vm/")]
     # Only a template can be used from another datacenter.
     near = _near(text, local) or (_near(text, every) if kind == TEMPLATE else [])
     if near or kind == TEMPLATE:
@@ -113,21 +115,23 @@ def _proposals(finder: Finder, miss: Lookup) -> Lookup:
     return replace(miss, others=_spellings(finder, kind, local)[:_LISTED])
 
 
-def _near(text: str, nodes: list[Node]) -> list[Node]:
+def _near(text: str, entities: list[Entity]) -> list[Entity]:
     """Those of this very name, else those of a similar one; the most similar path first."""
-    by_name: dict[str, list[Node]] = {}
-    for node in nodes:
+    by_name: dict[str, list[Entity]] = {}
+    for entity in entities:
         # Every cluster's top pool is named Resources, and people name it by its cluster.
-        owner = [node.parent] if node.kind == "ResourcePool" and node.parent and node.parent.kind in COMPUTE else []
-        for named in (node, *owner):
-            by_name.setdefault(display_name(named.name).lower(), []).append(node)
+        owner = (
+            [entity.parent] if entity.kind == "ResourcePool" and entity.parent and entity.parent.kind in COMPUTE else []
+        )
+        for named in (entity, *owner):
+            by_name.setdefault(display_name(named.name).lower(), []).append(entity)
     whole = display_name(text[:300]).lower()
     last = whole.rstrip("/").rpartition("/")[2]
     names = [name for name in (whole, last) if name in by_name][:1] or similar(last, list(by_name))
-    found = list(dict.fromkeys(node for name in names for node in by_name[name]))[:100]
+    found = list(dict.fromkeys(entity for name in names for entity in by_name[name]))[:100]
     if last == whole:
         return found
-    return sorted(found, key=lambda node: -difflib.SequenceMatcher(None, whole, node.path.lower()).ratio())
+    return sorted(found, key=lambda entity: -difflib.SequenceMatcher(None, whole, entity.path.lower()).ratio())
 
 
 def similar(text: str, names: list[str]) -> list[str]:
@@ -136,14 +140,17 @@ def similar(text: str, names: list[str]) -> list[str]:
     return close or sorted((name for name in names if len(text) > 2 and text in name), key=len)[:_LISTED]
 
 
-def _spellings(finder: Finder, kind: str, nodes: list[Node]) -> tuple[str, ...]:
+def _spellings(finder: Finder, kind: str, entities: list[Entity]) -> tuple[str, ...]:
     """Only the first few are ever shown, so only those are tried out."""
-    return (*(_spelling(finder, kind, node) for node in nodes[:_LISTED]), *(node.path for node in nodes[_LISTED:]))
+    return (
+        *(_spelling(finder, kind, entity) for entity in entities[:_LISTED]),
+        *(entity.path for entity in entities[_LISTED:]),
+    )
 
 
-def _spelling(finder: Finder, kind: str, node: Node) -> str:
+def _spelling(finder: Finder, kind: str, entity: Entity) -> str:
     if kind == FOLDER and finder.datacenter:
-        return node.path.removeprefix(f"{finder.datacenter.path}/vm/")
-    short = [] if kind == RESOURCE_POOL else [node.name]
-    spellings = (*short, node.path, globs.escaped(node.path), reference(node))
-    return next((text for text in spellings if finder.find(kind, text) == [node]), node.path)
+        return entity.path.removeprefix(f"{finder.datacenter.path}/vm/")
+    short = [] if kind == RESOURCE_POOL else [entity.name]
+    spellings = (*short, entity.path, globs.escaped(entity.path), reference(entity))
+    return next((text for text in spellings if finder.find(kind, text) == [entity]), entity.path)

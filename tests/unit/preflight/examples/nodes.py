@@ -1,12 +1,12 @@
 from plugins.module_utils._node.survey.facts import Agent, Resolver, Socket, Wildcard
 from plugins.module_utils._web import facts as seen
-from plugins.module_utils._web.facts import Passage, Target, Tls
+from plugins.module_utils._web.facts import ProbeResult, ProbeTarget, Tls
 from tests.support.site import PROXIED
 from tests.support.surveys import RANCHER, node, side
 from tests.unit.preflight.example import Example
 from tests.unit.preflight.examples.site_network import PROXY, REGISTRY, TARGET, private
 
-TO_RANCHER = Target(f"https://{RANCHER}", "rancher_url", "Rancher", is_rancher=True)
+TO_RANCHER = ProbeTarget(f"https://{RANCHER}", "rancher_url", "Rancher", is_rancher=True)
 WEAVE = {"distribution": "rke1", "network": {"cni": "weave", "encryption": True, "weave_password": "a-long-password"}}
 REGISTERED = {"agent": Agent("a1", RANCHER, "custom-0123456789ab"), "traces": ("/var/lib/rancher/rke2/server/db",)}
 
@@ -16,8 +16,8 @@ def second(**odd):
 
 
 def calling(target, proxy="", **fault):
-    def both(**passage):
-        return side(*(node(number, passages=(Passage(proxy, target, **passage),)) for number in (1, 2)))
+    def both(**result):
+        return side(*(node(number, probe_results=(ProbeResult(proxy, target, **result),)) for number in (1, 2)))
 
     return Example(both(**fault), both(tls=Tls(target.url, trusted_by=seen.CA_CERTS)))
 

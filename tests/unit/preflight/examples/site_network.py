@@ -3,13 +3,13 @@ from datetime import UTC, datetime
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._web import facts as seen
 from plugins.module_utils._web.certificates import Certificate
-from plugins.module_utils._web.facts import HostingFacts, Passage, ProxyFacts, Target, Tls
+from plugins.module_utils._web.facts import HostingFacts, ProbeResult, ProbeTarget, ProxyFacts, Tls
 from tests.support.site import PROXIED
 from tests.unit.preflight.example import Example
 
 PROXY, TLS_PROXY = "http://proxy.example.com:8080", "https://proxy.example.com:8443"
 REGISTRY = "registry.example.com"
-TARGET = Target(f"https://{REGISTRY}", "registries.default", need=REGISTRY)
+TARGET = ProbeTarget(f"https://{REGISTRY}", "registries.default", need=REGISTRY)
 FILES = "files.example.com"
 
 
@@ -19,8 +19,8 @@ def private(host):
 
 
 def through(proxy=PROXY, **fault):
-    def side(**passage):
-        facts = {"proxy": ProxyFacts((Passage(proxy, TARGET, **passage),)), "origin": "awx-1"}
+    def side(**result):
+        facts = {"proxy": ProxyFacts((ProbeResult(proxy, TARGET, **result),)), "origin": "awx-1"}
         return {**PROXIED, "proxy": proxy, "registries": {"default": REGISTRY}, "facts": facts}
 
     return Example(side(**fault), side(tls=Tls(REGISTRY, trusted_by=seen.PUBLIC)))

@@ -10,24 +10,24 @@ from plugins.module_utils._vsphere.placement.facts import (
     Compute,
     Datastore,
     Disk,
-    Host,
+    EsxiHost,
     Lookup,
     PoolFacts,
     Storage,
     Template,
     VcenterFacts,
 )
-from plugins.module_utils._vsphere.placement.pool_request import FOLDER, NETWORK, TEMPLATE, orders
+from plugins.module_utils._vsphere.placement.pool_request import FOLDER, NETWORK, TEMPLATE, pool_requests
 from tests.support.site import cluster_file
 from tests.unit.preflight.example import Example
 
 GB = 2**30
-ORDER = orders(parse(cluster_file()))[1]
+ORDER = pool_requests(parse(cluster_file()))[1]
 UBUNTU = Template((Disk(10 * GB),), guest_id="ubuntu64Guest")
 SOUND = PoolFacts(
     ORDER,
     tuple(Lookup(name, "/DC0", (name.text,)) for name in ORDER.names),
-    Compute("/DC0/host/DC0_C0", (Host("esx1"), Host("esx2")), drs=True),
+    Compute("/DC0/host/DC0_C0", (EsxiHost("esx1"), EsxiHost("esx2")), drs=True),
     Storage("/DC0/datastore/LocalDS_0", (Datastore("LocalDS_0", 500 * GB),)),
     UBUNTU,
 )
@@ -51,7 +51,7 @@ def lookup(kind, **changes):
 
 
 def hosts(**changes):
-    return pool(compute=replace(SOUND.compute, hosts=(Host("esx1", **changes),)))
+    return pool(compute=replace(SOUND.compute, hosts=(EsxiHost("esx1", **changes),)))
 
 
 def datastore(free, **changes):

@@ -23,7 +23,7 @@ _WEBHOOK = "rancher-webhook.cattle-system.svc"
 
 
 @dataclass(frozen=True)
-class _Exceptions:
+class _ServerNoProxy:
     entries: tuple[str, ...]
 
     def cover(self, host: str) -> bool:
@@ -37,7 +37,7 @@ class _Exceptions:
         spans = []
         for entry in self.entries:
             other = as_network(entry)
-            if other and other.overlaps(network) and _Exceptions((entry,)).cover(str(other[0])):
+            if other and other.overlaps(network) and _ServerNoProxy((entry,)).cover(str(other[0])):
                 spans.append((max(int(other[0]), int(network[0])), min(int(other[-1]), int(network[-1]))))
         covered, reached = 0, -1
         for first, last in sorted(spans):
@@ -50,15 +50,15 @@ class _Exceptions:
         return f"NO_PROXY has {listed(map(quoted, self.entries), 400) or 'no entries'}"
 
 
-def _exceptions(facts: Facts) -> _Exceptions | None:
+def _server_no_proxy(facts: Facts) -> _ServerNoProxy | None:
     """None for a server without a proxy."""
     if facts.spec.rancher.server_no_proxy is not None:
-        return _Exceptions(facts.spec.rancher.server_no_proxy)
+        return _ServerNoProxy(facts.spec.rancher.server_no_proxy)
     seen = known(facts.rancher).server_proxy
     if isinstance(seen, Unknown) and not facts.spec.proxy.urls:
         seen = replace(seen, severity=None)  # nothing suggests that this site has a proxy
     server = known(seen)
-    return _Exceptions(tuple(filter(None, map(str.strip, server.no_proxy.split(","))))) if server.proxied else None
+    return _ServerNoProxy(tuple(filter(None, map(str.strip, server.no_proxy.split(","))))) if server.proxied else None
 
 
 def _add(entries: str) -> str:
@@ -68,7 +68,7 @@ def _add(entries: str) -> str:
 @rule("proxy/server-no-proxy-spelling")
 def spelling(facts: Facts) -> Iterator[Problem]:
     """An entry of the server's NO_PROXY is spelt so that Rancher, or a program that it runs, ignores it."""
-    server = _exceptions(facts)
+    server = _server_no_proxy(facts)
     for fault, entries in by_fault(server.entries if server else ()).items():
         meant = listed(meant_by(entries), separator=",")
         message = f"The Rancher server's NO_PROXY has {listed(map(quoted, entries))}: {fault.reason}."
@@ -81,7 +81,7 @@ def misses_nodes(facts: Facts) -> Iterator[Problem]:
 
     RKE2 and K3s nodes dial out, so there a list that was only read from the server gives a warning.
     """
-    spec, server = facts.spec, _exceptions(facts)
+    spec, server = facts.spec, _server_no_proxy(facts)
     if not server:
         return
     rke1 = spec.distribution is RKE1
@@ -103,7 +103,7 @@ def misses_nodes(facts: Facts) -> Iterator[Problem]:
 @rule("proxy/server-misses-services")
 def misses_services(facts: Facts) -> Iterator[Problem]:
     """The server's NO_PROXY lacks the names of its own services, or the address at which it calls the cluster's API."""
-    network, server = facts.spec.network, _exceptions(facts)
+    network, server = facts.spec.network, _server_no_proxy(facts)
     if not server:
         return
     names = {".svc": _WEBHOOK, ".cluster.local": f"{_WEBHOOK}.cluster.local"}
@@ -122,7 +122,7 @@ def misses_services(facts: Facts) -> Iterator[Problem]:
 @rule("proxy/server-misses-vcenter")
 def misses_vcenter(facts: Facts) -> Iterator[Problem]:
     """The server's NO_PROXY lacks vCenter, so Rancher can make VMs only if the proxy reaches it."""
-    if all(pool.count is None for pool in facts.spec.pools) or not (server := _exceptions(facts)):
+    if all(pool.count is None for pool in facts.spec.pools) or not (server := _server_no_proxy(facts)):
         return
     seen = "" if isinstance(facts.rancher, Unknown) else facts.rancher.credential_vcenter
     host = known(seen or facts.endpoints.vcenter or Unknown("vCenter's address is not set.", severity=None))
@@ -139,7 +139,7 @@ def misses_vcenter(facts: Facts) -> Iterator[Problem]:
 def misses_esxi(facts: Facts) -> Iterator[Problem]:
     """The server's NO_PROXY lacks an ESXi host. Rancher copies its SSH key into a VM from an ISO through that host."""
     pools = [pool for pool in facts.spec.pools if pool.count is not None]
-    if not pools or not (server := _exceptions(facts)):
+    if not pools or not (server := _server_no_proxy(facts)):
         return
     if missed := [host for host in known(known(facts.vcenter).esxi_hosts) if not server.cover(host)]:
         message = f"Rancher would reach the ESXi hosts {listed(missed)} through its proxy."

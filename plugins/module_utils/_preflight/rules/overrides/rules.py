@@ -48,7 +48,7 @@ def bad_override(facts: Facts) -> Iterator[Problem]:
         for key, problem in _driver_problems(pool, driver):
             message, fix = problem.rsplit(". ", 1)
             yield error(f"pools[{index}].machine_overrides.{key_name(key)}", f"{message}.", fix)
-    yield from _frame(spec)
+    yield from _outer_fields(spec)
     if spec.distribution is not RKE1:
         yield from _machine_pools(spec)
         yield from _not_text(spec.rancher_overrides)
@@ -67,7 +67,7 @@ def _driver_problems(pool: Pool, overrides: Document) -> Iterator[tuple[str, str
             yield key, str(problem).replace(shorten(key), key_name(key))
 
 
-def _frame(spec: Spec) -> Iterator[Problem]:
+def _outer_fields(spec: Spec) -> Iterator[Problem]:
     overrides, on_rke1 = spec.rancher_overrides, spec.distribution is RKE1
     path: tuple[str, ...]
     for path in _GUARDED_RKE1 if on_rke1 else _GUARDED:
@@ -131,28 +131,28 @@ def field_dropped(facts: Facts) -> Iterator[Problem]:
 
 def _dropped_fields(overrides: Document, distribution: Distribution) -> Iterator[Problem]:
     if distribution is RKE1:
-        for where, key, fields in _strangers(overrides, RKE1_CLUSTER, _ROOT):
+        for where, key, fields in _unknown_keys(overrides, RKE1_CLUSTER, _ROOT):
             # RKE1 gets no new fields. Its clusters have many at the top that only Rancher writes.
             yield _dropped(where, key, fields, _place_of(key, RKE1_CLUSTER, ()), certain=where != _ROOT)
         return
     config_keys = CONFIG_KEYS[distribution]
-    for where, key, fields in _strangers(overrides.get("spec"), PROVISIONED_SPEC, _at("spec")):
+    for where, key, fields in _unknown_keys(overrides.get("spec"), PROVISIONED_SPEC, _at("spec")):
         in_config = ".".join((*_CONFIG, "machineGlobalConfig", key)) if key in config_keys else ""
         yield _dropped(where, key, fields, _place_of(key, PROVISIONED_SPEC, ("spec",)) or in_config)
     for config_path, config in _node_configs(overrides):
-        for where, key, fields in _strangers(config, config_keys, config_path):
+        for where, key, fields in _unknown_keys(config, config_keys, config_path):
             yield _dropped(where, key, fields, "")
 
 
-def _strangers(value: Any, fields: Fields | None, where: str) -> Iterator[tuple[str, str, Fields]]:
+def _unknown_keys(value: Any, fields: Fields | None, where: str) -> Iterator[tuple[str, str, Fields]]:
     """Each unknown key: the path of its mapping, its name, and the fields that belong there."""
     if fields and isinstance(value, list):
         for index, item in enumerate(value):
-            yield from _strangers(item, fields, f"{where}[{index}]")
+            yield from _unknown_keys(item, fields, f"{where}[{index}]")
     elif fields and isinstance(value, dict):
         for key, item in value.items():
             if key in fields or ANY_NAME in fields:
-                yield from _strangers(item, fields.get(key, fields.get(ANY_NAME)), f"{where}.{key_name(key)}")
+                yield from _unknown_keys(item, fields.get(key, fields.get(ANY_NAME)), f"{where}.{key_name(key)}")
             # Rancher labels what it returns with a type, and Weave's settings have a rule of their own.
             elif item is not None and key != "type" and not folded(key).startswith("weave"):
                 yield where, key_name(key), fields

@@ -105,7 +105,7 @@ def no_privilege(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The account lacks a privilege on an object. It is an error if this kind of VM cannot be made without
     it, and a warning if vCenter may ask for it or removing a VM needs it."""
     user = shorten(known(facts.vcenter).login.username, 60)
-    sources = [TEMPLATE] if pool.order.method == CLONE else []
+    sources = [TEMPLATE] if pool.request.method == CLONE else []
     kinds = (FOLDER, RESOURCE_POOL, DATASTORE, DATASTORE_CLUSTER, NETWORK, *sources)
     found = [lookup for kind in kinds for lookup in pool.found(kind)]
     for lookup in found:
@@ -120,7 +120,7 @@ def no_privilege(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     if len(inherited) == 2:
         denied = inherited[0] & inherited[1]
         yield from _lacking(pool, user, NEW_VM, denied, parents[0], "new VMs in", "on the folder, with propagation")
-    unresolved = [UNRESOLVED] if len(found) < sum(name.kind in kinds for name in pool.order.names) else []
+    unresolved = [UNRESOLVED] if len(found) < sum(name.kind in kinds for name in pool.request.names) else []
     answers = [answer for lookup in found for answer in (lookup.denied, lookup.denied_on_switch)]
     require([*answers, *pool.lookups, *unresolved, pool.template if sources else None])
 
@@ -132,7 +132,7 @@ def _lacking(
     certain = [need.privilege for need in needs if need.certain(pool)]
     likely = [need.privilege for need in needs if need.likely(pool) and not need.certain(pool)]
     if certain or likely:
-        effect = f"{pool.order.maker} {'cannot make' if certain else 'may fail to make or remove'} a VM"
+        effect = f"{pool.request.maker} {'cannot make' if certain else 'may fail to make or remove'} a VM"
         message = f"{effect}: {user} lacks {listed(certain or likely)} on {noun} {shorten(lookup.matches[0])}."
         fix = f"Grant a role with all that the evidence lists {how}."
         yield (error if certain else warning)(lookup.name.where, message, fix, ", ".join([*certain, *likely]))

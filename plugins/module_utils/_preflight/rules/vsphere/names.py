@@ -27,7 +27,7 @@ def not_found(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     Running nodes are unharmed, but none can be added or replaced."""
     for lookup in pool.lookups:
         if isinstance(lookup, Lookup) and not lookup.matches:
-            yield error(lookup.name.where, _absence(lookup, pool.order.maker), _remedy(lookup, pool.order.maker))
+            yield error(lookup.name.where, _absence(lookup, pool.request.maker), _fix(lookup, pool.request.maker))
     require(pool.lookups)
 
 
@@ -42,7 +42,7 @@ def _absence(lookup: Lookup, maker: str) -> str:
     return f"No {kind} is named, and {maker} would not find its default{default}{inside}."
 
 
-def _remedy(lookup: Lookup, maker: str) -> str:
+def _fix(lookup: Lookup, maker: str) -> str:
     kind = lookup.name.kind
     if lookup.instead:
         return _INSTEAD[kind]
@@ -59,7 +59,7 @@ def ambiguous(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """A name fits several objects, or none is given and there are several to choose from. Both are refused."""
     for lookup in pool.lookups:
         if isinstance(lookup, Lookup) and len(lookup.matches) > 1:
-            name, count, maker = lookup.name, len(lookup.matches), pool.order.maker
+            name, count, maker = lookup.name, len(lookup.matches), pool.request.maker
             message = f"The {name.kind} '{shorten(name.text, 120)}' fits {count} objects, and {maker} needs one."
             if not name.text:
                 message = (

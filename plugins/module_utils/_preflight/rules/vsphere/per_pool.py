@@ -24,10 +24,10 @@ def for_each_pool(check: Callable[[Facts, PoolFacts], Iterable[Problem]]) -> Che
         for pool in pools_of(facts):
             try:
                 for problem in check(facts, known(pool)):
-                    order = known(pool).order
+                    request = known(pool).request
                     # Nothing fails in a pool of no VMs.
-                    severity = WARNING if problem.severity == ERROR and not order.count else problem.severity
-                    shared.setdefault(replace(problem, severity=""), {})[order.pool] = severity
+                    severity = WARNING if problem.severity == ERROR and not request.count else problem.severity
+                    shared.setdefault(replace(problem, severity=""), {})[request.pool] = severity
             except NotChecked as stop:
                 unknowns.append(stop.unknown)
         for problem, severities in shared.items():

@@ -20,7 +20,7 @@ _THINNING = ("nfs", "nfs41", "vsan", "vsand", "vvol")
 
 def _outage(pool: PoolFacts, where: str, message: str, fix: str) -> Problem:
     """Maintenance passes, so it must not stop a run for a pool that has all its VMs."""
-    return (error if pool.order.count > pool.existing else warning)(where, message, fix)
+    return (error if pool.request.count > pool.existing else warning)(where, message, fix)
 
 
 @rule("vsphere/host-unusable", VCENTER)
@@ -28,7 +28,7 @@ def _outage(pool: PoolFacts, where: str, message: str, fix: str) -> Problem:
 def host_unusable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The named host does not belong to the resource pool, or every host that could run the VMs is disconnected or in
     maintenance. The latter is a warning for a pool that has all its VMs."""
-    compute, where = known(pool.compute), pool.order.name(HOST, RESOURCE_POOL).where
+    compute, where = known(pool.compute), pool.request.name(HOST, RESOURCE_POOL).where
     hosts, owner = listed([host.name for host in compute.hosts]), shorten(compute.path, 120)
     if not compute.owns_host:
         message = f"The host {hosts} is not part of {owner}, to which the resource pool belongs."
@@ -43,16 +43,16 @@ def host_unusable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
 def drs_off(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The driver leaves the choice of a host to DRS, and of a datastore cluster's member to Storage DRS. One of them is
     turned off. Pools of `vms` need neither."""
-    if pool.order.ours:
+    if pool.request.ours:
         return
     compute, storage = pool.compute, pool.storage
     if isinstance(storage, Storage) and storage.drs is False:
         message = f"Storage DRS is off in {shorten(storage.path, 120)}, and Rancher asks it for a datastore."
-        yield warning(pool.order.name(DATASTORE_CLUSTER).where, message, "Turn it on, or name one datastore.")
+        yield warning(pool.request.name(DATASTORE_CLUSTER).where, message, "Turn it on, or name one datastore.")
     if known(compute).drs is False and len(known(compute).hosts) > 1:
         message = f"DRS is off in {shorten(known(compute).path, 120)}, so vCenter may refuse a VM without a host."
         fix = f"Turn DRS on, or set vsphere.host, for example to {shorten(known(compute).hosts[0].name)}."
-        yield warning(pool.order.name(RESOURCE_POOL).where, message, fix)
+        yield warning(pool.request.name(RESOURCE_POOL).where, message, fix)
     known(storage)
 
 
@@ -64,7 +64,7 @@ def not_attached(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     compute = known(pool.compute)
     hosts = [host for host in compute.hosts if host.has_datastore]
     if not hosts:
-        name = pool.order.name(DATASTORE, DATASTORE_CLUSTER)
+        name = pool.request.name(DATASTORE, DATASTORE_CLUSTER)
         message = (
             f"The {name.kind} {shorten(known(pool.storage).path)} is mounted on none of the pool's hosts: "
             f"{listed([host.name for host in compute.hosts])}."
@@ -78,9 +78,9 @@ def not_attached(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
         if len(without) == len(hosts):
             names = listed([host.name for host in without])
             yield error(network.name.where, f"{lead} on no host that can run the pool's VMs: {names}.", fix)
-        elif not pool.order.ours and (usable := [host.name for host in without if host.usable]):
+        elif not pool.request.ours and (usable := [host.name for host in without if host.usable]):
             yield warning(network.name.where, f"{lead} missing on {listed(usable)}. A VM there gets no address.", fix)
-    unresolved = len(networks) < sum(name.kind == NETWORK for name in pool.order.names)
+    unresolved = len(networks) < sum(name.kind == NETWORK for name in pool.request.names)
     require([pool.storage, *([*pool.lookups, UNRESOLVED] if unresolved else ())])
 
 
@@ -89,7 +89,7 @@ def not_attached(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
 def datastore_unavailable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The datastore is inaccessible or in maintenance, or a datastore cluster has no member that is neither. It is a
     warning for a pool that has all its VMs."""
-    storage, name = known(pool.storage), pool.order.name(DATASTORE, DATASTORE_CLUSTER)
+    storage, name = known(pool.storage), pool.request.name(DATASTORE, DATASTORE_CLUSTER)
     if not any(datastore.usable for datastore in storage.datastores):
         state = "is inaccessible or in maintenance" if storage.datastores else "has no member that the account can see"
         message = f"The {name.kind} {shorten(storage.path, 120)} {state}."
@@ -103,7 +103,7 @@ def low_space(facts: Facts) -> Iterator[Problem]:
     pools = pools_of(facts)
     sharing: dict[Storage, list[PoolFacts]] = {}
     for pool in pools:
-        if isinstance(pool, PoolFacts) and isinstance(pool.storage, Storage) and pool.order.count > pool.existing:
+        if isinstance(pool, PoolFacts) and isinstance(pool.storage, Storage) and pool.request.count > pool.existing:
             sharing.setdefault(pool.storage, []).append(pool)
     for storage, users in sharing.items():
         yield from _shortage(facts, storage, users)
@@ -113,16 +113,16 @@ def low_space(facts: Facts) -> Iterator[Problem]:
 def _shortage(facts: Facts, storage: Storage, pools: list[PoolFacts]) -> Iterator[Problem]:
     usable = [datastore for datastore in storage.datastores if datastore.usable]
     free = sum(datastore.free for datastore in usable)
-    new = [(pool.order.count - pool.existing, pool) for pool in pools]
-    full = sum(count * (sum(disk.size for disk in _disks(pool)) + pool.order.memory) for count, pool in new)
+    new = [(pool.request.count - pool.existing, pool) for pool in pools]
+    full = sum(count * (sum(disk.size for disk in _disks(pool)) + pool.request.memory) for count, pool in new)
     thick = sum(count * sum(disk.size for disk in _disks(pool) if disk.thick) for count, pool in new)
     if not usable or full <= free:
         return
-    name, total = pools[0].order.name(DATASTORE, DATASTORE_CLUSTER), sum(count for count, pool in new)
+    name, total = pools[0].request.name(DATASTORE, DATASTORE_CLUSTER), sum(count for count, pool in new)
     lead = f"The {name.kind} {shorten(storage.path, 120)} has {gigabytes(free)} free"
     vms = "1 new VM" if total == 1 else f"{total} new VMs"
     fix = "Free some space, lower disk_gb, or put a pool on another datastore."
-    evidence = shorten(", ".join(f"{pool.order.pool}: {count} new" for count, pool in new), 300)
+    evidence = shorten(", ".join(f"{pool.request.pool}: {count} new" for count, pool in new), 300)
     # An adopted RKE1 pool may name its VMs in its own way, and they would count as new.
     counted = facts.spec.distribution is not RKE1
     if thick > free and counted and not any(datastore.type.lower() in _THINNING for datastore in usable):
@@ -135,4 +135,4 @@ def _shortage(facts: Facts, storage: Storage, pools: list[PoolFacts]) -> Iterato
 def _disks(pool: PoolFacts) -> list[Disk]:
     """A clone keeps the template's disks and their format, and the first one only grows."""
     first, *others = (pool.template.disks if isinstance(pool.template, Template) else ()) or (Disk(0),)
-    return [Disk(max(first.size, pool.order.disk), first.thick), *others]
+    return [Disk(max(first.size, pool.request.disk), first.thick), *others]

@@ -21,7 +21,7 @@ _NO_GUEST_TYPE = Unknown("vCenter does not show the template's guest type.", sev
 def _templates(pool: PoolFacts) -> Iterator[tuple[Template, str, str]]:
     """The pool's template, if it has one, with its place in the file and its name."""
     if pool.template:
-        template, name = known(pool.template), pool.order.name(TEMPLATE)
+        template, name = known(pool.template), pool.request.name(TEMPLATE)
         if template.connection != "connected":
             raise NotChecked(_UNAVAILABLE)
         yield template, name.where, shorten(name.text, 120)
@@ -33,7 +33,7 @@ def vm_unavailable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """vCenter lists the template but cannot read it. A lost host or datastore may come back, and is a warning."""
     state = known(pool.template).connection if pool.template else "connected"
     if state != "connected":
-        name = pool.order.name(TEMPLATE)
+        name = pool.request.name(TEMPLATE)
         message = f"The template {shorten(name.text, 120)} is {state}, so vCenter cannot clone it."
         fix = "Bring its host and datastore back, or register it anew."
         yield (error if state in ("orphaned", "invalid") else warning)(name.where, message, fix)
@@ -64,7 +64,9 @@ def template_no_tools(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
         if template.has_tools is None:
             raise NotChecked(_NO_TOOLS_STATUS)
         if not template.has_tools:
-            effect = "cloud-init cannot read guestinfo" if pool.order.ours else "Rancher waits for an address for ever"
+            effect = (
+                "cloud-init cannot read guestinfo" if pool.request.ours else "Rancher waits for an address for ever"
+            )
             message = f"vCenter has seen no VMware Tools in {name}. Without them {effect}."
             fix = "Install open-vm-tools. If it is an imported image that has them and never booted, skip this check."
             yield warning(where, message, fix)
@@ -74,18 +76,18 @@ def template_no_tools(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
 @for_each_pool
 def template_disk(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The template has no disk, or its first disk is larger than `disk_gb`. A disk only grows."""
-    order = pool.order
+    request = pool.request
     for template, where, name in _templates(pool):
         if not template.disks:
             yield error(where, f"The template {name} has no disk.", "Name a template with an installed system.")
-        elif (size := template.disks[0].size) > order.disk:
+        elif (size := template.disks[0].size) > request.disk:
             message = (
-                f"The disk of {name} has {gigabytes(size)}. {order.maker} cannot shrink it to {gigabytes(order.disk)}, "
-                f"so each VM of {order.pool} gets {gigabytes(size)}."
+                f"The disk of {name} has {gigabytes(size)}. {request.maker} cannot shrink it to "
+                f"{gigabytes(request.disk)}, so each VM of {request.pool} gets {gigabytes(size)}."
             )
             fix = f"Set disk_gb to {-(-size // 2**30)} or more, or use a smaller template."
-            fix += "" if order.ours else " In a pool that exists, either replaces its VMs."
-            yield warning(f"{order.where}.disk_gb", message, fix)
+            fix += "" if request.ours else " In a pool that exists, either replaces its VMs."
+            yield warning(f"{request.where}.disk_gb", message, fix)
 
 
 @rule("vsphere/template-guest-type", VCENTER)
@@ -96,14 +98,14 @@ def template_guest_type(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     for template, where, name in _templates(pool):
         guest = known(template.guest_id or _NO_GUEST_TYPE)
         lead = f"The guest type of {name} is {shorten(guest, 40)}"
-        if guest.startswith("win") != pool.order.windows:
-            wanted = "Windows" if pool.order.windows else "Linux"
-            seen = not pool.order.windows and template.guest_family == "windowsGuest"
+        if guest.startswith("win") != pool.request.windows:
+            wanted = "Windows" if pool.request.windows else "Linux"
+            seen = not pool.request.windows and template.guest_family == "windowsGuest"
             fix = f"Name a {wanted} template, or correct its guest type in vCenter."
             yield (error if seen else warning)(
-                where, f"{lead}, but {pool.order.maker} will set it up as {wanted}.", fix
+                where, f"{lead}, but {pool.request.maker} will set it up as {wanted}.", fix
             )
-        elif not pool.order.windows and "64" not in guest and guest != "genericLinuxGuest":
+        elif not pool.request.windows and "64" not in guest and guest != "genericLinuxGuest":
             message = f"{lead}, not a 64-bit Linux. Clones keep it, and may not get the vmxnet3 NIC that is added."
             yield warning(
                 where, message, "Set the template's real guest type in vCenter, such as Ubuntu Linux (64-bit)."
