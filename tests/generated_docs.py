@@ -16,6 +16,7 @@ from plugins.module_utils._vsphere.placement.pool_request import CLONE, FROM_ISO
 from plugins.module_utils._vsphere.placement.privileges import NEEDS
 from plugins.plugin_utils._action import finding_text
 from tests.support.ansible import module
+from tests.support.causes import CAUSE_SOURCES, SAMPLES
 from tests.support.checkout import ROOT
 from tests.unit.preflight.example import all_examples, facts_of
 
@@ -86,8 +87,8 @@ def causes_page():
     for area, causes in itertools.groupby(ordered, key=lambda cause: cause.id.partition("/")[0]):
         lines += ["", f"## {area}", "", "| Id | A line that shows it | Cause and fix | Confirm |", "|---|---|---|---|"]
         for cause in causes:
-            name = f"[`{cause.id}`]({cause.source}){'' if cause.heals else ' *lasting*'}"
-            sample, confirm = (code_cell(text).replace("|", "\\|") for text in (cause.sample, cause.confirm))
+            name = f"[`{cause.id}`]({CAUSE_SOURCES[cause.id]}){'' if cause.heals else ' *lasting*'}"
+            sample, confirm = (code_cell(text).replace("|", "\\|") for text in (SAMPLES[cause.id], cause.confirm))
             lines.append(f"| {name} | {sample} | {cell(f'{cause.message} {cause.fix}')} | {confirm} |")
     return "\n".join(lines) + "\n"
 

@@ -5,8 +5,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from plugins.module_utils._diagnose.causes.catalogue import CAUSES
 from tests.bench.timing import Row, at_most, medians, timed
+from tests.support.causes import SAMPLES
 from tests.support.checkout import ROOT
 
 _LAST_LINE = '\n\nHead "https://quay.io/v2/": Proxy Authentication Required\n'
@@ -25,7 +25,7 @@ def _case(path, block, megabytes):
 
 def large():
     starts = "".join(path.read_text() for path in sorted(ROOT.glob("tests/data/logs/healthy/*.log")))
-    failures = "".join(f"{cause.sample}\n" for cause in CAUSES)
+    failures = "".join(f"{sample}\n" for sample in SAMPLES.values())
     hostile = "".join(
         f"error: not found, get https timed out {opening * (8000 // len(opening))} " for opening in _OPENINGS
     )

@@ -1,8 +1,16 @@
-"""Short ways to ask the diagnosis about a log."""
+"""Each cause's sample line and source, and short ways to ask the diagnosis about a log."""
+
+import yaml
 
 from plugins.module_utils._core.masking import Masker
 from plugins.module_utils._diagnose.diagnosis import diagnose
 from plugins.module_utils._spec.cluster_file import load_cluster
+from tests.support.checkout import ROOT
+
+_FILES = sorted(ROOT.glob("tests/data/causes/*.yml"))
+_ENTRIES = {cause_id: entry for path in _FILES for cause_id, entry in yaml.safe_load(path.read_text()).items()}
+SAMPLES = {cause_id: entry["sample"] for cause_id, entry in _ENTRIES.items()}
+CAUSE_SOURCES = {cause_id: entry["source"] for cause_id, entry in _ENTRIES.items()}
 
 
 def spec_of(**cluster):

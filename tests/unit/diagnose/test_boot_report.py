@@ -11,6 +11,7 @@ from plugins.module_utils._core.masking import Masker
 from plugins.module_utils._diagnose.boot_report.judge import BootFacts, judge_boot
 from plugins.module_utils._diagnose.causes.catalogue import CAUSES
 from plugins.module_utils._guestinfo.boot_report import DOCKER_HUB, MAX_LENGTH, PROBE_KEY, REPORT_KEY
+from tests.support.causes import SAMPLES
 from tests.support.checkout import ROOT
 from tests.support.fuzz import examples
 from tests.support.guest import ENDPOINTS, spec_of
@@ -114,7 +115,7 @@ def test_docker_hub_and_mirrors_may_not_be_needed():
 
 def test_the_agents_lines_never_end_a_wait_and_stand_behind_the_probes_own_findings():
     cause = next(cause for cause in CAUSES if not cause.heals)
-    log = {"log": cause.sample}
+    log = {"log": SAMPLES[cause.id]}
     alone, behind = judged(text_of(log)), judged(text_of(log | DEAD_PROXY))
     assert (alone[0].id, alone[0].severity) == (cause.id, "warning") and not any(found.lasting for found in alone)
     assert [found.id for found in behind if found.severity != "info"] == ["proxy/unreachable"]

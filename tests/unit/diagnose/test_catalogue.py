@@ -10,7 +10,7 @@ from plugins.module_utils._diagnose.causes.catalogue import CAUSES
 from plugins.module_utils._diagnose.causes.cause import SURE
 from plugins.module_utils._diagnose.logs.line import TRAITS, Line
 from plugins.module_utils._diagnose.logs.records import cleaned
-from tests.support.causes import findings, spec_of
+from tests.support.causes import CAUSE_SOURCES, SAMPLES, findings, spec_of
 from tests.support.checkout import ROOT
 
 AREAS = "proxy|cloud-config|ssh|vsphere|dns|tls|cni|cidr|firewall|runtime|etcd|time|node|rancher|aws"
@@ -30,6 +30,10 @@ def test_every_area_file_is_registered():
     assert {cause.id for area in areas for cause in getattr(area, "CAUSES", ())} == {cause.id for cause in CAUSES}
 
 
+def test_every_cause_has_a_sample_and_a_source():
+    assert set(SAMPLES) == set(CAUSE_SOURCES) == {cause.id for cause in CAUSES}
+
+
 @pytest.mark.parametrize("field", ["id", "message"])
 def test_no_two_causes_are_alike(field):
     assert [text for text, count in Counter(getattr(cause, field) for cause in CAUSES).items() if count > 1] == []
@@ -38,7 +42,7 @@ def test_no_two_causes_are_alike(field):
 @each_cause
 def test_its_sample_names_it(cause):
     """First where the line is certain; among the first three where causes share the line."""
-    found = findings(cause.sample)
+    found = findings(SAMPLES[cause.id])
     named = [finding.id for finding in found]
     assert cause.id in named[:3]
     own = found[named.index(cause.id)]
@@ -49,7 +53,7 @@ def test_its_sample_names_it(cause):
 @each_cause
 def test_it_is_well_formed(cause, line_values):
     assert re.fullmatch(rf"({AREAS})/[a-z0-9]+(-[a-z0-9]+)*", cause.id)
-    assert re.fullmatch(r"https://[\w.-]+\.\w+/\S+", cause.source)
+    assert re.fullmatch(r"https://[\w.-]+\.\w+/\S+", CAUSE_SOURCES[cause.id])
     assert cause.message.endswith(".") and cause.fix.endswith(".") and cause.confirm
 
     signs = " & ".join(sign.words for sign in cause.signs)
@@ -61,6 +65,6 @@ def test_it_is_well_formed(cause, line_values):
 @pytest.mark.parametrize("cause", [cause for cause in CAUSES if cause.reads], ids=lambda cause: cause.id)
 def test_what_it_reads_is_in_its_sample_and_bounded(cause):
     for pattern in cause.reads.values():
-        assert re.search(pattern, " ".join(cleaned(cause.sample).split()))[1]
+        assert re.search(pattern, " ".join(cleaned(SAMPLES[cause.id]).split()))[1]
         outside_classes = re.sub(r"\\.|\[(?:\\.|[^\]])+\]", "x", pattern)
         assert not re.search(r"[*+]|,\}", outside_classes), "give each repeat a limit, as in {1,200}"

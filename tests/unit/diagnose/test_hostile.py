@@ -8,10 +8,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._core.masking import Masker
-from plugins.module_utils._diagnose.causes.catalogue import CAUSES
 from plugins.module_utils._diagnose.diagnosis import diagnose
 from plugins.module_utils._diagnose.logs.records import decoded
-from tests.support.causes import spec_of
+from tests.support.causes import SAMPLES, spec_of
 from tests.support.fuzz import examples
 
 SECRET = "s3cr3tv4lu3x9q8w7z6k5m4n"
@@ -37,7 +36,7 @@ SECRET_FORMS = [
     "-----BEGIN RSA PRIVATE KEY----- %s",
 ]
 PIECES = [
-    *(cause.sample for cause in CAUSES),
+    *SAMPLES.values(),
     *('{"MESSAGE":', '{"MESSAGE":[1,300]}', '{"MESSAGE":"a","__REALTIME_TIMESTAMP":1e999}', "\\ud800", "\udc80"),
     *("https://[", "dial tcp [:::]:99999", "https://a..b:0/", "<host>", "{{ x }}", "\x1b[", "\n", "\r", "99:99:99"),
 ]

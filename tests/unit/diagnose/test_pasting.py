@@ -7,10 +7,9 @@ import textwrap
 
 import pytest
 
-from plugins.module_utils._diagnose.causes.catalogue import CAUSES
 from plugins.module_utils._diagnose.diagnosis import diagnose
 from plugins.module_utils._diagnose.logs.records import WINDOW, decoded
-from tests.support.causes import alarms, findings, ids
+from tests.support.causes import SAMPLES, alarms, findings, ids
 
 LOG = (
     "Starting rke2\n"
@@ -66,9 +65,9 @@ def said(found):
 
 @pytest.mark.parametrize("form", LINE_FORMS)
 def test_every_sample_gives_the_same_findings_in_every_form(form):
-    for cause in CAUSES:
-        pasted = "\n".join(map(LINE_FORMS[form], cause.sample.splitlines()))
-        assert said(findings(pasted)) == said(findings(cause.sample)), cause.id
+    for cause_id, sample in SAMPLES.items():
+        pasted = "\n".join(map(LINE_FORMS[form], sample.splitlines()))
+        assert said(findings(pasted)) == said(findings(sample)), cause_id
 
 
 @pytest.mark.parametrize("form", LINE_FORMS)

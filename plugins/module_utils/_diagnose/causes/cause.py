@@ -4,6 +4,8 @@ A sign is no regular expression, so it cannot backtrack. It is phrases, compared
 or punctuation: `a b|c & d & !e|f` wants "a b" or "c", and "d", and neither "e" nor "f". The first group is what the
 log is searched for, so it should be the rarest. Later groups may also name a trait of the line (`@6443`, `@service`;
 see line.py), or a value of the cause's `reads` that must be there (`<object>`).
+
+Each cause has a sample line and its source in tests/data/causes.
 """
 
 from __future__ import annotations
@@ -74,8 +76,6 @@ class Cause:
     message: str
     fix: str
     confirm: str
-    sample: str
-    source: str
     nature: Nature = Nature.FAULT
     # A symptom: it stands back when the log also shows a cause that is no later in the chain.
     echo: bool = False

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from ..cause import Cause, Link, Nature, likely, sure
 
-_RANCHER = "https://github.com/rancher/rancher/issues/"
-_OPERATOR = "https://github.com/rancher/eks-operator/blob/main/"
 _FAILED_STACKS = "aws cloudformation list-stacks --stack-status-filter CREATE_FAILED ROLLBACK_COMPLETE ROLLBACK_FAILED"
 _GROUP_HEALTH = "aws eks describe-nodegroup --cluster-name CLUSTER --nodegroup-name POOL --query nodegroup.health"
 _FIXED = "The subnets cannot be changed, so destroy the cluster and create it again."
@@ -25,9 +23,6 @@ CAUSES = (
         "not enabled the region.",
         "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY to a live key of an IAM user, and run create again.",
         "aws sts get-caller-identity",
-        "cannot access EKS, check cloud credential: error listing clusters: UnrecognizedClientException: The security "
-        "token included in the request is invalid. status code: 403",
-        f"{_RANCHER}27840",
         Nature.LASTING,
     ),
     Cause(
@@ -38,9 +33,6 @@ CAUSES = (
         "Add it to that IAM policy. It is rarely the only one: for Rancher's login, preflight lists all that is "
         "missing. If a CloudFormation stack failed on it, delete the stack too.",
         "aws iam simulate-principal-policy --policy-source-arn USER_ARN --action-names <action>",
-        "API: iam:CreateRole User: arn:aws:iam::111122223333:user/rancher is not authorized to perform: iam:CreateRole "
-        "on resource: arn:aws:iam::111122223333:role/prod-eks-service-role-AWSServiceRoleForAmazonEK-1P4C17",
-        f"{_RANCHER}14291",
         Nature.LASTING,
         reads={"action": r"perform:? ([A-Za-z0-9-]{2,40}:[A-Za-z]{2,80})"},
     ),
@@ -51,8 +43,6 @@ CAUSES = (
         "EC2 denied a call: the IAM policy of Rancher's login lacks an action, or an organisation policy forbids it.",
         "Run preflight, which lists the missing actions as a policy. AWS names this one in its encoded message.",
         "aws sts decode-authorization-message --encoded-message MESSAGE",
-        "UnauthorizedOperation: You are not authorized to perform this operation.",
-        f"{_RANCHER}35603",
     ),
     Cause(
         "aws/stack-failed",
@@ -66,8 +56,6 @@ CAUSES = (
         "Find that event; diagnose with the cluster's name and an AWS login does. Mend it, check the IAM policy and "
         "the subnets' routes with preflight, then delete the stack.",
         _FAILED_STACKS,
-        "error creating stack with VPC template: stack failed to create: Resource creation cancelled",
-        f"{_RANCHER}40903",
         Nature.LASTING,
         echo=True,
     ),
@@ -79,8 +67,6 @@ CAUSES = (
         "retry; the cause is that attempt's first failed event, often a missing IAM permission.",
         "Read the stack's events and mend that cause. Then delete the stack, which blocks every retry.",
         "aws cloudformation describe-stack-events --stack-name <stack>",
-        "error creating master: AlreadyExistsException: Stack [c-abcde-eks-worker-nodes] already exists",
-        f"{_RANCHER}14064",
         echo=True,
         reads={"stack": r"[Ss]tack \[([A-Za-z][A-Za-z0-9-]{0,127})\] already"},
     ),
@@ -91,8 +77,6 @@ CAUSES = (
         "The region's quota of VPCs or internet gateways, five by default, is used up, often by earlier attempts.",
         "Delete unused VPCs or raise the quota, then delete the failed stack. Or give eks.subnets of an existing VPC.",
         "aws ec2 describe-vpcs --query Vpcs[].VpcId",
-        "stack failed to create: The maximum number of VPCs has been reached. (Error Code: VpcLimitExceeded)",
-        "https://github.com/canonical/bundle-kubeflow/issues/1171",
         Nature.LASTING,
     ),
     Cause(
@@ -102,8 +86,6 @@ CAUSES = (
         "The cluster's subnets are all in one availability zone, and EKS needs two.",
         f"Add a subnet in another zone to eks.subnets. {_FIXED}",
         "aws ec2 describe-subnets --query Subnets[].[SubnetId,AvailabilityZone]",
-        "error creating cluster: InvalidParameterException: Subnets specified must be in at least two different AZs",
-        f"{_RANCHER}24380",
         Nature.LASTING,
     ),
     Cause(
@@ -113,9 +95,6 @@ CAUSES = (
         "EKS cannot put a control plane in the availability zone of one of the subnets.",
         f"Give eks.subnets in the zones that the message offers. {_FIXED}",
         "aws ec2 describe-subnets --query Subnets[].[SubnetId,AvailabilityZone]",
-        "Cannot create cluster 'prod' because us-east-1c, the targeted availability zone, does not currently have "
-        "sufficient capacity to support the cluster. Retry and choose from these availability zones: us-east-1a",
-        f"{_RANCHER}14224",
         Nature.LASTING,
     ),
     Cause(
@@ -126,9 +105,6 @@ CAUSES = (
         "Turn on its auto-assign of public addresses, or route it to a NAT gateway. Then make the pool anew, under "
         "another name.",
         "aws ec2 describe-subnets --query Subnets[].[SubnetId,MapPublicIpOnLaunch]",
-        "Ec2SubnetInvalidConfiguration: One or more Amazon EC2 Subnets of [subnet-0a1b2c3d] for node group work does "
-        "not automatically assign public IP addresses to instances launched into it.",
-        "https://github.com/aws/containers-roadmap/issues/607",
         Nature.LASTING,
     ),
     Cause(
@@ -140,9 +116,6 @@ CAUSES = (
         "Give the subnets a route out, or set eks.private_access: true; preflight checks both. Then make the pool "
         "anew, under another name.",
         _GROUP_HEALTH,
-        "health error for node group [work] in cluster [c-abcde]: Instances failed to join the kubernetes cluster: "
-        "node group cannot be updated, must be deleted and recreated",
-        "https://github.com/terraform-aws-modules/terraform-aws-eks/issues/2149",
         Nature.LASTING,
     ),
     Cause(
@@ -157,9 +130,6 @@ CAUSES = (
         "EC2 did not launch the instances: the account's vCPU quota is used up, or the zone lacks the instance type.",
         "Raise the quota for that family, or choose another instance_type or other subnets.",
         _GROUP_HEALTH,
-        "AsgInstanceLaunchFailures: Could not launch On-Demand Instances. Unsupported - The requested configuration is "
-        "currently not supported.",
-        "https://github.com/terraform-aws-modules/terraform-aws-eks/issues/1843",
     ),
     Cause(
         "aws/out-of-addresses",
@@ -171,8 +141,6 @@ CAUSES = (
         "A subnet is out of addresses, or a node of those that its type allows. On EKS each pod takes one.",
         "Add a pool with larger subnets of its own, or use a larger instance_type.",
         "aws ec2 describe-subnets --query Subnets[].[SubnetId,AvailableIpAddressCount]",
-        'NetworkPlugin cni failed to set up pod "web-0" network: add cmd: failed to assign an IP address to container',
-        "https://github.com/aws/amazon-vpc-cni-k8s/issues/1245",
     ),
     Cause(
         "aws/launch-template-exists",
@@ -182,8 +150,6 @@ CAUSES = (
         "make no node group.",
         "Delete that launch template. Rancher then retries, and shows the first error if there was another.",
         "aws ec2 describe-launch-templates --filters Name=tag-key,Values=rancher-managed-template",
-        "eks-controller: InvalidLaunchTemplateName.AlreadyExistsException: Launch template name already in use.",
-        f"{_RANCHER}38289",
         Nature.LASTING,
     ),
     Cause(
@@ -193,8 +159,6 @@ CAUSES = (
         "An EKS cluster of this name exists in the region, or Rancher is still deleting one.",
         "Wait until it is gone, or destroy this one and choose another name. That leaves the other alone.",
         "aws eks list-clusters",
-        "cannot create cluster [prod (id: c-abcde)] because a cluster in EKS exists with the same name",
-        f"{_OPERATOR}controller/eks-cluster-config-handler.go",
     ),
     Cause(
         "aws/null-field",
@@ -203,8 +167,6 @@ CAUSES = (
         "The cluster's eksConfig has no <field>. Rancher accepts that, and its EKS operator then refuses it.",
         "Send the field as an empty list, mapping or text, or as false. Then delete the cluster and create it again.",
         "kubectl get eksclusterconfigs -n cattle-global-data -o yaml",
-        "field [loggingTypes] cannot be nil for non-import cluster [prod (id: c-abcde)]",
-        f"{_OPERATOR}controller/eks-cluster-config-handler.go",
         Nature.LASTING,
         reads={"field": r"field \[([A-Za-z0-9.]{1,40})\] cannot be nil for no"},
     ),
@@ -215,8 +177,6 @@ CAUSES = (
         "The EKS cluster has no node on which Rancher's agent could run.",
         "Add a pool with a count above 0. If it has one, look at the EKS operator's log for why it was not made.",
         "kubectl logs -n cattle-system deployment/eks-config-operator",
-        "Cluster must have at least one managed nodegroup or one self-managed node.",
-        f"{_RANCHER}31605",
         echo=True,
     ),
     Cause(
@@ -226,7 +186,5 @@ CAUSES = (
         "The EKS cluster does not know the IAM user of Rancher's credential. At first only its creator has access.",
         "Use that user's keys, or give this user an access entry with AmazonEKSClusterAdminPolicy.",
         "aws eks list-access-entries --cluster-name CLUSTER",
-        "Failed to communicate with cluster: Unauthorized",
-        f"{_RANCHER}29506",
     ),
 )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..cause import CUT_OFF, UNREACHABLE, Cause, Link, Nature, likely, sure
 
-_DRIVER = "https://github.com/rancher/machine/blob/master/drivers/vmwarevsphere/"
 _SDK = "443/sdk|com/sdk|local/sdk|/sdk: dial|/sdk: eof|post /sdk|guestfile|dcpath"
 
 CAUSES = (
@@ -16,9 +15,6 @@ CAUSES = (
         "locked.",
         "Correct VMWARE_USER and VMWARE_PASSWORD and run again soon: Rancher keeps trying, which can lock the account.",
         "govc about",
-        'Error with pre-create check: "ServerFaultCode: Cannot complete login due to an incorrect user name or '
-        'password."',
-        "https://github.com/rancher/os/issues/2840",
         Nature.LASTING,
     ),
     Cause(
@@ -29,8 +25,6 @@ CAUSES = (
         "Correct that name or path under vsphere, or create the object in vCenter, and run again. The account must be "
         "allowed to see it, and a datastore cluster goes under datastore_cluster.",
         "govc find /",
-        "Error with pre-create check: \"folder '/DC0/vm/k8s' not found\"",
-        "https://github.com/vmware/govmomi/blob/main/find/error.go",
         Nature.LASTING,
         reads={
             "object": r"((?:datacenter|datastore(?: cluster)?|folder|network|resource pool|host|vm) "
@@ -44,8 +38,6 @@ CAUSES = (
         "Rancher cannot tell where to make the VM: <object>.",
         "Give that object's full path under vsphere, change the pool's revision, and run again.",
         "govc find /",
-        "Error with pre-create check: \"path 'VM Network' resolves to multiple networks\"",
-        "https://github.com/vmware/govmomi/blob/main/find/error.go",
         Nature.LASTING,
         reads={"object": r"((?:'[^']{1,300}'|default [a-z ]{1,30}) resolves to multiple [a-z ]{1,30})"},
     ),
@@ -56,8 +48,6 @@ CAUSES = (
         "vCenter denied an operation that making a VM needs.",
         "Grant the account the privileges that Rancher's vSphere driver needs, and run again.",
         "govc permissions.ls /",
-        "ServerFaultCode: Permission to perform this operation was denied.",
-        "https://github.com/rancher/rancher/issues/14866",
         Nature.LASTING,
     ),
     Cause(
@@ -67,8 +57,6 @@ CAUSES = (
         "The template is missing: the content library has no such item, or it is not a VM or OVF template.",
         "Correct vsphere.template and vsphere.content_library, and run again.",
         "govc library.ls '*/'",
-        "Error in driver during machine creation: No results found in content library: /images/ubuntu-24.04",
-        f"{_DRIVER}create.go",
         Nature.LASTING,
     ),
     Cause(
@@ -84,8 +72,6 @@ CAUSES = (
         "Check the address, and open TCP 443 in the firewall from the Rancher server to vCenter and every ESXi host. "
         "If it breaks after minutes, look for a proxy's idle timeout, and why the VM gets no IP from DHCP.",
         "curl -sk https://<server>/sdk/vimServiceVersions.xml  # from the Rancher server",
-        "Error creating machine: Error in driver during machine creation: Post https://10.18.59.5:443/sdk: EOF",
-        "https://github.com/rancher/rancher/issues/20348",
     ),
     Cause(
         "vsphere/no-address",
@@ -96,8 +82,6 @@ CAUSES = (
         "Install open-vm-tools in the template (RancherOS: use the vmware ISO), and connect every NIC to a network "
         "with DHCP.",
         "govc vm.info -json VM | grep -i -e toolsRunningStatus -e ipAddress",
-        "(prod-work1) Waiting for VMware Tools to come online...",
-        "https://github.com/rancher/rancher/issues/14480",
         Nature.WAIT,
         cured_by="waiting for machine to be running|waiting for ssh|provisioning certs and ssh keys",
     ),
@@ -112,8 +96,6 @@ CAUSES = (
         "A VM or a datastore folder of that name already exists, usually left by a first attempt that failed.",
         "Look for that attempt's error earlier in the log. Then delete the leftover VM, or use another name prefix.",
         "govc find / -type m -name 'NAME*'",
-        "Error in driver during machine creation: The name 'k8s-dev-worker-1' already exists.",
-        "https://github.com/rancher/rancher/issues/27814",
     ),
     Cause(
         "vsphere/needs-vcenter",
@@ -125,8 +107,6 @@ CAUSES = (
         "The host does not offer this operation: a free ESXi licence has a read-only API, and cloning needs vCenter.",
         "Point the cloud credential at a vCenter with licensed hosts, not at a standalone ESXi.",
         "govc about; govc license.ls",
-        "ServerFaultCode: Current license or ESXi version prohibits execution of the requested operation.",
-        "https://github.com/docker-archive-public/docker.machine/issues/1427",
         Nature.LASTING,
     ),
     Cause(
@@ -136,8 +116,6 @@ CAUSES = (
         "The datastore has no room for the VM, or Storage DRS recommends none.",
         "Free space, choose another datastore, or lower disk_gb. A datastore cluster needs Storage DRS turned on.",
         "govc datastore.info",
-        "Error in driver during machine creation: Insufficient disk space on datastore 'LocalDS_0'.",
-        "https://github.com/Terraform-VMWare-Modules/terraform-vsphere-vm/issues/130",
     ),
     Cause(
         "vsphere/no-capacity",
@@ -152,8 +130,6 @@ CAUSES = (
         "hardware that the hosts lack.",
         "Lower cpus or memory_mb, raise the reservation or limit, or choose another resource pool.",
         "govc pool.info POOL; govc tasks -n 20",
-        "Error in driver during machine creation: No host is compatible with the virtual machine.",
-        "https://github.com/vmware/govmomi/issues/3480",
     ),
     Cause(
         "vsphere/bad-placement",
@@ -168,9 +144,6 @@ CAUSES = (
         "the pool or cannot see the datastore, or DRS is off and no host is set.",
         "Name, by full path, a pool, datastore and network of one compute cluster that can also reach the template.",
         "govc find / -type p; govc cluster.usage CLUSTER",
-        "Error in driver during machine creation: ServerFaultCode: A specified parameter was not correct: "
-        "spec.location.host",
-        "https://github.com/ansible/ansible-modules-extras/issues/2911",
     ),
     Cause(
         "vsphere/device-refused",
@@ -184,8 +157,6 @@ CAUSES = (
         "Make the disk size at least the template's, delete the template's snapshots, and check its devices and the "
         "network.",
         "govc device.ls -vm TEMPLATE; govc snapshot.tree -vm TEMPLATE",
-        "Error in driver during machine creation: Invalid operation for device '0'.",
-        "https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/issues/1030",
     ),
     Cause(
         "vsphere/guest-login-refused",
@@ -195,8 +166,6 @@ CAUSES = (
         "the user docker with the password tcuser.",
         "Use the RancherOS vmware ISO, set sshUser and sshPassword to the image's own, or clone a template.",
         "govc guest.ls -vm VM -l docker /",
-        "ServerFaultCode: Failed to authenticate with the guest operating system using the supplied credentials.",
-        "https://github.com/vmware-archive/container-service-extension/issues/973",
     ),
     Cause(
         "vsphere/driver-failed",
@@ -205,8 +174,6 @@ CAUSES = (
         "The node driver failed while making the VM, with an error from the provider.",
         "Read the failed task in vCenter, and check the pool's or node template's settings and the credential.",
         "govc tasks -n 20",
-        "Error creating machine: Error in driver during machine creation: SystemError",
-        "https://github.com/docker-archive-public/docker.machine/issues/3462",
         echo=True,
     ),
 )

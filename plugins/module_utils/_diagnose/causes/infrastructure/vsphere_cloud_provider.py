@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from ..cause import UNTRUSTED, Cause, Link, Nature, likely, possible, sure
 
-_NODE_MANAGER = "https://github.com/kubernetes/cloud-provider-vsphere/blob/master/pkg/cloudprovider/vsphere/"
-_NODE_MANAGER += "nodemanager.go"
 _PROVIDER_IDS = "kubectl get nodes -o custom-columns=NAME:.metadata.name,ID:.spec.providerID"
 
 CAUSES = (
@@ -22,8 +20,6 @@ CAUSES = (
         "Get the CPI pod running: check its tolerations, its vCenter login and its log. With no cloud provider "
         "installed, do not set one for the cluster.",
         f"{_PROVIDER_IDS}; kubectl -n kube-system get pods | grep -e cpi -e cloud-controller",
-        "Waiting for ProviderID to be set",
-        "https://github.com/rancher/rancher/issues/37422",
         Nature.WAIT,
     ),
     Cause(
@@ -39,8 +35,6 @@ CAUSES = (
         "Correct the provider's datacenter and permissions, and run Tools. A node that joined before the provider was "
         "set has no provider ID and must join again.",
         _PROVIDER_IDS,
-        'Failed to provision volume with StorageClass "vsphere": No VM found',
-        _NODE_MANAGER,
     ),
     Cause(
         "vsphere/no-disk-uuid",
@@ -49,9 +43,6 @@ CAUSES = (
         "The volume is attached to the VM, but the guest cannot identify it: disk.EnableUUID is not set on the VM.",
         "Set disk.EnableUUID=TRUE on the template and every node, and power-cycle them.",
         "govc vm.info -e VM | grep -i enableuuid",
-        'MountVolume.MountDevice failed for volume "pvc-1": rpc error: code = NotFound desc = disk: 6000c295 not '
-        "attached to node",
-        "https://github.com/rancher/rancher/issues/35173",
     ),
     Cause(
         "vsphere/no-shared-datastore",
@@ -61,8 +52,6 @@ CAUSES = (
         "Use a datastore or storage policy that every node's host mounts and the account may see. Restart the CSI "
         "controller once the CPI has set every provider ID.",
         f"{_PROVIDER_IDS}; govc datastore.info",
-        "rpc error: code = Internal desc = failed to get shared datastores in kubernetes cluster",
-        "https://github.com/kubernetes-sigs/vsphere-csi-driver/issues/111",
     ),
     Cause(
         "vsphere/certificate-untrusted",
@@ -72,9 +61,6 @@ CAUSES = (
         "thumbprint of an earlier one.",
         "Give it vCenter's CA or the current thumbprint, or set insecure-flag, and restart it.",
         "govc about.cert -k -thumbprint",
-        "failed to init controller. Error: Post https://vcenter.example.com:443/sdk: x509: certificate signed by "
-        "unknown authority",
-        "https://github.com/kubernetes-sigs/cluster-api-provider-vsphere/issues/1162",
     ),
     Cause(
         "vsphere/provider-not-configured",
@@ -84,8 +70,6 @@ CAUSES = (
         "chart's values were left empty.",
         "Fill in vCenter's host, datacenters and login in the chart's values or its secret, and restart the pods.",
         "kubectl -n kube-system describe secret vsphere-config-secret",
-        "Failed to read cnsconfig. Error: No Virtual Center hosts defined",
-        "https://github.com/kubernetes-sigs/vsphere-csi-driver/issues/62",
     ),
     Cause(
         "vsphere/provider-not-enabled",
@@ -94,7 +78,5 @@ CAUSES = (
         "The kubelet or the controller manager was started without a cloud provider, so volumes cannot be attached.",
         "Set the cluster's cloud provider (external, for the CPI). Nodes that joined before must join again.",
         _PROVIDER_IDS,
-        'AttachVolume.NewAttacher failed for volume "data" : Cloud provider not initialized properly',
-        "https://github.com/kubernetes/cloud-provider-vsphere/issues/326",
     ),
 )

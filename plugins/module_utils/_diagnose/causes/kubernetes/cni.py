@@ -21,10 +21,6 @@ CAUSES = (
         "(<overlay_ports>); Weave with a password also needs ESP, IP protocol 50.",
         "kubectl get pods -A -o wide | grep -E 'kube-proxy|canal|calico|cilium|flannel|weave'; iptables-save | grep "
         "<host>",
-        "[FATAL][1] cni-installer: Unable to create token for CNI kubeconfig error=Post "
-        '"https://10.43.0.1:443/api/v1/namespaces/kube-system/serviceaccounts/canal/token": dial tcp 10.43.0.1:443: '
-        "i/o timeout",
-        "https://github.com/rancher/rke2/issues/5328",
     ),
     Cause(
         "cni/overlay-blocked",
@@ -35,9 +31,6 @@ CAUSES = (
         "Open the overlay between all nodes, in host firewalls, security groups and NSX: <overlay_ports>. On nodes "
         "with several cards, set network.interface.",
         "tcpdump -ni any 'udp port 8472 or udp port 4789'",
-        "v1beta1.metrics.k8s.io failed with: failing or missing response from "
-        "https://10.42.1.7:10250/apis/metrics.k8s.io/v1beta1: dial tcp 10.42.1.7:10250: i/o timeout",
-        "https://github.com/rancher/rke2/issues/6307",
     ),
     Cause(
         "cni/checksum-offload",
@@ -52,8 +45,6 @@ CAUSES = (
         "Turn tx-checksum-ip-generic off on the VXLAN device, and on a vmxnet3 card tx-udp_tnl-segmentation and "
         "tx-udp_tnl-csum-segmentation, with `ethtool -K` at each boot.",
         "ethtool -i INTERFACE; ethtool -k INTERFACE | grep -E 'udp_tnl|tx-checksum'",
-        'Get "http://10.42.2.95:8080/": dial tcp 10.42.2.95:8080: i/o timeout',
-        "https://github.com/rancher/rancher/issues/33399",
     ),
     Cause(
         "cni/mtu-black-hole",
@@ -68,9 +59,6 @@ CAUSES = (
         "Set network.mtu to the path's MTU less the overlay's header (50 bytes for VXLAN, 80 for WireGuard), and "
         "restart the pods.",
         "ping -M do -c 3 -s 1472 NODE",
-        "Failed to create SubnetManager: error retrieving pod spec: Get "
-        '"https://10.43.0.1:443/api/v1/namespaces/kube-system/pods/canal-x": net/http: TLS handshake timeout',
-        "https://github.com/flannel-io/flannel/issues/1614",
     ),
     Cause(
         "cni/not-ready",
@@ -86,9 +74,6 @@ CAUSES = (
         "or install job failed, it cannot be scheduled, or no CNI is selected.",
         "Read the events and log of that node's CNI pod, and of the job helm-install-rke2-CNI or rke-network-plugin.",
         "ls /etc/cni/net.d; kubectl get pods -A -o wide | grep -E 'canal|calico|cilium|flannel|weave'",
-        '"Container runtime network not ready" networkReady="NetworkReady=false reason:NetworkPluginNotReady '
-        'message:Network plugin returns error: cni plugin not initialized"',
-        "https://github.com/rancher/rke2/issues/4476",
         Nature.WAIT,
         echo=True,
     ),
@@ -104,9 +89,6 @@ CAUSES = (
         "Remove foreign files from /etc/cni/net.d, make the runtime and the CNI agree on the plugins' directory, and "
         "restart the CNI's pod.",
         "ls -l /etc/cni/net.d /opt/cni/bin",
-        'failed to setup network for sandbox "7a354c01": plugin type="portmap" failed (add): failed to find plugin '
-        '"portmap" in path [/opt/cni/bin]',
-        "https://github.com/rancher/rke2-selinux/issues/65",
     ),
     Cause(
         "cni/rke-job-failed",
@@ -120,8 +102,6 @@ CAUSES = (
         "Read the job's events and the kubelet's log. Run again with a higher addon_job_timeout, and use no loopback "
         "address for a node.",
         "kubectl -n kube-system describe pods -l job-name=rke-network-plugin-deploy-job; docker logs --tail 50 kubelet",
-        "FATA[0051] Failed to get job complete status for job rke-network-plugin-deploy-job in namespace kube-system",
-        "https://github.com/rancher/rancher/issues/19713",
         echo=True,
     ),
     Cause(
@@ -139,9 +119,6 @@ CAUSES = (
         "Read the log of the CNI's pod on that node, and look for files of another CNI in /etc/cni/net.d: the first "
         "by name is used.",
         "ls /etc/cni/net.d; kubectl get pods -A -o wide | grep -E 'canal|calico|cilium|flannel|weave|multus'",
-        "Failed to create pod sandbox: rpc error: code = Unknown desc = failed to setup network for sandbox "
-        '"ab430187": plugin type="multus" failed (add): netplugin failed with no error message',
-        "https://github.com/projectcalico/calico/issues/4308",
         Nature.NOISE,
         echo=True,
     ),
@@ -169,9 +146,6 @@ CAUSES = (
         "Set network.interface, or name the interface to the CNI: IP_AUTODETECTION_METHOD for Calico, iface for "
         "flannel and canal, devices for Cilium.",
         "ip -br address; kubectl get nodes -o yaml | grep -E 'IPv4Address|public-ip'",
-        "Readiness probe failed: calico/node is not ready: BIRD is not ready: BGP not established with "
-        "192.168.10.172,192.168.10.8",
-        "https://github.com/projectcalico/calico/issues/3541",
     ),
     Cause(
         "cni/network-manager",
@@ -188,9 +162,6 @@ CAUSES = (
         "Disable nm-cloud-setup.service and its timer, list cali*, flannel*, tunl* and vxlan.calico as "
         "unmanaged-devices, and reboot.",
         "systemctl is-enabled nm-cloud-setup.service; nmcli device status",
-        "Process: 987 ExecStartPre=/bin/sh -xc ! /usr/bin/systemctl is-enabled --quiet nm-cloud-setup.service "
-        "(code=exited, status=1/FAILURE)",
-        "https://github.com/rancher/rke2-docs/blob/main/docs/known_issues.md",
     ),
     Cause(
         "cni/forwarding-off",
@@ -200,8 +171,6 @@ CAUSES = (
         "forwarding off again after the start.",
         "Set net.ipv4.ip_forward=1 in the last file of /etc/sysctl.d, and remove any setting against it.",
         "sysctl net.ipv4.ip_forward; grep -r forward /etc/sysctl.conf /etc/sysctl.d",
-        "WARNING: IPv4 forwarding is disabled. Networking will not work.",
-        "https://github.com/rancher/rke2-docs/blob/main/docs/known_issues.md",
     ),
     Cause(
         "cni/pod-crashing",
@@ -221,8 +190,6 @@ CAUSES = (
         "The CNI keeps crashing on a node, whose pods then have no network.",
         "Diagnose the log of its last run, that of its init containers too.",
         "kubectl -n NAMESPACE logs POD --all-containers --previous",
-        "kube-system   canal-5nlgt   2/3   CrashLoopBackOff   6   10m",
-        "https://github.com/rancher/rancher/issues/14399",
         echo=True,
     ),
 )

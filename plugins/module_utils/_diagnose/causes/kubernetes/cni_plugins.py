@@ -23,9 +23,6 @@ CAUSES = (
         "Read the log of that node's calico-node container. If Calico is no longer used, delete its files from "
         "/etc/cni/net.d.",
         "kubectl get pods -A -o wide | grep -E 'calico-node|canal'",
-        'failed to set up pod "coredns-1_kube-system" network: stat /var/lib/calico/nodename: no such file or '
-        "directory: check that the calico/node container is running and has mounted /var/lib/calico/",
-        "https://github.com/rancher/rancher/issues/26750",
         Nature.WAIT,
         echo=True,
     ),
@@ -40,9 +37,6 @@ CAUSES = (
         "the node's clock jumped.",
         "Restart that node's calico-node, canal or multus pod, which writes a new token. Upgrade if it comes back.",
         "ls -l /etc/cni/net.d/calico-kubeconfig; timedatectl",
-        'plugin type="calico" failed (delete): error getting ClusterInformation: connection is unauthorized: '
-        "Unauthorized",
-        "https://github.com/rancher/rke2/issues/3473",
     ),
     Cause(
         "cni/ipset-mismatch",
@@ -56,9 +50,6 @@ CAUSES = (
         "Upgrade Calico, or the Kubernetes release that brings it, and reboot the node. Check that ip_set and xt_set "
         "load.",
         "ipset version; modprobe -nv xt_set",
-        "[ERROR][4532] felix/ipsets.go 570: Bad return code from 'ipset list'. error=exit status 1 stderr=\"ipset "
-        'v7.1: Kernel and userspace incompatible: settype hash:ip with revision 5 not supported by userspace."',
-        "https://github.com/projectcalico/calico/issues/4739",
     ),
     Cause(
         "cni/flannel-not-running",
@@ -69,9 +60,6 @@ CAUSES = (
         "Read flannel's log, which for K3s is the service's journal. If flannel is no longer used, delete its file "
         "from /etc/cni/net.d.",
         "cat /run/flannel/subnet.env; kubectl get nodes -o custom-columns=NAME:.metadata.name,PODS:.spec.podCIDR",
-        'failed to setup network for sandbox "5f2c": plugin type="flannel" failed (add): open '
-        "/run/flannel/subnet.env: no such file or directory",
-        "https://github.com/k3s-io/k3s/issues/5556",
         Nature.WAIT,
         echo=True,
     ),
@@ -88,8 +76,6 @@ CAUSES = (
         "Install the kernel's extra modules (linux-modules-extra on Ubuntu, kernel-modules-extra on RHEL) and "
         "reboot, or choose another backend.",
         "modprobe -v vxlan; modprobe -v wireguard",
-        'level=fatal msg="flannel exited: failed to register flannel network: operation not supported"',
-        "https://github.com/flannel-io/flannel/issues/1747",
         Nature.LASTING,
     ),
     Cause(
@@ -107,9 +93,6 @@ CAUSES = (
         "Read the logs of the cilium and cilium-operator pods. If Cilium is no longer used, delete its file from "
         "/etc/cni/net.d.",
         "kubectl -n kube-system get pods -o wide | grep cilium",
-        'plugin type="cilium-cni" failed (add): unable to connect to Cilium daemon: failed to create cilium agent '
-        "client after 30.000000 seconds timeout",
-        "https://github.com/cilium/cilium/issues/27715",
         Nature.WAIT,
         echo=True,
     ),
@@ -128,10 +111,6 @@ CAUSES = (
         "With kubeProxyReplacement, set k8sServiceHost and k8sServicePort in Cilium's values to a real address of "
         "the API. Otherwise repair kube-proxy.",
         "kubectl -n kube-system get ds cilium -o yaml | grep -A1 KUBERNETES_SERVICE_HOST",
-        'level=error msg="Unable to contact k8s api-server" error="Get '
-        '\\"https://10.43.0.1:443/api/v1/namespaces/kube-system\\": dial tcp 10.43.0.1:443: i/o timeout" '
-        "subsys=k8s-client",
-        "https://github.com/cilium/cilium/issues/35440",
     ),
     Cause(
         "cni/weave-password-differs",
@@ -145,9 +124,6 @@ CAUSES = (
         "Weave's peers do not share one password, so they refuse each other.",
         "Give all of them the same network.weave_password, and restart every weave-net pod.",
         "kubectl -n kube-system exec ds/weave-net -c weave -- /home/weave/weave --local status connections",
-        "->[10.0.0.6:6783] connection shutting down due to error during handshake: password specified, but peer "
-        "requested an unencrypted connection",
-        "https://github.com/weaveworks/mesh/blob/master/protocol.go",
     ),
     Cause(
         "cni/weave-split",
@@ -160,9 +136,6 @@ CAUSES = (
         "connect.",
         "On the odd nodes delete /var/lib/weave/weave-netdata.db, and reboot them.",
         "kubectl -n kube-system exec ds/weave-net -c weave -- /home/weave/weave --local status ipam",
-        "-> 10.0.0.6:6783 failed IP allocation was seeded by different peers (received: [aa:8a:db:6a:b8:5e(node1)], "
-        "ours: [da:98:1f:46:54:9d(node2)])",
-        "https://github.com/weaveworks/weave/issues/3588",
     ),
     Cause(
         "cni/tunnel-device",
@@ -188,9 +161,6 @@ CAUSES = (
         "address is on no interface, or the kernel's module is missing.",
         "Delete the leftover tunnel devices or reboot the node, and check the address that the CNI detected.",
         "ip -d link show type vxlan; ip -br address",
-        "[WARNING][51] vxlan_mgr.go 351: Failed configure VXLAN tunnel device, retrying... error=can't locate "
-        "created vxlan device vxlan.calico",
-        "https://github.com/projectcalico/calico/issues/6157",
         Nature.WAIT,
     ),
     Cause(
@@ -208,8 +178,6 @@ CAUSES = (
         "Compare the kernel with Cilium's system requirements, install its extra modules, and use a Cilium that is "
         "as new as the OS.",
         "uname -r; mount | grep bpf; kubectl -n kube-system logs ds/cilium --previous --tail 30",
-        'level=fatal msg="Error while creating daemon" error="exit status 2" subsys=daemon',
-        "https://github.com/rancher/k3os/issues/746",
     ),
     Cause(
         "cni/not-permitted",
@@ -226,8 +194,5 @@ CAUSES = (
         "parts of two CNIs are mixed.",
         "Apply the CNI's whole chart or manifest in one version, and remove what is left of the other.",
         "kubectl get clusterroles | grep -E 'canal|calico|cilium|flannel|weave'; ls /etc/cni/net.d",
-        'ipamconfigs.crd.projectcalico.org "default" is forbidden: User "system:serviceaccount:kube-system:canal" '
-        'cannot get resource "ipamconfigs"',
-        "https://github.com/rancher/rke2/issues/1249",
     ),
 )

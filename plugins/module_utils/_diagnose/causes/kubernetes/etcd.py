@@ -22,9 +22,6 @@ CAUSES = (
         "Put etcd's data on SSD storage that other work does not saturate, and give the VM CPU that is not "
         "overcommitted.",
         "curl -s http://127.0.0.1:2381/metrics | grep wal_fsync_duration; iostat -x 5 3",
-        '{"level":"warn","caller":"wal/wal.go:806","msg":"slow '
-        'fdatasync","took":"7.454439372s","expected-duration":"1s"}',
-        "https://github.com/k3s-io/k3s/issues/2853",
     ),
     Cause(
         "etcd/slow-requests",
@@ -47,9 +44,6 @@ CAUSES = (
         "or a slow link between the members.",
         "Measure the disk's latency and the node's load, and move the datastore to faster storage.",
         "iostat -x 5 3; uptime",
-        '{"level":"warn","caller":"etcdserver/v3_server.go:897","msg":"waiting for ReadIndex response took too long, '
-        'retrying","retry-timeout":"500ms"}',
-        "https://github.com/openmediavault/openmediavault/issues/1775",
         Nature.NOISE,
     ),
     Cause(
@@ -60,8 +54,6 @@ CAUSES = (
         "disk is slow or the node is short of CPU or memory.",
         "Look for slow or lost etcd in the lines before, and give etcd faster storage.",
         "journalctl -u <unit> | grep -E 'slow fdatasync|took too long' | tail",
-        "F0823 14:32:34.372 6017 controllermanager.go:281] leaderelection lost",
-        "https://github.com/k3s-io/k3s/issues/755",
         echo=True,
     ),
     Cause(
@@ -77,8 +69,6 @@ CAUSES = (
         "Compact and defragment each member, then run `etcdctl alarm disarm`. Raise quota-backend-bytes, and find "
         "what fills it.",
         "etcdctl endpoint status --cluster -w table; etcdctl alarm list",
-        "Error from server: etcdserver: mvcc: database space exceeded",
-        "https://github.com/k3s-io/k3s/issues/4787",
     ),
     Cause(
         "etcd/corrupt",
@@ -99,8 +89,6 @@ CAUSES = (
         "If the other members are healthy, remove this one, move its data directory away and let it join again. "
         "Otherwise restore a snapshot.",
         "etcdctl endpoint health --cluster; ls -l /var/lib/rancher/*/server/db/snapshots /opt/rke/etcd-snapshots",
-        "panic: freepages: failed to get all reachable pages (page 2475294449906223648: out of bounds: 3758)",
-        "https://github.com/etcd-io/etcd/issues/10722",
         Nature.LASTING,
     ),
     Cause(
@@ -120,9 +108,6 @@ CAUSES = (
         "Bring the missing members back, with TCP 2379 and 2380 open. If they are gone for good, the quorum is lost: "
         "restore a snapshot, or use --cluster-reset on a survivor.",
         "etcdctl endpoint status --cluster -w table",
-        '{"level":"warn","msg":"failed to publish local member to cluster through '
-        'raft","publish-timeout":"15s","error":"etcdserver: request timed out"}',
-        "https://github.com/rancher/cluster-api-provider-rke2/issues/263",
         Nature.WAIT,
     ),
     Cause(
@@ -140,9 +125,6 @@ CAUSES = (
         "removed from the cluster.",
         "Start it and read its log. If it is gone for good, delete its node, or use `etcdctl member remove`.",
         "etcdctl member list -w table",
-        "rafthttp: health check for peer bbffe1eaef41e5c2 could not connect: dial tcp 10.0.0.12:2380: connect: "
-        "connection refused",
-        "https://github.com/k3s-io/k3s/issues/2306",
         Nature.NOISE,
     ),
     Cause(
@@ -164,8 +146,6 @@ CAUSES = (
         "missing image, looks the same as a lost quorum.",
         "Read the kubelet's and containerd's logs under /var/lib/rancher/rke2/agent, then etcd's under /var/log/pods.",
         "tail -n 40 /var/lib/rancher/rke2/agent/logs/kubelet.log /var/log/pods/kube-system_etcd-*/etcd/*.log",
-        'level=info msg="Failed to test data store connection: context deadline exceeded"',
-        "https://github.com/rancher/rke2/issues/1459",
         Nature.NOISE,
         echo=True,
     ),
@@ -183,9 +163,6 @@ CAUSES = (
         "Read etcd's log. Clean a reused node of /etc/kubernetes and /var/lib/etcd, and open TCP 2379 and 2380 in "
         "the firewall.",
         "docker logs --tail 50 etcd",
-        "[etcd] Failed to bring up Etcd Plane: etcd cluster is unhealthy: hosts [10.0.2.4] failed to report healthy. "
-        "Check etcd container logs on each host for more information",
-        "https://github.com/rancher/rancher/issues/24189",
         echo=True,
     ),
     Cause(
@@ -195,8 +172,6 @@ CAUSES = (
         "K3s's SQLite datastore cannot keep up: the disk is slow, or the file has grown because compaction fails.",
         "Move it to a faster disk, or change to embedded etcd by restarting the server with cluster-init.",
         "ls -lh /var/lib/rancher/k3s/server/db",
-        'level=error msg="Compact failed: failed to compact to revision 2002: database is locked"',
-        "https://github.com/k3s-io/k3s/issues/11269",
     ),
     Cause(
         "etcd/s3-refused",
@@ -216,9 +191,6 @@ CAUSES = (
         "may not list the bucket.",
         "Correct those settings, let the key list, read, write and delete in the bucket, and take a snapshot to check.",
         "aws s3 ls s3://BUCKET --endpoint-url ENDPOINT",
-        "FATA[0000] failed to initialize S3 client: failed to test for existence of bucket etcd-backups: Access "
-        "Denied.",
-        "https://github.com/k3s-io/k3s/issues/13166",
     ),
     Cause(
         "etcd/data-permissions",
@@ -234,9 +206,6 @@ CAUSES = (
         "another owner, mode or SELinux label.",
         "Give the directory to the user that etcd runs as, with mode 0700, and run `restorecon -R` on it.",
         "ls -laZ /var/lib/rancher/*/server/db/etcd /var/lib/etcd",
-        '{"level":"panic","msg":"failed to open database","error":"open '
-        '/var/lib/rancher/rke2/server/db/etcd/member/snap/db: permission denied"}',
-        "https://github.com/rancher/rke2/issues/6466",
     ),
     Cause(
         "etcd/restore-failed",
@@ -252,8 +221,6 @@ CAUSES = (
         "or no snapshot at all.",
         "Check the name and size, put the same file on each etcd node for RKE1, or take an older snapshot.",
         "sha256sum /var/lib/rancher/*/server/db/snapshots/* /opt/rke/etcd-snapshots/*",
-        "FATA[0011] [etcd] Failed to restore etcd snapshot: Failed to run etcd restore container, exit status is: 3",
-        "https://github.com/rancher-archives/rke/issues/768",
         echo=True,
     ),
     Cause(
@@ -265,8 +232,5 @@ CAUSES = (
         "Write it as postgres://USER:PASSWORD@HOST:5432/NAME or mysql://USER:PASSWORD@tcp(HOST:3306)/NAME, quoted, "
         "and test the login from this node.",
         "nc -vz -w 5 DATABASE PORT",
-        'level=fatal msg="starting kubernetes: preparing server: creating storage endpoint: building kine: storage '
-        'backend is not defined"',
-        "https://github.com/k3s-io/k3s/issues/3056",
     ),
 )

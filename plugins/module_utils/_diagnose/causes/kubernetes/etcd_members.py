@@ -13,9 +13,6 @@ CAUSES = (
         "Start or restore with the original token, from /var/lib/rancher/*/server/token of the first server. For a "
         "new cluster, empty the datastore instead.",
         "sha256sum /var/lib/rancher/*/server/token",
-        "FATA[0120] starting kubernetes: preparing server: bootstrap data already found and encrypted with different "
-        "token",
-        "https://github.com/rancher/rke2/issues/1898",
         Nature.LASTING,
     ),
     Cause(
@@ -26,9 +23,6 @@ CAUSES = (
         "with them.",
         "Move the files that the line names away and restart: they are written anew from the datastore.",
         "ls -lt /var/lib/rancher/*/server/cred /var/lib/rancher/*/server/tls",
-        'level=fatal msg="/var/lib/rancher/rke2/server/cred/passwd newer than datastore and could cause a cluster '
-        'outage. Remove the file(s) from disk and restart to be recreated from datastore."',
-        "https://github.com/rancher/rke2/issues/4034",
         Nature.LASTING,
     ),
     Cause(
@@ -40,9 +34,6 @@ CAUSES = (
         "Give it the old address back and reserve that. Or delete the node and join it again; a lone server needs "
         "--cluster-reset.",
         "ip -br address; grep peer-urls /var/lib/rancher/*/server/db/etcd/config",
-        'level=info msg="Failed to test data store connection: this server is a not a member of the etcd cluster. '
-        'Found [node1-95aeb14b=https://10.0.0.100:2380], expect: node1-95aeb14b=10.0.0.101"',
-        "https://github.com/rancher/rke2/issues/2015",
     ),
     Cause(
         "etcd/other-cluster",
@@ -57,9 +48,6 @@ CAUSES = (
         "Remove the member from the cluster, move its etcd data directory away, and add it again. Only one server "
         "may start a cluster.",
         "etcdctl endpoint status -w json | grep -o '\"cluster_id\":[0-9]*'",
-        "rafthttp: request sent was ignored (cluster ID mismatch: peer[332a8a315e569778]=6b4bc4b81731158f, "
-        "local=629f6191abaccb2f)",
-        "https://github.com/rancher-archives/rke/issues/798",
     ),
     Cause(
         "etcd/member-removed",
@@ -71,8 +59,6 @@ CAUSES = (
         "This member was removed from the etcd cluster, and cannot come back with its old data.",
         "If it should be a member, stop it, move its etcd data directory away and join it again.",
         "etcdctl member list -w table",
-        "etcdserver: the member has been permanently removed from the cluster",
-        "https://github.com/rancher-archives/rke/issues/2512",
     ),
     Cause(
         "etcd/learner-stuck",
@@ -86,8 +72,6 @@ CAUSES = (
         "Join servers one by one. If it lasts, open TCP 2380 to the unfinished member, check that it advertises the "
         "right address, or remove it.",
         "etcdctl member list -w table",
-        'level=fatal msg="ETCD join failed: etcdserver: too many learner members in cluster"',
-        "https://github.com/rancher/rke2/issues/347",
         Nature.WAIT,
     ),
     Cause(
@@ -100,9 +84,6 @@ CAUSES = (
         "etcd already has a member with this server's name or address: a clone, or this server before it was rebuilt.",
         "Delete the old node, which removes its member, or give this one its own hostname.",
         "etcdctl member list -w table",
-        "FATA[0000] starting kubernetes: preparing server: start managed database: joining etcd cluster: Failed to "
-        "join etcd cluster due to duplicate node names, please use unique node name for the server",
-        "https://github.com/k3s-io/k3s/pull/4213",
     ),
     Cause(
         "etcd/reset-flag-left",
@@ -115,9 +96,6 @@ CAUSES = (
         "to join another server.",
         "Reset once, by hand and without `server` in the configuration. Then start the service without the flag.",
         "grep -rE 'cluster-reset|server\"?:' /etc/rancher/*/config.yaml*; systemctl cat <unit>",
-        'level=fatal msg="cluster-reset was successfully performed, please remove the cluster-reset flag and start '
-        'rke2 normally"',
-        "https://github.com/rancher/rke2-docs/blob/main/docs/datastore/backup_restore.md",
         Nature.LASTING,
     ),
     Cause(
@@ -132,8 +110,6 @@ CAUSES = (
         "Restart the first server with cluster-init, which moves SQLite to etcd. With an external database, give "
         "every server the same datastore-endpoint.",
         "ls /var/lib/rancher/*/server/db",
-        'level=warning msg="Received HTTP bootstrap request from 10.0.0.11:58602, but embedded etcd is not enabled."',
-        "https://github.com/rancher/k3k/issues/304",
     ),
     Cause(
         "etcd/encryption-key",
@@ -150,8 +126,5 @@ CAUSES = (
         "Copy the encryption configuration with all its keys from a server that works, restart, and then finish the "
         "rotation.",
         "sha256sum /var/lib/rancher/*/server/cred/encryption-config.json /etc/kubernetes/ssl/encryption.yaml",
-        'Internal error occurred: unable to transform key "/registry/secrets/kube-system/example": no matching key '
-        "was found for the provided AES transformer",
-        "https://github.com/rancher/rancher/issues/26421",
     ),
 )

@@ -22,9 +22,6 @@ CAUSES = (
         "that the kernel or this Docker lacks, or an option that is also in daemon.json.",
         "Read Docker's journal. Set the engine's storage driver to overlay2, and keep each option in one place.",
         "journalctl -u docker -n 50 --no-pager; cat /etc/docker/daemon.json",
-        "Error running provisioning: ssh command error: command: sudo systemctl -f start docker err: exit status 1 "
-        "output: Job for docker.service failed because the control process exited with error code.",
-        "https://github.com/moby/moby/issues/31607",
         echo=True,
     ),
     Cause(
@@ -46,10 +43,6 @@ CAUSES = (
         "ZFS, another overlay, and XFS without ftype=1.",
         "Put /var/lib/rancher or /var/lib/docker on local ext4 or XFS, and use overlay2 in Docker.",
         "findmnt -T /var/lib/rancher; findmnt -T /var/lib/docker; grep overlay /proc/filesystems",
-        'Failed to retrieve agent config: "overlayfs" snapshotter cannot be enabled for '
-        '"/var/lib/rancher/k3s/agent/containerd", try using "fuse-overlayfs" or "native": failed to mount overlay: '
-        "invalid argument",
-        "https://github.com/k3s-io/k3s/issues/3266",
     ),
     Cause(
         "runtime/docker-version",
@@ -63,9 +56,6 @@ CAUSES = (
         "Install a version from Rancher's support matrix and hold it there. ignore_docker_version lifts RKE's check, "
         "but not a mismatch of the API.",
         "docker version",
-        "FATA[0000] Unsupported Docker version found [26.1.1] on host [10.0.0.5], supported versions are [20.10.x "
-        "23.0.x 24.0.x 25.0.x 26.0.x]",
-        "https://github.com/rancher-archives/rke/issues/3577",
         Nature.LASTING,
     ),
     Cause(
@@ -82,9 +72,6 @@ CAUSES = (
         "Install and start Docker. Rancher's install script needs a way out to its package source, and must know the "
         "node's release.",
         "systemctl status docker; docker info",
-        "failed to retrieve docker version: Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is "
-        "the docker daemon running?",
-        "https://github.com/rancher-archives/rke/issues/991",
     ),
     Cause(
         "runtime/containerd-down",
@@ -105,9 +92,6 @@ CAUSES = (
         "Read containerd's log, and remove a config.toml.tmpl that was written for another version. RKE2 and K3s "
         "listen at /run/k3s/containerd/containerd.sock.",
         "tail -n 50 /var/lib/rancher/*/agent/containerd/containerd.log",
-        'level=info msg="Waiting for containerd startup: rpc error: code = Unavailable desc = connection error: dial '
-        'unix /run/k3s/containerd/containerd.sock: connect: connection refused"',
-        "https://github.com/rancher/rke2/issues/3454",
         Nature.NOISE,
     ),
     Cause(
@@ -125,9 +109,6 @@ CAUSES = (
         "or CPU is overloaded.",
         "Find the container whose inspection hangs and remove it, or restart the runtime. Lower the node's load.",
         "time crictl ps -a; uptime",
-        '"Skipping pod synchronization" err="PLEG is not healthy: pleg was last seen active 3m7.629592089s ago; '
-        'threshold is 3m0s"',
-        "https://github.com/kubernetes/kubernetes/issues/45419",
     ),
     Cause(
         "runtime/cgroup-driver",
@@ -137,9 +118,6 @@ CAUSES = (
         "Give both the same one, which on a systemd host is systemd: native.cgroupdriver in Docker, SystemdCgroup in "
         "containerd, cgroup-driver in the kubelet.",
         "docker info | grep -i cgroup; grep -r SystemdCgroup /etc/containerd /var/lib/rancher/*/agent/etc/containerd",
-        'failed to run Kubelet: misconfiguration: kubelet cgroup driver: "cgroupfs" is different from docker cgroup '
-        'driver: "systemd"',
-        "https://github.com/rancher-archives/rke/issues/123",
         Nature.LASTING,
     ),
     Cause(
@@ -160,9 +138,6 @@ CAUSES = (
         "Kubernetes wants v2.",
         "Use a release that fits the OS, or boot with systemd.unified_cgroup_hierarchy set to 0 for v1 or 1 for v2.",
         "stat -fc %T /sys/fs/cgroup",
-        "Failed to start ContainerManager system validation failed - Following Cgroup subsystem not mounted: [cpu "
-        "cpuacct cpuset memory]",
-        "https://github.com/kubernetes/kubernetes/issues/88211",
     ),
     Cause(
         "runtime/no-apparmor-parser",
@@ -174,9 +149,6 @@ CAUSES = (
         "The kernel has AppArmor on, but the runtime cannot run apparmor_parser, so it creates no container.",
         "Install apparmor-parser (apparmor on Debian and Ubuntu), and restart the service.",
         "cat /sys/module/apparmor/parameters/enabled; command -v apparmor_parser",
-        'failed to create containerd container: get apparmor_parser version: exec: "apparmor_parser": executable '
-        "file not found in $PATH",
-        "https://github.com/rancher/rke2/issues/1773",
     ),
     Cause(
         "runtime/selinux",
@@ -197,9 +169,6 @@ CAUSES = (
         "Install container-selinux and rke2-selinux or k3s-selinux before the distribution, set `selinux: true`, and "
         "reboot.",
         "getenforce; rpm -qa '*-selinux'; ausearch -m avc -ts recent",
-        'level=warning msg="SELinux is enabled for rke2 but process is not running in context '
-        "'container_runtime_t', rke2-selinux policy may need to be applied\"",
-        "https://github.com/rancher/rke2/issues/1865",
     ),
     Cause(
         "runtime/exec-denied",
@@ -218,8 +187,6 @@ CAUSES = (
         "Allow /var/lib/rancher, /opt/cni, /run/k3s and /var/lib/kubelet in fapolicyd's rules, and mount them "
         "without noexec.",
         "systemctl is-active fapolicyd; findmnt -T /var/lib/rancher",
-        "containerd: fork/exec /var/lib/rancher/rke2/bin/containerd: operation not permitted",
-        "https://github.com/rancher/rke2/issues/3454",
     ),
     Cause(
         "runtime/mount-not-shared",
@@ -228,9 +195,6 @@ CAUSES = (
         "A directory that the kubelet or the CNI passes to containers lies on a mount without shared propagation.",
         "Run `mount --make-rshared /` at each boot, and remove MountFlags=slave from Docker's unit.",
         "findmnt -o TARGET,PROPAGATION /; systemctl show docker -p MountFlags",
-        "Failed to start [kubelet] container on host [10.0.0.5]: Error response from daemon: linux mounts: path "
-        "/var/lib/kubelet is mounted on / but it is not a shared mount",
-        "https://github.com/rancher-archives/rke/issues/123",
     ),
     Cause(
         "runtime/path-read-only",
@@ -246,9 +210,6 @@ CAUSES = (
         "Install Docker from packages. On an immutable OS, point prefix_path or the volume plugin directory at a "
         "writable place.",
         "snap list docker; findmnt -O ro",
-        "Error response from daemon: error while creating mount source path '/etc/kubernetes': mkdir "
-        "/etc/kubernetes: permission denied",
-        "https://github.com/rancher-archives/rke/issues/838",
     ),
     Cause(
         "runtime/container-start-failed",
@@ -265,9 +226,6 @@ CAUSES = (
         "the image or the kernel is common.",
         "Update the runtime and the kernel, and check the container's command, mounts and limits.",
         "runc --version; uname -r; dmesg | tail -n 20",
-        "failed to create containerd task: failed to create shim task: OCI runtime create failed: runc create "
-        "failed: unable to start container process: unknown",
-        "https://github.com/k3s-io/k3s/issues/924",
         echo=True,
     ),
 )

@@ -18,9 +18,6 @@ CAUSES = (
         "share Docker Hub's.",
         "Give the cluster a registry login or a pull-through mirror under registries.",
         "crictl pull <image>",
-        'Failed to pull image "docker.io/rancher/mirrored-pause:3.6": 429 Too Many Requests - Server message: '
-        "toomanyrequests: You have reached your unauthenticated pull rate limit.",
-        "https://github.com/rancher/turtles/issues/1408",
     ),
     Cause(
         "runtime/registry-login",
@@ -42,9 +39,6 @@ CAUSES = (
         "Set the login under registries, for exactly the host and port that is called (a mirror's own, if there is "
         "one), and check the image's name.",
         "crictl pull <image>",
-        'failed to pull and unpack image "registry.example.com/some/image:1.0": failed to authorize: failed to fetch '
-        "oauth token: unexpected status: 401 Unauthorized",
-        "https://github.com/k3s-io/k3s/issues/2787",
     ),
     Cause(
         "runtime/image-missing",
@@ -61,9 +55,6 @@ CAUSES = (
         "images.",
         "Copy all images of this exact version to the registry, and check the mirror's path and rewrite rules.",
         "crictl pull <image>",
-        'failed to pull and unpack image "registry.example.com/rancher/mirrored-pause:3.6": failed to resolve '
-        'reference "registry.example.com/rancher/mirrored-pause:3.6": not found',
-        "https://github.com/k3s-io/k3s/issues/14187",
     ),
     Cause(
         "runtime/wrong-architecture",
@@ -73,9 +64,6 @@ CAUSES = (
         "Use the build for this architecture, and copy images to a mirror with all their platforms. Delete and pull "
         "a damaged image again.",
         "uname -m",
-        'failed to pull and unpack image "docker.io/rancher/mirrored-pause:3.6": no match for platform in manifest: '
-        "not found",
-        "https://github.com/k0sproject/k0s/issues/1919",
     ),
     Cause(
         "runtime/pull-failed",
@@ -92,8 +80,6 @@ CAUSES = (
         "Pull it by hand on the node to see why. A node without a way out needs the proxy, a registry mirror or the "
         "air-gap archive.",
         "crictl pull <image>",
-        'Normal BackOff 13s kubelet Back-off pulling image "registry.example.com/rancher/rancher-agent:v2.9.2"',
-        "https://github.com/k3s-io/k3s/issues/11412",
         echo=True,
     ),
     Cause(
@@ -112,8 +98,5 @@ CAUSES = (
         "in the runtime's store.",
         "Check the archive's checksum and fetch it again, or remove the image from the node and pull it anew.",
         "sha256sum /var/lib/rancher/*/agent/images/*; ctr -n k8s.io images check",
-        "failed to create containerd container: error unpacking image: failed to resolve rootfs: content digest "
-        "sha256:6cf7c80fe444: not found",
-        "https://github.com/k3s-io/k3s/issues/1094",
     ),
 )

@@ -18,8 +18,6 @@ CAUSES = (
         "Choose network.pod_cidr and network.service_cidr outside all routed networks, make the CNI's pool match, "
         "and rebuild the cluster.",
         "ip route; kubectl get nodes -o custom-columns=NAME:.metadata.name,PODS:.spec.podCIDR",
-        "[ERROR] plugin/errors: 2 733985.890523. HINFO: read udp 192.168.94.3:38715->192.168.4.200:53: i/o timeout",
-        "https://github.com/k3s-io/k3s/issues/3366",
         reads={"near": r"read udp (\d{1,3}\.\d{1,3})\.\d{1,3}\.\d{1,3}:\d{1,5}->\1\."},
     ),
     Cause(
@@ -36,9 +34,6 @@ CAUSES = (
         "Restore the original range everywhere. To change it, rebuild the cluster, or delete each node object and "
         "let the node join again.",
         "kubectl get nodes -o custom-columns=NAME:.metadata.name,PODS:.spec.podCIDR",
-        "error starting controllers: failed to mark cidr[10.42.0.0/24] at idx [0] as occupied for node: node1: cidr "
-        "10.42.0.0/24 is out the range of cluster cidr 10.52.0.0/16",
-        "https://github.com/k3s-io/k3s/issues/3967",
         Nature.LASTING,
     ),
     Cause(
@@ -58,9 +53,6 @@ CAUSES = (
         "Rebuild with a fitting network.pod_cidr or network.service_cidr: a /16 holds 256 nodes. Calico and Cilium "
         "with pools of their own work without these blocks.",
         "kubectl get nodes -o custom-columns=NAME:.metadata.name,PODS:.spec.podCIDR",
-        "Error while processing Node Add: failed to allocate cidr from cluster cidr at idx:0: CIDR allocation "
-        "failed; there are no remaining CIDRs left to allocate in the accepted range",
-        "https://github.com/k3s-io/k3s/issues/5556",
     ),
     Cause(
         "cidr/not-assigned",
@@ -76,8 +68,6 @@ CAUSES = (
         "Check that kube-controller-manager runs with allocate-node-cidrs and a cluster-cidr that has room for this "
         "node.",
         "kubectl get nodes -o custom-columns=NAME:.metadata.name,PODS:.spec.podCIDR",
-        'main.go:292] Error registering network: failed to acquire lease: node "node2" pod cidr not assigned',
-        "https://github.com/flannel-io/flannel/blob/master/Documentation/troubleshooting.md",
         Nature.WAIT,
     ),
     Cause(
@@ -95,9 +85,6 @@ CAUSES = (
         "Fix whatever makes pods fail, then drain the node, delete the stale files under /var/lib/cni/networks and "
         "restart it. If the pods are real, lower max-pods.",
         "ls /var/lib/cni/networks/*/ | wc -l; crictl pods -q | wc -l",
-        'failed to set up pod "web-1_default" network: failed to allocate for range 0: no IP addresses available in '
-        "range set: 10.42.0.1-10.42.0.254",
-        "https://github.com/rancher/rke2-docs/blob/main/docs/known_issues.md",
     ),
     Cause(
         "cidr/family",
@@ -114,9 +101,6 @@ CAUSES = (
         "Give cluster-cidr, service-cidr and node-ip the same families in the same order, and the node an address "
         "and a default route in each.",
         "ip -br address; ip -6 route show default",
-        'level=fatal msg="cluster-cidr: [10.42.0.0/16 2001:db8:42::/56] and node-ip: [10.1.1.4], must share the same '
-        'IP version (IPv4, IPv6 or dual-stack)"',
-        "https://github.com/k3s-io/k3s/issues/5918",
         Nature.LASTING,
     ),
     Cause(
@@ -134,9 +118,6 @@ CAUSES = (
         "Set bip and default-address-pools in /etc/docker/daemon.json to a range that the site does not use, and "
         "restart Docker.",
         "ip route | grep -E 'docker0|br-'",
-        "Error starting daemon: Error initializing network controller: list bridge addresses failed: no available "
-        "network",
-        "https://github.com/docker/for-linux/issues/123",
     ),
     Cause(
         "cidr/stale-bridge",
@@ -146,9 +127,6 @@ CAUSES = (
         "deleted and joined again.",
         "Reboot the node, or run `ip link delete cni0` and restart the CNI's pod.",
         "ip -br address show cni0; cat /run/flannel/subnet.env",
-        'plugin type="flannel" failed (add): failed to delegate add: failed to set bridge addr: "cni0" already has '
-        "an IP address different from 10.42.3.1/24",
-        "https://github.com/containernetworking/cni/issues/306",
     ),
     Cause(
         "cidr/outside-service-range",
@@ -161,8 +139,5 @@ CAUSES = (
         "changed and the cluster's DNS address was not.",
         "Set cluster-dns (cluster_dns_server in RKE1) to a free address inside the service range, on every server.",
         "kubectl get services -A -o wide",
-        'The Service "kube-dns" is invalid: spec.clusterIP: Invalid value: "10.43.0.10": provided IP is not in the '
-        "valid range",
-        "https://github.com/kubernetes/kubernetes/issues/37829",
     ),
 )

@@ -21,8 +21,6 @@ CAUSES = (
         "Create the record, or set the right nameservers in /etc/resolv.conf (network.dns), or list the name under "
         "hosts, which reaches /etc/hosts and the cluster's DNS.",
         "getent hosts <name>; resolvectl status || cat /etc/resolv.conf",
-        "dial tcp: lookup registry.example.com on 172.16.0.2:53: no such host",
-        "https://github.com/k3s-io/k3s/issues/4858",
     ),
     Cause(
         "dns/bad-nameserver",
@@ -39,9 +37,6 @@ CAUSES = (
         "Set nameservers that this machine can reach (network.dns, or DHCP), check systemd-resolved, and open UDP and "
         "TCP 53. Where only the proxy resolves outside names, give the service the proxy.",
         "cat /etc/resolv.conf; dig +time=2 <name>",
-        "dial tcp: lookup registry-1.docker.io on 172.19.96.1:53: read udp 172.19.107.241:50415->172.19.96.1:53: i/o "
-        "timeout",
-        "https://github.com/docker/cli/issues/3649",
     ),
     Cause(
         "dns/pods-cannot-resolve-rancher",
@@ -52,8 +47,6 @@ CAUSES = (
         "Create a DNS record, or list the name under hosts (by hand: CoreDNS's hosts, or hostAliases on "
         "cattle-cluster-agent). If no name resolves in pods, check CoreDNS and the CNI's firewall ports.",
         "kubectl run dns --rm -it --restart=Never --image=busybox -- nslookup <name>",
-        "ERROR: https://rancher.example.com/ping is not accessible (Could not resolve host: rancher.example.com)",
-        "https://github.com/rancher/rancher/issues/16454",
     ),
     Cause(
         "dns/cluster-dns-silent",
@@ -69,8 +62,6 @@ CAUSES = (
         "Check the CoreDNS pods and their log. If lookups work only on CoreDNS's own node, open the firewall "
         "(<overlay_ports>); on vmxnet3, turn off checksum offload on the VXLAN interface.",
         "kubectl -n kube-system get pods -l k8s-app=kube-dns -o wide",
-        "dial tcp: lookup charts.example.com on 10.43.0.10:53: server misbehaving",
-        "https://github.com/epinio/epinio/issues/815",
     ),
     Cause(
         "dns/upstream-silent",
@@ -81,8 +72,6 @@ CAUSES = (
         "Give the nodes a reachable nameserver (network.dns), allow port 53 and forwarding from <pod_cidr>, and keep "
         "that range clear of the site's.",
         "kubectl run dns --rm -it --restart=Never --image=busybox -- nslookup example.com <host>",
-        "[ERROR] plugin/errors: 2 example.com. A: read udp 10.42.0.124:46247->172.16.0.2:53: i/o timeout",
-        "https://github.com/k3s-io/k3s/issues/6332",
     ),
     Cause(
         "dns/resolver-loop",
@@ -93,8 +82,6 @@ CAUSES = (
         "Point the kubelet's resolv-conf at a file with the real nameservers, such as /run/systemd/resolve/"
         "resolv.conf, and restart CoreDNS.",
         "grep nameserver /etc/resolv.conf /run/systemd/resolve/resolv.conf",
-        '[FATAL] plugin/loop: Loop (127.0.0.1:59892 -> :53) detected for zone "."',
-        "https://coredns.io/plugins/loop",
     ),
     Cause(
         "dns/wildcard-search",
@@ -108,8 +95,6 @@ CAUSES = (
         "Remove the wildcard record or that search domain from the nodes, or give the kubelet a resolv.conf without "
         "it.",
         "kubectl run dns --rm -it --restart=Never --image=busybox -- ping -c1 <server>",
-        "ERROR: https://rancher.example.com/ping is not accessible (The requested URL returned error: 404)",
-        "https://github.com/rancher/rancher/issues/29780",
     ),
     Cause(
         "dns/node-name-unknown",
@@ -118,8 +103,6 @@ CAUSES = (
         "The API server or metrics-server calls the node by its hostname, <name>, which DNS does not know.",
         "Give the nodes DNS records, or put InternalIP first in kubelet-preferred-address-types.",
         "kubectl get nodes -o wide; getent hosts <name>",
-        "Error from server: error dialing backend: dial tcp: lookup work-1 on 172.16.0.2:53: server misbehaving",
-        "https://github.com/rancher/rke2/issues/662",
     ),
     Cause(
         "dns/registry-has-cluster-name",
@@ -129,9 +112,6 @@ CAUSES = (
         "DNS.",
         "Reach the registry by a NodePort, an ingress or its service IP, as a mirror in registries.yaml.",
         "getent hosts <name>",
-        'failed to pull image "registry.default.svc.cluster.local:5000/api:1": dial tcp: lookup '
-        "registry.default.svc.cluster.local: no such host",
-        "https://github.com/k3s-io/k3s/issues/1581",
     ),
     Cause(
         "dns/too-many-nameservers",
@@ -141,8 +121,6 @@ CAUSES = (
         "first. That matters only if one that was left out is needed.",
         "Keep at most three, or give the kubelet a resolv.conf of its own (resolv-conf).",
         "grep -c ^nameserver /etc/resolv.conf /run/systemd/resolve/resolv.conf",
-        "Nameserver limits were exceeded, some nameservers have been omitted, the applied nameserver line is: 10.0.0.2",
-        "https://github.com/k3s-io/k3s/issues/5836",
         Nature.NOISE,
         echo=True,
     ),

@@ -44,9 +44,6 @@ CAUSES = (
         "Open TCP 6443, and 9345 for RKE2, from every node to the servers, in firewalld or ufw too. Check the "
         "`server` setting and that the server runs.",
         "grep -rhE '\"?server\"?:' /etc/rancher/*/config.yaml*; curl -vk https://SERVER:PORT/cacerts",
-        'level=error msg="failed to get CA certs: Get \\"https://127.0.0.1:6444/cacerts\\": read tcp '
-        '127.0.0.1:52510->127.0.0.1:6444: read: connection reset by peer"',
-        "https://github.com/rancher/rke2/issues/3901",
         Nature.WAIT,
         cured_by="containerd is now running|running kubelet",
     ),
@@ -63,8 +60,6 @@ CAUSES = (
         "Open TCP 6443 on the control-plane nodes to all nodes and to Rancher, in the host firewall and on the way "
         "there.",
         "nc -vz -w 5 <host> 6443",
-        "Unable to connect to the server: dial tcp 192.168.1.10:6443: connect: no route to host",
-        "https://github.com/rancher/rke/blob/release/v1.6/cluster/network.go",
     ),
     Cause(
         "firewall/supervisor-port",
@@ -74,9 +69,6 @@ CAUSES = (
         "often forgotten beside 6443.",
         "Open TCP 9345 on the servers to all nodes, and forward it on any load balancer in front of them.",
         "curl -vk --max-time 5 https://<host>:9345/ping",
-        'level=error msg="Error syncing connections" error="write tcp 172.16.1.43:37362->172.16.1.68:9345: i/o '
-        'timeout"',
-        "https://github.com/rancher/rke2/issues/9150",
     ),
     Cause(
         "firewall/etcd-ports",
@@ -87,9 +79,6 @@ CAUSES = (
         "Open TCP 2379 and 2380 between the etcd and control-plane nodes. If that machine is gone, delete its node "
         "so that the member is removed.",
         "nc -vz -w 5 <host> <port>",
-        '{"level":"warn","msg":"prober detected unhealthy status","error":"dial tcp 172.18.0.4:2380: connect: no '
-        'route to host"}',
-        "https://github.com/rancher/cluster-api-provider-rke2/issues/263",
     ),
     Cause(
         "firewall/kubelet-port",
@@ -104,8 +93,6 @@ CAUSES = (
         "Open TCP 10250 between all nodes, and let each node reach every server directly on 6443, and on 9345 for "
         "RKE2. Check that the node's InternalIP is the right one.",
         "kubectl get nodes -o wide; nc -vz -w 5 NODE 10250",
-        "Error from server: error dialing backend: dial tcp 192.168.1.14:10250: getsockopt: no route to host",
-        "https://github.com/kubernetes/kubernetes/issues/62511",
     ),
     Cause(
         "firewall/rke-port-check",
@@ -115,9 +102,6 @@ CAUSES = (
         "Open those ports between the nodes, in the host firewall too. Where a node cannot reach its own or its "
         "peers' public address, set internal_address.",
         "nc -vz -w 5 ADDRESS PORT",
-        "[network] Host [10.0.0.5] is not able to connect to the following ports: [10.0.0.6:2379, 10.0.0.6:2380]. "
-        "Please check network policies and firewall rules",
-        "https://github.com/rancher/rke/blob/release/v1.6/cluster/network.go",
     ),
     Cause(
         "firewall/pod-traffic",
@@ -134,9 +118,6 @@ CAUSES = (
         "Trust <pod_cidr> and <service_cidr> on every node and allow forwarding, or turn firewalld or ufw off. Then "
         "restart the failing pods.",
         "systemctl is-active firewalld ufw; iptables -S | grep -E 'REJECT|DROP'",
-        "Failed to list *v1.Namespace: Get https://10.43.0.1:443/api/v1/namespaces?limit=500: dial tcp "
-        "10.43.0.1:443: connect: no route to host",
-        "https://github.com/k3s-io/k3s/issues/24",
     ),
     Cause(
         "firewall/cni-port",
@@ -151,9 +132,6 @@ CAUSES = (
         "Open the CNI's ports between all nodes: <overlay_ports>. Calico's BGP also needs IP protocol 4, Cilium TCP "
         "4240, and Weave with a password ESP.",
         "nc -vz -w 5 <host> <port>",
-        "[WARNING][62] felix/sync_client.go 158: Failed to connect to typha endpoint error=dial tcp 10.0.0.166:5473: "
-        "i/o timeout",
-        "https://github.com/projectcalico/calico/issues/8404",
     ),
     Cause(
         "firewall/address-silent",
@@ -166,8 +144,6 @@ CAUSES = (
         "is down.",
         "Allow that port from this machine, outbound and inbound, and check the route to it.",
         "ip route get <host>; nc -vz -w 5 <host> <port>",
-        'Get "https://10.20.0.8:8443/version": dial tcp 10.20.0.8:8443: connect: no route to host',
-        "https://github.com/rancher/rancher/issues/5216",
     ),
     Cause(
         "firewall/conntrack-full",
@@ -176,8 +152,6 @@ CAUSES = (
         "The kernel's connection table is full, so the node drops new connections at random.",
         "Raise net.netfilter.nf_conntrack_max, and kube-proxy's conntrack-max-per-core, which sets it at each start.",
         "sysctl net.netfilter.nf_conntrack_count net.netfilter.nf_conntrack_max",
-        "kernel: nf_conntrack: table full, dropping packet",
-        "https://github.com/kubernetes/kubernetes/issues/71261",
     ),
     Cause(
         "firewall/no-iptables",
@@ -192,9 +166,6 @@ CAUSES = (
         "The node lacks iptables, or another netfilter program that the CNI's portmap plugin or kube-proxy calls.",
         "Install iptables (or iptables-nft), conntrack and ipset on the node and in its template.",
         "command -v iptables conntrack ipset",
-        'plugin type="portmap" failed (add): failed to open iptables: exec: "iptables": executable file not found in '
-        "$PATH",
-        "https://github.com/rancher/rke2-docs/blob/main/docs/known_issues.md",
     ),
     Cause(
         "firewall/iptables-backend",
@@ -212,9 +183,6 @@ CAUSES = (
         "Use one backend and a current iptables (K3s: prefer-bundled-bin), keep the firewall service from flushing "
         "the rules, and reboot the node.",
         "iptables --version; iptables-legacy -S | wc -l; iptables-nft -S | wc -l",
-        'proxier.go:1546] "Failed to execute iptables-restore" err="exit status 4: iptables-restore v1.8.4 '
-        '(nf_tables): line 12: CHAIN_USER_DEL failed (Device or resource busy)"',
-        "https://github.com/k3s-io/docs/blob/main/docs/known-issues.md",
     ),
     Cause(
         "firewall/host-drops-port",
@@ -223,8 +191,6 @@ CAUSES = (
         "This host's own firewall logs that it drops packets to port <dropped>, which cluster nodes use.",
         "If the sender (SRC) is a node, Rancher or a pod, open that port to it. The node role opens a cluster's ports.",
         "journalctl -k | grep DPT=; nft list ruleset",
-        "kernel: [UFW BLOCK] IN=ens192 OUT= SRC=172.16.1.12 DST=172.16.1.11 LEN=60 PROTO=TCP SPT=53292 DPT=9345",
-        "https://github.com/rancher/rke2-docs/pull/390",
         reads={"dropped": r"DPT=(\d{1,5})"},
     ),
 )

@@ -47,9 +47,6 @@ CAUSES = (
         "Correct proxy.username and proxy.password, or the credentials in HTTPS_PROXY. For NTLM, run a relay such as "
         "Cntlm or have the nodes exempted.",
         'curl -sSI -x "$HTTPS_PROXY" https://<server>/',
-        'failed to do request: Head "https://registry-1.docker.io/v2/rancher/pause/manifests/3.6": Proxy '
-        "Authentication Required",
-        "https://github.com/k3s-io/k3s/issues/762",
         Nature.LASTING,
         reads=_ANSWER,
     ),
@@ -67,8 +64,6 @@ CAUSES = (
         "The client spoke TLS to a proxy that speaks plain HTTP: the proxy's URL starts with https://.",
         "Write it with the http:// scheme, in HTTPS_PROXY and proxy.https too.",
         "systemctl show -p Environment docker '<unit>'; grep -i _proxy /etc/default/* /etc/environment",
-        "proxyconnect tcp: tls: first record does not look like a TLS handshake",
-        "https://github.com/hashicorp/terraform-provider-kubernetes/issues/1653",
         Nature.LASTING,
     ),
     Cause(
@@ -85,9 +80,6 @@ CAUSES = (
         "Write it as http://user:password@host:port with special characters percent-encoded (and % doubled in a "
         "systemd unit), or give proxy.username and proxy.password as typed.",
         "grep -ril _proxy /etc/default /etc/sysconfig /etc/systemd/system /etc/environment",
-        'Get "https://registry-1.docker.io/v2/": proxyconnect tcp: dial tcp: lookup http on 192.168.10.2:53: no such '
-        "host",
-        "https://github.com/podman-container-tools/podman/issues/11968",
         Nature.LASTING,
     ),
     Cause(
@@ -105,9 +97,6 @@ CAUSES = (
         "Correct HTTP_PROXY and HTTPS_PROXY for that service (proxy.http), or remove them if there is no proxy. Put "
         "internal addresses in NO_PROXY.",
         "nc -vz -w5 <host> <port>",
-        'Get "https://registry-1.docker.io/v2/": proxyconnect tcp: dial tcp 192.168.1.16:3128: connect: connection '
-        "refused",
-        "https://github.com/docker-archive-public/docker.kitematic/issues/3573",
     ),
     Cause(
         "proxy/denied",
@@ -123,8 +112,6 @@ CAUSES = (
         "Have the proxy allow the host, with its token and download hosts, or use a registry mirror. If the host is "
         "internal, add it to NO_PROXY.",
         'curl -sSv -o /dev/null -x "$HTTPS_PROXY" https://<server>/',
-        'failed to do request: Head "https://registry-1.docker.io/v2/rancher/pause/manifests/3.6": Forbidden',
-        "https://github.com/rancher/rancher/issues/32232",
         reads=_ANSWER,
     ),
     Cause(
@@ -142,9 +129,6 @@ CAUSES = (
         "Set HTTP_PROXY, HTTPS_PROXY and NO_PROXY for it (proxy in the cluster file). Otherwise open outbound 443 in "
         "the firewall, or use a registry mirror or the air-gap images.",
         "curl -sSI -m 10 https://<server>/; systemctl cat docker '<unit>' | grep -i -e proxy -e EnvironmentFile",
-        'failed to get runtime image index.docker.io/rancher/rke2-runtime:v1.23.9-rke2r1: Get "https://auth.docker.io/'
-        'token": dial tcp: i/o timeout',
-        "https://github.com/rancher/rke2/issues/3244",
     ),
     Cause(
         "proxy/services-not-exempt",
@@ -160,9 +144,6 @@ CAUSES = (
         "Add .svc, .cluster.local, <pod_cidr> and <service_cidr> to the NO_PROXY that the service, the API server and "
         "the agents really use, and restart them.",
         "tr '\\0' '\\n' < /proc/$(pgrep -of 'kube-apiserver|k3s server')/environ | grep -i no_proxy",
-        'failed calling webhook "webhook.cert-manager.io": Post https://cert-manager-webhook.cert-manager.svc:443/'
-        "mutate?timeout=30s: Unable to connect",
-        "https://github.com/rancher/rancher/issues/26799",
         reads=_ANSWER,
     ),
     Cause(
@@ -181,8 +162,6 @@ CAUSES = (
         "Add that host, localhost, 127.0.0.1, 0.0.0.0 and <node_cidrs> to NO_PROXY for the caller (network.node_cidrs "
         "and proxy.no_proxy), and restart it.",
         "env | grep -i no_proxy; curl -sk --noproxy '*' https://<server>:<server_port>/",
-        'Error from server: Get "https://172.25.169.251:10250/containerLogs/test/web/nginx": Forbidden',
-        "https://github.com/k3s-io/k3s/issues/6123",
         reads=_ANSWER,
     ),
     Cause(
@@ -198,9 +177,6 @@ CAUSES = (
         "Add <node_cidrs> to NO_PROXY on the Rancher server (or the host that runs rke) and restart it. The nodes' own "
         "no_proxy plays no part in this call.",
         "docker exec rancher env | grep -i _proxy  # or: kubectl -n cattle-system set env deploy/rancher --list",
-        "Failed to apply the ServiceAccount needed for job execution: Post https://172.16.3.19:6443/apis/rbac."
-        "authorization.k8s.io/v1/clusterrolebindings?timeout=30s: CONNECTnotallowed",
-        "https://github.com/rancher/rancher/issues/21089",
         reads=_ANSWER,
     ),
     Cause(
@@ -214,8 +190,6 @@ CAUSES = (
         "to the ESXi hosts, often by IP address.",
         "Add vCenter and every ESXi host, by name and by address, to NO_PROXY on the Rancher server and restart it.",
         "docker exec rancher env | grep -i _proxy  # or: kubectl -n cattle-system set env deploy/rancher --list",
-        "Error in driver during machine creation: Put https://172.20.4.16:443/guestFile?id=54: Filtered",
-        "https://github.com/rancher/rancher/issues/11442",
         reads=_ANSWER,
     ),
 )

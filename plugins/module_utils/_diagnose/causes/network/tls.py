@@ -26,9 +26,6 @@ CAUSES = (
         "Add the corporate CA to the trust store (ca_certs; for Rancher itself, additionalTrustedCAs) and restart the "
         "runtime, or exempt the host from inspection.",
         "curl -kv https://<server>/ 2>&1 | grep -i issuer",
-        'Head "https://registry-1.docker.io/v2/rancher/pause/manifests/3.6": x509: certificate signed by unknown '
-        "authority",
-        "https://github.com/aws/eks-anywhere-packages/issues/926",
         Nature.LASTING,
     ),
     Cause(
@@ -40,9 +37,6 @@ CAUSES = (
         "Add that CA to the nodes' trust store (ca_certs), or as ca_file in registries.yaml or under "
         "/etc/docker/certs.d, and restart the runtime.",
         f"{_SHOW} -issuer",
-        'Failed to pull image "harbor.example.com/app:1": Head "https://harbor.example.com/v2/app/manifests/1": x509: '
-        "certificate signed by unknown authority",
-        "https://github.com/rancher/rke2/issues/5658",
     ),
     Cause(
         "tls/agents-refuse-rancher",
@@ -57,9 +51,6 @@ CAUSES = (
         "Serve the full chain, server certificate first. Give Rancher a private CA (privateCA, the tls-ca secret), or "
         "for a public one set agent-tls-mode to system-store. Then redeploy the agents.",
         "curl -sk https://<server>/cacerts > ca.pem; curl --cacert ca.pem https://<server>/ping",
-        'level=fatal msg="Certificate chain is not complete, please check if all needed intermediate certificates are '
-        'included in the server certificate"',
-        "https://github.com/rancher/rancher/blob/main/cmd/agent/main.go",
         Nature.LASTING,
     ),
     Cause(
@@ -76,8 +67,6 @@ CAUSES = (
         "Give Rancher its CA (privateCA=true and the tls-ca secret), or set agent-tls-mode to system-store. Then "
         "register again with the new command.",
         "curl -sk https://<server>/cacerts | openssl x509 -noout -subject",
-        'level=error msg="Strict CA verification is enabled but encountered error finding root CA"',
-        "https://github.com/harvester/docs/pull/764",
         Nature.LASTING,
     ),
     Cause(
@@ -88,8 +77,6 @@ CAUSES = (
         "reinstalled since the registration command was made.",
         "Register with a fresh command, or update CATTLE_CA_CHECKSUM in the agents and redeploy them.",
         "curl -sk https://<server>/cacerts | sha256sum",
-        "ERROR: Configured cacerts checksum (3b1f) does not match given --ca-checksum (9c2e)",
-        "https://github.com/rancher/rancher/blob/main/package/run.sh",
         Nature.LASTING,
     ),
     Cause(
@@ -105,9 +92,6 @@ CAUSES = (
         "Clean up the node (/etc/kubernetes, /var/lib/etcd, /var/lib/rancher) and join it again, restore the state "
         "file, or copy the current kubeconfig.",
         "sha256sum /etc/kubernetes/ssl/kube-ca.pem /var/lib/rancher/*/agent/server-ca.crt  # alike on all nodes?",
-        'x509: certificate signed by unknown authority (possibly because of "crypto/rsa: verification error" while '
-        'trying to verify candidate authority certificate "kube-ca")',
-        "https://github.com/rancher/rancher/issues/12209",
     ),
     Cause(
         "tls/unknown-authority",
@@ -117,8 +101,6 @@ CAUSES = (
         "intermediate is missing from the chain, or a proxy inspects TLS.",
         "Add the issuing CA to the trust store (ca_certs), or have the server send its full chain.",
         f"{_SHOW} -issuer -subject",
-        "curl: (60) SSL certificate problem: unable to get local issuer certificate",
-        "https://github.com/rancher/rancher/issues/39577",
     ),
     Cause(
         "tls/cluster-certificates-expired",
@@ -131,9 +113,6 @@ CAUSES = (
         "Rotate them: restart RKE2 or K3s, run their `certificate rotate` or `rke cert rotate`. If it stays, delete "
         "the k3s-serving or rke2-serving secret and dynamic-cert.json and restart. Then copy the kubeconfig again.",
         f"date -u; {_SHOW} -dates",
-        'Get "https://127.0.0.1:6443/version": x509: certificate has expired or is not yet valid: current time '
-        "2021-06-04T10:00:00Z is after 2021-06-04T08:12:00Z",
-        "https://github.com/rancher/rancher/issues/31404",
     ),
     Cause(
         "tls/webhook-certificate",
@@ -143,9 +122,6 @@ CAUSES = (
         "Renew it: delete its TLS secret (for Rancher, cattle-webhook-tls in cattle-system, and the rancher.cattle.io "
         "webhook configuration) and restart the webhook's pod.",
         "kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations",
-        'failed calling webhook "rancherauth.cattle.io": Post "https://rancher-webhook.cattle-system.svc:443/v1/'
-        'webhook/validation": x509: certificate has expired or is not yet valid',
-        "https://github.com/rancher/rancher/issues/35068",
     ),
     Cause(
         "tls/expired",
@@ -157,9 +133,6 @@ CAUSES = (
         "The certificate of <server> has expired, if this machine's clock is right.",
         "Renew or rotate it, with any expired CA or intermediate in its chain, and restart what serves it.",
         f"date -u; {_SHOW} -dates",
-        'Get "https://rancher.example.com/ping": x509: certificate has expired or is not yet valid: current time '
-        "2024-10-09T10:00:00Z is after 2024-09-30T18:14:03Z",
-        "https://github.com/rancher/rke2/issues/6983",
         reads=_UNTIL,
     ),
     Cause(
@@ -171,8 +144,6 @@ CAUSES = (
         "On each control-plane node delete the .crt and .key under server/tls/kube-controller-manager and "
         "server/tls/kube-scheduler, and restart those two containers.",
         "openssl x509 -noout -enddate -in /var/lib/rancher/rke2/server/tls/kube-scheduler/kube-scheduler.crt",
-        "Waiting for probes: kube-controller-manager, kube-scheduler",
-        "https://github.com/rancher/rancher/issues/41125",
         Nature.WAIT,
     ),
     Cause(
@@ -183,8 +154,6 @@ CAUSES = (
         "expired, or is from before the certificates were rotated.",
         "Copy or download the kubeconfig again. If the one on the server is as old, restart RKE2 or K3s to renew it.",
         "kubectl config view --raw -o jsonpath='{..client-certificate-data}' | base64 -d | openssl x509 -noout -dates",
-        "error: You must be logged in to the server (the server has asked for the client to provide credentials)",
-        "https://github.com/k3s-io/k3s/issues/12220",
     ),
     Cause(
         "tls/ingress-default-certificate",
@@ -197,8 +166,6 @@ CAUSES = (
         "secret is missing, invalid or not yet issued by cert-manager.",
         "Make the hostname and server-url agree, and repair the secret (for Rancher, tls-rancher-ingress).",
         "kubectl -n cattle-system describe ingress,certificate",
-        "x509: certificate is valid for ingress.local, not rancher.example.com",
-        "https://github.com/rancher/rancher/issues/40023",
     ),
     Cause(
         "tls/wrong-name",
@@ -212,8 +179,6 @@ CAUSES = (
         "Add it to the certificate's SANs (tls-san for RKE2 and K3s, authentication.sans for RKE) and regenerate it, "
         "or connect by a hostname that is listed. If the node's address changed, restore it.",
         f"{_SHOW} -ext subjectAltName",
-        "x509: cannot validate certificate for 172.16.3.19 because it doesn't contain any IP SANs",
-        "https://github.com/rancher-archives/rke/issues/2216",
     ),
     Cause(
         "tls/balancer-ends-tls",
@@ -223,9 +188,6 @@ CAUSES = (
         "servers ends TLS; else its address is missing from tls-san.",
         "Have the balancer pass TCP through on 6443 and, for RKE2, 9345, and list its name and address in tls-san.",
         "openssl s_client -connect BALANCER:6443 </dev/null | openssl x509 -noout -issuer -ext subjectAltName",
-        'CA cert validation failed: Get "https://127.0.0.1:6444/cacerts": x509: cannot validate certificate for '
-        "127.0.0.1 because it doesn't contain any IP SANs",
-        "https://github.com/k3s-io/k3s/issues/4848",
     ),
     Cause(
         "tls/common-name-only",
@@ -234,7 +196,5 @@ CAUSES = (
         "The certificate of <server> has its name only in the Common Name, which Go programs no longer accept.",
         "Reissue it with the name as a subject alternative name (SAN).",
         f"{_SHOW} -ext subjectAltName",
-        "x509: certificate relies on legacy Common Name field, use SANs instead",
-        "https://github.com/rancher/rke2/issues/775",
     ),
 )

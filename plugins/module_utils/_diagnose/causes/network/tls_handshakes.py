@@ -16,8 +16,6 @@ CAUSES = (
         "For an insecure registry, give its http:// endpoint as a mirror in registries.yaml on every node (Docker: "
         "insecure-registries) and restart. Otherwise correct the port or turn TLS on.",
         "curl -sI http://<server>:<server_port>/v2/",
-        'Head "https://10.19.83.164:5000/v2/app/manifests/v2": http: server gave HTTP response to HTTPS client',
-        "https://github.com/k3s-io/k3s/issues/2799",
     ),
     Cause(
         "tls/peer-refuses-certificate",
@@ -31,8 +29,6 @@ CAUSES = (
         "Read the other side's log for the reason. Compare the clocks, then rotate the certificates or clean the node "
         "and join it again.",
         "date -u; openssl x509 -noout -issuer -dates -ext subjectAltName -in CERTIFICATE",
-        'Get "https://172.16.3.19:2379/health": remote error: tls: bad certificate',
-        "https://github.com/rancher-archives/rke/issues/3022",
     ),
     Cause(
         "tls/clients-refuse-certificate",
@@ -42,8 +38,6 @@ CAUSES = (
         "expired. A joining node does this once or twice.",
         "Read the log of the machine that the line names, and renew or replace its certificates.",
         "journalctl -b | grep x509  # on that machine",
-        "http: TLS handshake error from 172.16.34.95:42758: remote error: tls: bad certificate",
-        "https://github.com/rancher/rke2/issues/2455",
         Nature.NOISE,
         echo=True,
     ),
@@ -60,8 +54,6 @@ CAUSES = (
         "Try the handshake by hand. Lower network.mtu if only small packets pass; else align the TLS settings of the "
         "server or its load balancer.",
         "openssl s_client -connect <server>:<server_port> </dev/null; ping -c1 -M do -s 1472 <server>",
-        'Get "https://rancher.example.com/version": remote error: tls: handshake failure',
-        "https://github.com/golang/go/blob/master/src/crypto/tls/alert.go",
     ),
     Cause(
         "tls/unusable-key-pair",
@@ -75,7 +67,5 @@ CAUSES = (
         "Supply the matching PEM files, the server certificate first and the key unencrypted. Delete a generated file "
         "that is empty, and restart.",
         "openssl x509 -noout -pubkey -in CERTIFICATE; openssl pkey -pubout -in KEY",
-        "error obtaining PEM from secret default/web: tls: private key does not match public key",
-        "https://github.com/rancher/rancher/issues/20646",
     ),
 )

@@ -5,7 +5,6 @@ from __future__ import annotations
 from ..cause import Cause, Link, Nature, likely, possible, sure
 from .ssh import GAVE_UP
 
-_CLOUD_INIT = "https://github.com/canonical/cloud-init/blob/main/"
 _STATUS = "cloud-init status --long; grep -e WARNING -e ERROR /var/log/cloud-init.log"
 
 CAUSES = (
@@ -25,8 +24,6 @@ CAUSES = (
         "In the template install cloud-init, allow NoCloud and VMware, remove the installer's files from "
         "/etc/cloud/cloud.cfg.d, and run cloud-init clean.",
         "cloud-init status --long; cat /run/cloud-init/ds-identify.log; blkid -L cidata",
-        "cc_final_message.py[WARNING]: Used fallback datasource",
-        "https://github.com/rancher/rancher/issues/33374",
     ),
     Cause(
         "cloud-config/header",
@@ -38,8 +35,6 @@ CAUSES = (
         "The user-data was ignored or refused: its first line is not #cloud-config.",
         "Start it with exactly #cloud-config, with no blank line, space or byte order mark before it.",
         "head -c 20 /var/lib/cloud/instance/user-data.txt | od -c",
-        "__init__.py[WARNING]: Unhandled non-multipart (text/x-not-multipart) userdata: 'b'ssh_authorized_keys:'...'",
-        f"{_CLOUD_INIT}cloudinit/handlers/__init__.py",
         Nature.LASTING,
     ),
     Cause(
@@ -56,8 +51,6 @@ CAUSES = (
         "unquoted colon.",
         "Correct the line that the error names; cloud_config_lint shows it.",
         "cloud-init schema --system --annotate",
-        "util.py[WARNING]: Failed loading yaml blob. Invalid format at line 4 column 1",
-        f"{_CLOUD_INIT}cloudinit/util.py",
         Nature.LASTING,
     ),
     Cause(
@@ -72,8 +65,6 @@ CAUSES = (
         "take underscores: ssh_authorized_keys.",
         "Correct the key that the schema check names; cloud_config_lint suggests the spelling.",
         "cloud-init schema --system --annotate  # RancherOS: ros config validate",
-        "schema.py[WARNING]: cloud-config failed schema validation! You may run 'sudo cloud-init schema --system'",
-        f"{_CLOUD_INIT}cloudinit/config/schema.py",
     ),
     Cause(
         "cloud-config/command-not-text",
@@ -83,8 +74,6 @@ CAUSES = (
         "commands ran, nor Rancher's agent installer.",
         "Quote that command.",
         "cloud-init schema --system --annotate",
-        "TypeError: Unable to shellify type 'dict'. Expected list, string, tuple. Got: {'echo a': 'b'}",
-        f"{_CLOUD_INIT}cloudinit/config/cc_runcmd.py",
         Nature.LASTING,
     ),
     Cause(
@@ -94,8 +83,6 @@ CAUSES = (
         "A command of runcmd, or a user script, failed. Rancher's agent installer runs last there, and may be the one.",
         "Read the lines before this one in /var/log/cloud-init-output.log and mend that command.",
         "tail -n 50 /var/log/cloud-init-output.log; cat /var/lib/cloud/instance/scripts/runcmd",
-        "cc_scripts_user.py[WARNING]: Failed to run module scripts_user (scripts in /var/lib/cloud/instance/scripts)",
-        f"{_CLOUD_INIT}cloudinit/config/cc_scripts_user.py",
         echo=True,
     ),
     Cause(
@@ -109,8 +96,6 @@ CAUSES = (
         "and the files after it are not written.",
         "Correct the section that the line names; give such a file defer: true.",
         _STATUS,
-        "util.py[WARNING]: Running module write_files (<module 'cloudinit.config.cc_write_files'>) failed",
-        f"{_CLOUD_INIT}cloudinit/config/modules.py",
         echo=True,
     ),
     Cause(
@@ -125,8 +110,6 @@ CAUSES = (
         "cannot reach its repositories (proxy, DNS).",
         "Give apt or dnf the proxy or a mirror, correct the name, or put the packages in the template.",
         "apt-get update || dnf makecache",
-        "util.py[WARNING]: Failed to install the following packages: {'nfs-common'}",
-        f"{_CLOUD_INIT}cloudinit/distros/__init__.py",
         echo=True,
     ),
     Cause(
@@ -141,8 +124,6 @@ CAUSES = (
         "Turn off automatic updates (apt-daily) and package_upgrade in the template and cloud-config, or install the "
         "packages in the template.",
         "fuser -v /var/lib/dpkg/lock-frontend /var/lib/apt/lists/lock",
-        "E: Could not get lock /var/lib/dpkg/lock-frontend - open (11: Resource temporarily unavailable)",
-        "https://github.com/rancher/rancher/issues/32762",
     ),
     Cause(
         "cloud-config/url-unreachable",
@@ -152,8 +133,6 @@ CAUSES = (
         "that file exist.",
         "Serve it at an address that the nodes reach directly (guest.base_url), by IP address or a name in DNS.",
         "wget -O- $(vmtoolsd --cmd 'info-get guestinfo.cloud-init.config.url')",
-        "Failed fetching user-data from datasource: Unable to fetch data. Maximum retries reached: 6",
-        "https://github.com/rancher/os/blob/master/cmd/cloudinitsave/cloudinitsave.go",
     ),
     Cause(
         "cloud-config/unrendered-template",
@@ -162,8 +141,6 @@ CAUSES = (
         "cloud-init could not render the user-data's Jinja template: a variable is unknown or its syntax wrong.",
         "Correct the variable, or remove the line ## template: jinja.",
         "cloud-init devel render /var/lib/cloud/instance/user-data.txt",
-        "jinja_template.py[WARNING]: Could not render jinja template variables in file 'part-001': 'ds.nodename'",
-        f"{_CLOUD_INIT}cloudinit/handlers/jinja_template.py",
     ),
     Cause(
         "cloud-config/not-mergeable",
@@ -172,8 +149,6 @@ CAUSES = (
         "Rancher's driver cannot add its user to the cloud-config: users or groups is not a list.",
         "Write both as lists, or leave them out.",
         "cloud-init schema --config-file FILE",
-        "(prod-work1) DBG | panic: interface conversion: interface {} is string, not []interface {}",
-        "https://github.com/rancher/machine/blob/master/drivers/vmwarevsphere/cloudinit.go",
     ),
     Cause(
         "cloud-config/searches-other-clouds",
@@ -182,9 +157,6 @@ CAUSES = (
         "cloud-init found no seed on this VM and waits for the metadata service of a public cloud.",
         "See that the seed CD or guestinfo is there, and set datasource_list: [NoCloud, VMware, None] in the template.",
         "grep -r datasource_list /etc/cloud; blkid -L cidata",
-        "DataSourceEc2.py[CRITICAL]: Giving up on md from ['http://169.254.169.254/latest/api/token'] after 120 "
-        "seconds",
-        f"{_CLOUD_INIT}cloudinit/sources/DataSourceEc2.py",
     ),
     Cause(
         "cloud-config/ovf-chosen",
@@ -193,8 +165,6 @@ CAUSES = (
         "cloud-init took its settings from the VM's vApp properties, so it read neither guestinfo nor Rancher's CD.",
         "Turn off the template's vApp options, or leave OVF out of its datasource_list.",
         "cloud-id; cat /run/cloud-init/ds-identify.log",
-        "DataSourceOVF [seed=com.vmware.guestInfo]",
-        "https://github.com/vmware-archive/cluster-api-provider-cloud-director/issues/302",
     ),
     Cause(
         "cloud-config/guestinfo-unreadable",
@@ -204,7 +174,5 @@ CAUSES = (
         "encoding that its .encoding key names. Old releases read only JSON.",
         "Correct guestinfo.metadata and its encoding. The traceback after this line names the fault.",
         "vmware-rpctool 'info-get guestinfo.metadata.encoding'; grep -A20 'Getting data from' /var/log/cloud-init.log",
-        "util.py[WARNING]: Getting data from <class 'cloudinit.sources.DataSourceVMware.DataSourceVMware'> failed",
-        "https://github.com/vmware-archive/cloud-init-vmware-guestinfo/issues/41",
     ),
 )

@@ -17,9 +17,6 @@ CAUSES = (
         "Give each node its own hostname. For a reinstalled one, delete the old node and the secret "
         "NAME.node-password.rke2 (or .k3s) in kube-system.",
         "kubectl -n kube-system get secrets | grep node-password; hostname",
-        'level=info msg="Waiting to retrieve agent configuration; server is not ready: Node password rejected, '
-        "duplicate hostname or contents of '/etc/rancher/node/password' may not match server node-passwd entry\"",
-        "https://github.com/k3s-io/k3s/issues/802",
     ),
     Cause(
         "node/token-of-other-cluster",
@@ -30,8 +27,6 @@ CAUSES = (
         "Copy the token anew from /var/lib/rancher/*/server/node-token, and check that all servers behind the "
         "address are one cluster.",
         "curl -sk https://SERVER:PORT/cacerts | sha256sum",
-        'level=error msg="token CA hash does not match the Cluster CA certificate hash: f08676bf4f74 != 8e7d49c69919"',
-        "https://github.com/k3s-io/k3s/issues/3727",
         Nature.LASTING,
     ),
     Cause(
@@ -53,8 +48,6 @@ CAUSES = (
         "The server refuses this node's join token, or the node has none or one that is cut short.",
         "Set `token` to the whole content of /var/lib/rancher/*/server/node-token of a running server.",
         "grep -rc token /etc/rancher/*/config.yaml*; journalctl -u <unit> -n 20",
-        'level=error msg="token is not valid: https://10.0.0.10:6443/apis: 401 Unauthorized"',
-        "https://github.com/k3s-io/k3s/issues/4174",
     ),
     Cause(
         "node/wrong-join-port",
@@ -64,8 +57,6 @@ CAUSES = (
         "a K3s agent can only join a K3s server.",
         "Set `server` to https://SERVER:9345 for RKE2, and forward that port on the load balancer.",
         "grep -rhE '\"?server\"?:' /etc/rancher/*/config.yaml*",
-        'level=error msg="failed to get CA certs: https://127.0.0.1:6444/cacerts: 401 Unauthorized"',
-        "https://github.com/rancher/rke2/issues/165",
     ),
     Cause(
         "node/server-down",
@@ -78,9 +69,6 @@ CAUSES = (
         "port.",
         "Read the journal of that server, and check that the address is that of a control-plane node.",
         "nc -vz -w 5 <host> <port>",
-        'level=fatal msg="starting kubernetes: preparing server: failed to get CA certs: Get '
-        '\\"https://10.0.0.10:9345/cacerts\\": dial tcp 10.0.0.10:9345: connect: connection refused"',
-        "https://github.com/rancher/rke2/issues/251",
         Nature.WAIT,
     ),
     Cause(
@@ -91,9 +79,6 @@ CAUSES = (
         "the cluster domain, the flannel backend or secrets encryption.",
         "Copy those settings from the first server. The lines before name the ones that differ.",
         "journalctl -u <unit> | grep -i 'configuration mismatched'",
-        'level=fatal msg="starting kubernetes: preparing server: failed to validate server configuration: critical '
-        'configuration value mismatch between servers"',
-        "https://github.com/k3s-io/k3s/issues/12745",
         Nature.LASTING,
     ),
     Cause(
@@ -106,9 +91,6 @@ CAUSES = (
         "The node's name is not valid in Kubernetes, which allows only lower-case letters, digits, hyphens and dots.",
         "Change the hostname or node-name, and join again.",
         "hostname",
-        '"Could not process manifest file" err="invalid pod: [spec.nodeName: Invalid value: \\"node_1\\": a '
-        "lowercase RFC 1123 subdomain must consist of lower case alphanumeric characters, '-' or '.'\"",
-        "https://github.com/rancher/rke2/issues/7978",
     ),
     Cause(
         "node/not-registered",
@@ -126,8 +108,6 @@ CAUSES = (
         "Look for the kubelet's first error. Make the hostname, node-name and the cloud provider's name for the "
         "machine agree.",
         "hostname; kubectl get nodes -o wide",
-        'E1005 19:29:13.146723 1752 kubelet.go:2263] node "node1.example.com" not found',
-        "https://github.com/rancher/rancher/issues/35048",
         Nature.NOISE,
         echo=True,
         reads={"node": r"""\bnodes? "([\w.-]{1,253})" not found"""},
@@ -144,9 +124,6 @@ CAUSES = (
         "Take it out and clean it: its containers, /etc/kubernetes, /var/lib/etcd and /var/lib/rancher. Then reboot "
         "it and register it again.",
         "openssl x509 -noout -dates -fingerprint -in /etc/kubernetes/ssl/kube-ca.pem",
-        'embed: rejected connection from "192.168.1.189:52508" (error "remote error: tls: bad certificate", '
-        'ServerName "")',
-        "https://github.com/rancher/rancher/issues/24189",
     ),
     Cause(
         "node/kubelet-refused",
@@ -163,8 +140,6 @@ CAUSES = (
         "Restart the node's service, which renews the certificate, or rotate the certificates on RKE1. After a "
         "change of hostname, join the node anew.",
         "openssl x509 -noout -subject -issuer -dates -in /var/lib/rancher/*/agent/client-kubelet.crt",
-        'controller.go:146] "Failed to ensure lease exists, will retry" err="Unauthorized" interval="7s"',
-        "https://github.com/kubernetes/kubernetes/issues/83230",
         Nature.WAIT,
     ),
 )

@@ -29,8 +29,6 @@ CAUSES = (
         "file that does not parse. Upgrades remove old arguments.",
         "Correct or remove what the line names, in the cluster's arguments or in the node's config.yaml.",
         "grep -rE -A8 -- '-arg|node-label' /etc/rancher/*/config.yaml*",
-        'level=error msg="kubelet exited: failed to parse kubelet flag: unknown flag: --network-plugin"',
-        "https://github.com/k3s-io/k3s/issues/11781",
         Nature.LASTING,
     ),
     Cause(
@@ -45,8 +43,6 @@ CAUSES = (
         "cgroups.",
         "Read that log: /var/lib/rancher/rke2/agent/logs/kubelet.log on RKE2, `docker logs kubelet` on RKE1.",
         "tail -n 50 /var/lib/rancher/rke2/agent/logs/kubelet.log || docker logs --tail 50 kubelet",
-        'level=error msg="Kubelet exited: exit status 1"',
-        "https://github.com/rancher/rke2/issues/3063",
         echo=True,
     ),
     Cause(
@@ -74,9 +70,6 @@ CAUSES = (
         "Read the logs of etcd and kube-apiserver, under /var/log/pods or with `docker logs`, and the kubelet's if "
         "they have none.",
         "tail -n 30 /var/log/pods/kube-system_{etcd,kube-apiserver}-*/*/*.log || docker logs --tail 30 kube-apiserver",
-        'level=info msg="Waiting to retrieve kube-proxy configuration; server is not ready: '
-        'https://127.0.0.1:9345/v1-rke2/readyz: 500 Internal Server Error"',
-        "https://github.com/rancher/rke2/issues/4972",
         Nature.NOISE,
         echo=True,
     ),
@@ -92,9 +85,6 @@ CAUSES = (
         "The cluster's agent and add-ons need a Ready worker.",
         "Add a node with the worker role and no taints of your own, or give the pod a toleration.",
         "kubectl get nodes -o custom-columns=NAME:.metadata.name,TAINTS:.spec.taints[*].key",
-        "Warning FailedScheduling default-scheduler 0/1 nodes are available: 1 node(s) had untolerated taint "
-        "{node-role.kubernetes.io/etcd: }.",
-        "https://github.com/rancher/rancher/issues/49981",
         Nature.NOISE,
     ),
     Cause(
@@ -105,8 +95,6 @@ CAUSES = (
         "reach the API.",
         "Check the machine's power, memory and disk, then its service's journal and its way to port 6443.",
         "kubectl get nodes -o wide; journalctl -u <unit> -n 50",
-        "Ready Unknown NodeStatusUnknown Kubelet stopped posting node status.",
-        "https://github.com/rancher/rke2/issues/6249",
         echo=True,
     ),
     Cause(
@@ -125,8 +113,6 @@ CAUSES = (
         "journal does.",
         "Diagnose that journal. A server that joins together with others may fail once and then succeed.",
         "journalctl -u <unit> --no-pager | grep -E 'level=(fatal|error)' | tail",
-        "Job for rke2-server.service failed because the control process exited with error code.",
-        "https://github.com/rancher/rke2/issues/1760",
         echo=True,
     ),
     Cause(
@@ -138,9 +124,6 @@ CAUSES = (
         "Drain the node, delete the state file that the line names, such as /var/lib/kubelet/cpu_manager_state, and "
         "restart the service.",
         "ls -l /var/lib/kubelet/*_state",
-        '"Failed to start ContainerManager" err="start cpu manager error: could not restore state from checkpoint: '
-        'checkpoint is corrupted"',
-        "https://github.com/kubernetes/kubernetes/issues/84783",
         Nature.LASTING,
     ),
     Cause(
@@ -158,8 +141,6 @@ CAUSES = (
         "Make that node Ready, starting from its kubelet's log and its CNI pod, or remove it from the cluster. Then "
         "run again.",
         "kubectl describe nodes | grep -E '^Name:|Ready '; docker logs --tail 50 kubelet",
-        "FATA[0104] [workerPlane] Failed to upgrade Worker Plane: [host node2 not ready]",
-        "https://github.com/rancher-archives/rke/issues/1909",
         echo=True,
     ),
 )

@@ -6,8 +6,6 @@ from ..cause import UNREACHABLE, Cause, Link, Nature, likely, possible, sure
 
 GAVE_UP = "too many retries waiting for ssh"
 
-_RKE_DOCS = "https://github.com/rancher/rke1-docs/blob/main/docs/troubleshooting/ssh-connectivity-errors/"
-_RKE_DOCS += "ssh-connectivity-errors.md"
 _REFUSED_KEY = "unable to authenticate, attempted methods|permission denied (publickey|no supported methods remain"
 
 CAUSES = (
@@ -26,9 +24,6 @@ CAUSES = (
         "Make that address reachable on port 22 from Rancher, or from the host that runs rke. Behind a proxy, put "
         "<node_cidrs> in the Rancher server's NO_PROXY.",
         "nc -vz -w5 <host> 22  # from the Rancher server",
-        "Error creating machine: Error detecting OS: Too many retries waiting for SSH to be available. Last error: "
-        "Maximum number of retries (60) exceeded",
-        "https://github.com/rancher/rancher/issues/29286",
     ),
     Cause(
         "ssh/still-waiting",
@@ -39,8 +34,6 @@ CAUSES = (
         "Repair the template or the cloud-config (header #cloud-config), and check the route, the firewall and the "
         "Rancher server's NO_PROXY for <node_cidrs>.",
         "id docker; cloud-init status --long  # on the VM's console",
-        "(prod-work1) Waiting for SSH to be available...",
-        "https://github.com/rancher/rancher/issues/24948",
         Nature.WAIT,
         cured_by="detecting the provisioner|provisioning with|installing docker",
     ),
@@ -57,9 +50,6 @@ CAUSES = (
         "Check the user, ssh_key_path and the permissions of ~/.ssh. In a cloud-config the key is spelt "
         "ssh_authorized_keys, with underscores.",
         "ssh -v -i KEY USER@<host> true",
-        "Failed to dial ssh using address [172.16.3.19:22]: ssh: handshake failed: ssh: unable to authenticate, "
-        "attempted methods [none publickey], no supported methods remain",
-        _RKE_DOCS,
     ),
     Cause(
         "ssh/algorithm-refused",
@@ -74,8 +64,6 @@ CAUSES = (
         "Upgrade Rancher or RKE, use an ed25519 key, or allow it in sshd_config (PubkeyAcceptedAlgorithms +ssh-rsa, "
         "Ciphers).",
         "journalctl -u ssh -u sshd | grep -i -e algorithm -e negotiate",
-        "ssh: handshake failed: ssh: no common algorithm for client to server cipher",
-        "https://github.com/rancher-archives/rke/issues/2881",
     ),
     Cause(
         "ssh/key-unusable",
@@ -89,8 +77,6 @@ CAUSES = (
         "encrypted with a passphrase.",
         "Point ssh_key_path at the private key. Load an encrypted one into ssh-agent and set ssh_agent_auth: true.",
         "ssh-keygen -y -f KEY",
-        "Failed to dial ssh using address [172.16.3.19:22]: Error configuring SSH: ssh: no key found",
-        _RKE_DOCS,
     ),
     Cause(
         "ssh/forwarding-refused",
@@ -105,8 +91,6 @@ CAUSES = (
         "Set AllowTcpForwarding yes and AllowStreamLocalForwarding yes, start Docker, and log in as a non-root user in "
         "the docker group.",
         "ssh USER@<host> 'docker ps; sudo sshd -T | grep -i forwarding'",
-        "Failed to dial to /var/run/docker.sock: ssh: rejected: administratively prohibited (open failed)",
-        _RKE_DOCS,
     ),
     Cause(
         "ssh/tunnel-failed",
@@ -116,8 +100,6 @@ CAUSES = (
         "Check the address, port, user and key, that the user may run docker (the docker group), and that sshd allows "
         "TCP forwarding.",
         "ssh -i KEY USER@<host> docker ps",
-        "WARN[0000] Removing host [172.16.3.19] from node lists",
-        _RKE_DOCS,
         echo=True,
     ),
     Cause(
@@ -133,9 +115,6 @@ CAUSES = (
         "Give the user NOPASSWD in sudoers, remove requiretty, and do not let its password expire (chpasswd: {expire: "
         "false}).",
         "ssh USER@<host> sudo -n true",
-        "ssh command error: command: sudo hostname work1 err: exit status 1 output: sudo: no tty present and no "
-        "askpass program specified",
-        "https://github.com/docker-archive-public/docker.machine/issues/1569",
     ),
     Cause(
         "ssh/command-failed",
@@ -144,8 +123,6 @@ CAUSES = (
         "A command that the driver ran on the node over SSH failed. Status 255 means that the connection broke.",
         "Run the command that the error names on the node, as that user, and mend what it reports.",
         "journalctl -b -p err  # on the node",
-        "Error running provisioning: ssh command error: command: sudo hostname work1 err: exit status 255",
-        "https://github.com/docker-archive-public/docker.machine/issues/3939",
         echo=True,
     ),
 )

@@ -25,9 +25,6 @@ CAUSES = (
         "Grow the disk and its file system, or free space under /var/lib/rancher, /var/lib/kubelet, /var/lib/docker "
         "and /var/log.",
         "df -h / /var/lib/*; df -i /",
-        "Warning FreeDiskSpaceFailed kubelet failed to garbage collect required amount of images. Wanted to free "
-        "15152714547 bytes, but freed 0 bytes",
-        "https://github.com/k3s-io/k3s/issues/6290",
     ),
     Cause(
         "node/out-of-memory",
@@ -44,8 +41,6 @@ CAUSES = (
         "Give the node more memory (a server needs 4 GB or more) or raise that limit. Keep workloads off etcd and "
         "control-plane nodes.",
         "free -m; journalctl -k | grep -i 'killed process'",
-        "kernel: etcd invoked oom-killer: gfp_mask=0x14000c0(GFP_KERNEL), order=0, oom_score_adj=0",
-        "https://github.com/rancher/rke2/issues/6249",
     ),
     Cause(
         "node/too-small",
@@ -61,8 +56,6 @@ CAUSES = (
         "No node has the CPU, memory or pod slots left that this pod or the kubelet's reservation asks for.",
         "Give the nodes more CPU and memory, add nodes, or lower the requests.",
         "kubectl describe nodes | grep -A8 'Allocated resources'",
-        "Warning FailedScheduling default-scheduler 0/1 nodes are available: 1 Insufficient cpu.",
-        "https://github.com/rancher/rke2-docs/blob/main/docs/install/requirements.md",
     ),
     Cause(
         "node/inotify-limit",
@@ -76,8 +69,6 @@ CAUSES = (
         "for many pods.",
         "Raise fs.inotify.max_user_instances to 8192 and fs.inotify.max_user_watches to 524288 in /etc/sysctl.d.",
         "sysctl fs.inotify fs.file-nr",
-        "kubelet.go:1230] Failed to start cAdvisor inotify_init: too many open files",
-        "https://github.com/kubernetes/kubernetes/issues/58081",
     ),
     Cause(
         "node/swap-on",
@@ -86,9 +77,6 @@ CAUSES = (
         "The kubelet refuses to run while the node has swap.",
         "Run `swapoff -a` and remove swap from /etc/fstab, or give the kubelet fail-swap-on=false.",
         "swapon --show",
-        "failed to run Kubelet: running with swap on is not supported, please disable swap! or set --fail-swap-on "
-        "flag to false",
-        "https://github.com/rancher-archives/rke/issues/189",
         Nature.LASTING,
     ),
     Cause(
@@ -100,9 +88,6 @@ CAUSES = (
         "Set vm.overcommit_memory=1, vm.panic_on_oom=0, kernel.panic=10 and kernel.panic_on_oops=1 in /etc/sysctl.d, "
         "and apply them before the service starts.",
         "sysctl vm.overcommit_memory vm.panic_on_oom kernel.panic kernel.panic_on_oops",
-        '"Failed to start ContainerManager" err="invalid kernel flag: vm/overcommit_memory, expected value: 1, '
-        'actual value: 0"',
-        "https://github.com/ranchergovernment/rke2-ansible/issues/354",
         Nature.LASTING,
     ),
     Cause(
@@ -113,8 +98,6 @@ CAUSES = (
         "Run `useradd -r -M -U -s /sbin/nologin etcd` on each server, or add the user in the template or the "
         "cloud-config.",
         "id etcd",
-        'level=fatal msg="missing required: user: unknown user etcd\\nmissing required: group: unknown group etcd\\n"',
-        "https://github.com/rancher/rke2/issues/4252",
         Nature.LASTING,
     ),
     Cause(
@@ -135,8 +118,6 @@ CAUSES = (
         "Boot with cgroup_memory=1 cgroup_enable=memory cgroup_enable=cpuset (cmdline.txt on a Raspberry Pi), or "
         "delegate the controllers.",
         "cat /sys/fs/cgroup/cgroup.controllers /proc/cgroups /proc/cmdline",
-        'level=fatal msg="failed to find memory cgroup (v2)"',
-        "https://github.com/k3d-io/k3d/issues/853",
     ),
     Cause(
         "node/kernel-module",
@@ -165,9 +146,6 @@ CAUSES = (
         "Install the extra modules for the running kernel and reboot. Load br_netfilter, overlay and iptable_nat "
         "through /etc/modules-load.d.",
         "ls /lib/modules/$(uname -r); modprobe -av br_netfilter overlay iptable_nat xt_conntrack",
-        "iptables v1.8.6 (legacy): can't initialize iptables table `nat': Table does not exist (do you need to "
-        "insmod?)",
-        "https://github.com/rancher-archives/rke/issues/642",
     ),
     Cause(
         "node/in-a-container",
@@ -179,8 +157,6 @@ CAUSES = (
         "The node is itself a container, such as LXC, that may not read /dev/kmsg or write to /proc/sys.",
         "Use a VM. Or make the container privileged, pass /dev/kmsg in, and mount /proc and /sys writable.",
         "systemd-detect-virt; ls -l /dev/kmsg",
-        "Error: failed to run Kubelet: failed to create kubelet: open /dev/kmsg: no such file or directory",
-        "https://github.com/k0sproject/k0s/issues/744",
     ),
     Cause(
         "node/cpu-too-old",
@@ -190,8 +166,6 @@ CAUSES = (
         "CPU model or a compatibility mode.",
         "Give the VM the host's CPU type or a higher EVC level, and power it off and on.",
         "/lib64/ld-linux-x86-64.so.2 --help | grep x86-64-v",
-        "Fatal glibc error: CPU does not support x86-64-v2",
-        "https://github.com/projectcalico/calico/issues/11352",
         Nature.LASTING,
     ),
     Cause(
@@ -202,8 +176,6 @@ CAUSES = (
         "Give the node a gateway. An isolated node needs a default route all the same, through a dummy interface if "
         "need be.",
         "ip route show default",
-        'level=fatal msg="unable to select an IP from default routes."',
-        "https://github.com/rancher/rke2/issues/1242",
     ),
     Cause(
         "node/address-not-local",
@@ -217,8 +189,6 @@ CAUSES = (
         "one behind NAT.",
         "Set node-ip or internal_address to an address of one of the node's interfaces, and keep that address fixed.",
         "ip -br address",
-        "apiserver exited: failed to create listener: listen tcp 10.0.0.5:6444: bind: cannot assign requested address",
-        "https://github.com/k3s-io/k3s/issues/7344",
     ),
     Cause(
         "node/busy-port",
@@ -234,8 +204,6 @@ CAUSES = (
         "machine, or a web server on 80 or 443.",
         "Stop and remove that program. Run either the server or the agent service on a node, not both.",
         "ss -ltnp",
-        'level=fatal msg="listen tcp 127.0.0.1:6444: bind: address already in use"',
-        "https://github.com/k3s-io/k3s/issues/5973",
     ),
     Cause(
         "node/cloned-identity",
@@ -245,8 +213,5 @@ CAUSES = (
         "the overlay, or one DHCP address.",
         "Empty /etc/machine-id in the template. On each clone, make a new one and reboot.",
         "cat /etc/machine-id /sys/class/dmi/id/product_uuid",
-        'connection shutting down due to error: local "ca:dd:16:be:df:42(node1)" and remote '
-        '"ca:dd:16:be:df:42(node2)" peer names collision',
-        "https://github.com/kubernetes/kubeadm/issues/31",
     ),
 )

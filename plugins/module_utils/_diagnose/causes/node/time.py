@@ -17,9 +17,6 @@ CAUSES = (
         "Set the time and turn NTP on (guest.ntp), on the ESXi hosts too: a new VM starts with its host's time. "
         "Certificates made under a wrong clock must be made again.",
         "timedatectl; chronyc tracking",
-        "x509: certificate has expired or is not yet valid: current time 2021-03-11T07:59:48Z is before "
-        "2021-03-11T08:09:21Z",
-        "https://github.com/kubernetes-sigs/cluster-api/issues/4304",
     ),
     Cause(
         "time/node-clock-skew",
@@ -28,7 +25,5 @@ CAUSES = (
         "The nodes' clocks differ by more than a second.",
         "Synchronise all nodes with the same NTP servers (guest.ntp), and open UDP 123 to them.",
         "chronyc tracking; date -u +%T.%N  # on each node",
-        "rafthttp: the clock difference against peer 5bd0394181f126dd is too high [10.449391606s > 1s]",
-        "https://github.com/etcd-io/etcd/issues/7051",
     ),
 )

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..cause import CUT_OFF, UNREACHABLE, Cause, Link, Nature, likely, possible, sure
 
-_INSTALLER = "https://github.com/rancher/system-agent/blob/main/install.sh"
 _PING = "ping is not accessible"
 _TO_RANCHER = "v3/connect|system-agent-install.sh|v3/import|v3/settings/cacerts|connecting to kubernetes cluster"
 _TUNNEL = "failed to connect to proxy|remotedialer proxy error"
@@ -28,9 +27,6 @@ CAUSES = (
         "Open that port from nodes and pods, check DNS and server-url, and put Rancher in NO_PROXY (or set "
         "rancher.via_proxy). If only pods fail, check the CNI and the node's firewall.",
         "curl -kv -m 10 https://<server>:<server_port>/ping  # on the node, then in a pod",
-        "ERROR: https://rancher.example.com/ping is not accessible (Failed to connect to rancher.example.com port 443: "
-        "Connection timed out)",
-        "https://github.com/rancher/rancher/issues/17105",
     ),
     Cause(
         "rancher/bad-server-url",
@@ -44,9 +40,6 @@ CAUSES = (
         "another ingress host.",
         "Set server-url to an address that nodes and pods can reach, and register again.",
         "kubectl get settings.management.cattle.io server-url",
-        "ERROR: https://localhost:20443/ping is not accessible (Failed to connect to localhost port 20443: Connection "
-        "refused)",
-        "https://github.com/rancher/rancher/issues/15242",
     ),
     Cause(
         "rancher/no-websocket",
@@ -60,8 +53,6 @@ CAUSES = (
         "Pass the Upgrade, Connection, Host and X-Forwarded-Proto headers over HTTP/1.1, or balance at TCP level. If "
         "nodes use a corporate proxy, put Rancher in NO_PROXY.",
         "curl -ki --http1.1 -H 'Connection: Upgrade' -H 'Upgrade: websocket' https://<server>/v3/connect",
-        'level=error msg="Failed to connect to proxy" error="websocket: bad handshake"',
-        "https://github.com/rancher/rancher/issues/8927",
     ),
     Cause(
         "rancher/tunnel-dropped",
@@ -77,8 +68,6 @@ CAUSES = (
         "Raise the read and idle timeouts of the load balancer and ingress to 30 minutes, and look for restarts of the "
         "Rancher pods.",
         "kubectl -n cattle-system get pods -l app=rancher",
-        'level=error msg="Remotedialer proxy error" error="websocket: close 1006 (abnormal closure): unexpected EOF"',
-        "https://github.com/rancher/rancher/issues/25528",
         Nature.NOISE,
     ),
     Cause(
@@ -93,9 +82,6 @@ CAUSES = (
         "restored, or the node kept an old registration.",
         "Clean up the old agent and its cattle-credentials secret, and register with the cluster's current command.",
         "kubectl get clusterregistrationtokens.management.cattle.io -A",
-        'level=error msg="Failed to connect to proxy. Response status: 400 - 400 Bad Request. Response body: cluster '
-        'not found" error="websocket: bad handshake"',
-        "https://github.com/rancher/rancher/issues/52232",
     ),
     Cause(
         "rancher/backend-down",
@@ -109,8 +95,6 @@ CAUSES = (
         "Check that the Rancher pods are ready and the load balancer's targets healthy, and that Rancher is in the "
         "nodes' NO_PROXY.",
         "kubectl -n cattle-system get pods,endpoints",
-        'level=error msg="Failed to connect to proxy. Response status: 503 - 503 Service Temporarily Unavailable"',
-        "https://github.com/rancher/rancher/issues/48574",
     ),
     Cause(
         "rancher/no-connection-info",
@@ -126,9 +110,6 @@ CAUSES = (
         "Check Rancher's log and the capi-controller-manager and rancher-webhook pods. Uninstall the agent, remove "
         "/etc/rancher/agent, and register again.",
         "kubectl -n fleet-default get machines.cluster.x-k8s.io; kubectl get pods -A | grep -e capi -e webhook",
-        "[ERROR]  500 received while downloading Rancher connection information. Sleeping for 5 seconds and trying "
-        "again",
-        "https://github.com/rancher/rancher/issues/38777",
         Nature.WAIT,
         cured_by="successfully downloaded rancher connection information",
     ),
@@ -142,8 +123,6 @@ CAUSES = (
         "The registration command is incomplete: it lacks a role, the token or the server.",
         "Copy the whole command from Rancher, with --etcd, --controlplane or --worker.",
         "history | grep system-agent-install",
-        "[FATAL]  You must select at least one role.",
-        _INSTALLER,
         Nature.LASTING,
     ),
     Cause(
@@ -159,8 +138,6 @@ CAUSES = (
         "name (DNS), reach it (CNI, firewall, proxy) or trust its certificate, or cannot be scheduled.",
         "Diagnose that pod's log. If it is Pending, look at the nodes' taints, the cloud provider and the CNI.",
         _AGENT_LOG,
-        "configuring bootstrap node(s) custom-d88d623de839: waiting for cluster agent to connect",
-        "https://github.com/rancher/rancher/issues/41552",
         Nature.WAIT,
     ),
     Cause(
@@ -171,8 +148,6 @@ CAUSES = (
         "or the API server or etcd is unhealthy or overloaded.",
         "Check the control-plane nodes, then the log of cattle-cluster-agent, and restart the agent.",
         f"kubectl get --raw /readyz; {_AGENT_LOG}",
-        "Cluster health check failed: Failed to communicate with API server during namespace check",
-        "https://github.com/rancher/rancher/issues/48547",
         echo=True,
     ),
 )

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 from ..cause import Cause, Link, likely, sure
 
-_AGENT = "https://github.com/rancher/system-agent/blob/main/"
-_RKE2 = "https://github.com/rancher/rke2/blob/master/"
-
 CAUSES = (
     Cause(
         "node/installer-needs-root",
@@ -15,8 +12,6 @@ CAUSES = (
         "The installer was not run as root.",
         "Put sudo before the `sh` that reads the script, not before curl.",
         "id -u",
-        "[FATAL]  This script must be run as root.",
-        f"{_AGENT}install.sh",
     ),
     Cause(
         "node/no-curl",
@@ -25,8 +20,6 @@ CAUSES = (
         "The node has no curl, with which the installer downloads the agent.",
         "Install curl in the template. A package list in the cloud-config works only once the node has its proxy.",
         "command -v curl",
-        "[FATAL]  can not find curl for downloading files",
-        f"{_AGENT}install.sh",
     ),
     Cause(
         "node/download-damaged",
@@ -36,8 +29,6 @@ CAUSES = (
         "the files of an offline install are of different releases.",
         "Look at the file, and download it and its checksums again from one release.",
         "file FILE; sha256sum FILE",
-        "[ERROR]  download sha256 does not match 3f1c0a9d, got e3b0c442",
-        f"{_RKE2}install.sh",
     ),
     Cause(
         "node/mixed-install",
@@ -46,8 +37,6 @@ CAUSES = (
         "RKE2 is already installed here by the other method, from RPMs or from the tarball.",
         "Set INSTALL_RKE2_METHOD to the method that is there. rke2-uninstall.sh would delete the node's data.",
         "rpm -qa 'rke2*'; ls /usr/local/bin/rke2 /opt/rke2/bin/rke2",
-        "[ERROR]  Cannot perform tar install on host with existing RKE2 RPMs - please run rke2-uninstall.sh first",
-        f"{_RKE2}install.sh",
     ),
     Cause(
         "node/agent-id-lost",
@@ -56,8 +45,6 @@ CAUSES = (
         "The file with the agent's id is empty or cannot be written, as on a full or read-only disk.",
         "Make room, delete the empty /etc/rancher/agent/cattle-id, and run the registration command again.",
         "df /etc/rancher; ls -l /etc/rancher/agent/cattle-id",
-        "[FATAL]  Cattle ID was empty, aborting installation",
-        f"{_AGENT}install.sh",
     ),
     Cause(
         "node/agent-file-mode",
@@ -66,8 +53,6 @@ CAUSES = (
         "Rancher's agent refuses a file of its own whose mode is not 0600, as after a recursive chmod.",
         "Run chmod 600 on the file that the line names, and restart rancher-system-agent.",
         "ls -l /etc/rancher/agent /var/lib/rancher/agent",
-        'level=fatal msg="file /etc/rancher/agent/config.yaml had permission 0644 which was not expected 0600"',
-        f"{_AGENT}pkg/config/config_unix.go",
     ),
     Cause(
         "node/no-join-token",
@@ -76,8 +61,6 @@ CAUSES = (
         "There is no join token on this machine: it is an agent and no server, or its server has never started.",
         "Read the token on the first server, once that runs.",
         "systemctl status rke2-server k3s",
-        "cat: /var/lib/rancher/k3s/server/node-token: No such file or directory",
-        "https://github.com/alexellis/k3sup/issues/287",
     ),
     Cause(
         "node/rke-refuses-file",
@@ -90,8 +73,6 @@ CAUSES = (
         "RKE refuses the cluster's settings before it touches a node, for the reason in this line.",
         "Correct that setting. Each node needs an address, a user, a known role and a name of its own.",
         "grep -A8 -e '- address:' cluster.yml",
-        "FATA[0000] Failed to validate cluster: Cluster can't have duplicate node: 172.16.3.19",
-        "https://github.com/rancher/rke/blob/release/v1.6/cluster/validation.go",
     ),
     Cause(
         "cni/refused-choice",
@@ -105,7 +86,5 @@ CAUSES = (
         "In RKE2, list Multus first and one other CNI after it. In RKE, Weave ends with Kubernetes 1.29, and not "
         "every plugin has dual stack or an MTU setting.",
         "grep -r -A3 -e cni -e plugin: /etc/rancher/rke2/config.yaml* cluster.yml",
-        "FATA[0000] Failed to validate cluster: weave CNI support is removed for k8s version >=1.30.0",
-        "https://github.com/rancher/rke/blob/release/v1.6/cluster/validation.go",
     ),
 )

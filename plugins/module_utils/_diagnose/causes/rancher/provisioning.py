@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from ..cause import Cause, Link, Nature, likely, possible, sure
 
-_PLANNER = "https://github.com/rancher/rancher/blob/main/pkg/capr/planner/planner.go"
 _JOURNAL = "journalctl -u rancher-system-agent -u '<unit>' -n 100  # on that node"
 _ROLES = "kubectl -n fleet-default get machines.cluster.x-k8s.io --show-labels"
 
@@ -23,8 +22,6 @@ CAUSES = (
         "Register a node for the missing role (--etcd, --controlplane, --worker). If one was, its agent has not "
         "reached Rancher.",
         _ROLES,
-        "Waiting for etcd, controlplane and worker nodes to be registered",
-        "https://github.com/rancher/rancher/issues/32204",
         Nature.WAIT,
     ),
     Cause(
@@ -36,8 +33,6 @@ CAUSES = (
         "firewall, certificate).",
         "Diagnose the cluster by name to read the node's boot report, or diagnose /var/log/cloud-init-output.log.",
         "cloud-init status --long; journalctl -u rancher-system-agent -n 50  # on that node",
-        "configuring bootstrap node(s) prod-cp-f4n7q: waiting for agent to check in and apply initial plan",
-        "https://github.com/rancher/rancher/issues/49960",
         Nature.WAIT,
     ),
     Cause(
@@ -51,8 +46,6 @@ CAUSES = (
         "or 2379-2380 are closed by a firewall, data of an old cluster is left, or an argument is wrong.",
         "Diagnose the node's journal, then kubelet.log and containerd.log under /var/lib/rancher.",
         _JOURNAL,
-        "configuring bootstrap node(s) custom-4783793d057: waiting for probes: etcd, kubelet",
-        "https://github.com/rancher/rancher/issues/41953",
         Nature.WAIT,
     ),
     Cause(
@@ -64,8 +57,6 @@ CAUSES = (
         "Diagnose the log of calico-node. Open TCP 5473 and the overlay's ports between nodes, and set "
         "network.interface.",
         "kubectl get pods -A -o wide | grep -e calico -e tigera",
-        "configuring bootstrap node(s) custom-d88d623de839: waiting for probes: calico",
-        "https://github.com/rancher/rancher/issues/44555",
         Nature.WAIT,
     ),
     Cause(
@@ -77,8 +68,6 @@ CAUSES = (
         "Mend the first control-plane node first, and see that all three roles exist. Then diagnose this node's "
         "journal.",
         _JOURNAL,
-        "Waiting for Node Ref",
-        "https://github.com/rancher/rancher/issues/38032",
         Nature.WAIT,
     ),
     Cause(
@@ -93,8 +82,6 @@ CAUSES = (
         "was deleted.",
         "Look at that machine's own condition and its node's journal.",
         _ROLES,
-        "waiting for viable init node",
-        _PLANNER,
         Nature.WAIT,
         echo=True,
     ),
@@ -106,8 +93,6 @@ CAUSES = (
         "(proxy, registry) or the installer failed.",
         "Diagnose the journal of rancher-system-agent on that node.",
         _JOURNAL,
-        "error applying plan -- check rancher-system-agent.service logs on node for more information",
-        "https://github.com/rancher/rancher/blob/main/pkg/controllers/capr/plansecret/plansecret.go",
         echo=True,
     ),
     Cause(
@@ -117,9 +102,6 @@ CAUSES = (
         "Every etcd node of the cluster was deleted or replaced, and its data went with them.",
         "Add one new etcd node and restore an etcd snapshot, or build the cluster again.",
         "kubectl -n fleet-default get etcdsnapshots.rke.cattle.io",
-        "rkecontrolplane was already initialized but no etcd machines exist that have plans, indicating the etcd plane "
-        "has been entirely replaced",
-        _PLANNER,
     ),
     Cause(
         "rancher/version-not-offered",
@@ -129,8 +111,6 @@ CAUSES = (
         "metadata (KDM) is stale.",
         "Choose a version that is offered, refresh the Kubernetes metadata, or upgrade Rancher or RKE.",
         "curl -sk https://RANCHER/v1-rke2-release/releases  # RKE: rke config --list-version --all",
-        "fleet-default/prod: KDM release data is empty for v1.99.0+rke2r1",
-        _PLANNER,
     ),
     Cause(
         "rancher/docker-install-failed",
@@ -141,8 +121,6 @@ CAUSES = (
         "Choose a Docker install URL with a version that supports the OS, give the node the proxy, or put Docker in "
         "the template and set the URL to none.",
         "curl -fsSL INSTALL_URL | sh  # on the node",
-        "Error creating machine: Error running provisioning: error installing docker:",
-        "https://github.com/mxschmitt/ui-driver-hetzner/issues/91",
     ),
     Cause(
         "rancher/docker-port-silent",
@@ -152,9 +130,6 @@ CAUSES = (
         "daemon.json), or a firewall or proxy is in the way.",
         "Read Docker's journal, use a Docker version that this Rancher supports, and open TCP 2376 from Rancher.",
         "journalctl -u docker -n 50; ss -ltn | grep 2376",
-        "Error running provisioning: Unable to verify the Docker daemon is listening: Maximum number of retries (10) "
-        "exceeded",
-        "https://github.com/rancher/rancher/issues/31151",
     ),
     Cause(
         "rancher/component-unhealthy",
@@ -164,9 +139,6 @@ CAUSES = (
         "certificates of an old cluster, closed etcd ports, and a wrong extra argument.",
         "Diagnose that container's log on the host that the line names.",
         "docker logs --tail 50 kube-apiserver; docker logs --tail 50 kubelet",
-        "[controlPlane] Failed to bring up Control Plane: Failed to verify healthcheck: Service [kube-apiserver] is "
-        "not healthy on host [10.0.0.2]",
-        "https://github.com/rancher-archives/rke/issues/1123",
         echo=True,
     ),
     Cause(
@@ -177,9 +149,6 @@ CAUSES = (
         "with a single replica or Longhorn's last copy of a volume.",
         "Scale that workload up or relax its budget, or delete the pod.",
         "kubectl get pdb -A",
-        'error when evicting pod "postgres-0" (will retry after 5s): Cannot evict pod as it would violate the pod\'s '
-        "disruption budget.",
-        "https://github.com/rancher/rancher/issues/26400",
         Nature.WAIT,
     ),
     Cause(
@@ -189,8 +158,6 @@ CAUSES = (
         "Rancher has paused the cluster. It does so for a restore or a rotation, and leaves it so if that fails.",
         "Let the restore or rotation end. If none is running, set spec.paused of the Cluster API cluster to false.",
         "kubectl -n fleet-default get clusters.cluster.x-k8s.io CLUSTER -o jsonpath='{.spec.paused}'",
-        "[planner] rkecluster fleet-default/prod: waiting: CAPI cluster or RKEControlPlane is paused",
-        _PLANNER,
         Nature.WAIT,
     ),
 )

@@ -14,9 +14,6 @@ CAUSES = (
         "Get the webhook's pod ready. If it was removed, or blocks its own repair, delete its validating and mutating "
         "webhook configuration; Rancher makes its own again.",
         "kubectl get validatingwebhookconfigurations,mutatingwebhookconfigurations; kubectl get pods -A | grep webhook",
-        'failed calling webhook "rancher.cattle.io.secrets": Post "https://rancher-webhook.cattle-system.svc:443/v1/'
-        'webhook/mutation": no endpoints available for service "rancher-webhook"',
-        "https://github.com/rancher/rancher/issues/42699",
         Nature.WAIT,
     ),
     Cause(
@@ -27,9 +24,6 @@ CAUSES = (
         "plane and workers drops the call, or it goes to a proxy.",
         "Open the webhook's port (9443) and the CNI's (<overlay_ports>), and put .svc in the API server's NO_PROXY.",
         "kubectl get pods -A -o wide | grep webhook  # then curl -k that pod's address from a control-plane node",
-        'failed calling webhook "rancherauth.cattle.io": Post "https://rancher-webhook.cattle-system.svc:443/v1/'
-        'webhook/validation?timeout=10s": context deadline exceeded',
-        "https://github.com/rancher/webhook/issues/291",
     ),
     Cause(
         "rancher/inner-k3s-exits",
@@ -40,8 +34,6 @@ CAUSES = (
         "Diagnose k3s.log from the container. Load ip_tables, iptable_nat and iptable_filter, give the host 4 GB, and "
         "run a current Rancher with --privileged.",
         "docker cp rancher:/var/lib/rancher/k3s.log .",
-        "2022/04/06 18:30:59 [FATAL] k3s exited with: exit status 1",
-        "https://github.com/rancher/rancher/issues/36967",
         echo=True,
     ),
     Cause(
@@ -51,8 +43,6 @@ CAUSES = (
         "From 2.5, the Rancher container must be privileged.",
         "Start it with --privileged (Compose: privileged: true).",
         "docker inspect rancher | grep Privileged",
-        "ERROR: Rancher must be ran with the --privileged flag when running outside of Kubernetes",
-        "https://github.com/rancher/rancher/issues/29513",
     ),
     Cause(
         "rancher/chart-refuses-version",
@@ -61,8 +51,6 @@ CAUSES = (
         "The chart does not support this Kubernetes version.",
         "Use a newer chart, or a Kubernetes version from that release's support matrix.",
         "helm show chart CHART | grep kubeVersion; kubectl version",
-        "Error: chart requires kubeVersion: < 1.24.0-0 which is incompatible with Kubernetes v1.24.3+k3s1",
-        "https://github.com/rancher/rancher/issues/38392",
     ),
     Cause(
         "rancher/cert-manager-missing",
@@ -72,8 +60,6 @@ CAUSES = (
         "Install a cert-manager version that this Rancher supports, with its CRDs, first; or bring your own "
         "certificate (ingress.tls.source=secret).",
         "kubectl get crd | grep -i cert",
-        'Error: unable to recognize "": no matches for kind "Issuer" in version "cert-manager.io/v1"',
-        "https://github.com/rancher/rancher/issues/25250",
     ),
     Cause(
         "rancher/namespace-terminating",
@@ -83,9 +69,6 @@ CAUSES = (
         "no controller to remove them.",
         "Remove those finalizers and stale webhooks (the rancher-cleanup job does), then install or import again.",
         "kubectl get namespace cattle-system -o yaml",
-        'secrets "rancher" is forbidden: unable to create new content in namespace cattle-system because it is being '
-        "terminated",
-        "https://pastebin.com/uQVzLU9u",
     ),
     Cause(
         "rancher/pod-security",
@@ -96,8 +79,6 @@ CAUSES = (
         "Exempt the namespace, such as cattle-system: use the rancher-restricted admission template, or label it "
         "pod-security.kubernetes.io/enforce=privileged.",
         "kubectl get events -A --field-selector reason=FailedCreate",
-        'pods "cattle-cluster-agent-5745cc5df8-sgbhm" is forbidden: violates PodSecurity "restricted:latest"',
-        "https://github.com/rancher/rancher/issues/47255",
     ),
     Cause(
         "rancher/token-refused",
@@ -106,8 +87,6 @@ CAUSES = (
         "Rancher refuses the API token: it has expired, was deleted, or is scoped to one cluster.",
         "Make a new API key with no scope, or download the kubeconfig again.",
         'curl -s -H @- https://<server>/v3/users?me=true <<< "Authorization: Bearer $RANCHER_TOKEN"',
-        "Unauthorized 401: must authenticate",
-        "https://github.com/rancher/rancher/issues/44705",
     ),
     Cause(
         "rancher/no-kubeconfig",
@@ -117,7 +96,5 @@ CAUSES = (
         "Export KUBECONFIG=/etc/rancher/rke2/rke2.yaml (K3s: /etc/rancher/k3s/k3s.yaml) on a server node, or download "
         "the kubeconfig from Rancher. Agent nodes have none.",
         "kubectl config view --minify",
-        "The connection to the server localhost:8080 was refused - did you specify the right host or port?",
-        "https://github.com/rancher/rke2-docs/blob/main/docs/cluster_access.md",
     ),
 )
