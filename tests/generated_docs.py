@@ -9,8 +9,8 @@ import yaml
 from plugins.module_utils._diagnose.causes.catalogue import CAUSES
 from plugins.module_utils._preflight import catalogue, eks_catalogue
 from plugins.module_utils._preflight.node_checks import catalogue as node_catalogue
-from plugins.module_utils._reconcile.settings.costs import COSTS
 from plugins.module_utils._rule_engine.judge import Skip, judge
+from plugins.module_utils._spec.costs import COSTS
 from plugins.module_utils._vsphere.placement.facts import Disk, PoolFacts, Template
 from plugins.module_utils._vsphere.placement.pool_request import CLONE, FROM_ISO, FROM_LIBRARY, PoolRequest
 from plugins.module_utils._vsphere.placement.privileges import NEEDS

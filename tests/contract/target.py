@@ -7,7 +7,7 @@ from functools import cached_property
 from unittest import mock
 
 from plugins.module_utils._rancher.client import Client
-from plugins.module_utils._reconcile.settings.costs import COSTS
+from plugins.module_utils._spec.costs import COSTS
 from tests.contract.api import CLUSTERS, CONFIGS, NAMESPACE, PATIENCE, RKE, SECRETS, TEMPLATES, Api, name_of
 from tests.support.ansible import module
 from tests.support.site import passed

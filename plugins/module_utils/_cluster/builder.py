@@ -27,8 +27,6 @@ from .._reconcile.settings.fixed import (
     other_distribution,
     other_kind_of_nodes,
 )
-from .._reconcile.settings.routes import REGISTRIES, ROUTES, S3, held_back_findings, lacking_pools, needs_of_new_routes
-from .._reconcile.settings.snapshots import needs_s3_retention, passes_s3_retention, s3_retention_lost
 from .._reconcile.waiting import Waiter
 from .._spec.distributions import K3S, RKE1
 from .._spec.model import Pool
@@ -40,10 +38,12 @@ from .effects import (
     provisioned_effect,
     registration_findings,
 )
+from .machine_configs import PoolConfig, config_name, pool_config
 from .payloads import cluster as provisioned_cluster
 from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References
 from .pins import new_pin_findings
-from .pool_configs import PoolConfig, config_name, pool_config
+from .routes import REGISTRIES, ROUTES, S3, held_back_findings, lacking_pools, needs_of_new_routes
+from .s3_retention import needs_s3_retention, passes_s3_retention, s3_retention_lost
 from .snapshots import snapshot_provisioned
 
 _NODE_FIELDS = {"labels": "labels", "taints": "taints", "drainBeforeDelete": "drain"}

@@ -10,7 +10,7 @@ from .._core.findings import ERROR, Finding
 from .._core.text import shorten
 from .._core.wording import from_to
 from .._rancher.versions import numbers
-from .._reconcile.settings.costs import COSTS, FIXED
+from .._spec.costs import COSTS, FIXED
 from .._spec.distributions import EKS_CONFIG
 from .payloads import REVISION_TAG, groups_of, has_own_image
 

@@ -13,8 +13,8 @@ from .._core.errors import DroverError, Refused, refuse_on_error
 from .._core.findings import ERROR, WARNING, Finding
 from .._core.masking import secrets_in
 from .._core.runner import Result, Task
-from .._eks.destroy import Teardown
 from .._eks.payloads import groups_of
+from .._eks.teardown import Teardown
 from .._own_nodes.hosts import left_on_hosts, title
 from .._rancher.clusters import distribution_of
 from .._rancher.connection import connect, vcenter_login

@@ -8,8 +8,8 @@ from typing import Any
 
 from .._core.findings import WARNING, Finding
 from .._core.text import closest, shorten
+from .._spec.costs import COSTS
 from .identity import former_addresses
-from .settings.costs import COSTS
 
 
 @dataclass(frozen=True)

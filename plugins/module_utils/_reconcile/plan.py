@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from .._cluster.routes import S3
+from .._cluster.s3_retention import unkept_findings
 from .._core.documents import dig
 from .._core.findings import ERROR, Finding, errors_among, worst_first
 from .._core.masking import Masker
@@ -19,8 +21,6 @@ from .consent import Consent
 from .engine import Engine
 from .moves import SHRINK, Move, consent_findings, ends_etcd_nodes, find_moves, pool_findings, quorum_findings
 from .settings.protections import find_losses, loss_findings
-from .settings.routes import S3
-from .settings.snapshots import unkept_findings
 
 
 @dataclass(frozen=True)

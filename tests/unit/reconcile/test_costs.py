@@ -1,4 +1,4 @@
-from plugins.module_utils._reconcile.settings.costs import BY_KEY, COSTS
+from plugins.module_utils._spec.costs import BY_KEY, COSTS
 from plugins.module_utils._spec.model import Spec
 from tests.unit.spec.test_docs import keys
 

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from ..._core.compare import Path
 from ..._core.documents import Document, dig
+from ..._spec.costs import COSTS
 from ..._spec.model import Spec
-from .costs import COSTS
 from .protections import DEFAULTS, Holds
 
 

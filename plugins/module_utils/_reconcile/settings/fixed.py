@@ -8,9 +8,9 @@ from typing import Any
 from ..._core.compare import Path, same
 from ..._core.documents import Document, dig
 from ..._core.findings import ERROR, Finding
+from ..._spec.costs import BY_KEY
 from ..._spec.distributions import K3S, RKE1, RKE_CONFIG, Distribution
 from ..._spec.model import Network
-from .costs import BY_KEY
 from .live import cloud_provider
 
 _NEW_CLUSTER = "Keep the old value, or build a new cluster and move the workloads."

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 from ..._core.documents import Document
 from ..._core.findings import Finding, removal_needs_consent
 from ..._core.wording import listed
+from ..._spec.costs import ANY_ENTRY, COSTS, EVERY_VM, FAR_FEWER, LEFT_OUT, Cost, Guard
 from ..._spec.model import Spec
 from ..._vsphere.driver import split_overrides
 from ..._vsphere.vm_mark import short_digest
 from ..changes import Change
-from .costs import ANY_ENTRY, COSTS, EVERY_VM, FAR_FEWER, LEFT_OUT, Cost, Guard
 
 Holds = Mapping[str, Sequence[str]]
 

@@ -8,14 +8,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
-from ..._cloud_config.own.config import own_settings
-from ..._core.documents import filled
-from ..._spec.distributions import EKS_CONFIG, RKE_CONFIG
-from ..._spec.model import Etcd, Spec
-from ..._vsphere.vm_mark import short_digest
-from ..changes import IN_PLACE, NEW_NODES, RESTARTS
-from . import live
-from .live import BACKUPS, CONFIG, switch, values
+from .._cloud_config.own.config import own_settings
+from .._core.documents import filled
+from .._reconcile.changes import IN_PLACE, NEW_NODES, RESTARTS
+from .._reconcile.settings import live
+from .._reconcile.settings.live import BACKUPS, CONFIG, switch, values
+from .._vsphere.vm_mark import short_digest
+from .distributions import EKS_CONFIG, RKE_CONFIG
+from .model import Etcd, Spec
 
 NOTHING, FIXED, UNUSED = "nothing", "refused", ""
 POOL_VMS, EVERY_VM, NODES = "replaces the pool's VMs", "replaces every VM", "adds or deletes nodes"

@@ -9,14 +9,14 @@ import re
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from ..._cloud_config.render.cloud_config import first_boot_needs_login
-from ..._cloud_config.render.proxy import has_login
-from ..._core.compare import Path
-from ..._core.documents import Document, dig
-from ..._core.findings import ERROR, WARNING, Finding
-from ..._core.wording import listed
-from ..._rancher.clusters import variables_of
-from ..._spec.model import Spec
+from .._cloud_config.render.cloud_config import first_boot_needs_login
+from .._cloud_config.render.proxy import has_login
+from .._core.compare import Path
+from .._core.documents import Document, dig
+from .._core.findings import ERROR, WARNING, Finding
+from .._core.wording import listed
+from .._rancher.clusters import variables_of
+from .._spec.model import Spec
 
 PROXY, REGISTRIES, S3 = "proxy", "registries", "etcd.s3"
 _CONFIG = ("spec", "rkeConfig")

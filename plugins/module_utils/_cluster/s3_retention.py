@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ..._core.documents import dig
-from ..._core.findings import WARNING, Finding
-from ..._rancher.versions import is_before, numbers
-from ..._spec.model import Spec
+from .._core.documents import dig
+from .._core.findings import WARNING, Finding
+from .._rancher.versions import is_before, numbers
+from .._spec.model import Spec
 
 _S3_DEFAULT = 5
 # The first releases of RKE2 and K3s in which S3 has a retention of its own, by minor; all from 1.34 on.
