@@ -9,6 +9,7 @@ import yaml
 from plugins.module_utils._diagnose.causes.catalogue import CAUSES
 from plugins.module_utils._preflight import catalogue, eks_catalogue
 from plugins.module_utils._preflight.node_checks import catalogue as node_catalogue
+from plugins.module_utils._reconcile.settings.guards import GUARDS
 from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._spec.costs import COSTS
 from plugins.module_utils._vsphere.placement.facts import Disk, PoolFacts, Template
@@ -125,7 +126,7 @@ def costs_page():
 
     lines = [NOTICE, "# What each key costs", "", COSTS_INTRODUCTION, "", "## Taking it away", ""]
     lines += ["| `rancher_delete` names | The cluster would lose | When |", "|---|---|---|"]
-    lines += [f"| `prod/{cost.key}` | {cost.guard.what} | {cost.guard.when} |" for cost in COSTS if cost.guard]
+    lines += [f"| `prod/{key}` | {guard.what} | {guard.when} |" for key, guard in GUARDS.items()]
     lines += ["", "## Changing it", "", "| Key | RKE2, K3s | RKE1 | `group`, `vms` | Note |", "|---|---|---|---|---|"]
     effects = ((cost, (cost.provisioned, cost.rke1, cost.own)) for cost in COSTS)
     lines += [row(cost, *each) for cost, each in effects if any(each)]

@@ -7,7 +7,7 @@ from functools import cached_property
 from unittest import mock
 
 from plugins.module_utils._rancher.client import Client
-from plugins.module_utils._spec.costs import COSTS
+from plugins.module_utils._reconcile.settings.guards import GUARDS
 from tests.contract.api import CLUSTERS, CONFIGS, NAMESPACE, PATIENCE, RKE, SECRETS, TEMPLATES, Api, name_of
 from tests.support.ansible import module
 from tests.support.site import passed
@@ -124,7 +124,7 @@ class Cluster:
     @property
     def consent(self):
         pools = [f"{self.name}/{pool}" for pool in ("cp", "work", "extra")]
-        return {"replace": pools, "delete": [*pools, *(f"{self.name}/{cost.key}" for cost in COSTS if cost.guard)]}
+        return {"replace": pools, "delete": [*pools, *(f"{self.name}/{key}" for key in GUARDS)]}
 
     def create(self, file, **params):
         """Run, let Rancher's controllers have their say, and see that a second run then writes nothing."""

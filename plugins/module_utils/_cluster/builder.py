@@ -17,16 +17,10 @@ from .._rancher.stores import KubeStore
 from .._rancher.versions import relabelling_replaces
 from .._reconcile.builder import Builder, Step
 from .._reconcile.engine import UNKNOWN, Engine, Wanted, target_of
-from .._reconcile.identity import unseen
+from .._reconcile.identity import not_ours, unseen
 from .._reconcile.moves import REPLACE, LivePool
 from .._reconcile.settings.defaults import names_drain
-from .._reconcile.settings.fixed import (
-    fixed_setting_findings,
-    name_clash,
-    not_ours,
-    other_distribution,
-    other_kind_of_nodes,
-)
+from .._reconcile.settings.fixed import fixed_setting_findings, name_clash, other_distribution, other_kind_of_nodes
 from .._reconcile.waiting import Waiter
 from .._spec.distributions import K3S, RKE1
 from .._spec.model import Pool

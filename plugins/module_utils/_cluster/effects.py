@@ -8,10 +8,9 @@ from .._core.compare import Difference
 from .._core.documents import Document
 from .._core.findings import INFO, WARNING, Finding
 from .._core.wording import from_to, listed
-from .._reconcile.changes import IN_PLACE, NEW_NODES, RESTARTS
 from .._reconcile.settings.live import matches
 from .._reconcile.settings.protections import Holds, holds_of
-from .._spec.costs import BY_DRIVER_FIELD, COSTS, EVERY_VM, Cost
+from .._spec.costs import BY_DRIVER_FIELD, COSTS, EVERY_VM, IN_PLACE, NEW_NODES, RESTARTS, Cost
 from .._spec.distributions import RKE2
 from .._spec.model import Pool, Spec
 from .._vsphere.driver import DRIVER_DEFAULTS, REVISION_KEY, changed_fields

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
-from .._core.documents import dig
 from .._core.findings import WARNING, Finding
 from .._rancher.versions import is_before, numbers
 from .._spec.model import Spec
@@ -33,17 +30,3 @@ def s3_retention_lost(spec: Spec, version: str, server_version: str) -> Finding:
     )
     fix = "Count those in the bucket. If they are too few, upgrade Rancher to 2.14, or Kubernetes to a later release."
     return Finding("etcd/s3-retention", WARNING, "etcd.retention", message, fix)
-
-
-def unkept_findings(spec: Spec, s3_comes_later: bool = False) -> Iterator[Finding]:
-    """For a run that no etcd node outlasts."""
-    overridden = dig(spec.rancher_overrides, "spec", "rkeConfig", "etcd", "s3")
-    in_s3 = (spec.etcd.s3.bucket or overridden) and not s3_comes_later
-    if spec.etcd.snapshots and not in_s3 and spec.distribution.provisioned:
-        message = (
-            "Until etcd.s3 is in use, snapshots lie only on the etcd nodes, and this run replaces or removes them all. "
-            "No snapshot from before it will be left, not even the one that it takes first."
-        )
-        folder = f"/var/lib/rancher/{spec.distribution}/server/db/snapshots"
-        fix = f"Set etcd.s3 first, or copy {folder} from an etcd node."
-        yield Finding("etcd/snapshots-not-kept", WARNING, spec.name, message, fix)

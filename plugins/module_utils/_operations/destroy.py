@@ -28,7 +28,7 @@ from .._rancher.stores import Store
 from .._reconcile import identity
 from .._reconcile.changes import DELETES, Change, as_diff
 from .._reconcile.engine import Engine, retrying
-from .._reconcile.settings.fixed import not_ours
+from .._reconcile.identity import not_ours
 from .._reconcile.settings.protections import VCENTER
 from .._reconcile.waiting import Waiter, waiter_for
 from .._rke1.builder import hosted_name

@@ -19,11 +19,11 @@ from .._preflight.rules.overrides.overruled import in_driver
 from .._rancher.health import machine_pools
 from .._rancher.lookup import at_most_one, the_one
 from .._rancher.server import Server
-from .._reconcile.changes import NEW_NODES
 from .._reconcile.engine import UNKNOWN, Engine, Wanted, target_of
 from .._reconcile.single_objects import claim, require_rke1
 from .._rke1 import payloads as rke1
 from .._spec.consistency import placement_problems
+from .._spec.costs import NEW_NODES
 from .._spec.machines import Machine, entries
 from .._spec.model import CLOUD_INIT, RANCHEROS, Guest
 from .._spec.readers import values

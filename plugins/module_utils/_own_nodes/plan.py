@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from .._cluster.s3_retention import unkept_findings
 from .._core.documents import Document
 from .._core.findings import ERROR, WARNING, Finding
 from .._core.wording import listed
@@ -13,6 +12,7 @@ from .._rancher.members import CustomNode
 from .._rancher.node_labels import VM_LABEL
 from .._reconcile.changes import DELETES, REPLACES, Change
 from .._reconcile.consent import Consent
+from .._reconcile.settings.protections import unkept_findings
 from .._spec.model import Pool, Spec
 from .hosts import Host, Named, left_on_hosts, loss_findings, missing_roles, pair, registered_findings, title
 

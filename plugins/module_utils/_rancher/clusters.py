@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from .._core.documents import Document, dig
 from .._spec.distributions import K3S, RKE1, RKE2, RKE_CONFIG, Distribution
 
 # Of a /v3 node or node pool.
 ROLE_FIELDS = {"etcd": "etcd", "controlplane": "controlPlane", "worker": "worker"}
+
+
+def rke_config(cluster: Document | None, *path: str, default: Any = None) -> Any:
+    """A setting of an RKE2 or K3s cluster."""
+    return dig(cluster, "spec", "rkeConfig", *path, default=default)
 
 
 def distribution_of(cluster: Document) -> Distribution:

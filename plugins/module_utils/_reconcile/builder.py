@@ -22,9 +22,9 @@ from .._rancher.stores import Store
 from .._spec.model import Endpoints, Spec
 from . import identity
 from .engine import Engine, Wanted
+from .identity import not_ours
 from .moves import REMOVE, REPLACE, SHRINK, LivePool, Move, no_snapshot
 from .settings.defaults import overridden_defaults, unnamed_fields
-from .settings.fixed import not_ours
 from .settings.protections import VCENTER, holds_of
 from .waiting import Waiter
 

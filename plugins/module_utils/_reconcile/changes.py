@@ -11,8 +11,8 @@ from .._core import free_form
 from .._core.compare import Difference, Path
 from .._core.documents import Document
 from .._core.masking import MASK, is_secret_key
+from .._spec.costs import IN_PLACE
 
-IN_PLACE, RESTARTS, NEW_NODES = "in place", "restarts nodes", "new nodes only"
 REPLACES, DELETES = "replaces", "deletes"
 
 # Whole files, which may hold secrets that nobody told us of.

@@ -8,8 +8,8 @@ from typing import Any
 
 from .._core.findings import WARNING, Finding
 from .._core.text import closest, shorten
-from .._spec.costs import COSTS
 from .identity import former_addresses
+from .settings.guards import GUARDS
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,8 @@ class Consent:
 
     def unmatched(self, cluster: str, names: Collection[str]) -> Iterator[Finding]:
         """`names` are the cluster's pools and hosts. A word for another cluster may be meant for another run."""
-        keys = [cost.key for cost in COSTS if cost.guard]
         for variable, words in (("rancher_replace", self.replace), ("rancher_delete", self.delete)):
-            known = {*names, "*", *(keys if variable == "rancher_delete" else ())}
+            known = {*names, "*", *(GUARDS if variable == "rancher_delete" else ())}
             for word in words:
                 name = word.removeprefix(f"{cluster}/")
                 if name != word and name.removeprefix(".") not in known:

@@ -17,7 +17,8 @@ from .._core.masking import Masker, secrets_in
 from .._rancher.errors import AlreadyExists, Conflict, InUse, Unavailable
 from .._rancher.marks import MARK_ANNOTATION, OWNER_LABEL, Mark, digest
 from .._rancher.stores import Store
-from .changes import IN_PLACE, Change
+from .._spec.costs import IN_PLACE
+from .changes import Change
 
 UNKNOWN = "(known once created)"
 _CONFLICT_PAUSES = (0.1, 0.3, 0.5, 1, 1, 2, 3)

@@ -6,10 +6,16 @@ from collections.abc import Collection, Iterable, Iterator
 
 from .._core.documents import Document, dig
 from .._core.errors import naming
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, declare
 from .._core.wording import listed
 from .._rancher.logins import VSPHERE_CONFIG
 from .._spec.readers import values
+
+NOT_OURS = declare("rancher/not-ours", "Someone else made an object of this name, or this token cannot see it.")
+OTHER_VCENTER = declare(
+    "vsphere/other-vcenter", "The run names another vCenter than the one that has the cluster's VMs."
+)
+OTHER_RANCHER = declare("vsphere/other-rancher", "VMs of a cluster of this name under another Rancher are left alone.")
 
 
 def address(typed: str, port: int | str | None = None) -> str:
@@ -39,13 +45,13 @@ def vcenter_findings(cluster: str, known: Collection[str], current: str, former:
     if known and current not in known and not set(known) & set(former):
         message = f"{cluster} belongs to the vCenter {listed(known)}, and this run names {current}."
         fix = f"Set VMWARE_HOST back. If it is the same vCenter at a new address, set {_moved(min(known))}."
-        yield Finding("vsphere/other-vcenter", ERROR, cluster, message, fix)
+        yield OTHER_VCENTER.error(cluster, message, fix)
 
 
 def other_rancher(cluster: str, vms: Iterable[str], marked: str, severity: str) -> Finding:
     message = f"Left alone: {listed(vms)}, cloned for a cluster {cluster} of the Rancher {listed([marked])}."
     fix = f"Check RANCHER_URL. If it is the same Rancher at a new address, set {_moved(listed([marked]))}."
-    return Finding("vsphere/other-rancher", severity, cluster, message, fix)
+    return OTHER_RANCHER(severity, cluster, message, fix)
 
 
 def _moved(old: str) -> str:
@@ -58,4 +64,9 @@ def unseen(cluster: str, is_certain: bool) -> Finding:
         if is_certain
         else f"This token sees no cluster named {cluster}, and cannot tell whether someone else's token would."
     )
-    return Finding("rancher/not-ours", ERROR, "name", message, "Use a token of its owner, or of an administrator.")
+    return NOT_OURS.error("name", message, "Use a token of its owner, or of an administrator.")
+
+
+def not_ours(kind: str, name: str, how_to_adopt: str) -> Finding:
+    message = f"A {kind} named {name} exists in Rancher, and someone else made it."
+    return NOT_OURS.error("name", message, f"Choose another name, or adopt it with {how_to_adopt}.")

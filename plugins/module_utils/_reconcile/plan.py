@@ -6,8 +6,6 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from .._cluster.routes import S3
-from .._cluster.s3_retention import unkept_findings
 from .._core.documents import dig
 from .._core.findings import ERROR, Finding, errors_among, worst_first
 from .._core.masking import Masker
@@ -20,7 +18,7 @@ from .changes import Change, as_diff
 from .consent import Consent
 from .engine import Engine
 from .moves import SHRINK, Move, consent_findings, ends_etcd_nodes, find_moves, pool_findings, quorum_findings
-from .settings.protections import find_losses, loss_findings
+from .settings.protections import find_losses, loss_findings, unkept_findings
 
 
 @dataclass(frozen=True)
@@ -68,7 +66,7 @@ def make_plan(builder: Builder, consent: Consent, masker: Masker) -> Plan:
     preview = Engine(spec.name, masker, preview=True)
     builder.sync(preview, Step(now=shown))
     if ends_etcd_nodes(spec.pools, builder.pools, shown):
-        too_late = S3 in builder.held_back and not dig(builder.cluster, "spec", "rkeConfig", "etcd", "s3")
+        too_late = "etcd.s3" in builder.held_back and not dig(builder.cluster, "spec", "rkeConfig", "etcd", "s3")
         findings += unkept_findings(spec, s3_comes_later=too_late)
     changes = [*preview.changes, *(move.as_change(spec.name) for move in shown)]
     changes += removals if changes else ()  # else they wait with their stale pools

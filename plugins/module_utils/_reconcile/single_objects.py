@@ -16,7 +16,7 @@ from .._rancher.stores import Store
 from .._rancher.versions import rke1_is_gone
 from .changes import as_diff
 from .engine import Engine, retrying
-from .settings.fixed import not_ours
+from .identity import not_ours
 
 OBJECT_OPTIONS: dict[str, Any] = {
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},

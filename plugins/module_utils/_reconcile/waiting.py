@@ -12,7 +12,8 @@ from .._core.progress import Progress
 from .._core.runner import Task
 from .._core.text import shorten
 from .._rancher.errors import Unavailable
-from .changes import RESTARTS, Change
+from .._spec.costs import RESTARTS
+from .changes import Change
 
 # Rancher's old verdict lingers for a moment after a write, or after a node has come or gone.
 POLLS_AT_REST = 3

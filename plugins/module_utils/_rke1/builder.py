@@ -19,7 +19,6 @@ from .._rancher.server import Server
 from .._rancher.stores import NormanStore
 from .._rancher.versions import rke1_is_gone
 from .._reconcile.builder import Builder, Step
-from .._reconcile.changes import NEW_NODES
 from .._reconcile.engine import UNKNOWN, Engine, Wanted, target_of
 from .._reconcile.identity import address
 from .._reconcile.moves import LivePool
@@ -27,6 +26,7 @@ from .._reconcile.settings.defaults import names_drain
 from .._reconcile.settings.fixed import fixed_setting_findings, name_clash, other_distribution, other_kind_of_nodes
 from .._reconcile.settings.protections import HOSTED
 from .._reconcile.waiting import Waiter
+from .._spec.costs import NEW_NODES
 from .._spec.distributions import RKE1, RKE_CONFIG
 from .._spec.model import RANCHEROS, Pool
 from .._vsphere.driver import DRIVER_CONFIG, TEMPLATE_FIELDS, changed_fields, split_overrides

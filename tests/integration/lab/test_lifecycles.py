@@ -12,8 +12,9 @@ from plugins.module_utils._core.progress import Progress
 from plugins.module_utils._rancher.errors import NotFound
 from plugins.module_utils._rancher.health import provisioned_health
 from plugins.module_utils._rancher.server import Server
-from plugins.module_utils._reconcile.changes import IN_PLACE, RESTARTS, Change
+from plugins.module_utils._reconcile.changes import Change
 from plugins.module_utils._reconcile.waiting import Waiter, polls_after
+from plugins.module_utils._spec.costs import IN_PLACE, RESTARTS
 from tests.lab.rancher import plans, standin
 from tests.lab.rancher.documents import merge_patch
 from tests.lab.rancher.releases import RELEASES

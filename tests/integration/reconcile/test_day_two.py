@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from plugins.module_utils._cluster import machine_configs
+from plugins.module_utils._cloud_config import for_pools
 from tests.support.site import PROXIED, cluster_file, edit_pool, effects, ids
 
 
@@ -100,10 +100,8 @@ def test_a_rotated_proxy_password_costs_no_vm_and_reaches_the_next_one(site, via
 def test_a_release_that_renders_differently_replaces_nothing_until_an_input_changes(site, monkeypatch):
     file = cluster_file(**PROXIED)
     site.create(file)
-    render = machine_configs.render
-    monkeypatch.setattr(
-        machine_configs, "render", lambda *args, **options: render(*args, **options) + "timezone: UTC\n"
-    )
+    render = for_pools.render
+    monkeypatch.setattr(for_pools, "render", lambda *args, **options: render(*args, **options) + "timezone: UTC\n")
 
     site.assert_unchanged(file)
     file["pools"][1]["count"] = 3

@@ -1,3 +1,4 @@
+from plugins.module_utils._reconcile.settings.guards import GUARDS, HELD
 from plugins.module_utils._spec.costs import BY_KEY, COSTS
 from plugins.module_utils._spec.model import Spec
 from tests.unit.spec.test_docs import keys
@@ -15,6 +16,9 @@ def test_every_declaration_is_of_a_key_or_a_section():
 
 
 def test_a_loss_is_judged_after_the_one_that_includes_it():
-    for index, cost in enumerate(COSTS):
-        if cost.guard and cost.guard.within:
-            assert cost.guard.within in [earlier.key for earlier in COSTS[:index] if earlier.guard]
+    for index, guard in enumerate(GUARDS.values()):
+        assert guard.within in ["", *list(GUARDS)[:index]]
+
+
+def test_what_is_guarded_or_held_goes_by_the_key_that_the_plan_names():
+    assert {*GUARDS, *HELD} <= {cost.key for cost in COSTS}

@@ -7,8 +7,9 @@ from dataclasses import asdict, dataclass, field
 
 from ..._cloud_config.vm_boot import Addressing, addressing
 from ..._core.compare import Difference
-from ..._reconcile.changes import DELETES, IN_PLACE, REPLACES, RESTARTS, Change
+from ..._reconcile.changes import DELETES, REPLACES, Change
 from ..._reconcile.identity import is_among
+from ..._spec.costs import IN_PLACE, RESTARTS
 from ..._spec.members import named_vms
 from ..._spec.model import Pool, Spec
 from ..._spec.readers.values import host_and_port

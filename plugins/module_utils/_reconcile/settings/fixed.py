@@ -103,11 +103,6 @@ def other_kind_of_nodes(name: str, own_nodes_asked: bool) -> Finding:
     return Finding("rancher/cannot-change", ERROR, "pools", message, _NEW_CLUSTER)
 
 
-def not_ours(kind: str, name: str, how_to_adopt: str) -> Finding:
-    message = f"A {kind} named {name} exists in Rancher, and someone else made it."
-    return Finding("rancher/not-ours", ERROR, "name", message, f"Choose another name, or adopt it with {how_to_adopt}.")
-
-
 def name_clash(cluster: str, pool: str, other_cluster: str) -> Finding:
     message = f"The cluster {other_cluster} already has a pool whose machines are named {cluster}-{pool}."
     return Finding("rancher/name-clash", ERROR, f"pools.{pool}", message, f"Rename the pool {pool}.")

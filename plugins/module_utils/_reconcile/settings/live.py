@@ -10,13 +10,12 @@ from typing import Any
 
 from ..._core.compare import differences
 from ..._core.documents import Document, dig
-from ..._rancher.clusters import variables_of
+from ..._rancher.clusters import rke_config, variables_of
+from ..._spec.costs import BACKUPS, CONFIG
 from ..._spec.distributions import RKE_CONFIG
 
 Reader = Callable[[Document], list[str]]
 
-CONFIG = "spec.rkeConfig"
-BACKUPS = f"{RKE_CONFIG}.services.etcd.backupConfig"
 _HOSTS_LINE = re.compile(r"[\d.:a-f]+[.:][\da-f]+ ([\w.-]*[a-z][\w.-]*)\\+n")
 _HARDENING = f"""*.defaultPodSecurityAdmissionConfigurationTemplateName
     defaultPodSecurityAdmissionConfigurationTemplateName {CONFIG}.registries.configs.*.caBundle
@@ -50,17 +49,18 @@ def switch(patterns: str) -> Reader:
     return lambda cluster: ["on"] if _fields(cluster, patterns) else []
 
 
-def _proxies(cluster: Document) -> dict[str, str]:
+def proxy_variables(cluster: Document) -> dict[str, str]:
     variables = variables_of(cluster.get("spec") or cluster)
     return {name: variables[name] for name in ("HTTP_PROXY", "HTTPS_PROXY") if variables.get(name)}
 
 
 def proxies(cluster: Document) -> list[str]:
-    return list(_proxies(cluster))
+    return list(proxy_variables(cluster))
 
 
 def proxy_login(cluster: Document) -> list[str]:
-    logins = (url.rpartition("//")[2].rpartition("@")[0].partition(":") for url in _proxies(cluster).values())
+    urls = proxy_variables(cluster).values()
+    logins = (url.rpartition("//")[2].rpartition("@")[0].partition(":") for url in urls)
     return sorted({word for login in logins for word, part in zip(("user name", "password"), login[::2]) if part})
 
 
@@ -104,7 +104,7 @@ def default_registry(cluster: Document) -> list[str]:
 
 
 def mirrors(cluster: Document) -> list[str]:
-    return list(dig(cluster, "spec", "rkeConfig", "registries", "mirrors", default={}))
+    return list(rke_config(cluster, "registries", "mirrors", default={}))
 
 
 def registry_logins(cluster: Document) -> list[str]:

@@ -6,14 +6,19 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..._core.documents import Document
-from ..._core.findings import Finding, removal_needs_consent
+from ..._core.documents import Document, dig
+from ..._core.findings import Finding, declare, removal_needs_consent
 from ..._core.wording import listed
-from ..._spec.costs import ANY_ENTRY, COSTS, EVERY_VM, FAR_FEWER, LEFT_OUT, Cost, Guard
+from ..._spec.costs import BY_KEY, EVERY_VM
 from ..._spec.model import Spec
 from ..._vsphere.driver import split_overrides
 from ..._vsphere.vm_mark import short_digest
 from ..changes import Change
+from .guards import ANY_ENTRY, FAR_FEWER, GUARDS, HELD, LEFT_OUT, Guard
+
+SNAPSHOTS_NOT_KEPT = declare(
+    "etcd/snapshots-not-kept", "Every etcd node goes, and without S3 every snapshot with them."
+)
 
 Holds = Mapping[str, Sequence[str]]
 
@@ -35,10 +40,10 @@ class Loss:
 def holds_of(spec: Spec) -> dict[str, list[str]]:
     """For the mark: what the file gave, where Rancher's objects do not tell."""
     holds = {}
-    for cost in COSTS:
-        entries = cost.held(spec) if cost.held and (cost.eks or not spec.distribution.hosted) else ()
+    for key, held in HELD.items():
+        entries = held(spec) if BY_KEY[key].eks or not spec.distribution.hosted else ()
         texts = sorted({"on" if entry is True else str(entry) for entry in entries if entry})
-        holds[cost.key] = texts if len("".join(texts)) <= _LONGEST_HELD else sorted(map(short_digest, texts))
+        holds[key] = texts if len("".join(texts)) <= _LONGEST_HELD else sorted(map(short_digest, texts))
     return {key: texts for key, texts in holds.items() if texts}
 
 
@@ -53,25 +58,22 @@ def find_losses(
     wanted, losses, gone = holds_of(spec), [], set()
     # As in an export: the VMs keep their cloud-config, whatever the keys say.
     is_pinned = all("cloudConfig" in split_overrides(pool.machine_overrides)[1] for pool in spec.pools)
-    for cost in COSTS:
-        guard = cost.guard
-        if guard is None:
-            continue
-        by_mark = (guard.also_held or not guard.stored) and not (is_pinned and cost.provisioned == EVERY_VM)
-        sides = [(holds.get(cost.key, ()), wanted.get(cost.key, ()))] if by_mark else []
+    for key, guard in GUARDS.items():
+        by_mark = (guard.also_held or not guard.stored) and not (is_pinned and BY_KEY[key].provisioned == EVERY_VM)
+        sides = [(holds.get(key, ()), wanted.get(key, ()))] if by_mark else []
         if guard.stored:
             sides.insert(0, (guard.stored(clusters[0]), guard.stored(clusters[1])))
         shown = len(sides)
         if guard.in_cloud_config:
             sides += [(_found(guard, old), _found(guard, new)) for old, new in cloud_configs]
-        lost = next((side for side in sides if _is_lost(spec, cost, guard, *side)), None)
+        lost = next((side for side in sides if _is_lost(spec, key, guard, *side)), None)
         if guard.within in gone:
-            gone.add(cost.key)
+            gone.add(key)
         elif lost:
-            gone.add(cost.key)
+            gone.add(key)
             entries = _described(guard, *lost) if lost in sides[:shown] else ""
-            word = f"{spec.name}/{'.' if cost.key in names else ''}{cost.key}"
-            losses.append(Loss(cost.key, guard.what + (f" ({entries})" if entries else ""), word))
+            word = f"{spec.name}/{'.' if key in names else ''}{key}"
+            losses.append(Loss(key, guard.what + (f" ({entries})" if entries else ""), word))
     return losses
 
 
@@ -79,17 +81,17 @@ def _found(guard: Guard, cloud_config: str) -> list[str]:
     return list({"".join(entry.split()) for entry in re.findall(guard.in_cloud_config, cloud_config)})
 
 
-def _is_lost(spec: Spec, cost: Cost, guard: Guard, old: Sequence[str], new: Sequence[str]) -> bool:
+def _is_lost(spec: Spec, key: str, guard: Guard, old: Sequence[str], new: Sequence[str]) -> bool:
     if not set(old) - set(new):
         return False
     if guard.when == ANY_ENTRY:
         return True
     if guard.when == LEFT_OUT:
-        return not new and cost.key not in spec.named
+        return not new and key not in spec.named
     if guard.when == FAR_FEWER:
         before, after = int(old[0]), int(new[0] if new else 0)
-        return is_far_fewer(before, after) or (after < before and cost.key not in spec.named)
-    return not new or len(old) - len(new) > (0 if cost.key in spec.emptied else 1)
+        return is_far_fewer(before, after) or (after < before and key not in spec.named)
+    return not new or len(old) - len(new) > (0 if key in spec.emptied else 1)
 
 
 def is_far_fewer(before: int, after: int) -> bool:
@@ -107,3 +109,17 @@ def loss_findings(cluster: str, losses: Sequence[Loss], delete: Collection[str])
     lacking = [loss for loss in losses if loss.word not in delete]
     words = [loss.word for loss in lacking]
     return (removal_needs_consent(cluster, loss.key, loss.what, words) for loss in lacking)
+
+
+def unkept_findings(spec: Spec, s3_comes_later: bool = False) -> Iterator[Finding]:
+    """For a run that no etcd node outlasts."""
+    overridden = dig(spec.rancher_overrides, "spec", "rkeConfig", "etcd", "s3")
+    in_s3 = (spec.etcd.s3.bucket or overridden) and not s3_comes_later
+    if spec.etcd.snapshots and not in_s3 and spec.distribution.provisioned:
+        message = (
+            "Until etcd.s3 is in use, snapshots lie only on the etcd nodes, and this run replaces or removes them all. "
+            "No snapshot from before it will be left, not even the one that it takes first."
+        )
+        folder = f"/var/lib/rancher/{spec.distribution}/server/db/snapshots"
+        fix = f"Set etcd.s3 first, or copy {folder} from an etcd node."
+        yield SNAPSHOTS_NOT_KEPT.warning(spec.name, message, fix)
