@@ -9,23 +9,10 @@ from dataclasses import replace
 from ..._core.errors import InputError
 from ..._core.findings import ERROR, WARNING, Finding, worst_first
 from ..._core.text import unix_lines
+from . import envelope
 from .load import MAX_SIZE, TooBig, Unreadable, compose
 from .report import error, error_if, info
-from .rules import (
-    commands,
-    envelope,
-    files,
-    hosts,
-    keys,
-    merge,
-    proxy,
-    rancheros,
-    ssh_keys,
-    syntax,
-    system,
-    users,
-    values,
-)
+from .rules import commands, files, hosts, keys, merge, proxy, rancheros, ssh_keys, syntax, system, users, values
 from .tree import FLAVORS, RANCHEROS, Document, build, guest_name
 
 MAX_FINDINGS = 100

@@ -9,10 +9,10 @@ from collections.abc import Iterator
 
 from ...._core.findings import Finding
 from ...._core.text import closest
+from ..envelope import GZIP_MAGIC
 from ..report import error, error_if, warning
 from ..shell import script
 from ..tree import Document, Node
-from .envelope import GZIP_MAGIC
 from .users import DISTRO_USERS, declared_groups, declared_users
 from .values import KIND_NAMES, read_as
 

@@ -8,10 +8,10 @@ import re
 import zlib
 from collections.abc import Iterator
 
-from ...._core.findings import Finding
-from ..load import MAX_SIZE
-from ..report import error, info, warning
-from ..tree import EXPRESSION, RANCHEROS, guest_name
+from ..._core.findings import Finding
+from .load import MAX_SIZE
+from .report import error, info, warning
+from .tree import EXPRESSION, RANCHEROS, guest_name
 
 HEADER = "#cloud-config"
 CLOUD_CONFIG_TYPE = "text/cloud-config"
