@@ -8,11 +8,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from .._core.errors import InputError, Refused, refuse_on_error
-from .._core.findings import ERROR, Finding
+from .._core.findings import declare
 from .._core.runner import Result, Task
 from .._web.fetch import FetchError, fetch
 from .lint.load import MAX_SIZE
 from .lint.run import lint_bytes
+
+UNREADABLE = declare("cloud-config/unreadable", "The path or the URL of a cloud-config cannot be read.")
 
 
 def lint_cloud_config(task: Task) -> Result:
@@ -58,4 +60,4 @@ def _download(params: Mapping[str, Any]) -> bytes:
 
 
 def _unreadable(where: str, message: str, fix: str) -> Refused:
-    return Refused([Finding("cloud-config/unreadable", ERROR, where, message, fix)])
+    return Refused([UNREADABLE.error(where, message, fix)])

@@ -11,7 +11,7 @@ from .shapes import (
     NUMBER,
     TEXT,
     TEXTS,
-    Shape,
+    ValueShape,
     each,
     either,
     extensible,
@@ -27,7 +27,7 @@ _WORD = either(TEXT, NUMBER)
 _TEXT_OR_TEXTS = either(TEXT, TEXTS)
 
 
-def _also_dashed(keys: dict[str, Shape]) -> dict[str, Shape]:
+def _also_dashed(keys: dict[str, ValueShape]) -> dict[str, ValueShape]:
     return keys | {name.replace("_", "-"): shape for name, shape in keys.items()}
 
 
@@ -93,7 +93,7 @@ _SUBSCRIPTION = record(
 )
 
 
-def _names(names: str) -> Shape:
+def _names(names: str) -> ValueShape:
     """A section whose keys we check, but not their values."""
     return record(each(ANY, names))
 

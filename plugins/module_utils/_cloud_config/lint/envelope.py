@@ -8,10 +8,15 @@ import re
 import zlib
 from collections.abc import Iterator
 
-from ..._core.findings import Finding
+from ..._core.findings import Finding, declare
 from .load import MAX_SIZE
-from .report import error, info, warning
-from .tree import EXPRESSION, RANCHEROS, guest_name
+from .tree import EXPRESSION, FIRST_LINE, RANCHEROS, at_line, guest_name
+
+BAD_HEADER = declare("cloud-config/header", "`#cloud-config` or `## template: jinja` is missing, misspelt or late.")
+LINE_ENDS = declare("cloud-config/line-ends", "A file for RancherOS has CRLF line ends.")
+EMPTY = declare("cloud-config/empty", "The file holds no settings.")
+NOT_CLOUD_CONFIG = declare("cloud-config/not-cloud-config", "The text is HTML, a URL, Ignition or broken MIME.")
+NOT_CHECKED = declare("cloud-config/not-checked", "A script or another format was not checked, or findings were cut.")
 
 HEADER = "#cloud-config"
 CLOUD_CONFIG_TYPE = "text/cloud-config"
@@ -33,38 +38,38 @@ def not_a_cloud_config(text: str, flavor: str) -> Finding | None:
     start = text.lstrip("\ufeff \t\r\n")
     first = start.partition("\n")[0]
     if not start:
-        return error("cloud-config/empty", 1, "The file is empty.", f"Write {HEADER} and the settings below it.")
+        return EMPTY.error(FIRST_LINE, "The file is empty.", f"Write {HEADER} and the settings below it.")
     if _WEB_PAGE.match(start):
         message = "This is an HTML or XML page, not a cloud-config: an error page, a login page or a file viewer."
-        return error("cloud-config/not-cloud-config", 1, message, "Use the URL of the raw file, open without a login.")
+        return NOT_CLOUD_CONFIG.error(FIRST_LINE, message, "Use the URL of the raw file, open without a login.")
     if start.startswith("{") and '"ignition"' in start:
         message = f"This is an Ignition config, which {guest_name(flavor)} does not read."
-        return error("cloud-config/not-cloud-config", 1, message, f"Write a {HEADER} file.")
+        return NOT_CLOUD_CONFIG.error(FIRST_LINE, message, f"Write a {HEADER} file.")
     if first == start.strip() and re.match(r"https?://\S+$|/[\w./-]+\.(ya?ml|cfg)\s*$", first):
         message = "This is a URL or a path, not the text of a cloud-config."
-        return error("cloud-config/not-cloud-config", 1, message, "Give the text itself, or use url or path.")
+        return NOT_CLOUD_CONFIG.error(FIRST_LINE, message, "Give the text itself, or use url or path.")
     if start.startswith("#!") and not _NEAR_HEADER.match(start):
         return _script(text, first, flavor)
     if text.startswith("#compose\n") if flavor == RANCHEROS else text.lstrip().lower().startswith(_OTHER_FORMATS):
         message = f"{guest_name(flavor)} accepts this format, but it is not a cloud-config and was not checked."
-        return info("cloud-config/not-checked", 1, message, "Lint the cloud-configs that it holds one by one.")
+        return NOT_CHECKED.info(FIRST_LINE, message, "Lint the cloud-configs that it holds one by one.")
     return None
 
 
 def _script(text: str, first: str, flavor: str) -> Finding:
     if not text.startswith("#!"):
         message = "Something stands in front of the #! line (a blank line, a space or a BOM), so the script cannot run."
-        return error("cloud-config/header", 1, message, "Make #! the first two bytes of the file.")
+        return BAD_HEADER.error(FIRST_LINE, message, "Make #! the first two bytes of the file.")
     if first.endswith("\r") and flavor == RANCHEROS:
         message = "The script has Windows (CRLF) line ends, so its interpreter is not found."
-        return error("cloud-config/line-ends", 1, message, "Save it with LF line ends.")
+        return LINE_ENDS.error(FIRST_LINE, message, "Save it with LF line ends.")
     header = re.search(r"^#cloud-config\s*?$", text, re.MULTILINE)
     if header:
         message = f"The file starts with #!, so all of it runs as a script and the {HEADER} line means nothing."
         fix = f"Make {HEADER} the first line and move the commands to runcmd."
-        return warning("cloud-config/header", text.count("\n", 0, header.start()) + 1, message, fix)
+        return BAD_HEADER.warning(at_line(text.count("\n", 0, header.start()) + 1), message, fix)
     message = f"This is a script. {guest_name(flavor)} runs it, but it was not checked."
-    return info("cloud-config/not-checked", 1, message, "Check it with a linter for its language, such as shellcheck.")
+    return NOT_CHECKED.info(FIRST_LINE, message, "Check it with a linter for its language, such as shellcheck.")
 
 
 def header_faults(text: str, flavor: str) -> Iterator[Finding]:
@@ -84,13 +89,13 @@ def header_faults(text: str, flavor: str) -> Iterator[Finding]:
         cause = f"The {HEADER} header is not on the first line: a blank line, a comment or --- comes before it"
     else:
         cause = f"The {HEADER} header is missing"
-    yield error("cloud-config/header", 1, f"{cause}, so {guest_name(flavor)} ignores the whole file.", fix)
+    yield BAD_HEADER.error(FIRST_LINE, f"{cause}, so {guest_name(flavor)} ignores the whole file.", fix)
 
 
 def line_end_faults(text: str, flavor: str) -> Iterator[Finding]:
     if flavor == RANCHEROS and "\r\n" in text:
         message = "The file has Windows (CRLF) line ends. RancherOS boots with it, but ros config validate refuses it."
-        yield warning("cloud-config/line-ends", 1, message, "Save it with LF line ends.")
+        yield LINE_ENDS.warning(FIRST_LINE, message, "Save it with LF line ends.")
 
 
 def is_jinja(text: str) -> bool:
@@ -103,13 +108,13 @@ def jinja_faults(text: str, content_type: str) -> Iterator[Finding]:
     if content_type == CLOUD_CONFIG_TYPE:
         if is_jinja(text) and _JINJA_PART.search(text):
             message = f"This part has the type {CLOUD_CONFIG_TYPE}, so cloud-init does not render it as a template."
-            yield error("cloud-config/header", 1, message, f"Give it the type {_TEMPLATE_TYPE}.")
+            yield BAD_HEADER.error(FIRST_LINE, message, f"Give it the type {_TEMPLATE_TYPE}.")
     elif content_type == _TEMPLATE_TYPE:
         if not _RENDERED.match(text):
-            yield error("cloud-config/header", 1, "The template lacks its header, so cloud-init ignores it.", fix)
+            yield BAD_HEADER.error(FIRST_LINE, "The template lacks its header, so cloud-init ignores it.", fix)
     elif is_jinja(text) and not (_RENDERED.match(text) and text.lower().startswith(_JINJA_TYPE)):
         message = "The template's header is misspelt or not on the first line, so cloud-init ignores the whole file."
-        yield error("cloud-config/header", 1, message, fix)
+        yield BAD_HEADER.error(FIRST_LINE, message, fix)
 
 
 def without_jinja(text: str) -> str:

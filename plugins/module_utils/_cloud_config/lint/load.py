@@ -19,7 +19,7 @@ MAX_VALUES = 20_000
 _MAX_DIGITS = 1000
 
 
-class Unreadable(InputError):
+class InvalidYaml(InputError):
     """The text is not YAML that the guest can load. `problem` may quote the text, so the message leaves it out."""
 
     def __init__(self, line: int, problem: str, opened: int | None = None) -> None:
@@ -58,7 +58,7 @@ def compose(text: str, *, inline_tabs: bool) -> list[Any]:
     try:
         return list(yaml.compose_all(text, Loader=_with_inline_tabs(loader) if inline_tabs else loader))
     except yaml.reader.ReaderError as error:
-        raise Unreadable(text.count("\n", 0, error.position) + 1, "special characters are not allowed") from None
+        raise InvalidYaml(text.count("\n", 0, error.position) + 1, "special characters are not allowed") from None
     except yaml.MarkedYAMLError as error:
         raise _unreadable(error) from None
 
@@ -71,12 +71,12 @@ def construct(node: Any) -> Any:
         raise _unreadable(error) from None
     except (ValueError, LookupError, AttributeError, TypeError, OverflowError):
         # PyYAML lets these escape for a date such as 2026-13-01, or a tag that does not fit its value.
-        raise Unreadable(node.start_mark.line + 1, "impossible value") from None
+        raise InvalidYaml(node.start_mark.line + 1, "impossible value") from None
 
 
-def _unreadable(error: Any) -> Unreadable:
+def _unreadable(error: Any) -> InvalidYaml:
     line, opened = (mark.line + 1 if mark else None for mark in (error.problem_mark, error.context_mark))
-    return Unreadable(line or opened or 1, f"{error.context or ''}: {error.problem or ''}", opened)
+    return InvalidYaml(line or opened or 1, f"{error.context or ''}: {error.problem or ''}", opened)
 
 
 def _bounded_loader() -> Any:
@@ -125,7 +125,7 @@ def _bounded_loader() -> Any:
             try:
                 super().fetch_more_tokens()
             except (ValueError, OverflowError):  # an escape such as "\UFFFFFFFF"
-                raise Unreadable(self.line + 1, "found unknown escape character") from None
+                raise InvalidYaml(self.line + 1, "found unknown escape character") from None
 
     return Loader
 

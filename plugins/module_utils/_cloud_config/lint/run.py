@@ -7,13 +7,16 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ..._core.errors import InputError
-from ..._core.findings import ERROR, WARNING, Finding, worst_first
+from ..._core.findings import ERROR, WARNING, Finding, declare, worst_first
 from ..._core.text import unix_lines
 from . import envelope
-from .load import MAX_SIZE, TooBig, Unreadable, compose
-from .report import error, error_if, info
+from .load import MAX_SIZE, InvalidYaml, TooBig, compose
 from .rules import commands, files, hosts, keys, merge, proxy, rancheros, ssh_keys, syntax, system, users, values
-from .tree import FLAVORS, RANCHEROS, Document, build, guest_name
+from .tree import FIRST_LINE, FLAVORS, RANCHEROS, CloudConfig, at_line, build, error_if, guest_name
+
+ENCODING = declare("cloud-config/encoding", "The file is not UTF-8, is base64 as a whole, or is damaged gzip.")
+TOO_BIG = declare("cloud-config/too-big", "The file is beyond a limit on size, nesting or number of values.")
+SEVERAL_DOCUMENTS = declare("cloud-config/several-documents", "A `---` line starts a second YAML document.")
 
 MAX_FINDINGS = 100
 
@@ -43,6 +46,7 @@ _SHARED = (
     system.bad_certificates,
     system.bad_hostname,
     commands.stalls,
+    ssh_keys.unusable_keys,
 )
 _CLOUD_INIT = (
     files.written_before_users,
@@ -62,7 +66,6 @@ _CLOUD_INIT = (
     users.password_surprises,
 )
 _RANCHEROS = (rancheros.bad_interfaces, rancheros.bad_dns, rancheros.bad_mounts, rancheros.ineffective_settings)
-_LAST = (ssh_keys.unusable_keys,)
 
 
 def lint(text: str, flavor: str, *, merged_by_rancher: bool = False) -> list[Finding]:
@@ -79,7 +82,7 @@ def lint_bytes(data: bytes, flavor: str, *, merged_by_rancher: bool = False) -> 
     findings = worst_first(_stored(data, flavor, merged_by_rancher and flavor != RANCHEROS))
     if len(findings) > MAX_FINDINGS:
         message = f"{len(findings) - MAX_FINDINGS} more findings are left out."
-        findings[MAX_FINDINGS:] = [info("cloud-config/not-checked", 1, message, "Fix these and lint again.")]
+        findings[MAX_FINDINGS:] = [envelope.NOT_CHECKED.info(FIRST_LINE, message, "Fix these and lint again.")]
     return findings
 
 
@@ -89,7 +92,7 @@ def _stored(data: bytes, flavor: str, merged: bool, *, outermost: bool = True) -
     if data.startswith(envelope.GZIP_MAGIC) and len(data) <= MAX_SIZE:
         plain = envelope.gunzip(data)
         if plain is None:
-            yield error("cloud-config/encoding", 1, "The file is gzip data, but damaged.", "Compress it again.")
+            yield ENCODING.error(FIRST_LINE, "The file is gzip data, but damaged.", "Compress it again.")
             return
         data = plain
     if len(data) > MAX_SIZE:
@@ -100,7 +103,7 @@ def _stored(data: bytes, flavor: str, merged: bool, *, outermost: bool = True) -
     inner = envelope.from_base64(text) if outermost else None
     if inner:
         message = f"The file is base64. {guest_name(flavor)} ignores it unless the transport says so and decodes it."
-        yield error("cloud-config/encoding", 1, message, "Give the plain text; do not encode it yourself.")
+        yield ENCODING.error(FIRST_LINE, message, "Give the plain text; do not encode it yourself.")
         yield from _stored(inner, flavor, False, outermost=False)
     elif envelope.is_mime(text):
         yield from _multipart(text, flavor)
@@ -123,7 +126,7 @@ def _decode(data: bytes, flavor: str) -> tuple[str, list[Finding]]:
         except UnicodeDecodeError as problem:
             line, fault = data.count(b"\n", 0, problem.start) + 1, "has bytes that are not UTF-8"
     message = f"The file {fault}, so {guest_name(flavor)} ignores all of it."
-    found = error("cloud-config/encoding", line, message, "Save it as UTF-8 without a BOM.")
+    found = ENCODING.error(at_line(line), message, "Save it as UTF-8 without a BOM.")
     return data.decode(encoding, errors="replace"), [found]
 
 
@@ -132,13 +135,15 @@ def _multipart(text: str, flavor: str) -> Iterator[Finding]:
     if parts is None:
         message = f"{guest_name(flavor)} cannot read this MIME archive."
         fix = "Check its MIME-Version header and its boundary lines."
-        yield error("cloud-config/not-cloud-config", 1, message, fix if flavor != RANCHEROS else "Use one plain file.")
+        yield envelope.NOT_CLOUD_CONFIG.error(
+            FIRST_LINE, message, fix if flavor != RANCHEROS else "Use one plain file."
+        )
         return
     for above, part, content_type in parts:
         # This type stands in for the header.
         typed = content_type == envelope.CLOUD_CONFIG_TYPE and not envelope.is_jinja(part)
         for found in _document(part, flavor, False) if typed else _user_data(part, flavor, False, content_type):
-            yield replace(found, where=f"line {above + int(found.where.split()[1])}")
+            yield replace(found, where=at_line(above + int(found.where.split()[1])))
 
 
 def _user_data(text: str, flavor: str, merged: bool, content_type: str = "") -> Iterator[Finding]:
@@ -166,7 +171,7 @@ def _document(text: str, flavor: str, merged: bool, is_jinja: bool = False) -> I
     except TooBig as problem:
         yield _too_big(problem)
         return
-    except Unreadable as problem:
+    except InvalidYaml as problem:
         yield syntax.explain_unreadable(problem, text, flavor)
         return
     if len(roots) > 1:
@@ -174,19 +179,19 @@ def _document(text: str, flavor: str, merged: bool, is_jinja: bool = False) -> I
         message = f"A --- line starts a second YAML document, and {guest_name(flavor)} {effect}."
         loses = flavor != RANCHEROS or any(root.kind != "null" for root in roots[1:])
         line = text.count("\n", 0, text.rfind("\n---", 0, _offset_of(text, roots[1].line + 1)) + 1) + 1
-        yield error_if(loses, "cloud-config/several-documents", line, message, "Remove it and merge the parts.")
+        yield SEVERAL_DOCUMENTS(error_if(loses), at_line(line), message, "Remove it and merge the parts.")
     if not roots or roots[0].kind == "null":
         message = "The file holds no settings" + (", which RancherOS fails to parse." if flavor == RANCHEROS else ".")
         fix = "Put the settings on lines of their own, below the header."
         on_header_line = ":" in text.strip().partition("\n")[0]
-        yield error_if(flavor == RANCHEROS or on_header_line, "cloud-config/empty", 1, message, fix)
+        yield envelope.EMPTY(error_if(flavor == RANCHEROS or on_header_line), FIRST_LINE, message, fix)
     elif roots[0].kind != "map":
         message = f"The file is not a mapping of keys to values, so {guest_name(flavor)} discards it."
         fix = "Start each section with key: in the first column, with a space or a line break after the colon."
-        yield error("cloud-config/wrong-type", roots[0].line, message, fix)
+        yield values.WRONG_TYPE.error(roots[0].where, message, fix)
     else:
-        doc = Document(roots[0], flavor, merged, is_jinja)
-        for rule in (*_FIRST, *(_RANCHEROS if doc.rancheros else _CLOUD_INIT), *_SHARED, *_LAST):
+        doc = CloudConfig(roots[0], flavor, merged, is_jinja)
+        for rule in (*_FIRST, *(_RANCHEROS if doc.rancheros else _CLOUD_INIT), *_SHARED):
             yield from rule(doc)
 
 
@@ -196,4 +201,4 @@ def _offset_of(text: str, line: int) -> int:
 
 def _too_big(problem: TooBig) -> Finding:
     fix = "Make it smaller, and let the node download large files."
-    return error("cloud-config/too-big", problem.line, f"{problem} It was not checked.", fix)
+    return TOO_BIG.error(at_line(problem.line), f"{problem} It was not checked.", fix)

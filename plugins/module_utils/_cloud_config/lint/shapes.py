@@ -7,55 +7,55 @@ from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
-class Shape:
+class ValueShape:
     """What may stand in one place of a cloud-config."""
 
     kinds: frozenset[str]
-    keys: Mapping[str, Shape] = field(default_factory=dict)
-    other_keys: Shape | None = None  # None: any other key is unknown
-    item: Shape | None = None
+    keys: Mapping[str, ValueShape] = field(default_factory=dict)
+    other_keys: ValueShape | None = None  # None: any other key is unknown
+    item: ValueShape | None = None
     choices: tuple[str, ...] = ()
     required: tuple[str, ...] = ()
     exact: bool = False  # RancherOS converts most scalars to the kind that it needs, but not these
 
 
-def kind(*kinds: str) -> Shape:
-    return Shape(frozenset(kinds))
+def kind(*kinds: str) -> ValueShape:
+    return ValueShape(frozenset(kinds))
 
 
-def exactly(*kinds: str) -> Shape:
-    return Shape(frozenset(kinds), exact=True)
+def exactly(*kinds: str) -> ValueShape:
+    return ValueShape(frozenset(kinds), exact=True)
 
 
-def one_of(choices: str) -> Shape:
-    return Shape(frozenset({"text"}), choices=tuple(choices.split()))
+def one_of(choices: str) -> ValueShape:
+    return ValueShape(frozenset({"text"}), choices=tuple(choices.split()))
 
 
-def list_of(item: Shape) -> Shape:
-    return Shape(frozenset({"list"}), item=item)
+def list_of(item: ValueShape) -> ValueShape:
+    return ValueShape(frozenset({"list"}), item=item)
 
 
-def map_of(value: Shape) -> Shape:
-    return Shape(frozenset({"map"}), other_keys=value)
+def map_of(value: ValueShape) -> ValueShape:
+    return ValueShape(frozenset({"map"}), other_keys=value)
 
 
-def each(shape: Shape, names: str) -> dict[str, Shape]:
+def each(shape: ValueShape, names: str) -> dict[str, ValueShape]:
     return dict.fromkeys(names.split(), shape)
 
 
-def record(*groups: Mapping[str, Shape], **keys: Shape) -> Shape:
-    return Shape(frozenset({"map"}), {name: shape for group in (*groups, keys) for name, shape in group.items()})
+def record(*groups: Mapping[str, ValueShape], **keys: ValueShape) -> ValueShape:
+    return ValueShape(frozenset({"map"}), {name: shape for group in (*groups, keys) for name, shape in group.items()})
 
 
-def needing(names: str, shape: Shape) -> Shape:
+def needing(names: str, shape: ValueShape) -> ValueShape:
     return replace(shape, required=tuple(names.split()))
 
 
-def extensible(shape: Shape) -> Shape:
+def extensible(shape: ValueShape) -> ValueShape:
     return replace(shape, other_keys=ANY)
 
 
-def either(*shapes: Shape) -> Shape:
+def either(*shapes: ValueShape) -> ValueShape:
     """Several shapes, of which at most one is a mapping and one a list."""
     mapping = next((shape for shape in shapes if "map" in shape.kinds), shapes[0])
     return replace(
@@ -67,7 +67,7 @@ def either(*shapes: Shape) -> Shape:
     )
 
 
-def places(shape: Shape, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+def places(shape: ValueShape, path: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
     """The path of every known key. Lists add no step, and a name of the user's choice is NAME."""
     if shape.item:
         yield from places(shape.item, path)

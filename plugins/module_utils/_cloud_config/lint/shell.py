@@ -9,7 +9,7 @@ import shlex
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from .tree import Document, Node
+from .tree import CloudConfig, YamlNode
 
 MAX_STATEMENTS = 5000
 _MAX_TOKENS = 20 * MAX_STATEMENTS
@@ -31,10 +31,10 @@ _SHELLS = ("sh", "bash", "dash", "ash")
 
 
 @dataclass(eq=False)
-class Statement:
+class ShellStatement:
     """One simple command. It is `conditional` behind && or ||, inside a block or a subshell, or in the background."""
 
-    node: Node
+    node: YamlNode
     conditional: bool = False
     words: list[str] = field(default_factory=list)
     redirections: list[tuple[str, str]] = field(default_factory=list)
@@ -52,11 +52,11 @@ class Statement:
 
 @dataclass
 class Script:
-    statements: list[Statement] = field(default_factory=list)
-    unclosed_quotes: list[Node] = field(default_factory=list)
+    statements: list[ShellStatement] = field(default_factory=list)
+    unclosed_quotes: list[YamlNode] = field(default_factory=list)
 
 
-def script(doc: Document, section: str) -> Script:
+def script(doc: CloudConfig, section: str) -> Script:
     """The commands of runcmd or bootcmd. cloud-init joins them into one script; RancherOS runs each on its own."""
     if section not in doc.scripts:
         doc.scripts[section] = _read(doc, section)
@@ -64,7 +64,7 @@ def script(doc: Document, section: str) -> Script:
     return parsed
 
 
-def _read(doc: Document, section: str) -> Script:
+def _read(doc: CloudConfig, section: str) -> Script:
     items = [item for item in doc.root.get(section).items if item.kind in ("text", "list", "expression")]
     whole = Script()
     for group in [[item] for item in items] if doc.rancheros else [items]:
@@ -77,11 +77,11 @@ def _read(doc: Document, section: str) -> Script:
     return whole
 
 
-def _source(item: Node) -> str:
+def _source(item: YamlNode) -> str:
     return shlex.join(word.text for word in item.items) if item.kind == "list" else item.text
 
 
-def _inner(statement: Statement) -> list[Statement]:
+def _inner(statement: ShellStatement) -> list[ShellStatement]:
     argv = statement.argv
     if statement.program not in _SHELLS or len(argv) < 3 or not re.fullmatch(r"-\w*c", argv[1]):
         return []
@@ -92,10 +92,10 @@ def _inner(statement: Statement) -> list[Statement]:
     return inner
 
 
-def _parse(items: list[Node], sources: list[str]) -> Script:
+def _parse(items: list[YamlNode], sources: list[str]) -> Script:
     ends = list(itertools.accumulate(len(source) + 1 for source in sources))
     parsed = Script()
-    current: Statement | None = None
+    current: ShellStatement | None = None
     depth, chained, redirection = 0, False, ""
     for offset, kind, token in _tokens("".join(f"{source}\n" for source in sources)):
         node = items[bisect.bisect_right(ends, offset)]
@@ -105,7 +105,7 @@ def _parse(items: list[Node], sources: list[str]) -> Script:
             parsed.statements[-1].here_document += token
         elif kind == "word" or token in (*_REDIRECTIONS, "<("):
             if current is None:
-                current = Statement(node, chained or depth > 0)
+                current = ShellStatement(node, chained or depth > 0)
                 parsed.statements.append(current)
             if kind == "word" and redirection:
                 current.redirections.append((redirection, token))

@@ -7,15 +7,17 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..._core.findings import ERROR, WARNING
 from ..._core.masking import MASK, Masker
 from ..._core.text import shorten
-from .load import Unreadable, construct
+from .load import InvalidYaml, construct
 
 CLOUD_INIT = "cloud-init"
 RANCHEROS = "rancheros"
 FLAVORS = (CLOUD_INIT, RANCHEROS)
 # Stands in for a Jinja expression, whose value only the guest knows.
 EXPRESSION = "__expression__"
+FIRST_LINE = "line 1"
 
 TRUE_WORDS = ("true", "yes", "on", "y")
 FALSE_WORDS = ("false", "no", "off", "n")
@@ -30,7 +32,7 @@ _PLAIN_KEY = re.compile(r"[\w./*<-]{1,40}|mac=[0-9a-fA-F:*]{1,17}")
 
 
 @dataclass(eq=False)
-class Node:
+class YamlNode:
     """One value. A value that is absent has the kind "missing" and is false, so look-ups can be chained."""
 
     kind: str = "missing"
@@ -45,22 +47,26 @@ class Node:
     last_line: int = 1
     comment: str = ""  # what follows a # on the value's last line
     secret: bool = False
-    items: list[Node] = field(default_factory=list)
-    entries: dict[str, Node] = field(default_factory=dict)
-    overridden: list[Node] = field(default_factory=list)  # entries that a later one with the same key hides
+    items: list[YamlNode] = field(default_factory=list)
+    entries: dict[str, YamlNode] = field(default_factory=dict)
+    overridden: list[YamlNode] = field(default_factory=list)  # entries that a later one with the same key hides
 
     def __bool__(self) -> bool:
         return self.kind != "missing"
 
-    def get(self, *keys: str) -> Node:
+    def get(self, *keys: str) -> YamlNode:
         node = self
         for key in keys:
-            node = node.entries.get(key) or Node(line=node.line)
+            node = node.entries.get(key) or YamlNode(line=node.line)
         return node
 
-    def option(self, key: str) -> Node:
+    def option(self, key: str) -> YamlNode:
         """An entry that may also be spelt with dashes."""
         return self.get(key) or self.get(key.replace("_", "-"))
+
+    @property
+    def where(self) -> str:
+        return at_line(self.line)
 
     @property
     def string(self) -> str:
@@ -71,21 +77,21 @@ class Node:
         return self.value is True or self.text.lower() in ("true", "yes", "on", "1")
 
     @property
-    def listed(self) -> list[Node]:
+    def listed(self) -> list[YamlNode]:
         """The items of a list, or a lone text as one item."""
         return [self] if self.kind == "text" else self.items
 
-    def walk(self) -> Iterator[Node]:
+    def walk(self) -> Iterator[YamlNode]:
         yield self
         for child in (*self.items, *self.entries.values()):
             yield from child.walk()
 
 
 @dataclass(eq=False)
-class Document:
-    """What a rule may know."""
+class CloudConfig:
+    """What a rule may know. Rules quote a user's value only through `show`, and never a whole line."""
 
-    root: Node
+    root: YamlNode
     flavor: str
     merged_by_rancher: bool
     is_jinja: bool = False
@@ -103,14 +109,22 @@ class Document:
     def guest(self) -> str:
         return guest_name(self.flavor)
 
-    def show(self, value: Node | str) -> str:
+    def show(self, value: YamlNode | str) -> str:
         """A user's value, fit for a message: short, on one line, without logins or the file's secrets."""
-        if isinstance(value, Node):
+        if isinstance(value, YamlNode):
             return MASK if value.secret else self.show(value.text)
         if len(value) > 1000:
             return "(a long value)"
         visible = "".join(char if char.isprintable() else " " for char in without_login(value))
         return shorten(self.masker.text(visible).strip(), 50)
+
+
+def at_line(number: int) -> str:
+    return f"line {number}"
+
+
+def error_if(certain: bool) -> str:
+    return ERROR if certain else WARNING
 
 
 def without_login(text: str) -> str:
@@ -127,9 +141,9 @@ def key_label(key: str) -> str:
     return key if _PLAIN_KEY.fullmatch(key) else "(key)"
 
 
-def build(source: Any, text: str, flavor: str) -> Node:
-    """The tree for one of PyYAML's document nodes. Raises Unreadable for what the guest's loader refuses."""
-    root = _Builder(text, flavor == RANCHEROS).node(source, Node(line=source.start_mark.line + 1))
+def build(source: Any, text: str, flavor: str) -> YamlNode:
+    """The tree for one of PyYAML's document nodes. Raises InvalidYaml for what the guest's loader refuses."""
+    root = _Builder(text, flavor == RANCHEROS).node(source, YamlNode(line=source.start_mark.line + 1))
     construct(source)
     return root
 
@@ -139,29 +153,29 @@ class _Builder:
     text: str
     rancheros: bool
 
-    def node(self, source: Any, node: Node) -> Node:
+    def node(self, source: Any, node: YamlNode) -> YamlNode:
         node.first_line, node.last_line = source.start_mark.line + 1, source.end_mark.line + 1
         if source.id == "scalar":
             self._scalar(source, node)
         elif source.id == "sequence":
             node.kind = "list"
             for index, item in enumerate(source.value):
-                child = Node(line=item.start_mark.line + 1, path=f"{node.path}[{index}]", secret=node.secret)
+                child = YamlNode(line=item.start_mark.line + 1, path=f"{node.path}[{index}]", secret=node.secret)
                 child.in_brackets = bool(source.flow_style)
                 node.items.append(self.node(item, child))
         else:
             self._mapping(source, node)
         return node
 
-    def _mapping(self, source: Any, node: Node) -> None:
+    def _mapping(self, source: Any, node: YamlNode) -> None:
         node.kind = "map"
-        inherited: dict[str, Node] = {}
+        inherited: dict[str, YamlNode] = {}
         for key, value in source.value:
             if key.id != "scalar":
-                raise Unreadable(key.start_mark.line + 1, "found unhashable key")
-            child = Node(line=key.start_mark.line + 1, key=key.value, in_brackets=bool(source.flow_style))
+                raise InvalidYaml(key.start_mark.line + 1, "found unhashable key")
+            child = YamlNode(line=key.start_mark.line + 1, key=key.value, in_brackets=bool(source.flow_style))
             if key.tag.endswith(":merge") and not self.rancheros:
-                merged = self.node(value, Node(path=node.path, secret=node.secret))
+                merged = self.node(value, YamlNode(path=node.path, secret=node.secret))
                 for other in merged.items or [merged]:
                     inherited = {**other.entries, **inherited}
                 continue
@@ -175,7 +189,7 @@ class _Builder:
             node.entries[key.value] = self.node(value, child)
         node.entries = {**inherited, **node.entries}
 
-    def _scalar(self, source: Any, node: Node) -> None:
+    def _scalar(self, source: Any, node: YamlNode) -> None:
         node.text, node.style = source.value, source.style or ""
         node.kind = _KINDS.get(source.tag.rpartition(":")[2], "binary")
         node.value = node.text if node.kind == "text" else construct(source)

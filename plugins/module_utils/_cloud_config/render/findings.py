@@ -8,12 +8,14 @@ from dataclasses import replace
 
 from ..._core.documents import Document
 from ..._core.errors import InputError
-from ..._core.findings import ERROR, WARNING, Finding, errors_among, worst_first
+from ..._core.findings import WARNING, Finding, declare, errors_among, worst_first
 from ..._core.text import shorten, unix_lines
 from ..._spec.model import CLOUD_INIT, Endpoints, Guest, Spec
 from ..dump import HEADER, dump
-from ..lint.rules.users import RANCHERS_USER
-from ..lint.run import lint
+from ..lint.rules.syntax import DUPLICATE_KEY
+from ..lint.rules.users import RANCHERS_USER, USER_NOT_CREATED
+from ..lint.rules.values import EMPTY_VALUE
+from ..lint.run import TOO_BIG, lint
 from ..lint.tree import key_label
 from ..own.config import own_settings
 from ..own.normalise import fragile_places, normalised
@@ -21,6 +23,13 @@ from .assemble import assemble
 from .cloud_init import sets_apt_proxy
 from .merge import Ours
 from .users import with_ssh_access
+
+NOT_MERGEABLE = declare("cloud-config/not-mergeable", "Your own user-data is no plain cloud-config.")
+CONFLICT = declare("cloud-config/conflict", "Your own cloud-config undoes a setting of the cluster file.")
+OWN_APT_PROXY = declare("cloud-config/own-apt-proxy", "Your own cloud-config gives apt another proxy.")
+HOLDS_PROXY_LOGIN = declare("cloud-config/holds-proxy-login", "The cloud-config carries the proxy's login.")
+GARBLED_TEXT = declare("rancher/garbled-text", "Rancher's rewrite of the YAML would change a text.")
+RESERVED_USER = declare("ssh/reserved-user", "`guest.ssh_user` is the user that Rancher makes for itself.")
 
 _OTHER_FORMAT = re.compile(
     r"\s*(#(!|# *template:|include|cloud-boothook|part-handler|cloud-config-|compose\n)|content-type:|mime-version:)",
@@ -31,22 +40,19 @@ _CURABLE = (
     *("rancher/not-a-list", "rancher/word-boolean", "cloud-config/permissions", "cloud-config/empty-value"),
     *("ssh/no-default-user", "proxy/too-late", "proxy/no-proxy-missing"),
 )
-_TOO_BIG = "cloud-config/too-big"
-_DUPLICATE = "cloud-config/duplicate-key"
-_NOT_CREATED = "cloud-config/user-not-created"
 # The harm that these name is done by Rancher's driver, which never sees the cloud-config of a VM that we clone.
-_OF_THE_DRIVER = ("rancher/", "ssh/reserved-user", "cloud-config/holds-proxy-login")
+_OF_THE_DRIVER = ("rancher/", RESERVED_USER.id, HOLDS_PROXY_LOGIN.id)
 
 
 def guest_findings(spec: Spec) -> list[Finding]:
     """Worst first. `render` refuses if any is an error."""
     if spec.distribution.hosted:  # its nodes get no cloud-config
         return []
-    ours = _clones_itself(spec)
-    return [found for found in _all_findings(spec) if not (ours and found.id.startswith(_OF_THE_DRIVER))]
+    cloned_by_us = _has_own_vms(spec)
+    return [found for found in _all_findings(spec) if not (cloned_by_us and found.id.startswith(_OF_THE_DRIVER))]
 
 
-def _clones_itself(spec: Spec) -> bool:
+def _has_own_vms(spec: Spec) -> bool:
     return any(pool.vms for pool in spec.pools)
 
 
@@ -56,12 +62,12 @@ def _all_findings(spec: Spec) -> list[Finding]:
     if isinstance(guest.cloud_config, str) and _OTHER_FORMAT.match(unix_lines(guest.cloud_config)):
         message = "This is a script, a Jinja template or another kind of user-data, and cannot be merged."
         fix = "Give a plain cloud-config. A script goes under write_files, with a line in runcmd that runs it."
-        return [*findings, Finding("cloud-config/not-mergeable", ERROR, _source(guest), message, fix)]
+        return [*findings, NOT_MERGEABLE.error(_source(guest), message, fix)]
     try:
         own = own_settings(guest)
     except InputError as error:
         explained = errors_among(_lint_text(spec)) if isinstance(guest.cloud_config, str) else []
-        fallback = Finding("cloud-config/not-mergeable", ERROR, _source(guest), str(error), "Correct the YAML.")
+        fallback = NOT_MERGEABLE.error(_source(guest), str(error), "Correct the YAML.")
         return [*findings, *(explained or [fallback])]
     if own:
         ours = assemble(spec, Endpoints(), own, login=True)
@@ -69,7 +75,7 @@ def _all_findings(spec: Spec) -> list[Finding]:
         findings += _still_true(alone, ours, spec)
         findings += _beside_ours(spec, ours)
         findings += _dropped_users(guest, own)
-    if not any(found.id == _NOT_CREATED for found in findings):
+    if not any(found.id == USER_NOT_CREATED.id for found in findings):
         findings += _uncreatable_ssh_user(spec, own)
     return worst_first(findings)
 
@@ -79,7 +85,7 @@ def _source(guest: Guest) -> str:
 
 
 def _lint(text: str, spec: Spec) -> list[Finding]:
-    return lint(text, spec.guest.flavor, merged_by_rancher=not _clones_itself(spec))
+    return lint(text, spec.guest.flavor, merged_by_rancher=not _has_own_vms(spec))
 
 
 def _lint_text(spec: Spec) -> list[Finding]:
@@ -92,9 +98,9 @@ def _lint_text(spec: Spec) -> list[Finding]:
 
     text = f"{HEADER}\n" * added + text
     findings = _lint(text, spec)
-    if any(found.id == _DUPLICATE for found in findings):  # Rancher gets each key once
-        findings = [found for found in findings if found.id != _DUPLICATE]
-        findings += [found for found in lint(text, guest.flavor) if found.id == _DUPLICATE]
+    if any(found.id == DUPLICATE_KEY.id for found in findings):  # Rancher gets each key once
+        findings = [found for found in findings if found.id != DUPLICATE_KEY.id]
+        findings += [found for found in lint(text, guest.flavor) if found.id == DUPLICATE_KEY.id]
     return [
         replace(
             found,
@@ -122,25 +128,25 @@ def _still_true(alone: list[Finding], ours: Ours, spec: Spec) -> Iterator[Findin
     merged = _lint(dump(ours.merged()), spec)
     remaining = {(found.id, found.severity) for found in merged}
     yield from (found for found in alone if (found.id, found.severity) in remaining or found.id not in _CURABLE)
-    yield from (replace(found, where=_source(spec.guest)) for found in merged if found.id == _TOO_BIG)
+    yield from (replace(found, where=_source(spec.guest)) for found in merged if found.id == TOO_BIG.id)
 
 
 def _beside_ours(spec: Spec, ours: Ours) -> Iterator[Finding]:
     where, own = _source(spec.guest), ours.own
     for message, fix in ours.clashes():
-        yield Finding("cloud-config/conflict", ERROR, where, message, fix)
+        yield CONFLICT.error(where, message, fix)
     for place in fragile_places(own) if spec.guest.flavor == CLOUD_INIT else ():
         message = f"Rancher rewrites the YAML and would garble the text of {shorten(place)}."
         fix = "Start several lines without white space. Spell a lone = or <<, a long 0x number or a date differently."
-        yield Finding("rancher/garbled-text", ERROR, where, message, fix)
+        yield GARBLED_TEXT.error(where, message, fix)
     if spec.proxy.urls and spec.guest.flavor == CLOUD_INIT and sets_apt_proxy(own):
         message = "It gives apt a proxy, so apt uses that one and not the cluster's proxy and exceptions."
-        yield Finding("cloud-config/own-apt-proxy", WARNING, where, message, "Remove it, unless apt has its own cache.")
+        yield OWN_APT_PROXY.warning(where, message, "Remove it, unless apt has its own cache.")
     text = dump(own)
     if any(url.password and f":{url.password}@" in text for url in spec.proxy.urls):
         message = "It holds the proxy's password, so a new password will replace every VM."
         fix = "Remove the proxy's address from it: commands in runcmd get it in their environment."
-        yield Finding("cloud-config/holds-proxy-login", WARNING, where, message, fix)
+        yield HOLDS_PROXY_LOGIN.warning(where, message, fix)
 
 
 def _dropped_users(guest: Guest, own: Document) -> Iterator[Finding]:
@@ -148,13 +154,13 @@ def _dropped_users(guest: Guest, own: Document) -> Iterator[Finding]:
     for name, settings in users.items() if isinstance(users, dict) else ():
         if settings is None:
             message = f"users.{key_label(name)} is empty (null), so that user is left out."
-            yield Finding("cloud-config/empty-value", WARNING, _source(guest), message, "Write users as a list.")
+            yield EMPTY_VALUE.warning(_source(guest), message, "Write users as a list.")
 
 
 def _ssh_user(guest: Guest) -> Iterator[Finding]:
     if guest.flavor == CLOUD_INIT and guest.ssh_user == RANCHERS_USER and guest.ssh_authorized_keys:
         message = f"Rancher makes the user {RANCHERS_USER} itself, and keys given to that user displace Rancher's key."
-        yield Finding("ssh/reserved-user", ERROR, "guest.ssh_user", message, "Choose another name, or leave it out.")
+        yield RESERVED_USER.error("guest.ssh_user", message, "Choose another name, or leave it out.")
 
 
 def _uncreatable_ssh_user(spec: Spec, own: Document) -> Iterator[Finding]:
@@ -164,6 +170,6 @@ def _uncreatable_ssh_user(spec: Spec, own: Document) -> Iterator[Finding]:
         return
     accounts = {key: value for key, value in normalised(own, CLOUD_INIT).items() if key in ("users", "groups")}
     for found in _lint(dump(Ours(*with_ssh_access(guest, accounts)).merged()), spec):
-        if found.id == _NOT_CREATED:
+        if found.id == USER_NOT_CREATED.id:
             fix = f"Choose another name, or declare the user in your own cloud-config. {found.fix}"
             yield replace(found, severity=WARNING, where="guest.ssh_user", fix=fix)

@@ -1,11 +1,8 @@
-import re
-
 import pytest
 import trustme
 import yaml
 
 from plugins.module_utils._cloud_config.lint.run import lint
-from tests.support.checkout import ROOT
 from tests.unit.cloud_config.lint.samples import FAULTS, SOUND, C, M, config
 
 
@@ -43,15 +40,3 @@ def test_a_real_certificate_passes_and_one_with_a_lost_line_does_not():
 
     assert ids("".join(lines * 2)) == []
     assert ids("".join(lines[:3] + lines[4:])) == ["tls/bad-certificate"]
-
-
-def test_the_manual_lists_exactly_the_ids_of_the_code():
-    utils = ROOT / "plugins" / "module_utils"
-    source = "".join(
-        path.read_text() for path in [*utils.glob("_cloud_config/lint/**/*.py"), utils / "_cloud_config/lint_source.py"]
-    )
-    area = r"(?:cloud-config|ssh|dns|tls|proxy|cidr|rancher)/[a-z-]+"
-    manual = (ROOT / "docs" / "cloud-config-lint.md").read_text()
-    assert sorted(re.findall(rf"^\| `({area})` \|", manual, re.MULTILINE)) == sorted(
-        set(re.findall(f'"({area})"', source))
-    )

@@ -6,24 +6,32 @@ import difflib
 from collections.abc import Iterator
 from functools import cache
 
-from ...._core.findings import Finding
+from ...._core.findings import Finding, declare
 from ...._core.text import closest
 from ..cloud_init_keys import CLOUD_INIT_ADVICE, CLOUD_INIT_KEYS
 from ..rancheros_keys import RANCHEROS_ADVICE, RANCHEROS_KEYS
-from ..report import error, error_if, warning
-from ..shapes import Shape, places
-from ..tree import Document, Node, key_label
+from ..shapes import ValueShape, places
+from ..tree import CloudConfig, YamlNode, error_if, key_label
+
+MISSPELT_KEY = declare("cloud-config/misspelt-key", "A key has a typo, dashes or the wrong letter case.")
+MISPLACED_KEY = declare("cloud-config/misplaced-key", "A real key stands at the wrong depth.")
+UNKNOWN_KEY = declare("cloud-config/unknown-key", "Nothing reads this key.")
+WRONG_FLAVOR = declare("cloud-config/wrong-flavor", "A key of RancherOS is given to cloud-init, or the reverse.")
+MISSING_KEY = declare("cloud-config/missing-key", "An entry lacks its `path`, `name`, `image` or the like.")
+LATE_NETWORK = declare("cloud-config/network-in-user-data", "The network is set up before user-data is read.")
 
 Place = tuple[str, ...]
 _SURELY_MEANT = 0.8
 
 
-def visits(doc: Document) -> Iterator[tuple[Node, Shape, Place]]:
+def visits(doc: CloudConfig) -> Iterator[tuple[YamlNode, ValueShape, Place]]:
     """Every value that the key table describes, with its shape and its place in the table."""
     return _visit(doc, doc.root, RANCHEROS_KEYS if doc.rancheros else CLOUD_INIT_KEYS, ())
 
 
-def _visit(doc: Document, node: Node, shape: Shape, place: Place) -> Iterator[tuple[Node, Shape, Place]]:
+def _visit(
+    doc: CloudConfig, node: YamlNode, shape: ValueShape, place: Place
+) -> Iterator[tuple[YamlNode, ValueShape, Place]]:
     yield node, shape, place
     if shape.item:
         for item in node.items:
@@ -36,12 +44,12 @@ def _visit(doc: Document, node: Node, shape: Shape, place: Place) -> Iterator[tu
             yield from _visit(doc, child, shape.other_keys, (*place, "NAME"))
 
 
-def _known_name(doc: Document, key: str, shape: Shape) -> str | None:
+def _known_name(doc: CloudConfig, key: str, shape: ValueShape) -> str | None:
     spellings = (key, key.lower()) if doc.rancheros else (key,)
     return next((name for name in spellings if name in shape.keys), None)
 
 
-def ignored_keys(doc: Document) -> Iterator[Finding]:
+def ignored_keys(doc: CloudConfig) -> Iterator[Finding]:
     for node, shape, place in visits(doc):
         if shape.keys and not shape.other_keys:
             for child in node.entries.values():
@@ -49,11 +57,11 @@ def ignored_keys(doc: Document) -> Iterator[Finding]:
                     yield _explain(doc, node, child, shape, place)
 
 
-def _holds_anchors(node: Node, place: Place) -> bool:
+def _holds_anchors(node: YamlNode, place: Place) -> bool:
     return not place and node.key.startswith(("x-", "_", "."))
 
 
-def missing_keys(doc: Document) -> Iterator[Finding]:
+def missing_keys(doc: CloudConfig) -> Iterator[Finding]:
     for node, shape, place in visits(doc):
         present = {key.lower() if doc.rancheros else key for key, child in node.entries.items() if child.kind != "null"}
         for name in shape.required if node.kind == "map" else ():
@@ -62,10 +70,10 @@ def missing_keys(doc: Document) -> Iterator[Finding]:
                 if not node.key and place:
                     fix += " If these lines belong to the entry above, remove the dash in front of them."
                 message = f"{node.path} has no {name}, so {doc.guest} cannot apply it."
-                yield error("cloud-config/missing-key", node.line, message, fix)
+                yield MISSING_KEY.error(node.where, message, fix)
 
 
-def _explain(doc: Document, parent: Node, node: Node, shape: Shape, place: Place) -> Finding:
+def _explain(doc: CloudConfig, parent: YamlNode, node: YamlNode, shape: ValueShape, place: Place) -> Finding:
     folded = node.key.strip().lower().replace("-", "_")
     where = f"under {parent.path}" if place else "at the top level"
     ignores = f"{doc.guest} silently ignores the unknown key {doc.show(key_label(node.key))} {where}."
@@ -75,48 +83,48 @@ def _explain(doc: Document, parent: Node, node: Node, shape: Shape, place: Place
     advice = (RANCHEROS_ADVICE if doc.rancheros else CLOUD_INIT_ADVICE).get(".".join(place), {}).get(folded)
 
     if node.key == "<<":
-        return error("cloud-config/unknown-key", node.line, "RancherOS ignores << merge keys.", "Write the keys out.")
+        return UNKNOWN_KEY.error(node.where, "RancherOS ignores << merge keys.", "Write the keys out.")
     if meant and meant.lower().replace("-", "_") == folded:
         hint = "with underscores, not dashes" if "-" in node.key and "-" not in meant else "exactly"
-        return error("cloud-config/misspelt-key", node.line, ignores, f"Write {meant}, {hint}.")
+        return MISSPELT_KEY.error(node.where, ignores, f"Write {meant}, {hint}.")
     if not place and node.key in (CLOUD_INIT_KEYS if doc.rancheros else RANCHEROS_KEYS).keys and not advice:
         return _other_dialect(doc, node)
     if advice and folded == "network":
         return _network_in_user_data(node, advice)
     if advice:
-        return error("cloud-config/unknown-key", node.line, ignores, advice)
+        return UNKNOWN_KEY.error(node.where, ignores, advice)
     if "." in folded and folded.partition(".")[0] in shape.keys:
         fix = "Nest the parts of the name, one key a line; the dotted form is not read here."
-        return error("cloud-config/misplaced-key", node.line, ignores, fix)
+        return MISPLACED_KEY.error(node.where, ignores, fix)
     if near:
-        return error("cloud-config/misplaced-key", node.line, ignores, _move_to(near[0]))
+        return MISPLACED_KEY.error(node.where, ignores, _move_to(near[0]))
     if meant and difflib.SequenceMatcher(None, folded, meant).ratio() >= _SURELY_MEANT:
-        return error("cloud-config/misspelt-key", node.line, ignores, f"Did you mean {meant}?")
+        return MISSPELT_KEY.error(node.where, ignores, f"Did you mean {meant}?")
     if homes:
-        return error_if(doc.rancheros, "cloud-config/misplaced-key", node.line, ignores, _move_to(homes[0]))
+        return MISPLACED_KEY(error_if(doc.rancheros), node.where, ignores, _move_to(homes[0]))
     if node.kind == "null" and not meant:  # may be the tail of a password that a comma or a line break cut off
         ignores = f"{doc.guest} ignores an unknown key without a value {where}."
     fix = f"Did you mean {meant}?" if meant else "Remove it, or correct its name and indentation."
     # cloud-init images may carry modules of their own; RancherOS has none.
-    return error_if(doc.rancheros, "cloud-config/unknown-key", node.line, ignores, fix)
+    return UNKNOWN_KEY(error_if(doc.rancheros), node.where, ignores, fix)
 
 
-def _network_in_user_data(node: Node, advice: str) -> Finding:
+def _network_in_user_data(node: YamlNode, advice: str) -> Finding:
     message = "cloud-init ignores network settings in user-data: it sets up the network before it reads this file."
     if node.get("config").string == "disabled":
         fix = "Put it in a file in /etc/cloud/cloud.cfg.d of the template."
-        return warning("cloud-config/network-in-user-data", node.line, message, fix)
-    return error("cloud-config/network-in-user-data", node.line, message, advice)
+        return LATE_NETWORK.warning(node.where, message, fix)
+    return LATE_NETWORK.error(node.where, message, advice)
 
 
-def _other_dialect(doc: Document, node: Node) -> Finding:
+def _other_dialect(doc: CloudConfig, node: YamlNode) -> Finding:
     if doc.rancheros:
         message = f"{node.key} is a cloud-init key. RancherOS has a dialect of its own and ignores it."
         fix = "If the guest runs cloud-init, set flavor: cloud-init. Otherwise use runcmd, write_files or rancher."
     else:
         message = f"{node.key} is a RancherOS key. cloud-init ignores it and everything under it."
         fix = "If the guest is RancherOS, set flavor: rancheros. Otherwise use apt, write_files and runcmd."
-    return error("cloud-config/wrong-flavor", node.line, message, fix)
+    return WRONG_FLAVOR.error(node.where, message, fix)
 
 
 @cache
@@ -128,7 +136,7 @@ def _homes(rancheros: bool) -> dict[str, list[Place]]:
     return homes
 
 
-def _is_near(home: Place, place: Place, parent: Node) -> bool:
+def _is_near(home: Place, place: Place, parent: YamlNode) -> bool:
     """Whether indentation alone explains it: the key belongs further out, or inside one of its neighbours."""
     if place[: len(home)] == home:
         return True

@@ -7,18 +7,23 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urlsplit
 
-from ...._core.findings import Finding
-from ..report import error_if, warning
+from ...._core.findings import Finding, declare
 from ..shell import script
-from ..tree import Document, Node, without_login
+from ..tree import CloudConfig, YamlNode, error_if, without_login
 from .files import entries
+
+BAD_ADDRESS = declare("proxy/bad-address", "A proxy URL is malformed, or has `https://` for a plain proxy.")
+HTTPS_MISSING = declare("proxy/https-missing", "RancherOS has `http_proxy` but no `https_proxy`.")
+NO_PROXY_MISSING = declare("proxy/no-proxy-missing", "RancherOS has a proxy but no `no_proxy`.")
+NO_PROXY_SPELLING = declare("proxy/no-proxy-spelling", "NO_PROXY has an entry that clients do not match.")
+TOO_LATE = declare("proxy/too-late", "The proxy is set where package installation or `runcmd` does not see it.")
 
 _VARIABLE = re.compile(r"""\b(https?|no)_proxy=("[^"\n]*"|'[^'\n]*'|[^\s"';]*(?:(?<=,) +[^\s"';]+)*)""", re.IGNORECASE)
 _PACKAGE_SETTINGS = ("/etc/apt/", "/etc/yum", "/etc/dnf/", "/etc/sysconfig/proxy", "/etc/zypp/")
 _DOWNLOADERS = ("curl", "wget")
 
 
-def _settings(doc: Document) -> Iterator[tuple[Node, str, str]]:
+def _settings(doc: CloudConfig) -> Iterator[tuple[YamlNode, str, str]]:
     """Each proxy setting, as a key or as NAME=value in a file or a command: its node, http, https or no, its value."""
     for node in doc.root.walk():
         name = re.fullmatch(r"(https?|no)_proxy", node.key.lower())
@@ -28,7 +33,7 @@ def _settings(doc: Document) -> Iterator[tuple[Node, str, str]]:
             yield node, match[1].lower(), match[2].strip("\"'")
 
 
-def bad_addresses(doc: Document) -> Iterator[Finding]:
+def bad_addresses(doc: CloudConfig) -> Iterator[Finding]:
     for node, name, value in _settings(doc):
         if name == "no" or not value or value[0] in "$\\`" or re.search(r"[<\[{]|\$\(", value):
             continue
@@ -37,11 +42,11 @@ def bad_addresses(doc: Document) -> Iterator[Finding]:
             certain = node.path.startswith(("apt.", "rancher.network.")) and "https://" not in fault
             message = f"The proxy address in {node.path} {fault}."
             fix = "Write http://host:port, and percent-encode the user name and password."
-            yield error_if(certain, "proxy/bad-address", node.line, message, fix)
+            yield BAD_ADDRESS(error_if(certain), node.where, message, fix)
     network = doc.root.get("rancher", "network")
     if doc.rancheros and network.get("http_proxy").string and not network.get("https_proxy"):
         message = "Only http_proxy is set, but images are pulled over HTTPS, which then goes direct."
-        yield warning("proxy/https-missing", network.get("http_proxy").line, message, "Set https_proxy to it too.")
+        yield HTTPS_MISSING.warning(network.get("http_proxy").where, message, "Set https_proxy to it too.")
 
 
 def _address_fault(value: str, *, needs_scheme: bool) -> str | None:
@@ -61,7 +66,7 @@ def _address_fault(value: str, *, needs_scheme: bool) -> str | None:
     return None
 
 
-def bad_exceptions(doc: Document) -> Iterator[Finding]:
+def bad_exceptions(doc: CloudConfig) -> Iterator[Finding]:
     for node, name, value in _settings(doc):
         if name != "no" or value == "*" or re.search(r"[${`]", value):
             continue
@@ -69,12 +74,12 @@ def bad_exceptions(doc: Document) -> Iterator[Finding]:
             fault = _exception_fault(entry.strip())
             if fault:
                 message = f"The NO_PROXY entry {doc.show(entry)} {fault[0]}."
-                yield warning("proxy/no-proxy-spelling", node.line, message, fault[1])
+                yield NO_PROXY_SPELLING.warning(node.where, message, fault[1])
     network = doc.root.get("rancher", "network")
     if doc.rancheros and network.get("https_proxy").string and not network.get("no_proxy"):
         message = "A proxy is set without no_proxy, so calls to localhost, Rancher and other nodes go through it too."
         fix = "Set no_proxy to localhost,127.0.0.1, Rancher's name and the node network."
-        yield warning("proxy/no-proxy-missing", network.line, message, fix)
+        yield NO_PROXY_MISSING.warning(network.where, message, fix)
 
 
 def _exception_fault(entry: str) -> tuple[str, str] | None:
@@ -101,7 +106,7 @@ def _is_cidr(entry: str) -> bool:
     return entry.partition("/")[2].isdigit()
 
 
-def set_too_late(doc: Document) -> Iterator[Finding]:
+def set_too_late(doc: CloudConfig) -> Iterator[Finding]:
     root = doc.root
     statements = script(doc, "runcmd").statements
     first = next((node for node, name, value in _settings(doc) if name != "no" and value), None)
@@ -111,7 +116,7 @@ def set_too_late(doc: Document) -> Iterator[Finding]:
         message = f"The proxy in {late.path} does not reach package installation, which runs before runcmd and does "
         message += "not read /etc/environment or profile files."
         fix = "Set apt.http_proxy and apt.https_proxy, or write the package manager's own setting with write_files."
-        yield warning("proxy/too-late", late.line, message, fix)
+        yield TOO_LATE.warning(late.where, message, fix)
     login_files = [entry for entry in entries(doc) if _is_login_proxy(entry)]
     for statement in statements if login_files else ():
         if statement.program in (".", "source") or "proxy" in " ".join(statement.words).lower():
@@ -121,16 +126,16 @@ def set_too_late(doc: Document) -> Iterator[Finding]:
                 f"runcmd does not read {doc.show(login_files[0].get('path'))}, so {statement.program} goes direct."
             )
             fix = "Start runcmd with export http_proxy=... https_proxy=... no_proxy=..."
-            yield warning("proxy/too-late", statement.node.line, message, fix)
+            yield TOO_LATE.warning(statement.node.where, message, fix)
             break
 
 
-def _is_login_proxy(entry: Node) -> bool:
+def _is_login_proxy(entry: YamlNode) -> bool:
     is_login_file = entry.get("path").string.startswith(("/etc/environment", "/etc/profile"))
     return is_login_file and bool(_VARIABLE.search(entry.get("content").string))
 
 
-def _packages_have_proxy(doc: Document) -> bool:
+def _packages_have_proxy(doc: CloudConfig) -> bool:
     root = doc.root
     sections = [node for key, node in root.entries.items() if key.startswith(("apt", "yum", "zypper", "bootcmd"))]
     sections += [

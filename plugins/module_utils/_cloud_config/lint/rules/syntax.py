@@ -6,11 +6,18 @@ import itertools
 import re
 from collections.abc import Iterator
 
-from ...._core.findings import Finding
-from ..load import Unreadable
-from ..report import error, error_if, warning
-from ..tree import Document, Node, guest_name, key_label
+from ...._core.findings import Finding, declare
+from ..load import InvalidYaml
+from ..tree import CloudConfig, YamlNode, at_line, error_if, guest_name, key_label
 from .values import DISCARDS
+
+SYNTAX = declare("cloud-config/syntax", "The guest's YAML parser refuses the file.")
+TAB = declare("cloud-config/tab", "A tab stands where YAML forbids one.")
+DUPLICATE_KEY = declare("cloud-config/duplicate-key", "A key or a user appears twice, and one is lost.")
+LOOKALIKE = declare("cloud-config/lookalike-character", "A quote, a space or a dash is a typographic one.")
+CUT_BY_COMMENT = declare("cloud-config/cut-by-comment", "A space and `#` cut a command or a password short.")
+JOINED_LINES = declare("cloud-config/joined-lines", "Lines that were meant to stay apart are folded into one.")
+UNRENDERED = declare("cloud-config/unrendered-template", "Nothing expands a template expression or a variable.")
 
 _LOOKALIKES = {
     "a curly quote": "\u2018\u2019\u201c\u201d\u201e",
@@ -54,7 +61,7 @@ def lookalike_in(text: str) -> str | None:
     return next((name for name, chars in _LOOKALIKES.items() if any(char in text for char in chars)), None)
 
 
-def explain_unreadable(problem: Unreadable, text: str, flavor: str) -> Finding:
+def explain_unreadable(problem: InvalidYaml, text: str, flavor: str) -> Finding:
     lines = text.split("\n")
     at_start = any(word in problem.problem for word in ("simple key", "quoted scalar", "flow"))
     number = min(problem.opened if at_start and "escape" not in problem.problem else problem.line, len(lines))
@@ -62,32 +69,32 @@ def explain_unreadable(problem: Unreadable, text: str, flavor: str) -> Finding:
     lost = f"so {guest_name(flavor)} discards the whole file"
     if "'\\t'" in problem.problem:
         message = f"This line has a tab where YAML forbids one, {lost}."
-        return error("cloud-config/tab", problem.line, message, "Replace the tabs with spaces.")
+        return TAB.error(at_line(problem.line), message, "Replace the tabs with spaces.")
     if number > 1 and ":\u00a0" in lines[number - 2]:  # the parser notices only one line later
         number, line = number - 1, lines[number - 2]
     if line.startswith("```"):
         message = f"This line is a Markdown code fence, {lost}."
-        return error("cloud-config/syntax", number, message, "Remove both fence lines.")
+        return SYNTAX.error(at_line(number), message, "Remove both fence lines.")
     lookalike = lookalike_in(line)
     if lookalike:
         message = f"This line has {lookalike} and is not valid YAML, {lost}."
-        return error("cloud-config/lookalike-character", number, message, _RETYPE)
+        return LOOKALIKE.error(at_line(number), message, _RETYPE)
     if _JINJA.search(line) or line.lstrip().startswith(("%{", "${", "<%")):
         return _template(number, f"This line holds a template expression that nothing rendered, {lost}.", True, flavor)
     cause, fix = next(((cause, fix) for word, cause, fix in _PROBLEMS if word in problem.problem), ("", _INDENT))
     message = f"The file is not valid YAML, {lost}" + (f": {cause}." if cause else ".")
     fix = fix or f"{_QUOTE} If it is a key, check its indentation and the colon of the line above."
-    return error("cloud-config/syntax", number, message, fix)
+    return SYNTAX.error(at_line(number), message, fix)
 
 
-def colons_in_brackets(doc: Document) -> Iterator[Finding]:
+def colons_in_brackets(doc: CloudConfig) -> Iterator[Finding]:
     for node in doc.root.walk() if doc.rancheros else ():
         if node.in_brackets and not node.style and ":" in node.text:
             message = f"{node.path} has an unquoted colon inside brackets. {DISCARDS}: its YAML parser forbids that."
-            yield error("cloud-config/syntax", node.line, message, "Put the item in quotes.")
+            yield SYNTAX.error(node.where, message, "Put the item in quotes.")
 
 
-def duplicate_keys(doc: Document) -> Iterator[Finding]:
+def duplicate_keys(doc: CloudConfig) -> Iterator[Finding]:
     for node in doc.root.walk():
         for lost in node.overridden:
             last = node.entries[lost.key]
@@ -98,15 +105,15 @@ def duplicate_keys(doc: Document) -> Iterator[Finding]:
             message = f"The key {name} appears twice (duplicate of line {lost.line}). {effect}."
             fix = "Merge both under one key." if node.key or not node.path else "Start each entry with its own dash."
             harmless = lost.kind == "null" or _same(lost, last)
-            yield error_if(doc.merged_by_rancher or not harmless, "cloud-config/duplicate-key", last.line, message, fix)
+            yield DUPLICATE_KEY(error_if(doc.merged_by_rancher or not harmless), last.where, message, fix)
 
 
-def _same(first: Node, second: Node) -> bool:
-    pairs = itertools.zip_longest(first.walk(), second.walk(), fillvalue=Node())
+def _same(first: YamlNode, second: YamlNode) -> bool:
+    pairs = itertools.zip_longest(first.walk(), second.walk(), fillvalue=YamlNode())
     return all((one.kind, one.key, one.text) == (other.kind, other.key, other.text) for one, other in pairs)
 
 
-def lookalikes(doc: Document) -> Iterator[Finding]:
+def lookalikes(doc: CloudConfig) -> Iterator[Finding]:
     for node in doc.root.walk():
         in_key = lookalike_in(node.key)
         is_prose = node.key in ("content", "final_message", "gecos", "message") or "authorized" in node.path
@@ -116,20 +123,20 @@ def lookalikes(doc: Document) -> Iterator[Finding]:
         if in_key or in_value:
             subject = "The key on this line" if in_key else node.path
             message = f"{subject} has {in_key or in_value}, which YAML and the shell take as an ordinary letter."
-            yield error_if(bool(in_key), "cloud-config/lookalike-character", node.line, message, _RETYPE)
+            yield LOOKALIKE(error_if(bool(in_key)), node.where, message, _RETYPE)
 
 
-def cut_or_joined_values(doc: Document) -> Iterator[Finding]:
+def cut_or_joined_values(doc: CloudConfig) -> Iterator[Finding]:
     for node in doc.root.walk():
         if (node.secret or node.key == "content") and node.comment[1:2].strip():
             message = f"YAML takes everything from the # as a comment, which cuts {node.path} short."
-            yield warning("cloud-config/cut-by-comment", node.line, message, _QUOTE)
+            yield CUT_BY_COMMENT.warning(node.where, message, _QUOTE)
         if not node.style and not node.key and node.last_line > node.first_line and " - " in node.string:
             message = f"The next item is indented further than {node.path}, so YAML joins them into one line."
-            yield warning("cloud-config/joined-lines", node.line, message, "Put the dashes in the same column.")
+            yield JOINED_LINES.warning(node.where, message, "Put the dashes in the same column.")
 
 
-def unrendered_templates(doc: Document) -> Iterator[Finding]:
+def unrendered_templates(doc: CloudConfig) -> Iterator[Finding]:
     for node in doc.root.walk() if not doc.is_jinja else ():
         fixed = bool(_NEVER_EXPANDED.fullmatch(node.path))
         if node.key == "template" or node.secret:
@@ -142,11 +149,11 @@ def unrendered_templates(doc: Document) -> Iterator[Finding]:
             yield _template(node.line, message, fixed, doc.flavor)
         elif fixed and _OTHER_VARIABLE.search(node.string) and not re.match(r"\$(public|private)_ipv", node.string):
             message = f"{node.path} holds a variable or command that nothing expands; {doc.guest} takes it literally."
-            yield warning("cloud-config/unrendered-template", node.line, message, "Write the value itself.")
+            yield UNRENDERED.warning(node.where, message, "Write the value itself.")
 
 
 def _template(line: int, message: str, certain: bool, flavor: str) -> Finding:
     fix = "Render the template first."
     if flavor == "cloud-init":
         fix += " For cloud-init's own variables, make ## template: jinja the first line, above #cloud-config."
-    return error_if(certain, "cloud-config/unrendered-template", line, message, fix)
+    return UNRENDERED(error_if(certain), at_line(line), message, fix)

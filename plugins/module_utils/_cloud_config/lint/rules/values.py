@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...._core.findings import Finding
+from ...._core.findings import Finding, declare
 from ...._core.text import closest
 from ..cloud_init_keys import STRICT
-from ..report import error, error_if, warning
-from ..shapes import Shape
-from ..tree import FALSE_WORDS, TRUE_WORDS, Document, Node
+from ..shapes import ValueShape
+from ..tree import FALSE_WORDS, TRUE_WORDS, CloudConfig, YamlNode, error_if
 from .keys import Place, visits
+
+WRONG_TYPE = declare("cloud-config/wrong-type", "A list, a mapping or a scalar stands where another is needed.")
+EMPTY_VALUE = declare("cloud-config/empty-value", "A key or a list item has no value.")
+BAD_VALUE = declare("cloud-config/bad-value", "The guest cannot use a value.")
+UNQUOTED = declare("cloud-config/unquoted-value", "YAML changes a value such as `1.10`, `0755`, `10:30` or `no`.")
 
 KIND_NAMES = {
     "map": "a mapping",
@@ -40,7 +44,7 @@ _HARM_OF_NULL = {
 }
 
 
-def wrong_types(doc: Document) -> Iterator[Finding]:
+def wrong_types(doc: CloudConfig) -> Iterator[Finding]:
     for node, shape, place in visits(doc):
         if not shape.kinds or node.kind == "expression":
             continue
@@ -56,7 +60,7 @@ def wrong_types(doc: Document) -> Iterator[Finding]:
             yield from _loose_scalar(doc, node, shape, place)
 
 
-def _converts(node: Node, shape: Shape) -> bool:
+def _converts(node: YamlNode, shape: ValueShape) -> bool:
     if shape.exact:
         return False
     if "bool" in shape.kinds:
@@ -64,15 +68,15 @@ def _converts(node: Node, shape: Shape) -> bool:
     return "text" in shape.kinds or (node.text.isascii() and node.text.lstrip("+-").isdigit())
 
 
-def _mismatch(doc: Document, node: Node, shape: Shape, place: Place) -> Finding:
+def _mismatch(doc: CloudConfig, node: YamlNode, shape: ValueShape, place: Place) -> Finding:
     wanted = " or ".join(name for kind, name in KIND_NAMES.items() if kind in shape.kinds and kind != "null")
     effect = DISCARDS if doc.rancheros else "cloud-init cannot apply it"
     message = f"{node.path} is {KIND_NAMES[node.kind]} but must be {wanted}, so {effect}."
     certain = doc.rancheros or place[0] in STRICT.keys
-    return error_if(certain, "cloud-config/wrong-type", node.line, message, _retype(node, shape))
+    return WRONG_TYPE(error_if(certain), node.where, message, _retype(node, shape))
 
 
-def _retype(node: Node, shape: Shape) -> str:
+def _retype(node: YamlNode, shape: ValueShape) -> str:
     if node.path == "ssh_keys":
         return "ssh_keys holds the host's own keys; list the keys of people under ssh_authorized_keys."
     if node.key in shape.keys:
@@ -94,21 +98,21 @@ def _retype(node: Node, shape: Shape) -> str:
     return "Write one value, in quotes."
 
 
-def _empty(doc: Document, node: Node, place: Place) -> Iterator[Finding]:
+def _empty(doc: CloudConfig, node: YamlNode, place: Place) -> Iterator[Finding]:
     fix = "Give it a value, or remove it. Check the indentation of the next line; quote a value that starts with #."
     if not doc.rancheros and not node.key and place[0] in ("write_files", "users", "groups", "packages"):
         message = f"{node.path} is an empty (null) item, which makes cloud-init fail on all of {place[0]}."
-        yield error("cloud-config/empty-value", node.line, message, "Remove the dash, also in front of a comment.")
+        yield EMPTY_VALUE.error(node.where, message, "Remove the dash, also in front of a comment.")
     elif not doc.rancheros and place in (("groups", "NAME"), ("users", "NAME")):
         message = f"{node.path} is a name with a colon and nothing after it, so cloud-init makes no user or group."
-        yield error("cloud-config/empty-value", node.line, message, "Write the name as a list item, without the colon.")
+        yield EMPTY_VALUE.error(node.where, message, "Write the name as a list item, without the colon.")
     else:
         effect = None if doc.rancheros else _HARM_OF_NULL.get(node.path)
         message = f"{node.path} is empty (null), so {effect or 'it sets nothing'}."
-        yield warning("cloud-config/empty-value", node.line, message, fix)
+        yield EMPTY_VALUE.warning(node.where, message, fix)
 
 
-def _wrong_choice(doc: Document, node: Node, shape: Shape, place: Place) -> Iterator[Finding]:
+def _wrong_choice(doc: CloudConfig, node: YamlNode, shape: ValueShape, place: Place) -> Iterator[Finding]:
     if not shape.choices or node.kind != "text" or node.text in shape.choices:
         return
     if "bool" in shape.kinds and node.text.lower() in _BOOLEAN_STRINGS:
@@ -117,25 +121,25 @@ def _wrong_choice(doc: Document, node: Node, shape: Shape, place: Place) -> Iter
     meant = closest(node.text, choices)
     fix = f"Write {meant}." if meant else f"Use one of {', '.join(choices)}."
     message = f"cloud-init does not know the value of {node.path}."
-    yield error_if(place[0] in STRICT.keys, "cloud-config/bad-value", node.line, message, fix)
+    yield BAD_VALUE(error_if(place[0] in STRICT.keys), node.where, message, fix)
 
 
-def _loose_scalar(doc: Document, node: Node, shape: Shape, place: Place) -> Iterator[Finding]:
+def _loose_scalar(doc: CloudConfig, node: YamlNode, shape: ValueShape, place: Place) -> Iterator[Finding]:
     word, flag = node.text.lower(), place[-1].replace("-", "_")
     if "bool" not in shape.kinds:
         message = f"{node.path} is {KIND_NAMES[node.kind]}, which cloud-init does not expect there."
         fix = f"Use one of {', '.join(shape.choices)}." if shape.choices else _retype(node, shape)
-        yield warning("cloud-config/bad-value", node.line, message, fix)
+        yield BAD_VALUE.warning(node.where, message, fix)
     elif word not in _BOOLEAN_STRINGS:
         message = f"{node.path} is not a boolean, so cloud-init does not do what it says."
-        yield error_if(word not in ("y", "n"), "cloud-config/bad-value", node.line, message, "Write true or false.")
+        yield BAD_VALUE(error_if(word not in ("y", "n")), node.where, message, "Write true or false.")
     elif node.kind == "text" and not node.is_true and flag in (*UNTRANSLATED_FLAGS, *_MILD_FLAGS):
         message = f"{node.path} is the string {word} in quotes, and cloud-init takes any string there as true."
         fix = "Write false, without quotes."
-        yield error_if(flag in UNTRANSLATED_FLAGS, "cloud-config/bad-value", node.line, message, fix)
+        yield BAD_VALUE(error_if(flag in UNTRANSLATED_FLAGS), node.where, message, fix)
 
 
-def _needs_quotes(doc: Document, node: Node, place: Place) -> Iterator[Finding]:
+def _needs_quotes(doc: CloudConfig, node: YamlNode, place: Place) -> Iterator[Finding]:
     if place[-1] == "permissions" or node.kind == "binary":
         return
     if doc.rancheros and place[-1] in ("bridge", "restart"):
@@ -144,17 +148,17 @@ def _needs_quotes(doc: Document, node: Node, place: Place) -> Iterator[Finding]:
         yield unquoted(doc, node)
 
 
-def read_as(doc: Document, node: Node) -> str:
+def read_as(doc: CloudConfig, node: YamlNode) -> str:
     """The text that the guest makes of a scalar."""
     return str(node.value).lower() if doc.rancheros else str(node.value)
 
 
-def is_changed(doc: Document, node: Node) -> bool:
+def is_changed(doc: CloudConfig, node: YamlNode) -> bool:
     return node.kind in ("int", "float", "bool", "null") and read_as(doc, node) != node.text
 
 
-def unquoted(doc: Document, node: Node, *, may_be_secret: bool = False) -> Finding:
+def unquoted(doc: CloudConfig, node: YamlNode, *, may_be_secret: bool = False) -> Finding:
     message = f"YAML reads {node.path} as {KIND_NAMES[node.kind]}, not as the text that you typed"
     if not (node.secret or may_be_secret):
         message += f": {doc.show(node)} becomes {doc.show(read_as(doc, node))}"
-    return warning("cloud-config/unquoted-value", node.line, f"{message}.", "Put the value in quotes.")
+    return UNQUOTED.warning(node.where, f"{message}.", "Put the value in quotes.")
