@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from .infrastructure import aws, vsphere, vsphere_cloud_provider
-from .kubernetes import cni, cni_plugins, etcd, etcd_members, runtime, runtime_images
-from .network import cidr, dns, firewall, proxy, tls, tls_handshakes
-from .node import cloud_config, join, services, ssh, system, time
+from .kubernetes import cni, cni_plugins, etcd, runtime
+from .network import cidr, dns, firewall, proxy, tls
+from .node import cloud_config, join, services, ssh, system
 from .rancher import agents, installers, provisioning, server
 
 _AREAS = (
@@ -16,7 +16,6 @@ _AREAS = (
     cni_plugins,
     dns,
     etcd,
-    etcd_members,
     firewall,
     installers,
     system,
@@ -27,11 +26,8 @@ _AREAS = (
     provisioning,
     server,
     runtime,
-    runtime_images,
     ssh,
-    time,
     tls,
-    tls_handshakes,
     vsphere,
     vsphere_cloud_provider,
 )

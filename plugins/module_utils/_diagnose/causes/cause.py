@@ -13,6 +13,9 @@ from __future__ import annotations
 import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
+
+from ..._core.findings import FindingType, declare
 
 SURE, LIKELY, POSSIBLE = 90, 65, 40
 
@@ -70,12 +73,12 @@ def possible(words: str, lead: int = 0) -> Sign:
 class Cause:
     """`message`, `fix` and `confirm` may hold `<values>`: those of line.py, and the first group of each of `reads`."""
 
-    id: str
-    link: Link
+    finding_type: FindingType
     signs: Sequence[Sign]
     message: str
     fix: str
     confirm: str
+    link: Link
     nature: Nature = Nature.FAULT
     # A symptom: it stands back when the log also shows a cause that is no later in the chain.
     echo: bool = False
@@ -84,9 +87,25 @@ class Cause:
     reads: Mapping[str, str] = field(default_factory=dict)
 
     @property
+    def id(self) -> str:
+        return self.finding_type.id
+
+    @property
     def heals(self) -> bool:
         """Whether retrying can ever get past it."""
         return self.nature is not Nature.LASTING
+
+
+class CauseList(list[Cause]):
+    """The causes of one file. Each breaks `link`, unless it names another."""
+
+    def __init__(self, link: Link) -> None:
+        self._link = link
+
+    def add(self, cause_id: str, *signs: Sign, message: str, link: Link | None = None, **fields: Any) -> None:
+        """Also declares the id, with the first sentence of the message as its meaning."""
+        meaning = message.partition(". ")[0].removesuffix(".") + "."
+        self.append(Cause(declare(cause_id, meaning), signs, message, link=link or self._link, **fields))
 
 
 # The ways in which Go, curl, Python and OpenSSH word one failure.

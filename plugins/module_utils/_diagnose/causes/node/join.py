@@ -2,144 +2,128 @@
 
 from __future__ import annotations
 
-from ..cause import REFUSED, Cause, Link, Nature, likely, possible, sure
+from ..cause import REFUSED, CauseList, Link, Nature, likely, possible, sure
 
-CAUSES = (
-    Cause(
-        "node/password-rejected",
-        Link.AGENT,
-        [
-            sure("node password rejected|node password validation failed"),
-            sure("unable to verify password for node|unable to verify hash for node & hash does not match"),
-        ],
-        "The cluster knows this hostname with another node password: the machine was reinstalled, or two machines "
-        "have the same name.",
-        "Give each node its own hostname. For a reinstalled one, delete the old node and the secret "
-        "NAME.node-password.rke2 (or .k3s) in kube-system.",
-        "kubectl -n kube-system get secrets | grep node-password; hostname",
+CAUSES = CauseList(Link.AGENT)
+
+CAUSES.add(
+    "node/password-rejected",
+    sure("node password rejected|node password validation failed"),
+    sure("unable to verify password for node|unable to verify hash for node & hash does not match"),
+    message="The cluster knows this hostname with another node password: the machine was reinstalled, or two machines "
+    "have the same name.",
+    fix="Give each node its own hostname. For a reinstalled one, delete the old node and the secret "
+    "NAME.node-password.rke2 (or .k3s) in kube-system.",
+    confirm="kubectl -n kube-system get secrets | grep node-password; hostname",
+)
+CAUSES.add(
+    "node/token-of-other-cluster",
+    sure("token ca hash does not match|token does not match the server"),
+    message="The join token names another CA than the server shows: it is from another or an earlier cluster, or the "
+    "address leads to the wrong server.",
+    fix="Copy the token anew from /var/lib/rancher/*/server/node-token, and check that all servers behind the address "
+    "are one cluster.",
+    confirm="curl -sk https://SERVER:PORT/cacerts | sha256sum",
+    nature=Nature.LASTING,
+)
+CAUSES.add(
+    "node/token-refused",
+    sure("token is not valid & 401|unauthorized"),
+    sure(
+        "invalid token ca hash length|invalid token format|failed to normalize server token"
+        "|token must not be empty|--token is required"
     ),
-    Cause(
-        "node/token-of-other-cluster",
-        Link.AGENT,
-        [sure("token ca hash does not match|token does not match the server")],
-        "The join token names another CA than the server shows: it is from another or an earlier cluster, or the "
-        "address leads to the wrong server.",
-        "Copy the token anew from /var/lib/rancher/*/server/node-token, and check that all servers behind the "
-        "address are one cluster.",
-        "curl -sk https://SERVER:PORT/cacerts | sha256sum",
-        Nature.LASTING,
+    likely(
+        "v1-k3s|v1-rke2|failed to retrieve configuration from server|failed to validate token"
+        "|failed to retrieve agent configuration|waiting to retrieve agent configuration & 401 unauthorized"
+        "|not authorized & !cacerts",
+        15,
     ),
-    Cause(
-        "node/token-refused",
-        Link.AGENT,
-        [
-            sure("token is not valid & 401|unauthorized"),
-            sure(
-                "invalid token ca hash length|invalid token format|failed to normalize server token"
-                "|token must not be empty|--token is required"
-            ),
-            likely(
-                "v1-k3s|v1-rke2|failed to retrieve configuration from server|failed to validate token"
-                "|failed to retrieve agent configuration|waiting to retrieve agent configuration & 401 unauthorized"
-                "|not authorized & !cacerts",
-                15,
-            ),
-        ],
-        "The server refuses this node's join token, or the node has none or one that is cut short.",
-        "Set `token` to the whole content of /var/lib/rancher/*/server/node-token of a running server.",
-        "grep -rc token /etc/rancher/*/config.yaml*; journalctl -u <unit> -n 20",
+    message="The server refuses this node's join token, or the node has none or one that is cut short.",
+    fix="Set `token` to the whole content of /var/lib/rancher/*/server/node-token of a running server.",
+    confirm="grep -rc token /etc/rancher/*/config.yaml*; journalctl -u <unit> -n 20",
+)
+CAUSES.add(
+    "node/wrong-join-port",
+    sure("failed to get ca certs & 401 unauthorized|cannot get path"),
+    sure("cannot get path & v1-rke2"),
+    message="The join address leads to a Kubernetes API, not to the supervisor. RKE2 nodes join on port 9345, not "
+    "6443; a K3s agent can only join a K3s server.",
+    fix="Set `server` to https://SERVER:9345 for RKE2, and forward that port on the load balancer.",
+    confirm="grep -rhE '\"?server\"?:' /etc/rancher/*/config.yaml*",
+)
+CAUSES.add(
+    "node/server-down",
+    likely(f"{REFUSED} & @6443|@9345 & @node|@named|@internet & !proxyconnect"),
+    possible("cacerts & 503 service unavailable|502 bad gateway & failed to get ca certs & !proxyconnect", 15),
+    message="The server at <target> does not serve: its service is not up, or a firewall or load balancer rejects the "
+    "port.",
+    fix="Read the journal of that server, and check that the address is that of a control-plane node.",
+    confirm="nc -vz -w 5 <host> <port>",
+    link=Link.KUBERNETES,
+    nature=Nature.WAIT,
+)
+CAUSES.add(
+    "node/servers-differ",
+    sure("critical configuration value mismatch|critical configuration mismatched"),
+    message="This server's settings differ from the cluster's in a value that all servers must share, such as the "
+    "CIDRs, the cluster domain, the flannel backend or secrets encryption.",
+    fix="Copy those settings from the first server. The lines before name the ones that differ.",
+    confirm="journalctl -u <unit> | grep -i 'configuration mismatched'",
+    link=Link.KUBERNETES,
+    nature=Nature.LASTING,
+)
+CAUSES.add(
+    "node/bad-hostname",
+    sure("rfc 1123|dns-1123 & spec.nodename|unable to register node|invalid pod"),
+    likely("rfc 1123|dns-1123 & node|hostname|hostname_override", 10),
+    message="The node's name is not valid in Kubernetes, which allows only lower-case letters, digits, hyphens and "
+    "dots.",
+    fix="Change the hostname or node-name, and join again.",
+    confirm="hostname",
+    link=Link.HOST,
+)
+CAUSES.add(
+    "node/not-registered",
+    possible(
+        "unable to register node|error getting node|failed to get node info|error updating node status"
+        "|failed to get kubernetes node|can't find node",
+        15,
     ),
-    Cause(
-        "node/wrong-join-port",
-        Link.AGENT,
-        [sure("failed to get ca certs & 401 unauthorized|cannot get path"), sure("cannot get path & v1-rke2")],
-        "The join address leads to a Kubernetes API, not to the supervisor. RKE2 nodes join on port 9345, not 6443; "
-        "a K3s agent can only join a K3s server.",
-        "Set `server` to https://SERVER:9345 for RKE2, and forward that port on the load balancer.",
-        "grep -rhE '\"?server\"?:' /etc/rancher/*/config.yaml*",
+    possible("not found & <node>", 15),
+    message="The kubelet has not registered its node: the API is out of its reach, or it runs under another name than "
+    "the one expected, as when a cloud provider renames it.",
+    fix="Look for the kubelet's first error. Make the hostname, node-name and the cloud provider's name for the "
+    "machine agree.",
+    confirm="hostname; kubectl get nodes -o wide",
+    link=Link.KUBERNETES,
+    nature=Nature.NOISE,
+    echo=True,
+    reads={"node": r"""\bnodes? "([\w.-]{1,253})" not found"""},
+)
+CAUSES.add(
+    "node/leftovers",
+    likely("rejected connection & bad certificate", 5),
+    likely("is already in use by container & rke|etcd|kubelet|kube-apiserver|service-sidekick", 5),
+    message="The node seems to keep certificates or containers of an earlier cluster, so its peers and it do not trust "
+    "each other.",
+    fix="Take it out and clean it: its containers, /etc/kubernetes, /var/lib/etcd and /var/lib/rancher. Then reboot it "
+    "and register it again.",
+    confirm="openssl x509 -noout -dates -fingerprint -in /etc/kubernetes/ssl/kube-ca.pem",
+    link=Link.HOST,
+)
+CAUSES.add(
+    "node/kubelet-refused",
+    likely(
+        "unable to register node|failed to ensure lease exists|failed to ensure node lease exists"
+        "|error updating node status & unauthorized|system:anonymous|is not allowed to modify node"
+        "|can only access node lease with the same name"
     ),
-    Cause(
-        "node/server-down",
-        Link.KUBERNETES,
-        [
-            likely(f"{REFUSED} & @6443|@9345 & @node|@named|@internet & !proxyconnect"),
-            possible("cacerts & 503 service unavailable|502 bad gateway & failed to get ca certs & !proxyconnect", 15),
-        ],
-        "The server at <target> does not serve: its service is not up, or a firewall or load balancer rejects the "
-        "port.",
-        "Read the journal of that server, and check that the address is that of a control-plane node.",
-        "nc -vz -w 5 <host> <port>",
-        Nature.WAIT,
-    ),
-    Cause(
-        "node/servers-differ",
-        Link.KUBERNETES,
-        [sure("critical configuration value mismatch|critical configuration mismatched")],
-        "This server's settings differ from the cluster's in a value that all servers must share, such as the CIDRs, "
-        "the cluster domain, the flannel backend or secrets encryption.",
-        "Copy those settings from the first server. The lines before name the ones that differ.",
-        "journalctl -u <unit> | grep -i 'configuration mismatched'",
-        Nature.LASTING,
-    ),
-    Cause(
-        "node/bad-hostname",
-        Link.HOST,
-        [
-            sure("rfc 1123|dns-1123 & spec.nodename|unable to register node|invalid pod"),
-            likely("rfc 1123|dns-1123 & node|hostname|hostname_override", 10),
-        ],
-        "The node's name is not valid in Kubernetes, which allows only lower-case letters, digits, hyphens and dots.",
-        "Change the hostname or node-name, and join again.",
-        "hostname",
-    ),
-    Cause(
-        "node/not-registered",
-        Link.KUBERNETES,
-        [
-            possible(
-                "unable to register node|error getting node|failed to get node info|error updating node status"
-                "|failed to get kubernetes node|can't find node",
-                15,
-            ),
-            possible("not found & <node>", 15),
-        ],
-        "The kubelet has not registered its node: the API is out of its reach, or it runs under another name than "
-        "the one expected, as when a cloud provider renames it.",
-        "Look for the kubelet's first error. Make the hostname, node-name and the cloud provider's name for the "
-        "machine agree.",
-        "hostname; kubectl get nodes -o wide",
-        Nature.NOISE,
-        echo=True,
-        reads={"node": r"""\bnodes? "([\w.-]{1,253})" not found"""},
-    ),
-    Cause(
-        "node/leftovers",
-        Link.HOST,
-        [
-            likely("rejected connection & bad certificate", 5),
-            likely("is already in use by container & rke|etcd|kubelet|kube-apiserver|service-sidekick", 5),
-        ],
-        "The node seems to keep certificates or containers of an earlier cluster, so its peers and it do not trust "
-        "each other.",
-        "Take it out and clean it: its containers, /etc/kubernetes, /var/lib/etcd and /var/lib/rancher. Then reboot "
-        "it and register it again.",
-        "openssl x509 -noout -dates -fingerprint -in /etc/kubernetes/ssl/kube-ca.pem",
-    ),
-    Cause(
-        "node/kubelet-refused",
-        Link.KUBERNETES,
-        [
-            likely(
-                "unable to register node|failed to ensure lease exists|failed to ensure node lease exists"
-                "|error updating node status & unauthorized|system:anonymous|is not allowed to modify node"
-                "|can only access node lease with the same name"
-            )
-        ],
-        "The API server does not accept the kubelet as this node: its client certificate is expired, missing or of "
-        "another cluster, or was made for another node name.",
-        "Restart the node's service, which renews the certificate, or rotate the certificates on RKE1. After a "
-        "change of hostname, join the node anew.",
-        "openssl x509 -noout -subject -issuer -dates -in /var/lib/rancher/*/agent/client-kubelet.crt",
-        Nature.WAIT,
-    ),
+    message="The API server does not accept the kubelet as this node: its client certificate is expired, missing or of "
+    "another cluster, or was made for another node name.",
+    fix="Restart the node's service, which renews the certificate, or rotate the certificates on RKE1. After a change "
+    "of hostname, join the node anew.",
+    confirm="openssl x509 -noout -subject -issuer -dates -in /var/lib/rancher/*/agent/client-kubelet.crt",
+    link=Link.KUBERNETES,
+    nature=Nature.WAIT,
 )
