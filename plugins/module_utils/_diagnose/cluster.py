@@ -21,9 +21,9 @@ from .bundle import Bundle, file_hints, read_bundle, write_bundle
 from .diagnosis import Suspect
 from .live.eks import with_stacks
 from .live.judge import judge
+from .live.rancher import Survey
 from .live.redaction import scrubbed
 from .live.state import ClusterState
-from .live.survey import Survey
 from .live.vcenter import VcenterView, with_unregistered
 from .summary import markdown, verdict
 

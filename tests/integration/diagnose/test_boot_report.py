@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from plugins.module_utils._diagnose.boot_report.judge import BootFacts, judge_boot
+from plugins.module_utils._diagnose.live.boot_report import BootFacts, judge_boot
 from plugins.module_utils._guestinfo.boot_report import REPORT_KEY, read_report
 from plugins.module_utils._spec.parse import parse
 from tests.lab.nodes import hypervisor as hypervisors

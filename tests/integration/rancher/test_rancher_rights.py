@@ -3,8 +3,8 @@
 import pytest
 
 from plugins.module_utils._core.masking import Masker
+from plugins.module_utils._diagnose.live.rancher import Survey
 from plugins.module_utils._diagnose.live.state import ON_CD
-from plugins.module_utils._diagnose.live.survey import Survey
 from plugins.module_utils._rancher.client import Client
 from plugins.module_utils._rancher.server import Server
 from tests.support.site import cluster_file, passed

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from plugins.module_utils._cloud_config.render.cloud_config import render
 from plugins.module_utils._core.masking import Masker
-from plugins.module_utils._diagnose.boot_report.judge import BootFacts, judge_boot
 from plugins.module_utils._diagnose.causes.catalogue import CAUSES
+from plugins.module_utils._diagnose.live.boot_report import BootFacts, judge_boot
 from plugins.module_utils._guestinfo.boot_report import DOCKER_HUB, MAX_LENGTH, PROBE_KEY, REPORT_KEY
 from tests.support.causes import SAMPLES
 from tests.support.checkout import ROOT

@@ -17,9 +17,9 @@ from ..._spec.model import Spec
 from ..causes.cause import Link
 from ..diagnosis import Suspect, lasting_cause
 from .judge import causes, in_texts
+from .rancher import Survey
 from .redaction import scrubbed
 from .state import ClusterState, Condition, Node, Vm
-from .survey import Survey
 
 # A start prints many an error once. What stops the agent is printed at each of its retries.
 _SIGHTINGS = 2

@@ -12,9 +12,9 @@ from ..._core.text import shorten
 from ..._guestinfo.boot_report import PROBE_KEY, PROBE_UNIT, REPORT_KEY
 from ..._spec.model import Spec
 from ..._spec.readers.values import origin
-from ..boot_report.judge import BootFacts, judge_boot
 from ..causes.cause import LIKELY, SURE, Link
 from ..diagnosis import Suspect
+from .boot_report import BootFacts, judge_boot
 from .state import BY_RANCHER, IN_GUESTINFO, ON_CD, Node, Vm
 
 # A boot that has not got that far by now never will.

@@ -14,9 +14,9 @@ from ..._rancher.server import Server
 from ..._spec.model import Spec
 from ..diagnosis import Suspect, lasting_cause
 from .judge import causes, grouped
+from .rancher import Survey
 from .redaction import scrubbed
 from .state import ClusterState, Node
-from .survey import Survey
 from .vcenter import VcenterView
 from .vms import boot_suspects, vm_suspects
 

@@ -27,7 +27,7 @@ from ..._spec.readers.values import origin
 from ..causes.cause import LIKELY, POSSIBLE, Link
 from ..diagnosis import Suspect, diagnose
 from ..redaction import redacted
-from .paths import path_faults
+from .boot_paths import path_faults
 
 # Seconds after power-on. cloud-init starts the probe once the network is up, and waits minutes for one that is not.
 TOO_EARLY, OVERDUE, OVERDUE_OFFLINE = 30, 120, 420
