@@ -16,8 +16,7 @@ from ansible.utils.display import Display
 from ..module_utils._core.documents import dig
 from ..module_utils._core.errors import DroverError
 from ..module_utils._core.progress import PROGRESS_VARIABLE
-from ..module_utils._spec.cluster_file import CA_OPTIONS, find_file, with_file_inlined
-from ._controller import search_folders
+from ..module_utils._spec.cluster_file import CA_OPTIONS, find_file, search_folders, with_file_inlined
 from ._failures import hide_source
 from ._playbook_exit import ending_with_playbook, environment
 

@@ -12,7 +12,7 @@ Path = tuple[str, ...]
 Difference = tuple[Path, Any, Any]
 
 # Lists whose items are told apart by name, so that their order means nothing.
-_NAMED_LISTS = {"machinePools": "name", "agentEnvVars": "name", "nodeGroups": "nodegroupName"}
+NAMED_LISTS = {"machinePools": "name", "agentEnvVars": "name", "nodeGroups": "nodegroupName"}
 # Blocks that turn a feature on by being there, however empty.
 _SWITCHES = ("s3BackupConfig", "vsphereCloudProvider")
 # Rancher passes these on as they are, so false and 0 in them are not the same as unset.
@@ -70,8 +70,7 @@ def converge(live: Document, wanted: Document, owned: Document, maps: Collection
                 result[key] = value
         return result
 
-    converged: Document = _unkeyed(step((), _keyed(live), _keyed(wanted), owned))
-    return copy.deepcopy(converged)
+    return copy.deepcopy(_unkeyed(step((), _keyed(live), _keyed(wanted), owned)))
 
 
 def postponing(wanted: Document, live: Document, owned: Document, paths: Iterable[Path]) -> Document:
@@ -88,8 +87,7 @@ def postponing(wanted: Document, live: Document, owned: Document, paths: Iterabl
         parent.pop(path[-1], None)
         if dig(kept, *path):
             parent[path[-1]] = dig(kept, *path)
-    postponed: Document = _unkeyed(result)
-    return postponed
+    return _unkeyed(result)
 
 
 def leaving_alone(wanted: Document, live: Document, owned: Document, paths: Iterable[Path]) -> Document:
@@ -105,8 +103,7 @@ def leaving_alone(wanted: Document, live: Document, owned: Document, paths: Iter
             parent[name] = type(parent[name])() if value is None else value
         if above and not parent:
             del dig(result, *above[:-1])[above[-1]]
-    left: Document = _unkeyed(result)
-    return left
+    return _unkeyed(result)
 
 
 def differences(before: Document, after: Document) -> list[Difference]:
@@ -129,11 +126,10 @@ def restoring(changed: Iterable[Difference]) -> Document:
     for path, old, _new in changed:
         parent = overrides
         for index, key in enumerate(path[:-1]):
-            name_field = _NAMED_LISTS.get(path[index - 1]) if index else None
+            name_field = NAMED_LISTS.get(path[index - 1]) if index else None
             parent = parent.setdefault(key, {name_field: key} if name_field else {})
         parent[path[-1]] = old
-    restored: Document = _unkeyed(overrides)
-    return restored
+    return _unkeyed(overrides)
 
 
 def same(left: Any, right: Any) -> bool:
@@ -164,13 +160,14 @@ def _is_type_label(key: str, value: Any) -> bool:
 def _keyed(value: Any, name: str = "") -> Any:
     if isinstance(value, Mapping):
         return {key: _keyed(item, key) for key, item in value.items()}
-    if name in _NAMED_LISTS and isinstance(value, list) and all(isinstance(item, Mapping) for item in value):
-        return _ByName((str(item.get(_NAMED_LISTS[name])), _keyed(item)) for item in value)
+    if name in NAMED_LISTS and isinstance(value, list) and all(isinstance(item, Mapping) for item in value):
+        return _ByName((str(item.get(NAMED_LISTS[name])), _keyed(item)) for item in value)
     return value
 
 
-def _unkeyed(value: Any, name: str = "") -> Any:
-    if not isinstance(value, Mapping):
-        return value
-    items = {key: _unkeyed(item, key) for key, item in value.items()}
-    return list(items.values()) if name in _NAMED_LISTS else items
+def _unkeyed(document: Mapping[str, Any]) -> Document:
+    result = dict(document)
+    for key, value in document.items():
+        if isinstance(value, Mapping):
+            result[key] = list(_unkeyed(value).values()) if key in NAMED_LISTS else _unkeyed(value)
+    return result

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from functools import cache
 from typing import Any
 
-from .compare import Path
+from .compare import NAMED_LISTS, Path
 from .documents import Document
 from .masking import DISTINCTIVE_LENGTH, MASK, is_secret_key
 
@@ -57,7 +57,7 @@ _HARMLESS = {
         resourceTags/drover.rancher?revision spotInstanceTypes subnets version""",
 }
 # Lists whose items have a name, which counts as a step of the path.
-_NAMED = {"machinePools": "name", "agentEnvVars": "name", "plugins": "name", "nodeGroups": "nodegroupName"}
+_NAMED = {**NAMED_LISTS, "plugins": "name"}
 _ARGUMENTS = re.compile(r".*-arg|.*-extra-env|args|extraEnv|cfgparam|vappProperty|customAttribute")
 _ASSIGNMENT = re.compile(r"([\w.-]+)=([^=].*)", re.DOTALL)
 # Whoever knows the path of a hosted cloud-config can read it.

@@ -19,11 +19,14 @@ from pathlib import Path
 from typing import Any
 
 from .._core.errors import InputError, Refused
-from .._core.findings import ERROR, Finding
+from .._core.findings import declare
 from .._core.runner import Result, Task
 from .._core.text import shorten
 from .agent_state import CLUSTER_LABEL, agent_containers, last_errors
 from .proxy.login import variables_with_login
+
+AGENT_FAILED = declare("node/agent-failed", "The installer or `docker run` failed, or reached its time limit.")
+INSTALLER_UNTRUSTED = declare("tls/installer-untrusted", "The node cannot verify the server that has the installer.")
 
 _LARGEST_SCRIPT = 4 * 2**20
 _CURL_DISTRUSTS = 60
@@ -139,7 +142,7 @@ class _Installer:
                 f"The certificate at {self._server} is signed neither by Rancher's CA nor by one that this host trusts."
             )
             fix = "Correct Rancher's cacerts setting; or, behind a proxy that inspects TLS, add its CA to ca_certs."
-            raise Refused([Finding("tls/installer-untrusted", ERROR, _short_name(), message, fix, shorten(said, 600))])
+            raise Refused([INSTALLER_UNTRUSTED.error(_short_name(), message, fix, shorten(said, 600))])
         if code != 0:
             raise self._failure(f"The download of {url}", code, said)
         script = target.read_bytes() if target.exists() else b""
@@ -162,7 +165,7 @@ class _Installer:
         path = shutil.which(name)
         if path is None:
             message, fix = f"{user} needs {name}, which is not installed.", "Run the role node first, or install it."
-            raise Refused([Finding("node/agent-failed", ERROR, _short_name(), message, fix)])
+            raise Refused([AGENT_FAILED.error(_short_name(), message, fix)])
         return path
 
     def _require(self, what: str, command: Sequence[str], environment: Mapping[str, str], text: bytes = b"") -> None:
@@ -191,7 +194,7 @@ class _Installer:
         ending = f"did not end within {self._params['timeout']:g} s" if code is None else "failed"
         message = f"{what} {ending}: {shorten(' | '.join(errors[-2:]), 300) or 'it said nothing'}"
         fix = f"See that this host reaches {self._server} and the registry, by the proxy or past it. Then run again."
-        return Refused([Finding("node/agent-failed", ERROR, _short_name(), message, fix, "\n".join(errors))])
+        return Refused([AGENT_FAILED.error(_short_name(), message, fix, "\n".join(errors))])
 
 
 def image_registry(image: str) -> str:

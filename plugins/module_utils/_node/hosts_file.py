@@ -57,12 +57,12 @@ def reconcile(
     for index, line in enumerate(lines):
         words = list(_WORD.finditer(line.partition("#")[0]))
         named = [(word, name) for word in words[1:] if (name := word[0].lower().removesuffix(".")) in entries]
-        address = _address(words[0][0]) if named else None
-        if address is None:
+        given = values.ip_or_none(words[0][0]) if named else None
+        if given is None:
             continue
-        wrong = []
+        address, wrong = str(given), []
         for word, name in named:
-            if address not in entries[name] and not (name == "localhost" and is_loopback(address)):
+            if address not in entries[name] and not (name == "localhost" and given.is_loopback):
                 wrong.append(word)
             elif address in missing[name] and not word[0].endswith("."):  # to glibc, "name." is another name
                 missing[name].remove(address)
@@ -73,13 +73,6 @@ def reconcile(
 
 def is_loopback(address: str) -> bool:
     return ipaddress.ip_address(address).is_loopback
-
-
-def _address(word: str) -> str | None:
-    try:
-        return str(ipaddress.ip_address(word))
-    except ValueError:
-        return None
 
 
 def _without(line: str, words: Sequence[re.Match[str]]) -> str:

@@ -24,7 +24,7 @@ from .._reconcile.single_objects import claim, require_rke1
 from .._rke1 import payloads as rke1
 from .._spec.consistency import placement_problems
 from .._spec.costs import NEW_NODES
-from .._spec.machines import Machine, entries
+from .._spec.machines import MachineOptions, entries
 from .._spec.model import CLOUD_INIT, RANCHEROS, Guest
 from .._spec.readers import values
 from .._vsphere.driver import changed_fields, driver_fields, split_overrides, with_driver_overrides
@@ -42,7 +42,7 @@ MACHINE_OPTIONS: dict[str, Any] = {
 
 
 def sync_node_templates(task: Task, server: Server, engine: Engine) -> dict[str, str]:
-    machines, store, ids = entries(Machine, task.params), server.node_templates, {}
+    machines, store, ids = entries(MachineOptions, task.params), server.node_templates, {}
     require_rke1(server)
     templates = store.find()
     credential = _credential_id(task, server) if task.params["state"] == "present" else ""
@@ -63,7 +63,7 @@ def sync_node_templates(task: Task, server: Server, engine: Engine) -> dict[str,
 
 def sync_machine_configs(task: Task, server: Server, engine: Engine) -> dict[str, str]:
     store, ids = server.machine_configs, {}
-    for machine in entries(Machine, task.params):
+    for machine in entries(MachineOptions, task.params):
         live = claim(task, store, store.get(values.object_name(machine.name)))
         if task.params["state"] == "absent":
             if live is not None:
@@ -90,7 +90,7 @@ def _credential_id(task: Task, server: Server) -> str:
     return str(the_one(credentials, asked, "cloud credential")["id"])
 
 
-def _check(task: Task, machine: Machine, engine: Engine, flavor: str) -> None:
+def _check(task: Task, machine: MachineOptions, engine: Engine, flavor: str) -> None:
     task.masker.add(*own_secrets(Guest(cloud_config=machine.cloud_config)))
     if machine.cloud_config and machine.vsphere.iso_url:
         raise InputError(
@@ -98,10 +98,7 @@ def _check(task: Task, machine: Machine, engine: Engine, flavor: str) -> None:
         )
     if machine.cloud_config_url and not machine.vsphere.iso_url:
         raise InputError(f"{machine.name}: a clone never sees cloud_config_url. Give the text as cloud_config.")
-    misplaced = [
-        Finding(f"spec/{slug}", ERROR, where, message, fix)
-        for slug, where, message, fix in placement_problems(machine.vsphere, flavor)
-    ]
+    misplaced = placement_problems(machine.vsphere, flavor)
     linted = lint(machine.cloud_config, flavor, merged_by_rancher=True) if machine.cloud_config else []
     found = [
         replace(item, where=f"{machine.name}: {item.where}") for item in (*misplaced, *_overruled(machine), *linted)
@@ -109,14 +106,14 @@ def _check(task: Task, machine: Machine, engine: Engine, flavor: str) -> None:
     engine.findings += refuse_on_error(found)
 
 
-def _overruled(machine: Machine) -> Iterator[Finding]:
+def _overruled(machine: MachineOptions) -> Iterator[Finding]:
     driver = split_overrides(machine.machine_overrides)[1]
     fields = {key.removeprefix("{}."): path[0] for key, path in in_driver(machine, driver)}
     for option, field in (("cloud_config", "cloudConfig"), ("cloud_config_url", "cloudinit")):
         if field in driver and not same(driver[field], getattr(machine, option)):
             fields[option] = field
     for option, field in fields.items():
-        if option.startswith("vsphere.") or getattr(machine, option) != getattr(Machine(), option):
+        if option.startswith("vsphere.") or getattr(machine, option) != getattr(MachineOptions(), option):
             message = f"This and {option} set the same field to different values, so {option} would have no effect."
             yield Finding("spec/key-overruled", ERROR, f"machine_overrides.{field}", message, "Remove one of the two.")
 

@@ -13,7 +13,6 @@ from .._rancher.logins import Vcenter
 from .._spec.distributions import RKE_CONFIG
 from .._spec.model import RANCHEROS, Endpoints, Pool, Spec
 from .._spec.no_proxy import proxy_environment
-from .._spec.ranges import cluster_dns_address
 from .._vsphere.driver import (
     DRIVER_CONFIG,
     driver_fields,
@@ -73,7 +72,7 @@ def cluster(spec: Spec, version: str, endpoints: Endpoints, vcenter: Vcenter, ke
     services = {
         "kubeApi": {"serviceClusterIpRange": network.service_cidr},
         "kubeController": {"clusterCidr": network.pod_cidr, "serviceClusterIpRange": network.service_cidr},
-        "kubelet": {"clusterDnsServer": cluster_dns_address(network), "clusterDomain": network.cluster_domain},
+        "kubelet": {"clusterDnsServer": network.cluster_dns_address, "clusterDomain": network.cluster_domain},
         "etcd": {"backupConfig": _backups(spec)},
     }
     config = {

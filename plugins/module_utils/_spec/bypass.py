@@ -8,7 +8,6 @@ from __future__ import annotations
 import ipaddress
 import re
 import socket
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Union
 from urllib.parse import urlsplit
@@ -16,6 +15,7 @@ from urllib.parse import urlsplit
 from .._core.errors import InputError
 from .._core.masking import Masker
 from .._core.text import shorten
+from .readers.values import ip_or_none
 
 _Address = Union[ipaddress.IPv4Address, ipaddress.IPv6Address]
 _DEFAULT_PORTS = {"http": "80", "https": "443"}
@@ -25,7 +25,7 @@ _GO_HOST_AND_PORT = re.compile(r"(?:\[([^\[\]]*)\]|([^:\[\]]*)):([^:\[\]]*)")
 
 
 @dataclass(frozen=True)
-class _Target:
+class _Url:
     scheme: str
     authority: str  # host and port as typed, with the brackets of an IPv6 address
     host: str  # in lower case, without brackets
@@ -39,24 +39,17 @@ def bypasses(url: str, no_proxy: str, client: str) -> bool:
     return _RULES[client](_target(url), no_proxy)
 
 
-def _target(url: str) -> _Target:
+def _target(url: str) -> _Url:
     text = url.strip()
-    if isinstance(_address(text), ipaddress.IPv6Address):
+    if isinstance(ip_or_none(text), ipaddress.IPv6Address):
         text = f"[{text}]"
     try:
         parts = urlsplit(text if _HAS_SCHEME.match(text) else f"http://{text}")
         if parts.hostname and not re.search(r"\s", parts.hostname):
-            return _Target(parts.scheme, parts.netloc.rpartition("@")[2], parts.hostname, parts.port)
+            return _Url(parts.scheme, parts.netloc.rpartition("@")[2], parts.hostname, parts.port)
     except ValueError:
         pass  # a bad port or bracket; Python's own message may quote a password
     raise InputError(f"{shorten(Masker().text(url))!r} is not a URL, a host or a host:port.")
-
-
-def _address(text: str) -> _Address | None:
-    try:
-        return ipaddress.ip_address(text)
-    except ValueError:
-        return None
 
 
 def _punycode(name: str) -> str:
@@ -78,7 +71,7 @@ def _same_prefix(first: _Address, second: _Address, bits: int) -> bool:
     return (int(first) ^ int(second)) >> (first.max_prefixlen - bits) == 0
 
 
-def _go(target: _Target, no_proxy: str) -> bool:
+def _go(target: _Url, no_proxy: str) -> bool:
     address = _go_address(target.host)
     # The exception for localhost is made before Go folds the case.
     if target.authority.partition(":")[0] == "localhost" or (address is not None and address.is_loopback):
@@ -90,7 +83,7 @@ def _go(target: _Target, no_proxy: str) -> bool:
 
 def _go_address(text: str) -> _Address | None:
     """Go takes ::ffff:10.1.2.3 for 10.1.2.3."""
-    address = _address(text)
+    address = ip_or_none(text)
     return getattr(address, "ipv4_mapped", None) or address
 
 
@@ -113,7 +106,7 @@ def _go_entry_matches(entry: str, host: str, address: _Address | None, port: str
 
 
 def _go_range_matches(base: str, length: str, address: _Address) -> bool:
-    network = _address(base)
+    network = ip_or_none(base)
     if network is None or not re.fullmatch(r"[0-9]{1,9}", length):
         return False
     mapped = getattr(network, "ipv4_mapped", None)
@@ -122,11 +115,11 @@ def _go_range_matches(base: str, length: str, address: _Address) -> bool:
     return _same_prefix(address, network, int(length))
 
 
-def _curl(target: _Target, no_proxy: str) -> bool:
+def _curl(target: _Url, no_proxy: str) -> bool:
     if no_proxy == "*":
         return True
     entries = re.findall(r"[^ \t,]+", no_proxy.lower())
-    address = _address(target.host)
+    address = ip_or_none(target.host)
     if isinstance(address, ipaddress.IPv4Address):
         return any(_curl_range_matches(entry, address) for entry in entries)
     # An IPv6 address is compared as text too, so it has no ranges.
@@ -144,20 +137,20 @@ def _shortest(host: str) -> str:
 
 def _curl_range_matches(entry: str, address: _Address) -> bool:
     base, length = entry.partition("/")[::2]
-    network = _address(base)
+    network = ip_or_none(base)
     digits = re.match(r"[+-]?[0-9]{1,9}", length)
     bits = int(digits[0]) if digits else 0
     # To curl, a length of 0 is no length: 0.0.0.0/0 is the one address 0.0.0.0.
     return network is not None and bits >= 0 and _same_prefix(address, network, bits or 32)
 
 
-def _wget(target: _Target, no_proxy: str) -> bool:
+def _wget(target: _Url, no_proxy: str) -> bool:
     host = _punycode(target.host)
     entries = re.split(r",\s*", no_proxy.lower()) if no_proxy else []
     return any(host.endswith(entry) if entry.startswith(".") else _within(host, entry) for entry in entries)
 
 
-def _requests(target: _Target, no_proxy: str) -> bool:
+def _requests(target: _Url, no_proxy: str) -> bool:
     host = _punycode(target.host)
     entries = [entry for entry in no_proxy.replace(" ", "").split(",") if entry]
     address = _lenient_ipv4(host)
@@ -188,7 +181,7 @@ def _requests_range_matches(entry: str, address: _Address) -> bool:
     return network is not None and bits > 0 and _same_prefix(address, network, bits)
 
 
-def _urllib(target: _Target, no_proxy: str) -> bool:
+def _urllib(target: _Url, no_proxy: str) -> bool:
     return _urllib_lists(target.authority.lower(), no_proxy)
 
 
@@ -200,11 +193,5 @@ def _urllib_lists(authority: str, no_proxy: str) -> bool:
     return any(_within(spelling, entry.lstrip(".")) for entry in entries for spelling in spellings)
 
 
-_RULES: dict[str, Callable[[_Target, str], bool]] = {
-    "go": _go,
-    "curl": _curl,
-    "wget": _wget,
-    "requests": _requests,
-    "urllib": _urllib,
-}
+_RULES = {"go": _go, "curl": _curl, "wget": _wget, "requests": _requests, "urllib": _urllib}
 CLIENTS = tuple(_RULES)

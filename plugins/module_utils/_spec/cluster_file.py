@@ -4,20 +4,23 @@ from __future__ import annotations
 
 import contextlib
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from .._core.documents import MAX_TEXT, dig, overlay, plain, without_nulls
 from .._core.errors import InputError, Refused
-from .._core.findings import ERROR, Finding
+from .._core.findings import declare
 from .._core.masking import Masker, password_in_url, secrets_in
 from .._core.text import decode, unix_lines
 from .._core.write_back import refuse_masks
+from .consistency import NO_NAME
 from .model import Spec
 from .parse import parse
 from .readers.values import is_blank, trimmed
+
+UNREADABLE_FILE = declare("spec/unreadable-file", "`guest.cloud_config_file` cannot be read, or is empty.")
 
 CA_OPTIONS = ("ca_path", "vcenter_ca_path")
 _SECRET_VARIABLES = ("DROVER_PROXY_PASSWORD", "DROVER_REGISTRY_PASSWORD")
@@ -56,9 +59,7 @@ def load_identity(cluster: Any, site: Any, masker: Masker) -> Spec:
 
     spec = load_cluster(needed(cluster), needed(site), masker, whole=False)
     if not spec.name:
-        raise Refused(
-            [Finding("spec/missing-key", ERROR, "name", "The cluster has no name.", "Add one, such as prod.")]
-        )
+        raise Refused([NO_NAME])
     return spec
 
 
@@ -80,6 +81,11 @@ def with_file_inlined(layer: Any, folders: Sequence[str]) -> Any:
         return layer  # for the parser to judge
     text = _read_cloud_config(find_file(trimmed(name), folders))
     return {**layer, "guest": {**layer["guest"], "cloud_config": text, "cloud_config_file": None}}
+
+
+def search_folders(variable: Callable[[str], Any]) -> list[str]:
+    """Where the user's files may be on the controller: beside the playbook, then beside the inventory."""
+    return [str(folder) for folder in map(variable, ("playbook_dir", "inventory_dir")) if folder]
 
 
 def find_file(name: str, folders: Sequence[str]) -> str:
@@ -109,4 +115,4 @@ def _read_cloud_config(path: str) -> str:
     except (OSError, InputError) as error:
         message = f"{path} cannot be read: {error.strerror}." if isinstance(error, OSError) else str(error)
         fix = "Name a readable text file on the controller."
-        raise Refused([Finding("spec/unreadable-file", ERROR, "guest.cloud_config_file", message, fix)]) from None
+        raise Refused([UNREADABLE_FILE.error("guest.cloud_config_file", message, fix)]) from None

@@ -7,15 +7,15 @@ from dataclasses import dataclass, fields
 from typing import Any, TypeVar
 
 from .._core.documents import overlay, plain
-from .._core.errors import Refused
+from .._core.errors import refuse_on_error
 from .._core.text import unix_lines
 from .model import Pool
 from .readers import values
-from .readers.reading import Mistakes, Record, read, setting
+from .readers.reading import DUPLICATE, MISSING_KEY, Mistakes, Record, read, setting
 
 
 @dataclass(frozen=True)
-class Machine(Pool):
+class MachineOptions(Pool):
     """A node template or a machine config."""
 
     name: str = setting(values.text, "")
@@ -31,7 +31,7 @@ class NodePool(Pool):
     )
 
 
-Entry = TypeVar("Entry", Machine, NodePool)
+Entry = TypeVar("Entry", MachineOptions, NodePool)
 
 
 def entries(model: type[Entry], params: Mapping[str, Any]) -> list[Entry]:
@@ -45,10 +45,9 @@ def entries(model: type[Entry], params: Mapping[str, Any]) -> list[Entry]:
         merged = plain(overlay(shared, item))
         entry, place = read(Record(model), merged, where, mistakes), f"{where}.name".lstrip(".")
         if not entry.name and not mistakes.touch(place):
-            mistakes.add("missing-key", place, "There is no name.", "Give name, or a name in each entry.")
+            mistakes.add(MISSING_KEY.error(place, "There is no name.", "Give name, or a name in each entry."))
         elif entry.name in [known.name for known in found]:
-            mistakes.add("duplicate", place, f"Two entries are named {entry.name}.", "Keep one.")
+            mistakes.add(DUPLICATE.error(place, f"Two entries are named {entry.name}.", "Keep one."))
         found.append(entry)
-    if mistakes:
-        raise Refused(mistakes)
+    refuse_on_error(mistakes)
     return found

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ipaddress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -74,6 +75,11 @@ class Network:
     )
     gateway: str = setting(values.address, "")
     dns: tuple[str, ...] = setting(_addresses, ())
+
+    @property
+    def cluster_dns_address(self) -> str:
+        """The tenth service address, by Kubernetes' convention. RKE1 does not move it along with the range."""
+        return str(ipaddress.ip_network(self.service_cidr).network_address + 10)
 
 
 @dataclass(frozen=True)
@@ -206,11 +212,11 @@ class Pool:
     gateway: str = setting(values.address, "")
     dns: tuple[str, ...] = setting(_addresses, ())
     vsphere: Placement = section(Placement)
-    min: int | None = setting(_node_count)
-    max: int | None = setting(values.integer(1, 5000))
-    instance_type: str = setting(eks_values.instance_type, "t3.large")
-    spot: bool = setting(values.boolean, False)
-    subnets: tuple[str, ...] = setting(_subnets, ())
+    min: int | None = setting(_node_count, eks_only=True)
+    max: int | None = setting(values.integer(1, 5000), eks_only=True)
+    instance_type: str = setting(eks_values.instance_type, "t3.large", eks_only=True)
+    spot: bool = setting(values.boolean, False, eks_only=True)
+    subnets: tuple[str, ...] = setting(_subnets, (), eks_only=True)
     machine_overrides: dict[str, Any] = setting(mapping, dict, secret=True)
 
 

@@ -8,12 +8,15 @@ from dataclasses import replace
 from typing import Any
 
 from .._core.documents import Document, dig, overlay, plain
-from .._core.errors import InputError, Refused
+from .._core.errors import InputError, refuse_on_error
+from .._core.findings import declare
 from . import consistency
 from .model import Login, Placement, Proxy, Registries, Spec
 from .readers import values
 from .readers.pool_values import ROLES
-from .readers.reading import Mistakes, Record, mapping, read
+from .readers.reading import INVALID_VALUE, Mistakes, Record, mapping, read
+
+TOO_LARGE = declare("spec/too-large", "The cluster file is beyond its limits.")
 
 # A cluster that chooses one side of these drops what the site says of the other.
 _ALTERNATIVES = (
@@ -40,10 +43,9 @@ def parse(cluster: Any, site: Any = None, environ: Mapping[str, str] | None = No
     }
     spec = replace(_with_defaults(spec, logins), named=frozenset(mistakes.named), emptied=frozenset(mistakes.emptied))
     found = [*consistency.problems(spec), *(consistency.problems_for_building(spec) if whole else ())]
-    for problem in [problem for problem in dict.fromkeys(found) if not _is_echo(problem[1], mistakes)]:
-        mistakes.add(*problem)
-    if mistakes:
-        raise Refused(mistakes)
+    for problem in [problem for problem in dict.fromkeys(found) if not _is_echo(problem.where, mistakes)]:
+        mistakes.add(problem)
+    refuse_on_error(mistakes)
     return spec
 
 
@@ -52,18 +54,16 @@ def _is_echo(where: str, mistakes: Mistakes) -> bool:
 
 
 def _merged(cluster: Any, site: Any) -> Any:
-    mistakes = Mistakes()
-    layers = []
+    layers, mistakes = [], []
     for name, layer in (("rancher_site", site or {}), ("rancher_cluster", cluster)):
         try:
             layers.append(plain(mapping(layer)))
         except InputError as error:
             if isinstance(layer, Mapping):
-                mistakes.add("too-large", name, str(error), "Make it smaller.")
+                mistakes.append(TOO_LARGE.error(name, str(error), "Make it smaller."))
             else:
-                mistakes.add("invalid-value", name, str(error), f"Indent its keys under '{name}:'.")
-    if mistakes:
-        raise Refused(mistakes)
+                mistakes.append(INVALID_VALUE.error(name, str(error), f"Indent its keys under '{name}:'."))
+    refuse_on_error(mistakes)
     beneath, above = map(_with_proxy_section, layers)
     for section, first, second in _ALTERNATIVES:
         for chosen, dropped in ((first, second), (second, first)):
@@ -78,7 +78,7 @@ def _with_proxy_section(layer: Document) -> Document:
     return {**layer, "proxy": {"http": proxy}} if isinstance(proxy, str) and not values.is_blank(proxy) else layer
 
 
-def _with_defaults(spec: Spec, environ: Mapping[str, str]) -> Spec:
+def _with_defaults(spec: Spec, logins: Mapping[str, str]) -> Spec:
     implied_roles = ("worker",) if spec.distribution.hosted else ()
     pools = tuple(
         replace(
@@ -91,22 +91,22 @@ def _with_defaults(spec: Spec, environ: Mapping[str, str]) -> Spec:
     )
     return replace(
         spec,
-        proxy=_proxy_with_login(spec.proxy, environ),
-        registries=_registries_with_login(spec.registries, environ),
+        proxy=_proxy_with_login(spec.proxy, logins),
+        registries=_registries_with_login(spec.registries, logins),
         network=replace(spec.network, cni=spec.network.cni or spec.distribution.default_cni),
         pools=pools,
     )
 
 
-def _proxy_with_login(proxy: Proxy, environ: Mapping[str, str]) -> Proxy:
-    username = proxy.username or environ.get("DROVER_PROXY_USERNAME", "")
-    password = proxy.password or environ.get("DROVER_PROXY_PASSWORD", "")
+def _proxy_with_login(proxy: Proxy, logins: Mapping[str, str]) -> Proxy:
+    username = proxy.username or logins["DROVER_PROXY_USERNAME"]
+    password = proxy.password or logins["DROVER_PROXY_PASSWORD"]
     http, https = (url and url.with_login(username, password) for url in (proxy.http, proxy.https or proxy.http))
     return replace(proxy, http=http, https=https)
 
 
-def _registries_with_login(registries: Registries, environ: Mapping[str, str]) -> Registries:
-    username, password = (environ.get(f"DROVER_REGISTRY_{part}", "") for part in ("USERNAME", "PASSWORD"))
+def _registries_with_login(registries: Registries, logins: Mapping[str, str]) -> Registries:
+    username, password = (logins[f"DROVER_REGISTRY_{part}"] for part in ("USERNAME", "PASSWORD"))
     if not (registries.default and password):
         return registries
     host = registries.default.partition("/")[0]

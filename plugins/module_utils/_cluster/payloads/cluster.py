@@ -10,7 +10,6 @@ from ..._core.documents import Document, dig, filled
 from ..._rancher.logins import Vcenter
 from ..._spec.model import Endpoints, Network, Pool, Spec
 from ..._spec.no_proxy import proxy_environment
-from ..._spec.ranges import cluster_dns_address
 from . import cluster_dns, cni
 from .durations import go_duration
 from .tolerations import if_tainted, taint_keys
@@ -113,7 +112,7 @@ def _global_config(spec: Spec) -> Document:
         **({"cni": network.cni} if spec.distribution.charts else cni.k3s_config(network)),
         "cluster-cidr": network.pod_cidr,
         "service-cidr": network.service_cidr,
-        "cluster-dns": cluster_dns_address(network) if moved_services else "",
+        "cluster-dns": network.cluster_dns_address if moved_services else "",
         "cluster-domain": network.cluster_domain if network.cluster_domain != default.cluster_domain else "",
         "system-default-registry": spec.registries.default,
         "cloud-provider-name": "rancher-vsphere" if spec.vsphere.cloud_provider.username else "",

@@ -24,7 +24,9 @@ _SSH = "firewall_ssh_ports"
 def ensure_firewall(task: Task) -> Result:
     params = task.params
     rules = read_each("rules", params["rules"], openings.rule)
-    public, cluster = (read_each(name, params[name], openings.source) for name in ("public_sources", "cluster_cidrs"))
+    public, cluster = (
+        read_each(name, params[name], values.address_or_range) for name in ("public_sources", "cluster_cidrs")
+    )
     given = read_each(
         "peers", params["peers"], lambda peer: {**peer, "addresses": list(map(_peer_address, peer["addresses"]))}
     )
@@ -107,12 +109,12 @@ def _ssh_ports(host: Host) -> set[int]:
 
 def _peer_address(value: Any) -> str:
     word = values.text(value)
-    return openings.source(word) if re.fullmatch(r"[0-9.]+|.*[:/].*", word) else word
+    return values.address_or_range(word) if re.fullmatch(r"[0-9.]+|.*[:/].*", word) else word
 
 
 def _address_or_name(value: Any) -> str:
     word = values.text(value)
-    return openings.source(word) if values.is_address(word.partition("/")[0]) else word
+    return values.address_or_range(word) if values.is_address(word.partition("/")[0]) else word
 
 
 def _seen(host: Host, peers: Sequence[Mapping[str, Any]], filtering: bool) -> Iterator[tuple[str, str, list[str]]]:

@@ -41,12 +41,6 @@ class Openings:
     forwarded: Sequence[Opening] = ()
 
 
-def source(value: Any) -> str:
-    """An address, or a range of more than one."""
-    network = ipaddress.ip_network(values.cidr(value) if "/" in str(value) else values.address(value))
-    return str(network.network_address if network.num_addresses == 1 else network)
-
-
 def rule(given: Mapping[str, Any]) -> dict[str, Any]:
     ports = "" if given["ports"] is None else str(given["ports"]).strip()
     if given["protocol"] not in (TCP, UDP):

@@ -18,7 +18,6 @@ from ..._rule_engine.facts import Facts
 from ..._rule_engine.rule import NODES, rule
 from ..._spec import ports
 from ..._spec.model import Spec
-from ..._spec.ranges import cluster_dns_address
 from .node_state import is_member, names
 
 OFFLINE = Unknown("The run is offline.", severity=None)
@@ -119,7 +118,7 @@ def resolver_loop(facts: Facts) -> Iterator[Problem]:
     for (path, servers), nodes in groups.items():
         where, fix = names(nodes), f"List the site's real name servers in {path}, or give them to systemd-resolved."
         unfit = [server for server in servers if not _is_remote(server)]
-        looping = [server for server in servers if server == cluster_dns_address(spec.network)]
+        looping = [server for server in servers if server == spec.network.cluster_dns_address]
         if looping := looping or (unfit if spec.distribution.docker else []):
             message = (
                 f"On {where}, {path} names {listed(looping)}. CoreDNS would forward to itself, and ends on that loop."

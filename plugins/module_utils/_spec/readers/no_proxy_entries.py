@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import ipaddress
 import re
 from typing import Any
 
 from ..._core.errors import InputError
 from . import values
-from .reading import ListOf, Mistakes, Shape
+from .reading import ListOf, Mistakes, NestedReader
 
 _PARTIAL_ADDRESS = re.compile(r"((?:[0-9]{1,3}\.){1,3})(?:\*(?:\.\*){0,2})?")
 
@@ -19,7 +18,7 @@ class NoProxy(tuple[str, ...]):
     typed: tuple[str, ...] = ()
 
 
-class NoProxyReader(Shape):
+class NoProxyReader(NestedReader):
     def read(self, value: Any, where: str, mistakes: Mistakes) -> NoProxy:
         entries = NoProxy(ListOf(portable_entries, split=True).read(value, where, mistakes))
         entries.typed = tuple(item for item in (value if isinstance(value, list) else [value]) if isinstance(item, str))
@@ -50,8 +49,7 @@ def _portable(entry: str) -> str:
         entry = ".".join([*octets, "0", "0", "0"][:4]) + f"/{8 * len(octets)}"
     try:
         if values.is_address(entry.partition("/")[0]) and "/" in entry.rstrip("/"):
-            network = ipaddress.ip_network(values.cidr(entry))
-            return str(network.network_address if network.num_addresses == 1 else network)
+            return values.address_or_range(entry)
         return values.host_and_port(re.sub(r"^(\w+://)?\*?\.?", r"\1", entry))[0]
     except InputError:
         raise InputError(

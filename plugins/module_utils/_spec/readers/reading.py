@@ -9,13 +9,18 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any, Union
 
 from ..._core.errors import InputError
-from ..._core.findings import ERROR, Finding
-from ..._core.masking import MASK, is_secret_key
+from ..._core.findings import Finding, declare
+from ..._core.masking import is_secret_key
 from ..._core.text import closest, shorten
-from .values import MAX_ENTRIES, is_blank, kind_of, trimmed
+from .values import MAX_ENTRIES, is_blank, kind_of, login_masked, trimmed
+
+UNKNOWN_KEY = declare("spec/unknown-key", "A key of the cluster file is misspelt or misplaced.")
+MISSING_KEY = declare("spec/missing-key", "A key that the cluster file needs is missing.")
+INVALID_VALUE = declare("spec/invalid-value", "A key's value cannot be used.")
+DUPLICATE = declare("spec/duplicate", "Something is given twice in the cluster file.")
 
 MAX_MISTAKES = 200
-
+_TOP = "rancher_cluster"
 # Spaces part entries too, except around the slash of a range.
 _SEPARATOR = re.compile(r"[,;\n]|(?<![/\s])\s+(?![/\s])")
 # What Rancher and other tools call our keys.
@@ -37,17 +42,17 @@ class Mistakes(list[Finding]):
         self.named: set[str] = set()  # every key that was given a value, as in pools[0].cpus
         self.emptied: set[str] = set()  # the lists and mappings that have an empty entry
 
-    def add(self, slug: str, where: str, message: str, fix: str) -> None:
+    def add(self, finding: Finding) -> None:
         if len(self) < MAX_MISTAKES:
-            self.append(Finding(f"spec/{slug}", ERROR, where or "rancher_cluster", message, fix))
+            self.append(finding)
 
     def invalid(self, where: str, problem: str) -> None:
         """A reader's last sentence is its advice, if it has more than one."""
         message, separator, fix = problem.rpartition(". ")
         if separator and fix[:1].isupper():
-            self.add("invalid-value", where, f"{message}.", fix)
+            self.add(INVALID_VALUE.error(where or _TOP, f"{message}.", fix))
         else:
-            self.add("invalid-value", where, problem, f"Correct {where or 'rancher_cluster'}.")
+            self.add(INVALID_VALUE.error(where or _TOP, problem, f"Correct {where or _TOP}."))
 
     def touch(self, where: str) -> bool:
         """Whether a mistake lies at, above or below `where`, so that a rule about it would only echo that one."""
@@ -58,14 +63,14 @@ def _within(inner: str, outer: str) -> bool:
     return inner == outer or inner.startswith((f"{outer}.", f"{outer}["))
 
 
-class Shape(ABC):
-    """A reader of a container. It records mistakes and goes on, where a reader of one value raises."""
+class NestedReader(ABC):
+    """Reads a list or a mapping. It records mistakes and goes on, where a reader of one value raises."""
 
     @abstractmethod
     def read(self, value: Any, where: str, mistakes: Mistakes) -> Any: ...
 
 
-Reader = Union[Shape, Callable[[Any], Any]]
+Reader = Union[NestedReader, Callable[[Any], Any]]
 
 
 def read(reader: Reader, value: Any, where: str, mistakes: Mistakes) -> Any:
@@ -73,15 +78,17 @@ def read(reader: Reader, value: Any, where: str, mistakes: Mistakes) -> Any:
     if is_blank(value):
         return None
     try:
-        return reader.read(value, where, mistakes) if isinstance(reader, Shape) else reader(value)
+        return reader.read(value, where, mistakes) if isinstance(reader, NestedReader) else reader(value)
     except InputError as error:
         mistakes.invalid(where, str(error))
         return None
 
 
-def setting(reader: Reader, default: Any = None, *, aliases: tuple[str, ...] = (), secret: bool = False) -> Any:
+def setting(
+    reader: Reader, default: Any = None, *, aliases: tuple[str, ...] = (), secret: bool = False, eks_only: bool = False
+) -> Any:
     """A dataclass field that is a key of the file. A callable default is a factory."""
-    metadata = {"reader": reader, "aliases": aliases}
+    metadata = {"reader": reader, "aliases": aliases, "eks_only": eks_only}
     factory = default if callable(default) else lambda: default
     # pylint: disable-next=invalid-field-call
     return dataclasses.field(default_factory=factory, metadata=metadata, repr=not secret)
@@ -106,14 +113,12 @@ def _refuse_beyond(limit: int, entries: int) -> None:
         raise InputError(f"This has {entries} entries; the limit is {limit}.")
 
 
-def _shown(key: str) -> str:
-    """A key for a message. A URL with its login may have been typed as one."""
-    login, location = key.rpartition("@")[::2]
-    return shorten(trimmed(f"{MASK}@{location}" if ":" in login else key))
+def _given_twice(where: str, name: str) -> Finding:
+    return DUPLICATE.error(where, f"{name} is given twice, with different values.", "Keep one.")
 
 
 @dataclasses.dataclass(frozen=True)
-class ListOf(Shape):
+class ListOf(NestedReader):
     """A list, or one item alone. With `split`, a text holds several. A reader may return a tuple of several items."""
 
     item: Reader
@@ -128,12 +133,13 @@ class ListOf(Shape):
         _refuse_beyond(self.limit, len(items))
         clean: list[Any] = []
         for index, item in enumerate(items):
-            result = read(self.item, item, f"{where}[{index}]", mistakes)
+            place = f"{where}[{index}]"
+            result = read(self.item, item, place, mistakes)
             if is_blank(item):
                 mistakes.emptied.add(where)
             if result is None and isinstance(self.item, Record):
                 if is_blank(item):
-                    mistakes.add("missing-key", f"{where}[{index}]", "This entry is empty.", "Fill it in or remove it.")
+                    mistakes.add(MISSING_KEY.error(place, "This entry is empty.", "Fill it in or remove it."))
                 result = self.item.model()  # keeps later entries at the index that the file gives them
             clean += result if isinstance(result, tuple) else [] if result is None else [result]
             _refuse_beyond(self.limit, len(clean))
@@ -141,7 +147,7 @@ class ListOf(Shape):
 
 
 @dataclasses.dataclass(frozen=True)
-class MapOf(Shape):
+class MapOf(NestedReader):
     """Names that the user chooses, sorted, so that their order in the file makes no difference."""
 
     key: Callable[[Any], str]
@@ -155,9 +161,9 @@ class MapOf(Shape):
         clean: dict[str, Any] = {}
         for typed, item in entries.items():
             if is_blank(typed):
-                mistakes.add("missing-key", where, "An entry has no name.", "Name it or remove it.")
+                mistakes.add(MISSING_KEY.error(where, "An entry has no name.", "Name it or remove it."))
                 continue
-            place = f"{where}.{_shown(typed)}"
+            place = f"{where}.{shorten(trimmed(login_masked(typed)))}"
             # A wrongly indented password lands here, and the reader's own message would quote it.
             discreet = Mistakes() if is_secret_key(typed) else mistakes
             name, result = read(self.key, typed, place, mistakes), read(self.item, item, place, discreet)
@@ -169,12 +175,12 @@ class MapOf(Shape):
             if name is None or result is None:
                 continue
             if clean.setdefault(name, result) != result:
-                mistakes.add("duplicate", place, f"{name} is given twice, with different values.", "Keep one.")
+                mistakes.add(_given_twice(place, name))
         return dict(sorted(clean.items()))
 
 
 @dataclasses.dataclass(frozen=True)
-class Record(Shape):
+class Record(NestedReader):
     """A dataclass of settings. A bare text stands for its `shorthand` key."""
 
     model: type
@@ -190,27 +196,28 @@ class Record(Shape):
             field = fields.get(trimmed(typed))
             if field is None:
                 if len(mistakes) < MAX_MISTAKES:
-                    self._unknown(trimmed(typed), item is None and any(map(is_secret_key, entries)), where, mistakes)
+                    beside_secret = item is None and any(map(is_secret_key, entries))
+                    mistakes.add(self._unknown(trimmed(typed), beside_secret, where, mistakes.root))
                 continue
             place = _joined(where, trimmed(typed))
             result = read(field.metadata["reader"], item, place, mistakes)
             if result is not None and given.setdefault(field.name, result) != result:
-                mistakes.add("duplicate", place, f"{field.name} is given twice, with different values.", "Keep one.")
+                mistakes.add(_given_twice(place, field.name))
         mistakes.named.update(_joined(where, name) for name in given)
         return self.model(**given)
 
-    def _unknown(self, typed: str, beside_secret: bool, where: str, mistakes: Mistakes) -> None:
+    def _unknown(self, typed: str, beside_secret: bool, where: str, root: type | None) -> Finding:
         """Inside braces, YAML makes a key of `password:abc`, and of the rest of a password after a comma."""
         key, separator = re.split(r"([:=]|$)", typed, maxsplit=1)[:2]
+        name = shorten(key)
+        place = _joined(where, name) or _TOP
         if separator:
-            message, fix = f"The key {shorten(key)!r} runs into its value.", "Put a colon and a space between them."
-            mistakes.add("unknown-key", _joined(where, shorten(key)), message, fix)
-        elif beside_secret:
+            fix = "Put a colon and a space between them."
+            return UNKNOWN_KEY.error(place, f"The key {name!r} runs into its value.", fix)
+        if beside_secret:
             message = "An unknown key without a value stands beside a password, and may be a part of it."
-            mistakes.add("unknown-key", where, message, "Put the password in quotes, or remove the key.")
-        else:
-            message = f"There is no key {shorten(key)!r} here."
-            mistakes.add("unknown-key", _joined(where, shorten(key)), message, self._hint(key, mistakes.root))
+            return UNKNOWN_KEY.error(where or _TOP, message, "Put the password in quotes, or remove the key.")
+        return UNKNOWN_KEY.error(place, f"There is no key {name!r} here.", self._hint(key, root))
 
     def _hint(self, typed: str, root: type | None) -> str:
         names = [field.name for field in keys_of(self.model)]

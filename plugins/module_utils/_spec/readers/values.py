@@ -38,8 +38,12 @@ def quoted(value: Any) -> str:
     """A value for a message. A mapping, a list or a login may hold a password, which once cut short defies masking."""
     if isinstance(value, (Mapping, list)):
         return kind_of(value)
-    login, location = str(value).rpartition("@")[::2]
-    return repr(shorten(f"{MASK}@{location}" if ":" in login else str(value), 60))
+    return repr(shorten(login_masked(str(value)), 60))
+
+
+def login_masked(typed: str) -> str:
+    login, location = typed.rpartition("@")[::2]
+    return f"{MASK}@{location}" if ":" in login else typed
 
 
 def trimmed(typed: str) -> str:
@@ -143,12 +147,15 @@ object_name = matching(
 )
 
 
-def is_address(word: str) -> bool:
+def ip_or_none(word: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
     try:
-        ipaddress.ip_address(word)
+        return ipaddress.ip_address(word)
     except ValueError:
-        return False
-    return "%" not in word  # an IPv6 zone may hold any text
+        return None
+
+
+def is_address(word: str) -> bool:
+    return ip_or_none(word) is not None and "%" not in word  # an IPv6 zone may hold any text
 
 
 def address(value: Any) -> str:
@@ -170,6 +177,12 @@ def _with_prefix(value: Any, example: str) -> ipaddress.IPv4Interface | ipaddres
 
 def cidr(value: Any) -> str:
     return str(_with_prefix(value, "172.16.0.0/21").network)
+
+
+def address_or_range(value: Any) -> str:
+    """An address, or a range of more than one."""
+    network = ipaddress.ip_network(cidr(value) if "/" in str(value) else address(value))
+    return str(network.network_address if network.num_addresses == 1 else network)
 
 
 def service_range(value: Any) -> str:
