@@ -23,7 +23,7 @@ from .._node.files.tree import MAX_SIZE, File, Tree
 from .._spec.model import Spec
 from .._spec.parse import parse
 from .._spec.readers.values import origin
-from .diagnosis import Suspect
+from .diagnosis import RankedFinding
 from .live.redaction import LONGEST_LOG, scrubbed
 from .live.state import ClusterState
 
@@ -78,7 +78,9 @@ def file_hints(spec: Spec | None) -> Document:
     return hints
 
 
-def write_bundle(dest: str, bundle: Bundle, findings: Sequence[Suspect], summary: str, check_mode: bool) -> Result:
+def write_bundle(
+    dest: str, bundle: Bundle, findings: Sequence[RankedFinding], summary: str, check_mode: bool
+) -> Result:
     """Both files, or neither."""
     if dest.endswith("/") or os.path.isdir(dest):
         dest = os.path.join(dest, re.sub(r"[^\w-]", "_", bundle.state.name)[:100] + "-diagnosis.json")

@@ -18,10 +18,10 @@ from .._spec.cluster_file import if_described, load_cluster
 from .._spec.members import named_vms
 from .._spec.model import Spec
 from .bundle import Bundle, file_hints, read_bundle, write_bundle
-from .diagnosis import Suspect
+from .diagnosis import RankedFinding
 from .live.eks import with_stacks
 from .live.judge import judge
-from .live.rancher import Survey
+from .live.rancher import RancherView
 from .live.redaction import scrubbed
 from .live.state import ClusterState
 from .live.vcenter import VcenterView, with_unregistered
@@ -58,8 +58,8 @@ def _cluster_file(task: Task) -> Spec | None:
 
 
 def _gather(task: Task, server: Server, name: str, spec: Spec | None) -> ClusterState:
-    survey = Survey(server, task.masker)
-    state = survey.of(name)
+    rancher = RancherView(server, task.masker)
+    state = rancher.of(name)
     if spec and spec.name not in ("", name, state and state.name):
         raise InputError(f"The cluster file describes {spec.name}, not {name}. Leave one of the two out.")
     if state is None:
@@ -69,10 +69,10 @@ def _gather(task: Task, server: Server, name: str, spec: Spec | None) -> Cluster
         state = ClusterState(name, message="this token sees no cluster of that name")
         state = replace(state, rancher_version=server.version, rancher_url=server.url_for_nodes)
     with contextlib.closing(VcenterView(task, state.name)) as vcenter:
-        return vcenter.added_to(with_unregistered(with_stacks(task, survey.with_log(state)), spec))
+        return vcenter.added_to(with_unregistered(with_stacks(task, rancher.with_log(state)), spec))
 
 
-def _report(state: ClusterState, findings: Sequence[Suspect]) -> Result:
+def _report(state: ClusterState, findings: Sequence[RankedFinding]) -> Result:
     return {
         "changed": False,
         "name": state.name,

@@ -14,7 +14,7 @@ from .._spec.model import Spec
 from .causes.cause import LIKELY, SURE, Link, Nature
 from .logs.line import UNKNOWN, Line
 from .logs.records import cleaned
-from .logs.scan import Place, Sighting, Unexplained, scan
+from .logs.scan import Match, Place, Unexplained, scan
 from .redaction import redacted
 
 NO_KNOWN_CAUSE = "rancher/no-known-cause"
@@ -25,7 +25,7 @@ _PLACEHOLDER = re.compile(r"<([a-z_]{1,20})>")
 
 
 @dataclass(frozen=True)
-class Suspect(Finding):
+class RankedFinding(Finding):
     """A finding with the command that confirms it, and with what ranking and waiting need to know."""
 
     confirm: str = ""
@@ -52,7 +52,7 @@ class UnexplainedError:
 
 @dataclass(frozen=True)
 class Diagnosis:
-    findings: list[Suspect]
+    findings: list[RankedFinding]
     unexplained: list[UnexplainedError]
     lines: int
 
@@ -62,49 +62,49 @@ def diagnose(
 ) -> Diagnosis:
     """Each text, whole or in chunks, is under the name that `where` is to give it: a node, a file, or ""."""
     masker = masker or Masker()
-    suspects: list[Suspect] = []
+    findings: list[RankedFinding] = []
     errors: list[Unexplained] = []
     lines = 0
     for source, text in texts.items():
-        tally = scan(source, _chunks(text) if isinstance(text, str) else text, spec)
-        single = tally.lines == 1
-        suspects += [_suspect(each, spec, masker, single) for each in tally.sightings.values() if not each.cured]
-        errors += reversed(tally.unexplained.values())
-        lines += tally.lines
+        result = scan(source, _chunks(text) if isinstance(text, str) else text, spec)
+        single = result.lines == 1
+        findings += [_finding(each, spec, masker, single) for each in result.matches.values() if not each.cured]
+        errors += reversed(result.unexplained.values())
+        lines += result.lines
     unexplained = [
         UnexplainedError(_where(error.place, False), shorten(_shown(error.place, masker), _EVIDENCE), error.count)
         for error in sorted(errors, key=lambda error: (not error.fatal, -error.count))[:MOST_UNEXPLAINED]
     ]
-    findings = ranked(suspects)
+    findings = ranked(findings)
     if unexplained and all(finding.severity == INFO for finding in findings):
         findings.append(_no_known_cause(unexplained))
     return Diagnosis(findings, unexplained, lines)
 
 
-def lasting_cause(where: str, error: str) -> Suspect | None:
+def lasting_cause(where: str, error: str) -> RankedFinding | None:
     """The cause of an error that Rancher would retry for ever, if no retry can heal it."""
     found = next((finding for finding in diagnose({where: error}).findings if finding.lasting), None)
     return replace(found, where=where) if found else None
 
 
-def ranked(suspects: Iterable[Suspect]) -> list[Suspect]:
+def ranked(findings: Iterable[RankedFinding]) -> list[RankedFinding]:
     """Worst first, then causes before echoes, then the surest, then the earliest in the chain. One for each id."""
-    best: dict[str, Suspect] = {}
-    for suspect in sorted(suspects, key=_rank):
-        best.setdefault(suspect.id, suspect)
-    roots = [suspect for suspect in best.values() if not suspect.echo and suspect.severity == ERROR]
-    return sorted((_behind(suspect, roots) for suspect in best.values()), key=_rank)
+    best: dict[str, RankedFinding] = {}
+    for finding in sorted(findings, key=_rank):
+        best.setdefault(finding.id, finding)
+    roots = [finding for finding in best.values() if not finding.echo and finding.severity == ERROR]
+    return sorted((_behind(finding, roots) for finding in best.values()), key=_rank)
 
 
-def _rank(suspect: Suspect) -> tuple[int, bool, int, Link]:
-    return SEVERITIES.index(suspect.severity), suspect.echo, -suspect.weight, suspect.link
+def _rank(finding: RankedFinding) -> tuple[int, bool, int, Link]:
+    return SEVERITIES.index(finding.severity), finding.echo, -finding.weight, finding.link
 
 
-def _behind(suspect: Suspect, roots: list[Suspect]) -> Suspect:
-    root = next((root for root in roots if root.link <= suspect.link), None)
-    if not suspect.echo or root is None or suspect.severity == INFO:
-        return suspect
-    return replace(suspect, severity=INFO, message=f"Probably an echo of {root.id}. {suspect.message}")
+def _behind(finding: RankedFinding, roots: list[RankedFinding]) -> RankedFinding:
+    root = next((root for root in roots if root.link <= finding.link), None)
+    if not finding.echo or root is None or finding.severity == INFO:
+        return finding
+    return replace(finding, severity=INFO, message=f"Probably an echo of {root.id}. {finding.message}")
 
 
 def _chunks(text: str) -> Iterator[str]:
@@ -122,32 +122,32 @@ def _shown(place: Place, masker: Masker) -> str:
     return " ".join(redacted(masker.text(cleaned(masker.text(place.text)))).split())
 
 
-def _suspect(sighting: Sighting, spec: Spec | None, masker: Masker, single: bool) -> Suspect:
-    cause, text = sighting.cause, _shown(sighting.place, masker)
+def _finding(match: Match, spec: Spec | None, masker: Masker, single: bool) -> RankedFinding:
+    cause, text = match.cause, _shown(match.place, masker)
     values = Line(text, spec).values()
     for name, pattern in cause.reads.items():
         found = re.search(pattern, text)
         if found:
             values[name] = found[1]
     message = _in_prose(cause.message, values)
-    if not sighting.pressing:
+    if not match.serious:
         severity, message = INFO, f"Harmless unless it goes on. {message}"
     else:
-        certain = sighting.weight >= LIKELY and cause.nature in (Nature.LASTING, Nature.FAULT)
+        certain = match.weight >= LIKELY and cause.nature in (Nature.LASTING, Nature.FAULT)
         severity = ERROR if certain else WARNING
-        if sighting.rivals:
-            message = f"One of {sighting.rivals + 1} possible causes of this line. {message}"
-    times = f" ({sighting.count} times)" if sighting.count > 1 else ""
-    return Suspect(
+        if match.alternatives:
+            message = f"One of {match.alternatives + 1} possible causes of this line. {message}"
+    times = f" ({match.count} times)" if match.count > 1 else ""
+    return RankedFinding(
         cause.id,
         severity,
-        _where(sighting.place, single),
+        _where(match.place, single),
         message,
         _in_prose(cause.fix, values),
-        _excerpt(text, sighting.phrase) + times,
+        _excerpt(text, match.phrase) + times,
         _PLACEHOLDER.sub(lambda found: shlex.quote(values.get(found[1], found[1].upper())), cause.confirm),
         cause.link,
-        sighting.weight,
+        match.weight,
         cause.echo,
         cause.heals,
     )
@@ -170,8 +170,8 @@ def _excerpt(text: str, phrase: bytes) -> str:
     return ("..." if start else "") + shorten(text[start:], _EVIDENCE)
 
 
-def _no_known_cause(unexplained: list[UnexplainedError]) -> Suspect:
-    return Suspect(  # pylint: disable=redundant-keyword-arg
+def _no_known_cause(unexplained: list[UnexplainedError]) -> RankedFinding:
+    return RankedFinding(  # pylint: disable=redundant-keyword-arg
         NO_KNOWN_CAUSE,
         INFO,
         unexplained[0].where,

@@ -12,15 +12,15 @@ from collections.abc import Iterator, Sequence
 from .._core.findings import INFO
 from .._core.text import shorten
 from .bundle import SUMMARY_MARK, Bundle
-from .diagnosis import Suspect
-from .live.state import ClusterState, Node
+from .diagnosis import RankedFinding
+from .live.state import ClusterState, NodeState
 from .live.vms import described
 
 # GitHub takes 65,536 characters in an issue, and Jira 32,767.
 _FINDINGS, _NODES, _LOG_LINES, _LINE = 8, 20, 10, 400
 
 
-def verdict(state: ClusterState, findings: Sequence[Suspect]) -> str:
+def verdict(state: ClusterState, findings: Sequence[RankedFinding]) -> str:
     counted = f"{state.name} has {sum(node.healthy for node in state.nodes)} of {len(state.nodes)} nodes ready."
     if not findings or findings[0].severity == INFO:
         return f"{counted} Nothing that was seen is wrong."
@@ -29,7 +29,7 @@ def verdict(state: ClusterState, findings: Sequence[Suspect]) -> str:
     return f"{counted} The likeliest cause is {findings[0].id}."
 
 
-def markdown(bundle: Bundle, findings: Sequence[Suspect]) -> str:
+def markdown(bundle: Bundle, findings: Sequence[RankedFinding]) -> str:
     state = bundle.state
     facts = {
         "Taken": bundle.taken,
@@ -51,7 +51,7 @@ def markdown(bundle: Bundle, findings: Sequence[Suspect]) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def _findings(findings: Sequence[Suspect]) -> Iterator[str]:
+def _findings(findings: Sequence[RankedFinding]) -> Iterator[str]:
     for number, finding in enumerate(findings[:_FINDINGS], 1):
         yield f"## {number}. {finding.severity.capitalize()}: {_code(finding.id)} at {_code(finding.where)}"
         details = {"Fix": finding.fix, "Confirm": finding.confirm, "Evidence": finding.evidence}
@@ -60,7 +60,7 @@ def _findings(findings: Sequence[Suspect]) -> Iterator[str]:
         yield f"{len(findings) - _FINDINGS} more findings are in the bundle."
 
 
-def _nodes(nodes: Sequence[Node]) -> Iterator[str]:
+def _nodes(nodes: Sequence[NodeState]) -> Iterator[str]:
     unwell = [node for node in nodes if not node.healthy]
     if unwell:
         lines = []

@@ -15,7 +15,7 @@ from .._core.masking import secrets_in
 from .._core.progress import Progress
 from .._core.runner import Result, Task
 from .._core.text import shorten
-from .._diagnose.live.joining import HostDoctor
+from .._diagnose.live.joining import HostWatch
 from .._node.agent_install import image_registry
 from .._rancher.connection import RANCHER_OPTIONS, WAIT_OPTIONS, connect
 from .._rancher.custom_nodes import CustomNodes, Rke1Nodes, custom_nodes
@@ -196,12 +196,12 @@ class _Join:
         if result.get("failed"):
             found = [replace(Finding(**item), where=self.waiter.where) for item in result.get("findings", ())]
             said = [result.get(key) for key in ("msg", "module_stderr", "module_stdout")]
-            found += self._doctor().causes_in("\n".join(finding.evidence for finding in found))
+            found += self._host_watch().causes_in("\n".join(finding.evidence for finding in found))
             raise Refused(found) if found else DroverError(shorten("\n".join(filter(None, said)), 2000))
         return result
 
-    def _doctor(self) -> HostDoctor:
-        return HostDoctor(self._agent_info, self.waiter.where, self.spec, self.task.masker)
+    def _host_watch(self) -> HostWatch:
+        return HostWatch(self._agent_info, self.waiter.where, self.spec, self.task.masker)
 
     def _agent_info(self, arguments: Document) -> Result:
         return self.on_host("node_agent_info", {"docker": self._is_rke1, **arguments})
@@ -269,14 +269,14 @@ class _Join:
         self, waiter: Waiter, goal: str, look: Callable[[], CustomNode | None], enough: Callable[[CustomNode], bool]
     ) -> CustomNode:
         node: CustomNode | None = None
-        doctor = self._doctor()
+        watch = self._host_watch()
 
         def poll() -> tuple[bool, str]:
             nonlocal node
             node = look()
             if node and enough(node):
                 return True, ""
-            doctor.watch(node)
+            watch.check(node)
             return False, node.error or node.message if node else "Rancher does not list it"
 
         try:
@@ -284,7 +284,7 @@ class _Join:
         except TimedOut as timeout:
             heard = self._agent_info({"errors": True})
             gave_up = self._with_agents_errors(goal, timeout.findings[0].evidence, heard.get("errors") or [])
-            raise Refused([*doctor.explain(self._cluster.server, node, heard), gave_up]) from None
+            raise Refused([*watch.explain(self._cluster.server, node, heard), gave_up]) from None
         return cast("CustomNode", node)
 
     def _with_agents_errors(self, goal: str, state: str, errors: list[str]) -> Finding:

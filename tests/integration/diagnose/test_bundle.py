@@ -11,7 +11,7 @@ from markdown_it import MarkdownIt
 
 from plugins.module_utils._diagnose.bundle import Bundle, file_hints
 from plugins.module_utils._diagnose.live.judge import judge
-from plugins.module_utils._diagnose.live.state import ClusterState, Device, Node, Vm
+from plugins.module_utils._diagnose.live.state import ClusterState, Device, NodeState, VmState
 from plugins.module_utils._diagnose.summary import markdown
 from plugins.module_utils._spec.parse import parse
 from tests.support import markers
@@ -156,8 +156,8 @@ def test_the_bundle_keeps_what_sharpens_a_diagnosis(file):
 
 def test_in_the_summary_a_guests_words_stay_text():
     words = "a` ``` \n```\n# b <b>c</b> [d](https://example.com) ![e](f) @g *h* \x1b[2J \u202e `"
-    vm = Vm(words, power="poweredOff", connection="connected", nics=(Device(words, words),))
-    nodes = tuple(Node(str(n), f"{words}{n}", words, error=words * 99, vms=(vm,)) for n in range(500))
+    vm = VmState(words, power="poweredOff", connection="connected", nics=(Device(words, words),))
+    nodes = tuple(NodeState(str(n), f"{words}{n}", words, error=words * 99, vms=(vm,)) for n in range(500))
     state = ClusterState(words, words, words, words, words, message=words, nodes=nodes, log=words, vcenter=words)
     text = markdown(Bundle(words, state, {}), judge(replace(state, nodes=nodes[:30]), None))
     blocks = MarkdownIt().parse(text)

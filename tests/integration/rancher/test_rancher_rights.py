@@ -3,7 +3,7 @@
 import pytest
 
 from plugins.module_utils._core.masking import Masker
-from plugins.module_utils._diagnose.live.rancher import Survey
+from plugins.module_utils._diagnose.live.rancher import RancherView
 from plugins.module_utils._diagnose.live.state import ON_CD
 from plugins.module_utils._rancher.client import Client
 from plugins.module_utils._rancher.server import Server
@@ -38,7 +38,7 @@ def test_a_diagnosis_by_such_an_owner_still_knows_how_the_vms_are_seeded(site_21
     rancher = site_211.rancher
     rancher.token = rancher.add_user()
     build(site_211)
-    state = Survey(Server(Client(rancher.url, rancher.token, str(rancher.ca_path))), Masker()).of("prod")
+    state = RancherView(Server(Client(rancher.url, rancher.token, str(rancher.ca_path))), Masker()).of("prod")
     assert [node.seed for node in state.nodes] == [ON_CD] * 3
 
 

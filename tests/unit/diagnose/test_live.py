@@ -5,13 +5,21 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils._diagnose.live.judge import judge
-from plugins.module_utils._diagnose.live.state import ClusterState, Condition, Device, GuestDocument, Node, PoolSize, Vm
+from plugins.module_utils._diagnose.live.state import (
+    ClusterState,
+    Condition,
+    Device,
+    GuestDocument,
+    NodeState,
+    PoolSize,
+    VmState,
+)
 
 NIC, CD = Device("Network adapter 1", "VLAN 7"), Device("CD/DVD drive 1", "[ds] n1/user-data.iso")
-VM = Vm("n1", True, "poweredOn", "connected", "", 900, True, ("172.16.0.5",), (NIC,), (CD,))
+VM = VmState("n1", True, "poweredOn", "connected", "", 900, True, ("172.16.0.5",), (NIC,), (CD,))
 WAITING = "waiting for agent to check in and apply initial plan"
 NO_SSH = "Error detecting OS: Too many retries waiting for SSH to be available. Last error: Maximum number of retries"
-NODE = Node("m1", "n1", "work", age=1000, message=WAITING, made_by="rancher", seed="cd", vm_names=("n1",))
+NODE = NodeState("m1", "n1", "work", age=1000, message=WAITING, made_by="rancher", seed="cd", vm_names=("n1",))
 SILENT = {"tools_running": False, "addresses": ()}
 CUT = replace(NIC, connected=False)
 
@@ -89,7 +97,7 @@ def test_a_cluster_that_is_well_is_not_judged_by_its_past():
 
 def test_many_nodes_with_one_cause_give_one_finding_that_names_them_all():
     error = "dial tcp 172.16.0.{}:22: connect: no route to host"
-    nodes = tuple(Node(f"m{n}", f"n{n}", address=f"172.16.0.{n}", error=error.format(n)) for n in range(10, 60))
+    nodes = tuple(NodeState(f"m{n}", f"n{n}", address=f"172.16.0.{n}", error=error.format(n)) for n in range(10, 60))
     (found,) = [each for each in judge(ClusterState("prod", nodes=nodes), None) if each.severity == "error"]
     assert found.where == "n10, n11, n12 and 47 more"
     assert all(each.name in found.evidence for each in nodes[3:])

@@ -12,7 +12,7 @@ from ..._core.text import shorten
 from ..._guestinfo.boot_report import DIRECT, DOCKER_HUB, LOGIN, NO_LOGIN_YET, Report, Request
 from ..._spec.model import Spec
 from ..causes.cause import LIKELY, Link
-from ..diagnosis import Suspect
+from ..diagnosis import RankedFinding
 
 MOST_SKEW = 300
 # curl's exit codes; the last two are the shell's.
@@ -21,7 +21,7 @@ _NAMES = {"proxy": "the proxy", "rancher": "Rancher", "registry": "the registry"
 _UNTRUSTED_ID = "tls/untrusted-on-node"
 
 
-def path_faults(report: Report, spec: Spec | None) -> Iterator[Suspect]:
+def path_faults(report: Report, spec: Spec | None) -> Iterator[RankedFinding]:
     if report.addresses == ():
         message = "The node has no address."
         fix = (
@@ -49,7 +49,7 @@ def path_faults(report: Report, spec: Spec | None) -> Iterator[Suspect]:
         yield replace(_wrong_clock(report.skew), severity=WARNING)
 
 
-def _proxy_fault(report: Report) -> Suspect | None:
+def _proxy_fault(report: Report) -> RankedFinding | None:
     """Any answer will do: the probe asks the proxy itself for a page."""
     request = report.requests.get("proxy")
     if request and request.exit in _UNTRUSTED:
@@ -57,8 +57,8 @@ def _proxy_fault(report: Report) -> Suspect | None:
     return _unreached(report, "proxy", request) if request else None
 
 
-def _fault(name: str, link: Link, message: str, fix: str, seen: str, confirm: str, heals: bool = True) -> Suspect:
-    return Suspect(name, ERROR, "", message, fix, seen, confirm, link, heals=heals)
+def _fault(name: str, link: Link, message: str, fix: str, seen: str, confirm: str, heals: bool = True) -> RankedFinding:
+    return RankedFinding(name, ERROR, "", message, fix, seen, confirm, link, heals=heals)
 
 
 def _seen(request: Request) -> str:
@@ -70,7 +70,7 @@ def _curl(request: Request) -> str:
     return "curl -v " + ("--noproxy '*' " if request.route == DIRECT else "") + shlex.quote(request.url)
 
 
-def _doubted(found: Suspect, key: str, request: Request, spec: Spec | None) -> Suspect:
+def _doubted(found: RankedFinding, key: str, request: Request, spec: Spec | None) -> RankedFinding:
     """A mirror has the registry behind it, and Rancher may name a registry of its own in place of Docker Hub."""
     if key == "rancher" or found.id in ("proxy/login-refused", "proxy/no-password"):
         return found
@@ -84,7 +84,7 @@ def _unresolved(request: Request) -> bool:
     return request.exit in (_NO_PROXY_NAME, _NO_NAME, _KILLED) or "Resolving timed out" in request.error
 
 
-def _unreached(report: Report, key: str, request: Request) -> Suspect | None:
+def _unreached(report: Report, key: str, request: Request) -> RankedFinding | None:
     """The fault of a direct request that got no connection."""
     connected = request.exit == _TIMED_OUT and re.search("Operation timed out|SSL", request.error)
     if not _unresolved(request) and (request.exit not in (_NO_CONNECTION, _TIMED_OUT) or connected):
@@ -112,7 +112,7 @@ def _unreached(report: Report, key: str, request: Request) -> Suspect | None:
     return _fault("runtime/registry-unreachable", Link.RUNTIME, message, fix, seen, _curl(request))
 
 
-def _no_name(report: Report, key: str, request: Request) -> Suspect:
+def _no_name(report: Report, key: str, request: Request) -> RankedFinding:
     servers, name = shorten(", ".join(report.resolvers or ()), 100), f"{request.host} ({_NAMES[key]})"
     seen, confirm = f"{_seen(request)}; name servers: {servers or 'none'}", f"getent hosts -- {request.host}"
     if report.resolvers == ():
@@ -124,7 +124,7 @@ def _no_name(report: Report, key: str, request: Request) -> Suspect:
     return _fault("dns/unresolved-on-node", Link.DNS, message, fix, seen, confirm)
 
 
-def _at_the_proxy(key: str, request: Request) -> Suspect | None:
+def _at_the_proxy(key: str, request: Request) -> RankedFinding | None:
     # Plain http has no tunnel, so the proxy's answer stands in the status.
     answer = request.tunnel or (request.status if request.url.startswith("http:") else 0)
     seen, confirm, target = _seen(request), _curl(request), f"{_NAMES[key]} at {request.authority}"
@@ -148,7 +148,7 @@ def _at_the_proxy(key: str, request: Request) -> Suspect | None:
     return None
 
 
-def _at_the_server(report: Report, key: str, request: Request) -> Suspect | None:
+def _at_the_server(report: Report, key: str, request: Request) -> RankedFinding | None:
     seen, confirm, target = _seen(request), _curl(request), f"{_NAMES[key]} at {request.authority}"
     if request.exit in _UNTRUSTED:
         return _certificate(report, key, request)
@@ -164,7 +164,7 @@ def _at_the_server(report: Report, key: str, request: Request) -> Suspect | None
     return replace(found, weight=LIKELY)
 
 
-def _certificate(report: Report, key: str, request: Request) -> Suspect:
+def _certificate(report: Report, key: str, request: Request) -> RankedFinding:
     seen, confirm, target = _seen(request), _curl(request), f"{_NAMES[key]} at {request.authority}"
     if re.search("expired|not yet valid", request.error):
         if report.skew is not None and abs(report.skew) > MOST_SKEW:
@@ -183,7 +183,7 @@ def _certificate(report: Report, key: str, request: Request) -> Suspect:
     return _fault(_UNTRUSTED_ID, Link.TLS, message, fix, seen, confirm, heals=False)
 
 
-def _wrong_clock(skew: int) -> Suspect:
+def _wrong_clock(skew: int) -> RankedFinding:
     message = f"The node's clock is {abs(skew) // 60} min {'ahead of' if skew > 0 else 'behind'} Rancher's."
     fix = "Set guest.ntp to a time server that the nodes reach, and correct the clock of the ESXi host."
     return _fault("time/node-clock-skew", Link.CLOCK, message, fix, f"{skew:+d} s", "timedatectl")

@@ -16,7 +16,7 @@ from ..._eks.store import eks_error
 from ..._rancher.connection import aws_keys
 from ..._spec.distributions import EKS_CONFIG
 from ..diagnosis import lasting_cause
-from .stacks import stack_suspects
+from .stacks import stack_findings
 from .state import ClusterState, Gap
 
 
@@ -44,4 +44,4 @@ def dead_end(cluster: Document, keys: AwsKeys, is_new: bool) -> list[Finding]:
         stacks = ()
     lasting = lasting_cause(cluster["name"], error) if is_new else None
     needed = (stack for stack in stacks if stack.name in stacks_needed(config))
-    return [*stack_suspects(needed)] or ([lasting] if lasting else [])
+    return [*stack_findings(needed)] or ([lasting] if lasting else [])

@@ -15,26 +15,26 @@ from ..._rancher.server import Server
 from ..._spec.cluster_file import if_described
 from ..._spec.model import Spec
 from ..causes.cause import Link
-from ..diagnosis import Suspect, lasting_cause
+from ..diagnosis import RankedFinding, lasting_cause
 from .judge import causes, in_texts
-from .rancher import Survey
+from .rancher import RancherView
 from .redaction import scrubbed
-from .state import ClusterState, Condition, Node, Vm
+from .state import ClusterState, Condition, NodeState, VmState
 
 # A start prints many an error once. What stops the agent is printed at each of its retries.
-_SIGHTINGS = 2
+_TIMES_TO_STOP = 2
 
 
-class HostDoctor:
+class HostWatch:
     def __init__(self, ask: Callable[[Document], Result], where: str, spec: Spec, masker: Masker) -> None:
         """`ask` runs node_agent_info on the host with these further arguments."""
         self._ask, self._where, self._masker = ask, where, masker
         self._name, self._spec = spec.name, if_described(spec)
         self._since: float | None = None
-        self._sightings: Counter[str] = Counter()
+        self._times_seen: Counter[str] = Counter()
         self._error: str | None = None
 
-    def watch(self, node: CustomNode | None) -> None:
+    def check(self, node: CustomNode | None) -> None:
         """Call at each poll. Raises Refused at a cause that cannot heal. What was said before the wait may be over."""
         error, before = node.error if node else "", self._error
         self._error = error
@@ -45,32 +45,32 @@ class HostDoctor:
             return
         lasting = self._lasting(heard.get("errors") or []) if self._since else []
         self._since = heard.get("now")
-        self._sightings.update(suspect.id for suspect in lasting)
-        self._stop_at([suspect for suspect in lasting if self._sightings[suspect.id] >= _SIGHTINGS])
+        self._times_seen.update(finding.id for finding in lasting)
+        self._stop_at([finding for finding in lasting if self._times_seen[finding.id] >= _TIMES_TO_STOP])
 
-    def explain(self, server: Server, node: CustomNode | None, heard: Result) -> list[Suspect]:
+    def explain(self, server: Server, node: CustomNode | None, heard: Result) -> list[RankedFinding]:
         """The whole cluster's, since a node may wait for another. `heard` has this host's errors and boot report."""
-        survey = Survey(server, self._masker)
+        rancher = RancherView(server, self._masker)
         try:
-            state = survey.with_log(survey.of(self._name) or ClusterState(self._name))
+            state = rancher.with_log(rancher.of(self._name) or ClusterState(self._name))
         except DroverError:  # the wait's own polls report it
             state = ClusterState(self._name)
-        own = next((each for each in state.nodes if node and each.id == node.id), Node(id=self._where))
+        own = next((each for each in state.nodes if node and each.id == node.id), NodeState(id=self._where))
         said = [Condition("agent", message=line) for line in heard.get("errors") or ()]
         report = heard.get("boot_report")
-        vms = (Vm(power="poweredOn", tools_running=True, report=report),) if report else ()
+        vms = (VmState(power="poweredOn", tools_running=True, report=report),) if report else ()
         others = [each for each in state.nodes if each is not own]
         own = replace(own, name=self._where, conditions=(*own.conditions, *said), vms=vms)
         return causes(scrubbed(replace(state, nodes=(own, *others)), self._masker), self._spec)
 
-    def causes_in(self, output: str) -> list[Suspect]:
+    def causes_in(self, output: str) -> list[RankedFinding]:
         return in_texts(self._where, self._masker.text(output).splitlines(), self._spec)
 
-    def _lasting(self, lines: Sequence[str]) -> list[Suspect]:
+    def _lasting(self, lines: Sequence[str]) -> list[RankedFinding]:
         """A node joins whatever its cloud provider says of vCenter."""
         found = filter(None, (lasting_cause(self._where, self._masker.text(line)) for line in lines))
-        return list({suspect.id: suspect for suspect in found if suspect.link > Link.VCENTER}.values())
+        return list({finding.id: finding for finding in found if finding.link > Link.VCENTER}.values())
 
-    def _stop_at(self, lasting: Sequence[Suspect]) -> None:
+    def _stop_at(self, lasting: Sequence[RankedFinding]) -> None:
         if lasting:
             raise Refused(lasting)

@@ -10,10 +10,10 @@ from ..._core.findings import ERROR, INFO, SEVERITIES, WARNING
 from ..._core.text import shorten
 from ..._spec.model import Spec
 from ..causes.cause import LIKELY, POSSIBLE, Link
-from ..diagnosis import NO_KNOWN_CAUSE, Suspect, diagnose
-from .stacks import stack_suspects
-from .state import ClusterState, Condition, Node
-from .vms import boot_suspects, vm_suspects
+from ..diagnosis import NO_KNOWN_CAUSE, RankedFinding, diagnose
+from .stacks import stack_findings
+from .state import ClusterState, Condition, NodeState
+from .vms import boot_findings, vm_findings
 
 LOG = "provisioning log"
 _NOT_READY = "rancher/not-ready"
@@ -21,15 +21,15 @@ _NAMED_NODES = 3
 _DONE = re.compile(r"provisioning done|Finished building Kubernetes cluster successfully")
 
 
-def judge(state: ClusterState, spec: Spec | None) -> list[Suspect]:
+def judge(state: ClusterState, spec: Spec | None) -> list[RankedFinding]:
     """Worst first; among errors, the earliest in the chain."""
-    of_nodes = grouped((node, suspect) for node in state.nodes for suspect in _node_suspects(state, node, spec))
+    of_nodes = grouped((node, finding) for node in state.nodes for finding in _node_findings(state, node, spec))
     found = list(of_nodes)
     if not state.is_well:
-        found += stack_suspects(state.stacks)
-        found += _news(_in_status(state.name, _said(state.message, state.conditions), spec), found)
-        found += _news(_from_log(state, spec), found)
-        if all(suspect.severity == INFO for suspect in found):
+        found += stack_findings(state.stacks)
+        found += _not_among(_in_status(state.name, _said(state.message, state.conditions), spec), found)
+        found += _not_among(_from_log(state, spec), found)
+        if all(finding.severity == INFO for finding in found):
             found.append(_not_ready(state))
     root = min(filter(_is_root, found), key=_rank, default=None)
     if root:
@@ -37,29 +37,29 @@ def judge(state: ClusterState, spec: Spec | None) -> list[Suspect]:
         own = [each for each in of_nodes if each.link < Link.ETCD]
         found = [_behind(each, root) if _echoes(each, root) and each not in own else each for each in found]
         found = [each for each in found if each.weight or not each.echo]
-    gaps = [Suspect(gap.id, INFO, state.name, gap.message, gap.fix) for gap in state.gaps]
+    gaps = [RankedFinding(gap.id, INFO, state.name, gap.message, gap.fix) for gap in state.gaps]
     return [*sorted(found, key=_rank), *gaps]
 
 
-def causes(state: ClusterState, spec: Spec | None) -> list[Suspect]:
+def causes(state: ClusterState, spec: Spec | None) -> list[RankedFinding]:
     """For the end of a wait, which says by itself that the cluster is not ready."""
-    return [suspect for suspect in judge(state, spec) if suspect.id != _NOT_READY]
+    return [finding for finding in judge(state, spec) if finding.id != _NOT_READY]
 
 
-def _node_suspects(state: ClusterState, node: Node, spec: Spec | None) -> list[Suspect]:
+def _node_findings(state: ClusterState, node: NodeState, spec: Spec | None) -> list[RankedFinding]:
     """A node that is well is judged by its VM alone: whatever else was said of it is over."""
-    seen = vm_suspects(node, any(other.vms for other in state.nodes)) if state.vcenter else []
+    seen = vm_findings(node, any(other.vms for other in state.nodes)) if state.vcenter else []
     if node.healthy:
         return seen
     failed = in_texts(node.name, node.error, spec)
-    if node.error and all(suspect.severity == INFO for suspect in failed):
+    if node.error and all(finding.severity == INFO for finding in failed):
         failed.append(_unknown_failure(node))
-    booted = boot_suspects(node, spec, state.rancher_url)
-    found = [*seen, *booted, *_news(failed, booted)]
-    found += _news(_in_status(node.name, _said(node.message, node.conditions), spec), found)
-    if all(suspect.severity == INFO for suspect in found) and not node.leaving and (node.joined or not node.id):
+    booted = boot_findings(node, spec, state.rancher_url)
+    found = [*seen, *booted, *_not_among(failed, booted)]
+    found += _not_among(_in_status(node.name, _said(node.message, node.conditions), spec), found)
+    if all(finding.severity == INFO for finding in found) and not node.leaving and (node.joined or not node.id):
         found.append(_absent(node))
-    root = min(filter(_is_root, found), key=lambda suspect: suspect.link, default=None)
+    root = min(filter(_is_root, found), key=lambda finding: finding.link, default=None)
     if root is None:
         return found
     # A report tries each path by itself, so its faults are not each other's echoes.
@@ -72,73 +72,73 @@ def _said(message: str, conditions: Sequence[Condition]) -> list[str]:
     return [message, *(condition.message for condition in conditions)]
 
 
-def in_texts(where: str, texts: str | Iterable[str], spec: Spec | None) -> list[Suspect]:
+def in_texts(where: str, texts: str | Iterable[str], spec: Spec | None) -> list[RankedFinding]:
     """Each text on its own, since all of them hold now and none comes after another."""
-    found: list[Suspect] = []
+    found: list[RankedFinding] = []
     for text in dict.fromkeys(filter(None, [texts] if isinstance(texts, str) else texts)):
         known = (each for each in diagnose({where: text}, spec).findings if each.id != NO_KNOWN_CAUSE)
-        found += _news((replace(each, where=where) for each in known), found)
+        found += _not_among((replace(each, where=where) for each in known), found)
     return found
 
 
-def _in_status(where: str, texts: Iterable[str], spec: Spec | None) -> list[Suspect]:
+def _in_status(where: str, texts: Iterable[str], spec: Spec | None) -> list[RankedFinding]:
     """What Rancher waits for is a symptom, unless it names an error."""
     return [each if each.severity == ERROR else replace(each, echo=True) for each in in_texts(where, texts, spec)]
 
 
-def _news(suspects: Iterable[Suspect], known: Sequence[Suspect]) -> list[Suspect]:
-    ids = {suspect.id for suspect in known}
-    return [suspect for suspect in suspects if suspect.id not in ids]
+def _not_among(findings: Iterable[RankedFinding], known: Sequence[RankedFinding]) -> list[RankedFinding]:
+    ids = {finding.id for finding in known}
+    return [finding for finding in findings if finding.id not in ids]
 
 
-def _from_log(state: ClusterState, spec: Spec | None) -> Iterator[Suspect]:
+def _from_log(state: ClusterState, spec: Spec | None) -> Iterator[RankedFinding]:
     """Rancher deletes a failed machine at once, so its error may be here alone. But it may also be long over."""
     every_vm_made = bool(state.nodes) and all(node.address for node in state.nodes)
-    for suspect in diagnose({LOG: _DONE.split(state.log)[-1]}, spec).findings:
-        if suspect.severity == ERROR and not suspect.echo and not (every_vm_made and suspect.link <= Link.VCENTER):
-            message = f"Seen earlier, and perhaps over. {suspect.message}"
-            yield replace(suspect, severity=WARNING, where=LOG, message=message)
+    for finding in diagnose({LOG: _DONE.split(state.log)[-1]}, spec).findings:
+        if finding.severity == ERROR and not finding.echo and not (every_vm_made and finding.link <= Link.VCENTER):
+            message = f"Seen earlier, and perhaps over. {finding.message}"
+            yield replace(finding, severity=WARNING, where=LOG, message=message)
 
 
-def _is_root(suspect: Suspect) -> bool:
-    return suspect.severity == ERROR and not suspect.echo
+def _is_root(finding: RankedFinding) -> bool:
+    return finding.severity == ERROR and not finding.echo
 
 
-def _echoes(suspect: Suspect, root: Suspect) -> bool:
-    return suspect.echo and root.link <= suspect.link
+def _echoes(finding: RankedFinding, root: RankedFinding) -> bool:
+    return finding.echo and root.link <= finding.link
 
 
-def _follows(suspect: Suspect, root: Suspect) -> bool:
+def _follows(finding: RankedFinding, root: RankedFinding) -> bool:
     """Of two findings on one node."""
-    return (suspect.link, -suspect.weight) > (root.link, -root.weight) or _echoes(suspect, root)
+    return (finding.link, -finding.weight) > (root.link, -root.weight) or _echoes(finding, root)
 
 
-def _behind(suspect: Suspect, root: Suspect) -> Suspect:
+def _behind(finding: RankedFinding, root: RankedFinding) -> RankedFinding:
     """An error stays as a note. A mere doubt is left with no weight, and is not shown."""
-    if suspect.severity == INFO:
-        return suspect
-    message, weight = f"Probably an echo of {root.id}. {suspect.message}", suspect.weight * (suspect.severity == ERROR)
-    return replace(suspect, severity=INFO, echo=True, weight=weight, message=message)
+    if finding.severity == INFO:
+        return finding
+    message, weight = f"Probably an echo of {root.id}. {finding.message}", finding.weight * (finding.severity == ERROR)
+    return replace(finding, severity=INFO, echo=True, weight=weight, message=message)
 
 
-def _rank(suspect: Suspect) -> tuple[int, ...]:
-    order = (suspect.link, -suspect.weight) if suspect.severity == ERROR else (-suspect.weight, suspect.link)
-    return (SEVERITIES.index(suspect.severity), suspect.echo, *order)
+def _rank(finding: RankedFinding) -> tuple[int, ...]:
+    order = (finding.link, -finding.weight) if finding.severity == ERROR else (-finding.weight, finding.link)
+    return (SEVERITIES.index(finding.severity), finding.echo, *order)
 
 
-def grouped(found: Iterable[tuple[Node, Suspect]]) -> list[Suspect]:
+def grouped(found: Iterable[tuple[NodeState, RankedFinding]]) -> list[RankedFinding]:
     """Two causes are the same if they differ only in the node's own name and address."""
-    groups: dict[tuple[str, str, str], list[Suspect]] = {}
-    for node, suspect in found:
-        text = suspect.message
+    groups: dict[tuple[str, str, str], list[RankedFinding]] = {}
+    for node, finding in found:
+        text = finding.message
         for own in filter(None, (node.name, node.address)):
             text = text.replace(own, "")
-        groups.setdefault((suspect.id, suspect.severity, text), []).append(suspect)
+        groups.setdefault((finding.id, finding.severity, text), []).append(finding)
     return [_as_one(group) for group in groups.values()]
 
 
-def _as_one(group: Sequence[Suspect]) -> Suspect:
-    names = [suspect.where for suspect in group]
+def _as_one(group: Sequence[RankedFinding]) -> RankedFinding:
+    names = [finding.where for finding in group]
     where, more = ", ".join(names[:_NAMED_NODES]), names[_NAMED_NODES:]
     if not more:
         return replace(group[0], where=where)
@@ -146,8 +146,8 @@ def _as_one(group: Sequence[Suspect]) -> Suspect:
     return replace(group[0], where=f"{where} and {len(more)} more", evidence=evidence)
 
 
-def _unknown_failure(node: Node) -> Suspect:
-    return Suspect(
+def _unknown_failure(node: NodeState) -> RankedFinding:
+    return RankedFinding(
         "rancher/machine-failed",
         ERROR,
         node.name,
@@ -160,7 +160,7 @@ def _unknown_failure(node: Node) -> Suspect:
     )
 
 
-def _absent(node: Node) -> Suspect:
+def _absent(node: NodeState) -> RankedFinding:
     if node.id:
         key, message = "node/down", "The node had joined, and is no longer ready."
         fix = "See that the host runs and reaches the control plane. If it does, diagnose its journal."
@@ -169,13 +169,13 @@ def _absent(node: Node) -> Suspect:
         fix = "Run create again: it clones and registers what is missing, or says why it cannot."
     confirm = "journalctl -b -u rancher-system-agent -u 'rke2-*' -u 'k3s*' -u docker"
     evidence = "\n".join(dict.fromkeys(filter(None, _said(node.message, node.conditions))))
-    return Suspect(key, WARNING, node.name, message, fix, evidence, confirm, Link.KUBERNETES, POSSIBLE, echo=True)
+    return RankedFinding(key, WARNING, node.name, message, fix, evidence, confirm, Link.KUBERNETES, POSSIBLE, echo=True)
 
 
-def _not_ready(state: ClusterState) -> Suspect:
+def _not_ready(state: ClusterState) -> RankedFinding:
     said = [f"{node.name}: {node.message}" for node in state.nodes if not node.healthy]
     last = shorten(state.message or next(iter(said), "it has fewer nodes than its pools ask for"), 250)
-    return Suspect(
+    return RankedFinding(
         _NOT_READY,
         WARNING,
         state.name,

@@ -21,7 +21,7 @@ from ..._vsphere.lookup import display_name
 from ..._vsphere.session import Session
 from ..._vsphere.vm_config import adapters, macs_in, settings_in, tools_run
 from ..._vsphere.vm_mark import MARK_KEY, read_mark
-from .state import BY_RANCHER, UNKNOWN_SECONDS, Device, GuestDocument, Node, Vm
+from .state import BY_RANCHER, UNKNOWN_SECONDS, Device, GuestDocument, NodeState, VmState
 
 with contextlib.suppress(ImportError):  # connect() reports it
     from pyVmomi import vim
@@ -51,13 +51,13 @@ class NodeVms:
                 self._by_name[display_name(found.get("name", "")).lower()].append(vm._moId)
                 self._by_uuid[found.get("config.instanceUuid", "")] = vm._moId
 
-    def ids(self, node: Node) -> list[str]:
+    def ids(self, node: NodeState) -> list[str]:
         """The VMs of the last listing that may be the node's."""
         if node.vm_uuid:
             return [self._by_uuid[node.vm_uuid]] if node.vm_uuid in self._by_uuid else []
         return next(filter(None, (self._by_name.get(name.lower()) for name in node.vm_names)), [])
 
-    def attach(self, nodes: Sequence[Node]) -> tuple[Node, ...]:
+    def attach(self, nodes: Sequence[NodeState]) -> tuple[NodeState, ...]:
         """The nodes, each with its VM."""
         wanted = [self._session.vm(moid) for moid in dict.fromkeys(moid for node in nodes for moid in self.ids(node))]
         rows = {vm._moId: found for vm, found in properties.of(self._session, wanted, _PATHS)}
@@ -66,7 +66,7 @@ class NodeVms:
             for node in nodes
         )
 
-    def _vm(self, node: Node, found: dict[str, Any]) -> Vm:
+    def _vm(self, node: NodeState, found: dict[str, Any]) -> VmState:
         settings = {key.lower(): value for key, value in settings_in(found.get("config.extraConfig", ())).items()}
         held = documents(settings, reveal=True)
         self._masker.add(*secrets_in({key: value for key, value in settings.items() if key.startswith("guestinfo.")}))
@@ -80,7 +80,7 @@ class NodeVms:
         nics = adapters(devices)
         addresses, question = _addresses(found, nics), found.get("runtime.question")
         ours = node.made_by == BY_RANCHER or node.vm_uuid or read_mark(settings.get(MARK_KEY, ""), self._cluster)
-        return Vm(
+        return VmState(
             name=display_name(found.get("name", "")),
             certain=bool(ours) or node.address in addresses,
             power=str(found.get("runtime.powerState", "")),
@@ -97,7 +97,7 @@ class NodeVms:
         )
 
 
-def _likeliest(node: Node, vms: Sequence[Vm]) -> tuple[Vm, ...]:
+def _likeliest(node: NodeState, vms: Sequence[VmState]) -> tuple[VmState, ...]:
     same = [vm for vm in vms if node.address in vm.addresses]
     # A stranger of the same name has another address.
     return tuple(same or [vm for vm in vms if vm.certain or not (node.address and vm.addresses)])

@@ -32,7 +32,18 @@ from ..._rancher.server import Server
 from ..._rancher.stores import KubeStore
 from ..._spec.distributions import EKS, EKS_CONFIG, RKE_CONFIG
 from ..._spec.model import Guest
-from .state import BY_RANCHER, BY_US, IN_GUESTINFO, ON_CD, UNKNOWN_SECONDS, ClusterState, Condition, Gap, Node, PoolSize
+from .state import (
+    BY_RANCHER,
+    BY_US,
+    IN_GUESTINFO,
+    ON_CD,
+    UNKNOWN_SECONDS,
+    ClusterState,
+    Condition,
+    Gap,
+    NodeState,
+    PoolSize,
+)
 
 NOT_SEEN = "rancher/not-seen"
 _BAD_WHEN_TRUE = (
@@ -46,7 +57,7 @@ _BAD_WHEN_TRUE = (
 )
 
 
-class Survey:
+class RancherView:
     """Every secret that it comes across goes to the masker, as an error may quote it."""
 
     def __init__(self, server: Server, masker: Masker) -> None:
@@ -131,7 +142,7 @@ class Survey:
             gap = Gap(NOT_SEEN, f"Rancher's provisioning log was not read: {why.rstrip('.')}.", fix)
             return replace(state, gaps=(*state.gaps, gap))
 
-    def _machine(self, machine: Document, vms: dict[str, Document]) -> Node:
+    def _machine(self, machine: Document, vms: dict[str, Document]) -> NodeState:
         labels, reference = dig(machine, "metadata", "labels", default={}), dig(machine, "spec", "infrastructureRef")
         vm = vms.get(dig(reference, "name"), {})
         member = machine_member(machine, labels.get(MACHINE_POOL_LABEL) or labels.get(POOL_LABEL, ""), vm, True)
@@ -144,7 +155,7 @@ class Survey:
             return self._made_by_rancher(node, vm.get("spec") or {}, reference["name"])
         return node if labels.get(MACHINE_POOL_LABEL) is None else replace(node, vm_names=())  # another driver's
 
-    def _node(self, found: Document, pools: dict[str, str], templates: dict[str, Document]) -> Node:
+    def _node(self, found: Document, pools: dict[str, str], templates: dict[str, Document]) -> NodeState:
         labels = dig(found, "customConfig", "label", default={})
         member = node_member(found, pools.get(found.get("nodePoolId") or "") or labels.get(POOL_LABEL, ""))
         if not found.get("requestedHostname"):  # imported
@@ -160,7 +171,7 @@ class Survey:
             return self._made_by_rancher(node, template["vmwarevsphereConfig"], member.name)
         return replace(node, vm_names=()) if template else node
 
-    def _made_by_rancher(self, node: Node, config: Document, vm_name: str) -> Node:
+    def _made_by_rancher(self, node: NodeState, config: Document, vm_name: str) -> NodeState:
         text = config.get("cloudConfig") or ""
         self._masker.add(*secrets_in(config))
         if text and text not in self._cloud_configs:
@@ -190,9 +201,9 @@ def _is_provisioned(cluster: Document | None) -> bool:
     return dig(cluster, "spec", "rkeConfig") is not None
 
 
-def _node_of(member: Member, labels: Document, created: str | None) -> Node:
+def _node_of(member: Member, labels: Document, created: str | None) -> NodeState:
     name, uuid = labels.get(HOST_LABEL) or member.name, labels.get(VM_LABEL, "")
-    return Node(
+    return NodeState(
         id=member.id,
         name=name,
         pool=member.pool,
@@ -209,7 +220,7 @@ def _node_of(member: Member, labels: Document, created: str | None) -> Node:
     )
 
 
-def _by_name(nodes: Iterable[Node]) -> tuple[Node, ...]:
+def _by_name(nodes: Iterable[NodeState]) -> tuple[NodeState, ...]:
     return tuple(sorted(nodes, key=lambda node: node.name))
 
 

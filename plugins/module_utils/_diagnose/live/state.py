@@ -43,7 +43,7 @@ class GuestDocument:
 
 
 @dataclass(frozen=True)
-class Vm:
+class VmState:
     name: str = ""
     certain: bool = True  # false if only its name links it to the node
     power: str = ""
@@ -59,13 +59,13 @@ class Vm:
     report: str = ""
 
     @property
-    def has_spoken(self) -> bool:
+    def tools_have_run(self) -> bool:
         """Whether Tools run, or have run: only they report an address."""
         return self.tools_running or bool(self.addresses)
 
 
 @dataclass(frozen=True)
-class Node:
+class NodeState:
     id: str = ""  # in Rancher; "" for a VM of the cluster file that has not registered
     name: str = ""
     pool: str = ""
@@ -82,7 +82,7 @@ class Node:
     has_probe: bool = False  # Rancher holds a cloud-config for it that posts a boot report
     vm_names: tuple[str, ...] = ()
     vm_uuid: str = ""
-    vms: tuple[Vm, ...] = ()  # its VM; several if nothing tells namesakes apart
+    vms: tuple[VmState, ...] = ()  # its VM; several if nothing tells namesakes apart
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,7 @@ class ClusterState:
     message: str = ""
     conditions: tuple[Condition, ...] = ()
     pools: tuple[PoolSize, ...] = ()
-    nodes: tuple[Node, ...] = ()
+    nodes: tuple[NodeState, ...] = ()
     log: str = ""  # Rancher's provisioning log
     vcenter: str = ""  # the one in which the VMs were looked for; "" if they were not
     gaps: tuple[Gap, ...] = ()

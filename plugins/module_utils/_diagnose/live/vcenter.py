@@ -14,7 +14,7 @@ from ..._spec.model import Spec
 from ..._vsphere.errors import LoginRefused, UntrustedCertificate
 from ..._vsphere.session import TimeLimit, VcenterLogin, connect
 from .node_vms import NodeVms
-from .state import BY_US, IN_GUESTINFO, ClusterState, Gap, Node
+from .state import BY_US, IN_GUESTINFO, ClusterState, Gap, NodeState
 
 _NOT_SEEN, _REFUSED = "vsphere/not-seen", "vsphere/own-login-refused"
 _NOT_READ = "The VMs' state and boot reports were not read."
@@ -25,7 +25,7 @@ def with_unregistered(state: ClusterState, spec: Spec | None) -> ClusterState:
     """The VMs of the cluster file that Rancher knows nothing of."""
     known = {name.lower() for node in state.nodes for name in (node.name, *node.vm_names)}
     absent = [
-        Node(name=vm.name, pool=pool.name, made_by=BY_US, seed=IN_GUESTINFO, vm_names=(vm.name,))
+        NodeState(name=vm.name, pool=pool.name, made_by=BY_US, seed=IN_GUESTINFO, vm_names=(vm.name,))
         for _where, pool, vm in (named_vms(spec) if spec else ())
         if vm.name.lower() not in known
     ]
@@ -40,11 +40,11 @@ class VcenterView:
         self._cleanup = contextlib.ExitStack()
         self._vms: NodeVms | None = None
         self._host = ""
-        self._hopeless: Gap | None = None
+        self._lasting_gap: Gap | None = None
 
     @property
     def is_usable(self) -> bool:
-        return self._hopeless is None
+        return self._lasting_gap is None
 
     def close(self) -> None:
         self._vms = None
@@ -54,7 +54,7 @@ class VcenterView:
         """Without `list_anew`, VMs are those of the last listing, which is the costly part in a large vCenter."""
         if not any(node.vm_names for node in state.nodes):
             return state
-        gap = self._hopeless
+        gap = self._lasting_gap
         if gap is None:
             try:
                 return self._with_vms(state, list_anew)
@@ -63,7 +63,7 @@ class VcenterView:
                 refused = isinstance(error, LoginRefused) and self._vms is None
                 gap = Gap(_REFUSED if refused else _NOT_SEEN, f"{_NOT_READ} {shorten(str(error), 300)}", _fix(error))
                 if refused or isinstance(error, (InputError, MissingLibrary, UntrustedCertificate)):
-                    self._hopeless = gap
+                    self._lasting_gap = gap
                 self.close()
         return replace(state, gaps=(*state.gaps, gap))
 

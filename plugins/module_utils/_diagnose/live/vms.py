@@ -13,9 +13,9 @@ from ..._guestinfo.boot_report import PROBE_KEY, PROBE_UNIT, REPORT_KEY
 from ..._spec.model import Spec
 from ..._spec.readers.values import origin
 from ..causes.cause import LIKELY, SURE, Link
-from ..diagnosis import Suspect
+from ..diagnosis import RankedFinding
 from .boot_report import BootFacts, judge_boot
-from .state import BY_RANCHER, IN_GUESTINFO, ON_CD, Node, Vm
+from .state import BY_RANCHER, IN_GUESTINFO, ON_CD, NodeState, VmState
 
 # A boot that has not got that far by now never will.
 BOOT_SECONDS = 300
@@ -23,7 +23,7 @@ _SEED_IMAGE = "user-data.iso"
 _ON = "poweredOn"
 
 
-def vm_suspects(node: Node, others_found: bool) -> list[Suspect]:
+def vm_findings(node: NodeState, others_found: bool) -> list[RankedFinding]:
     """At most one. `others_found` shows that this is the cluster's vCenter, and that the account sees its VMs."""
     if node.leaving or len(node.vms) > 1:
         return []
@@ -38,7 +38,7 @@ def vm_suspects(node: Node, others_found: bool) -> list[Suspect]:
     return [found]
 
 
-def boot_suspects(node: Node, spec: Spec | None, rancher_url: str) -> list[Suspect]:
+def boot_findings(node: NodeState, spec: Spec | None, rancher_url: str) -> list[RankedFinding]:
     """A report is about the first boot, so it says nothing of a node that has joined."""
     if node.joined or node.leaving or len(node.vms) != 1:
         return []
@@ -57,7 +57,7 @@ def boot_suspects(node: Node, spec: Spec | None, rancher_url: str) -> list[Suspe
     return judge_boot(facts, spec, rancher_url=server)
 
 
-def described(vm: Vm) -> str:
+def described(vm: VmState) -> str:
     # A template's empty drive says nothing, and a VM that is off has nothing connected.
     shown = (*vm.nics, *(cd for cd in vm.cds if cd.backing.endswith(".iso"))) if vm.power == _ON else ()
     devices = [f"{each.label} ({each.backing}) {'' if each.connected else 'dis'}connected" for each in shown]
@@ -72,13 +72,13 @@ def described(vm: Vm) -> str:
     return f"{vm.name}: {'; '.join(parts)}"
 
 
-def _had_vm(node: Node) -> bool:
+def _had_vm(node: NodeState) -> bool:
     return node.joined or bool(node.address or node.vm_uuid)
 
 
-def _missing(node: Node, others_found: bool) -> Suspect:
+def _missing(node: NodeState, others_found: bool) -> RankedFinding:
     name = next(iter(node.vm_names), node.name)
-    return Suspect(
+    return RankedFinding(
         "vsphere/vm-gone",
         ERROR if others_found else WARNING,
         node.name,
@@ -92,13 +92,15 @@ def _missing(node: Node, others_found: bool) -> Suspect:
     )
 
 
-def _faults(node: Node, vm: Vm) -> Iterator[Suspect]:
-    def fault(key: str, link: Link, message: str, fix: str, *, early: bool = False, ask: str = "vm.info") -> Suspect:
+def _faults(node: NodeState, vm: VmState) -> Iterator[RankedFinding]:
+    def fault(
+        key: str, link: Link, message: str, fix: str, *, early: bool = False, ask: str = "vm.info"
+    ) -> RankedFinding:
         """`early` is a state through which every new VM passes."""
         message = f"{message} A VM that is only starting looks the same." if early else message
         confirm = f"govc {ask} {shlex.quote(vm.name)}"
         severity, weight = (WARNING, LIKELY) if early else (ERROR, SURE)
-        return Suspect(key, severity, node.name, message, fix, described(vm), confirm, link, weight)
+        return RankedFinding(key, severity, node.name, message, fix, described(vm), confirm, link, weight)
 
     booting = not node.joined and 0 <= (vm.uptime if vm.uptime >= 0 else node.age) < BOOT_SECONDS
     if vm.connection != "connected":
@@ -109,10 +111,10 @@ def _faults(node: Node, vm: Vm) -> Iterator[Suspect]:
         yield fault("vsphere/vm-question", Link.VCENTER, message, "Mend what it names, and answer it in vCenter.")
     if vm.power != _ON:
         # The driver configures a clone before it powers it on.
-        unborn = node.made_by == BY_RANCHER and not _had_vm(node) and 0 <= node.age < 2 * BOOT_SECONDS
+        being_made = node.made_by == BY_RANCHER and not _had_vm(node) and 0 <= node.age < 2 * BOOT_SECONDS
         message = f"The VM is {'suspended' if vm.power == 'suspended' else 'powered off'}."
         fix = "Power it on. Its events in vCenter say who or what stopped it."
-        yield fault("vsphere/vm-off", Link.BOOT, message, fix, early=unborn)
+        yield fault("vsphere/vm-off", Link.BOOT, message, fix, early=being_made)
     cut = [nic for nic in vm.nics if not nic.connected]
     # A node that works, or worked, may have a spare adapter.
     if len(cut) == len(vm.nics) or (vm.nics[0] in cut and not node.healthy):
@@ -122,7 +124,7 @@ def _faults(node: Node, vm: Vm) -> Iterator[Suspect]:
     if node.joined or node.healthy or vm.report:  # a guest that has posted a report speaks for itself
         return
     yield from (fault(*found, ask="device.info -vm") for found in _seed_faults(node, vm))
-    if not vm.has_spoken and node.made_by:
+    if not vm.tools_have_run and node.made_by:
         message = "VMware Tools do not run in the VM, so nobody learns its address. It did not boot, or lacks them."
         fix = "Look at the VM's console. If it shows a login prompt, install open-vm-tools in the template."
         yield fault("vsphere/tools-not-running", Link.BOOT, message, fix, early=booting)
@@ -133,7 +135,7 @@ def _faults(node: Node, vm: Vm) -> Iterator[Suspect]:
         yield fault("vsphere/no-address", Link.NETWORK, message, fix, early=booting)
 
 
-def _seed_faults(node: Node, vm: Vm) -> Iterator[tuple[str, Link, str, str]]:
+def _seed_faults(node: NodeState, vm: VmState) -> Iterator[tuple[str, Link, str, str]]:
     if node.seed == ON_CD and not any(cd.connected and cd.backing.endswith(_SEED_IMAGE) for cd in vm.cds):
         yield (
             "vsphere/seed-cd-missing",

@@ -12,23 +12,23 @@ from ..._core.runner import Task
 from ..._rancher.members import Member
 from ..._rancher.server import Server
 from ..._spec.model import Spec
-from ..diagnosis import Suspect, lasting_cause
+from ..diagnosis import RankedFinding, lasting_cause
 from .judge import causes, grouped
-from .rancher import Survey
+from .rancher import RancherView
 from .redaction import scrubbed
-from .state import ClusterState, Node
+from .state import ClusterState, NodeState
 from .vcenter import VcenterView
-from .vms import boot_suspects, vm_suspects
+from .vms import boot_findings, vm_findings
 
 _POLLS_PER_LOOK = 2
 # While a VM is missing and Rancher has no news of its node. Listing all VMs is what burdens a large vCenter.
 _LOOKS_PER_LISTING = 3
 
 
-class ClusterDoctor:
+class WaitDiagnosis:
     def __init__(self, task: Task, server: Server, spec: Spec, progress: Progress) -> None:
         self._spec, self._masker, self._progress = spec, task.masker, progress
-        self._survey = Survey(server, task.masker)
+        self._rancher = RancherView(server, task.masker)
         self._vcenter = (
             VcenterView(task, spec.name) if not spec.distribution.hosted and task.params["watch_vms"] else None
         )
@@ -37,15 +37,15 @@ class ClusterDoctor:
         self._sought: set[tuple[str, str, str]] = set()
         self._said: set[str] = set()
 
-    def in_errors(self, members: Sequence[Member]) -> list[Suspect]:
+    def in_errors(self, members: Sequence[Member]) -> list[RankedFinding]:
         """The causes that cannot heal, among the errors that Rancher gives."""
         # A machine whose own VM is gone is replaced; only what it is made from must exist.
         failed = (each for each in members if f"{each.name}' not found" not in each.error)
-        found = ((Node(name=each.name, address=each.address), each.error) for each in failed)
+        found = ((NodeState(name=each.name, address=each.address), each.error) for each in failed)
         lasting = ((node, lasting_cause(node.name, self._masker.text(error))) for node, error in found)
         return grouped((node, cause) for node, cause in lasting if cause)
 
-    def in_vms(self, members: Sequence[Member]) -> list[Suspect]:
+    def in_vms(self, members: Sequence[Member]) -> list[RankedFinding]:
         """Likewise, in the boot reports. Any other error is shown once, so that it can be mended during the wait."""
         awaited = {member.id for member in members if not member.error}
         if not (awaited and self._vcenter and self._vcenter.is_usable):
@@ -59,24 +59,24 @@ class ClusterDoctor:
         self._found |= {node.id for node in state.nodes if node.vms}
         state = scrubbed(state, self._masker)
         found = grouped(
-            (node, suspect)
+            (node, finding)
             for node in state.nodes
             if node.vms
-            for suspect in (*vm_suspects(node, True), *boot_suspects(node, self._spec, state.rancher_url))
-            if suspect.severity == ERROR
+            for finding in (*vm_findings(node, True), *boot_findings(node, self._spec, state.rancher_url))
+            if finding.severity == ERROR
         )
         for gap in state.gaps:
             self._say_once(gap.id, gap.message)
-        for suspect in found:
-            if not suspect.lasting:
-                self._say_once(suspect.id, f"{suspect.id} at {suspect}")
-        return [suspect for suspect in found if suspect.lasting]
+        for finding in found:
+            if not finding.lasting:
+                self._say_once(finding.id, f"{finding.id} at {finding}")
+        return [finding for finding in found if finding.lasting]
 
-    def explain(self) -> list[Suspect]:
+    def explain(self) -> list[RankedFinding]:
         state = self._state()
         if state is None:
             return []
-        state = self._survey.with_log(state)
+        state = self._rancher.with_log(state)
         if self._vcenter and any(node.made_by for node in state.nodes):
             state = self._vcenter.added_to(state)
         return causes(scrubbed(state, self._masker), self._spec)
@@ -87,11 +87,11 @@ class ClusterDoctor:
 
     def _state(self) -> ClusterState | None:
         try:
-            return self._survey.of(self._spec.name)
+            return self._rancher.of(self._spec.name)
         except DroverError:  # the wait's own polls report it
             return None
 
-    def _wants_listing(self, nodes: Sequence[Node]) -> bool:
+    def _wants_listing(self, nodes: Sequence[NodeState]) -> bool:
         sought = {(node.id, node.address, node.message) for node in nodes if node.id not in self._found}
         has_news, self._sought = not sought <= self._sought, sought
         self._looks = 0 if has_news else self._looks + 1

@@ -15,7 +15,7 @@ from ..._reconcile.waiting import Waiter
 from ..._spec.model import Spec
 
 if TYPE_CHECKING:
-    from .waiting import ClusterDoctor
+    from .waiting import WaitDiagnosis
 
 
 class ClusterWatch:
@@ -40,20 +40,22 @@ class ClusterWatch:
         if not counted:
             return
         fresh = [member for member in counted if member.error and (member.id, member.error) not in self._old]
-        lasting = self._doctor.in_errors(fresh) or self._doctor.in_vms([each for each in counted if not each.joined])
+        lasting = self._diagnosis.in_errors(fresh) or self._diagnosis.in_vms(
+            [each for each in counted if not each.joined]
+        )
         if lasting:
             raise Refused(lasting)
 
     def close(self) -> None:
-        if "_doctor" in vars(self):
-            self._doctor.close()
+        if "_diagnosis" in vars(self):
+            self._diagnosis.close()
 
     def _explain(self) -> Sequence[Finding]:
-        return self._doctor.explain()
+        return self._diagnosis.explain()
 
     @cached_property
-    def _doctor(self) -> ClusterDoctor:
+    def _diagnosis(self) -> WaitDiagnosis:
         # Imported late: a module is compiled at each run, and one that finds all well needs no catalogue or pyvmomi.
-        from .waiting import ClusterDoctor
+        from .waiting import WaitDiagnosis
 
-        return ClusterDoctor(self._task, self._server, self._spec, self._waiter.progress)
+        return WaitDiagnosis(self._task, self._server, self._spec, self._waiter.progress)

@@ -1,4 +1,4 @@
-"""One pass over a log, keeping a bounded tally: a sighting for each cause, and some unexplained errors."""
+"""One pass over a log, keeping a bounded tally: a match for each cause, and some unexplained errors."""
 
 from __future__ import annotations
 
@@ -38,25 +38,25 @@ class Place:
 
 
 @dataclass
-class Sighting:
+class Match:
     """All that a log says of one cause. `place` is the best line for it."""
 
     cause: Cause
     weight: int
     place: Place
     phrase: bytes
-    rivals: int
+    alternatives: int
     count: int = 0
     last: int = 0
-    pressing: bool = False
+    serious: bool = False
     cured: bool = False
     _run: tuple[int, int] | None = None
 
     def note(self, line: Line, weight: int, position: int) -> None:
         self.count, self.last, self.cured = self.count + 1, position, False
-        if not self.pressing:
+        if not self.serious:
             fault = self.cause.nature in (Nature.LASTING, Nature.FAULT) and (weight >= SURE or not line.chatty)
-            self.pressing = fault or line.fatal or max(line.repeated_for, self._lasted(line.seconds)) >= LONG_SECONDS
+            self.serious = fault or line.fatal or max(line.repeated_for, self._lasted(line.seconds)) >= LONG_SECONDS
 
     def _lasted(self, now: int | None) -> int:
         if now is None:
@@ -80,8 +80,8 @@ class Unexplained:
 
 
 @dataclass
-class Tally:
-    sightings: dict[Cause, Sighting] = field(default_factory=dict)
+class ScanResult:
+    matches: dict[Cause, Match] = field(default_factory=dict)
     unexplained: dict[bytes, Unexplained] = field(default_factory=dict)
     lines: int = 0
 
@@ -107,25 +107,25 @@ def _index() -> Index[_Meaning]:
     return Index(signs)
 
 
-def scan(source: str, chunks: Iterable[str], spec: Spec | None) -> Tally:
-    tally, position = Tally(), 0
+def scan(source: str, chunks: Iterable[str], spec: Spec | None) -> ScanResult:
+    result, position = ScanResult(), 0
     for position, (number, parts) in enumerate(records(chunks)):
         text, line, found = _best_reading(parts, spec)
-        tally.lines = number + len(parts) - 1
+        result.lines = number + len(parts) - 1
         if found:
-            _note(tally, Place(source, number, text), position, line, found)
+            _note(result, Place(source, number, text), position, line, found)
         elif _is_error(line):
-            _note_unexplained(tally, Place(source, number, text), line)
-    _press_last_waits(tally, position)
-    return tally
+            _note_unexplained(result, Place(source, number, text), line)
+    _mark_last_waits(result, position)
+    return result
 
 
-def _press_last_waits(tally: Tally, end: int) -> None:
+def _mark_last_waits(result: ScanResult, end: int) -> None:
     """A start goes from one wait to the next, so the last is where it stands. An echo says less, and ends none."""
-    waits = [each for each in tally.sightings.values() if each.cause.nature is Nature.WAIT and not each.cured]
+    waits = [each for each in result.matches.values() if each.cause.nature is Nature.WAIT and not each.cured]
     latest = max((each.last for each in waits if not each.cause.echo), default=0)
     for each in waits:
-        each.pressing |= each.last >= max(latest, end - _TAIL)
+        each.serious |= each.last >= max(latest, end - _TAIL)
 
 
 def _best_reading(parts: list[str], spec: Spec | None) -> tuple[str, Line, _Found]:
@@ -150,7 +150,7 @@ def _strength(found: _Found) -> tuple[bool, int, int]:
     return any(meaning is _HARMLESS for meaning, _phrase in found), max(weights, default=-1), len(found)
 
 
-def _note(tally: Tally, place: Place, position: int, line: Line, found: _Found) -> None:
+def _note(result: ScanResult, place: Place, position: int, line: Line, found: _Found) -> None:
     hits: dict[Cause, tuple[int, bytes]] = {}
     for meaning, phrase in found:
         if meaning is _HARMLESS:
@@ -159,33 +159,33 @@ def _note(tally: Tally, place: Place, position: int, line: Line, found: _Found) 
             hits[meaning.cause] = meaning.weight, phrase
     for meaning, _phrase in found:
         if meaning is _SUCCESS and not hits:
-            for each in tally.sightings.values():
+            for each in result.matches.values():
                 each.cured |= each.passing
-        elif meaning.cause in tally.sightings and not meaning.weight:
-            tally.sightings[meaning.cause].cured = True
+        elif meaning.cause in result.matches and not meaning.weight:
+            result.matches[meaning.cause].cured = True
     if any(weight >= SURE for weight, _phrase in hits.values()):
         hits = {cause: hit for cause, hit in hits.items() if hit[0] >= SURE}
     for cause, (weight, phrase) in hits.items():
-        rivals = 0 if weight >= SURE or cause.echo else sum(not other.echo for other in hits) - 1
-        sighting = tally.sightings.get(cause)
-        if sighting is None or sighting.cured:
-            sighting = tally.sightings[cause] = Sighting(cause, weight, place, phrase, rivals)
-        elif weight > sighting.weight:
-            sighting.weight, sighting.place, sighting.phrase, sighting.rivals = weight, place, phrase, rivals
-        sighting.note(line, weight, position)
+        alternatives = 0 if weight >= SURE or cause.echo else sum(not other.echo for other in hits) - 1
+        match = result.matches.get(cause)
+        if match is None or match.cured:
+            match = result.matches[cause] = Match(cause, weight, place, phrase, alternatives)
+        elif weight > match.weight:
+            match.weight, match.place, match.phrase, match.alternatives = weight, place, phrase, alternatives
+        match.note(line, weight, position)
 
 
 def _is_error(line: Line) -> bool:
     return (not _ERROR_WORDS.isdisjoint(line.words) and not line.chatty) or bool(_KLOG_ERROR.search(line.text, 0, 120))
 
 
-def _note_unexplained(tally: Tally, place: Place, line: Line) -> None:
+def _note_unexplained(result: ScanResult, place: Place, line: Line) -> None:
     shape = b" ".join(word for word in line.words if word.isalpha())[:200]
-    known = tally.unexplained.get(shape)
+    known = result.unexplained.get(shape)
     if known is None:
-        if len(tally.unexplained) >= _TRACKED_ERRORS:
+        if len(result.unexplained) >= _TRACKED_ERRORS:
             # A stuck log ends with what matters, so the oldest goes.
-            oldest = next((key for key, each in tally.unexplained.items() if not each.fatal), None)
-            del tally.unexplained[next(iter(tally.unexplained)) if oldest is None else oldest]
-        known = tally.unexplained[shape] = Unexplained(place, line.fatal)
+            oldest = next((key for key, each in result.unexplained.items() if not each.fatal), None)
+            del result.unexplained[next(iter(result.unexplained)) if oldest is None else oldest]
+        known = result.unexplained[shape] = Unexplained(place, line.fatal)
     known.count += 1
