@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from xml.parsers.expat import ExpatError
 
 from .._core.errors import InputError, MissingLibrary
-from .._core.parallel import gather
+from .._core.parallel import within
 from .._web import tls
 from .errors import (
     LoginRefused,
@@ -106,12 +106,10 @@ class TimeLimit:
 
     def call(self, request: Callable[[], T]) -> T:
         if not self._spent:
-            (outcome,) = gather([request], self.seconds)
-            if not isinstance(outcome, Exception):
-                return outcome
-            if not isinstance(outcome, (TimeoutError, socket.timeout)):
-                raise outcome
-            self._spent = True
+            try:
+                return within(self.seconds, request)
+            except (TimeoutError, socket.timeout):
+                self._spent = True
         raise TimeoutError(f"no answer within {self.seconds:g} s")
 
 

@@ -1,4 +1,7 @@
-"""Single connections for probes: to an address of our choice, or through a proxy. No retry and no redirect."""
+"""Single connections for probes: to an address of our choice, or through a proxy. No retry and no redirect.
+
+Not by requests, because the probes also run on nodes, which have only the standard library.
+"""
 
 from __future__ import annotations
 
@@ -12,18 +15,11 @@ from typing import TypeVar, cast
 from urllib.parse import unquote_to_bytes, urlsplit
 
 from .._core.errors import DroverError, MissingLibrary
-from .._core.parallel import gather
+from .._core.parallel import within
 from .._core.text import shorten
 from .._spec.readers.proxy_url import ProxyUrl
 from .._spec.readers.values import authority, host_and_port
 from .tls import verifying
-
-try:
-    from urllib3.util.ssltransport import SSLTransport
-except ImportError:
-    HAS_URLLIB3 = False
-else:
-    HAS_URLLIB3 = True
 
 T = TypeVar("T")
 _LARGEST_BODY = 2**20
@@ -42,8 +38,7 @@ class NothingListens(NotConnected):
 
 
 class NoAnswer(DialError):
-    def __init__(self, timeout: float) -> None:
-        super().__init__(f"no answer within {timeout:g} s")
+    pass
 
 
 class NotVerified(DialError):
@@ -124,19 +119,16 @@ def head_through_proxy(route: Destination, path: str) -> HttpAnswer:
 
 
 def _bounded(route: Destination, call: Callable[[], T]) -> T:
-    """In a thread, because a socket's timeout covers neither the name look-up nor a server that trickles."""
-    (outcome,) = gather([call], route.timeout)
-    if isinstance(outcome, (TimeoutError, socket.timeout)):
-        raise NoAnswer(route.timeout)
-    if isinstance(outcome, ssl.SSLCertVerificationError):
-        raise NotVerified(outcome)
-    if isinstance(outcome, ssl.SSLError):
-        raise DialError(f"the TLS handshake failed ({outcome.reason or 'cut off'})")
-    if isinstance(outcome, (OSError, ValueError, http.client.HTTPException)):
-        raise DialError(getattr(outcome, "strerror", None) or "the answer was cut off or is not HTTP")
-    if isinstance(outcome, Exception):
-        raise outcome
-    return outcome
+    try:
+        return within(route.timeout, call)
+    except (TimeoutError, socket.timeout):
+        raise NoAnswer(f"no answer within {route.timeout:g} s") from None
+    except ssl.SSLCertVerificationError as error:
+        raise NotVerified(error) from None
+    except ssl.SSLError as error:
+        raise DialError(f"the TLS handshake failed ({error.reason or 'cut off'})") from None
+    except (OSError, ValueError, http.client.HTTPException) as error:
+        raise DialError(getattr(error, "strerror", None) or "the answer was cut off or is not HTTP") from None
 
 
 def _first_hop(route: Destination) -> socket.socket:
@@ -176,9 +168,10 @@ def _secured(connection: socket.socket, host: str, trust: ssl.SSLContext) -> ssl
     try:
         if not isinstance(connection, ssl.SSLSocket):
             return trust.wrap_socket(connection, server_hostname=host)
-        if not HAS_URLLIB3:
-            raise MissingLibrary("requests")
-        # TLS within the TLS of a proxy, which the standard library cannot do.
+        try:  # TLS within the TLS of a proxy, which the standard library cannot do
+            from urllib3.util.ssltransport import SSLTransport
+        except ImportError:
+            raise MissingLibrary("requests") from None
         return cast("ssl.SSLSocket", SSLTransport(connection, trust, server_hostname=host))
     except BaseException:
         connection.close()

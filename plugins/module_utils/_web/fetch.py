@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import socket
 import ssl
 import warnings
@@ -11,52 +12,24 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from .._core.errors import DroverError, MissingLibrary
-from .._core.parallel import gather
+from .._core.parallel import within
+from .._spec.readers.values import authority
 from . import sessions
 
-try:
+with contextlib.suppress(ImportError):  # fetch() reports it
     import requests
-except ImportError:
-    HAS_REQUESTS = False
-else:
-    HAS_REQUESTS = True
 
 _MAX_REDIRECTS = 5
 _CHUNK = 16 * 1024
+_FIX_URL = "Write it as http://host/path or https://host/path."
+_FIX_NETWORK = "Check the name, the port and the firewall, and whether a proxy is needed."
+_FIX_TRUST = "Give the certificate of the server's CA as ca_path, and use a name that the server's certificate lists."
 
 
 class FetchError(DroverError):
-    """The URL could not be fetched. `fix` says what to try."""
-
-    fix = "Check the URL."
-
-
-class BadUrl(FetchError):
-    fix = "Write it as http://host/path or https://host/path."
-
-
-class Unreachable(FetchError):
-    fix = "Check the name, the port and the firewall, and whether a proxy is needed."
-
-
-class TimedOut(FetchError):
-    fix = "Check the server and the firewall, or allow more time."
-
-
-class Untrusted(FetchError):
-    fix = "Give the certificate of the server's CA as ca_path, and use a name that the server's certificate lists."
-
-
-class TooLarge(FetchError):
-    fix = "Check that the URL names the right file."
-
-
-class BadStatus(FetchError):
-    fix = "Check the path, and that the server lets this machine read the file."
-
-    def __init__(self, server: str, status: int) -> None:
-        super().__init__(f"{server} answered HTTP {status} {responses.get(status, '')}".strip() + ".")
-        self.status = status
+    def __init__(self, message: str, fix: str) -> None:
+        super().__init__(message)
+        self.fix = fix
 
 
 def fetch(
@@ -72,7 +45,7 @@ def fetch(
 
     Proxy variables and ~/.netrc count only with `use_environment`.
     """
-    if not HAS_REQUESTS:
+    if not sessions.HAS_REQUESTS:
         raise MissingLibrary("requests")
     url = url.strip()
     server = _server_of(url)
@@ -80,16 +53,15 @@ def fetch(
     try:
         trust = sessions.context_for(ca_path, validate_certs)
     except FileNotFoundError:
-        raise Untrusted(f"The CA file {ca_path} does not exist.") from None
+        raise FetchError(f"The CA file {ca_path} does not exist.", _FIX_TRUST) from None
     except OSError:
-        raise Untrusted(f"The CA file {ca_path} holds no PEM certificate that can be read.") from None
+        raise FetchError(f"The CA file {ca_path} holds no PEM certificate that can be read.", _FIX_TRUST) from None
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Unverified HTTPS request")
-        # The timeout of requests is per read: it bounds neither a name look-up nor a server that trickles.
-        (outcome,) = gather([lambda: _download(url, server, max_bytes, timeout, trust, use_environment)], timeout)
-    if isinstance(outcome, Exception):
-        raise _timed_out(server, timeout) if isinstance(outcome, TimeoutError) else outcome
-    return outcome
+        try:
+            return within(timeout, lambda: _download(url, server, max_bytes, timeout, trust, use_environment))
+        except TimeoutError:
+            raise _timed_out(server, timeout) from None
 
 
 def _server_of(url: str) -> str:
@@ -97,13 +69,13 @@ def _server_of(url: str) -> str:
         parts = urlsplit(url)
         port = parts.port
     except ValueError:
-        raise BadUrl("The URL has a malformed host or port, or a password that is not percent-encoded.") from None
+        message = "The URL has a malformed host or port, or a password that is not percent-encoded."
+        raise FetchError(message, _FIX_URL) from None
     if parts.scheme not in ("http", "https") or not parts.hostname:
-        raise BadUrl("The URL is not an http or https URL.")
+        raise FetchError("The URL is not an http or https URL.", _FIX_URL)
     if "@" in parts.path + parts.query + parts.fragment:  # what looks like the host may be half of a login
         return "The server"
-    host = f"[{parts.hostname}]" if ":" in parts.hostname else parts.hostname
-    return f"{parts.scheme}://{host}" + (f":{port}" if port else "")
+    return f"{parts.scheme}://{authority(parts.hostname, port)}"
 
 
 def _download(url: str, server: str, limit: int, timeout: float, trust: ssl.SSLContext, use_environment: bool) -> bytes:
@@ -114,16 +86,23 @@ def _download(url: str, server: str, limit: int, timeout: float, trust: ssl.SSLC
         session.hooks["response"].append(_drop_redirect_body)
         try:
             with session.get(url, stream=True, timeout=timeout) as response:
-                if response.status_code != 200:
-                    raise BadStatus(server, response.status_code)
-                body = bytearray()
-                for chunk in response.iter_content(_CHUNK):
-                    body += chunk
-                    if len(body) > limit:
-                        raise TooLarge(f"{server} sent more than the limit of {limit} bytes.")
-                return bytes(body)
+                return _body(response, server, limit)
         except (OSError, ValueError) as error:  # all of the library's own errors are among these
             raise _explain(error, server, timeout) from None
+
+
+def _body(response: requests.Response, server: str, limit: int) -> bytes:
+    if response.status_code != 200:
+        status = f"{response.status_code} {responses.get(response.status_code, '')}".strip()
+        fix = "Check the path, and that the server lets this machine read the file."
+        raise FetchError(f"{server} answered HTTP {status}.", fix)
+    body = bytearray()
+    for chunk in response.iter_content(_CHUNK):
+        body += chunk
+        if len(body) > limit:
+            fix = "Check that the URL names the right file."
+            raise FetchError(f"{server} sent more than the limit of {limit} bytes.", fix)
+    return bytes(body)
 
 
 def _drop_redirect_body(response: Any, **_options: Any) -> None:
@@ -135,20 +114,24 @@ def _explain(error: Exception, server: str, timeout: float) -> FetchError:
     causes = list(_causes(error))
     for cause in causes:
         if isinstance(cause, ssl.SSLCertVerificationError):
-            return Untrusted(f"{server} has a TLS certificate that is not trusted: {cause.verify_message}.")
+            return FetchError(
+                f"{server} has a TLS certificate that is not trusted: {cause.verify_message}.", _FIX_TRUST
+            )
         if isinstance(cause, ssl.SSLError):
-            return Untrusted(f"{server} could not be reached over TLS: {cause.reason or 'the handshake was cut off'}.")
+            reason = cause.reason or "the handshake was cut off"
+            return FetchError(f"{server} could not be reached over TLS: {reason}.", _FIX_TRUST)
         if isinstance(cause, (socket.timeout, requests.Timeout)):
             return _timed_out(server, timeout)
     if isinstance(error, requests.TooManyRedirects):
-        return FetchError(f"{server} redirects more than {_MAX_REDIRECTS} times.")
+        return FetchError(f"{server} redirects more than {_MAX_REDIRECTS} times.", "Check the URL.")
     if isinstance(error, ValueError):
-        return BadUrl(f"{server}: the URL, or one that it redirects to, is malformed.")
+        return FetchError(f"{server}: the URL, or one that it redirects to, is malformed.", _FIX_URL)
     route = " through the proxy" if isinstance(error, requests.exceptions.ProxyError) else ""
     if any(isinstance(cause, socket.gaierror) for cause in causes):
-        return Unreachable(f"{server} cannot be reached{route}: the name does not resolve.")
-    reason = next((cause.strerror for cause in causes if isinstance(cause, OSError) and cause.errno), None)
-    return Unreachable(f"{server} cannot be read{route}: {reason or 'the answer was refused, cut off or not HTTP'}.")
+        return FetchError(f"{server} cannot be reached{route}: the name does not resolve.", _FIX_NETWORK)
+    told = (cause.strerror for cause in causes if isinstance(cause, OSError) and cause.errno)
+    why = next(told, None) or "the answer was refused, cut off or not HTTP"
+    return FetchError(f"{server} cannot be read{route}: {why}.", _FIX_NETWORK)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:
@@ -157,5 +140,6 @@ def _causes(error: BaseException | None) -> Iterator[BaseException]:
         error = error.__cause__ or error.__context__
 
 
-def _timed_out(server: str, timeout: float) -> TimedOut:
-    return TimedOut(f"{server} timed out: no complete answer within {timeout:g} seconds.")
+def _timed_out(server: str, timeout: float) -> FetchError:
+    fix = "Check the server and the firewall, or allow more time."
+    return FetchError(f"{server} timed out: no complete answer within {timeout:g} seconds.", fix)

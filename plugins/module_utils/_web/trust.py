@@ -14,13 +14,6 @@ from .dial import Destination, DialError, NotVerified, certificate_of
 from .facts import CA_CERTS, CACERTS, OUT_OF_DATE, PUBLIC, UNKNOWN_CA, WRONG_NAME, Tls
 from .tls import unverified, without_cas
 
-try:
-    import certifi
-except ImportError:
-    HAS_CERTIFI = False
-else:
-    HAS_CERTIFI = True
-
 _PEM = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----", re.ASCII)
 _FAULTS = {9: OUT_OF_DATE, 10: OUT_OF_DATE, 62: WRONG_NAME, 64: WRONG_NAME}  # by OpenSSL's code
 
@@ -43,8 +36,10 @@ def trusting(pem: str) -> ssl.SSLContext:
 @cache
 def public() -> ssl.SSLContext:
     """Mozilla's list. This machine's own store may hold a company's CA, which a new node does not have."""
-    if not HAS_CERTIFI:
-        raise MissingLibrary("requests")
+    try:
+        import certifi
+    except ImportError:
+        raise MissingLibrary("requests") from None
     context = _strict()
     context.load_verify_locations(certifi.where())
     return context

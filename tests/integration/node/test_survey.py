@@ -1,6 +1,7 @@
 """The node_survey_info module, on file trees and against the lab's servers."""
 
 import json
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -8,7 +9,6 @@ import trustme
 
 from plugins.module_utils._core.dataclass_json import revive
 from plugins.module_utils._node.survey.facts import NOT_RANCHER, Resolver, Survey
-from plugins.module_utils._web import dial
 from plugins.module_utils._web import facts as seen
 from tests.lab import fronts
 from tests.lab.squid import REGISTRY_NAME
@@ -97,7 +97,7 @@ def test_a_proxy_that_inspects_tls_needs_its_ca(look, registry):
 
 def test_behind_an_https_proxy_the_standard_library_sees_only_the_tunnel(look, registry, monkeypatch):
     authority = trustme.CA()
-    monkeypatch.setattr(dial, "HAS_URLLIB3", False)
+    monkeypatch.setitem(sys.modules, "urllib3.util.ssltransport", None)
     with fronts.small_proxy(own_certificate=authority.issue_cert("127.0.0.1")) as proxy:
         servers = [{"url": f"https://{registry.name}", "proxy": f"https://127.0.0.1:{proxy.port}"}]
         (untrusted,), (trusted,) = (
