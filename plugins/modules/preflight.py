@@ -24,6 +24,7 @@ requirements:
   - pyvmomi >= 8, for vSphere
   - boto3, for EKS
   - PyYAML
+  - cryptography
 options:
   cluster:
     description: The cluster file, as in the variable C(rancher_cluster). Needed unless O(clusters) is given.

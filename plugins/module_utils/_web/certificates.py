@@ -1,18 +1,20 @@
-"""What a certificate says of itself. Python shows that only for a verified one, and nodes lack cryptography."""
+"""What a certificate says of itself, in words for findings. OpenSSL alone decides what is trusted."""
 
 from __future__ import annotations
 
-import base64
-import ipaddress
-from collections.abc import Iterator
+import contextlib
+import ssl
+import warnings
 from dataclasses import dataclass, field
 from datetime import datetime, timezone
+from typing import Any
 
 from .._core.text import shorten
+from .._core.unknown import NotChecked, Unknown
+from .facts import OUT_OF_DATE, WRONG_NAME, Tls
+from .tls import without_cas
 
-_VERSION, _EXTENSIONS, _UTC_TIME, _BMP_STRING, _DNS_NAME, _IP_ADDRESS = 0xA0, 0xA3, 0x17, 0x1E, 0x82, 0x87
-_COMMON_NAME, _ORGANIZATION, _ALTERNATIVE_NAMES = b"\x55\x04\x03", b"\x55\x04\x0a", b"\x55\x1d\x11"
-_MOST_NAMES = 100
+_NO_LIBRARY = Unknown("The Python library cryptography is missing.", "Install it to have certificates read.")
 
 
 @dataclass(frozen=True)
@@ -24,69 +26,66 @@ class Certificate:
     subject: str = field(default="", compare=False)
 
 
+def is_malformed(pem: str) -> bool:
+    """By OpenSSL, which takes some old certificates that `read_pem` does not."""
+    try:
+        without_cas().load_verify_locations(cadata=pem)
+    except ssl.SSLError:
+        return True
+    return False
+
+
 def read_pem(pem: str) -> Certificate | None:
     try:
-        return read_certificate(base64.b64decode(pem.split("-----")[2]))
-    except (IndexError, ValueError):
+        from cryptography import x509  # slow to import, and most runs have no certificate to read
+    except ImportError:
+        raise NotChecked(_NO_LIBRARY) from None
+
+    def name_of(party: x509.Name) -> str:
+        found = {attribute.oid: _printable(attribute.value) for attribute in party}
+        return found.get(x509.NameOID.COMMON_NAME) or found.get(x509.NameOID.ORGANIZATION_NAME) or ""
+
+    # Damage raises errors of many kinds, and some public CAs warn of their serial number 0.
+    with contextlib.suppress(Exception), warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        read, hosts = x509.load_pem_x509_certificate(pem.encode()), []
+        with contextlib.suppress(x509.ExtensionNotFound, ValueError):
+            names = read.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+            hosts = [_printable(name.value) for name in names if isinstance(name, (x509.DNSName, x509.IPAddress))]
+        start, end = _utc(read, "not_valid_before"), _utc(read, "not_valid_after")
+        issued_by = name_of(read.issuer) or "a CA without a name"
+        return Certificate(issued_by, tuple(hosts), start, end, name_of(read.subject))
+    return None
+
+
+def _utc(certificate: Any, name: str) -> datetime:
+    """Before version 42, cryptography gives times without a zone."""
+    moment: datetime = getattr(certificate, f"{name}_utc", None) or getattr(certificate, name)
+    return moment.replace(tzinfo=timezone.utc)
+
+
+def _printable(value: object) -> str:
+    return shorten("".join(letter if letter.isprintable() else "?" for letter in str(value)), 64)
+
+
+def issuer(tls: Tls) -> str:
+    shown = read_pem(tls.pem)
+    return f'"{shown.issuer}"' if shown else "an unknown CA"
+
+
+def own_fault(tls: Tls, now: datetime) -> tuple[str, str] | None:
+    """The message and fix for a fault that no CA can mend."""
+    shown, host = read_pem(tls.pem), shorten(tls.host)
+    if tls.fault == WRONG_NAME:
+        names = shorten(", ".join(shown.names), 120) if shown and shown.names else "no subjectAltName"
+        return f"The certificate of {host} is not for that name; it has {names}.", (
+            f"Use a name that it lists, or have one issued for {host}."
+        )
+    if tls.fault != OUT_OF_DATE:
         return None
-
-
-def read_certificate(der: bytes) -> Certificate | None:
-    """None if it is malformed. The result only words findings; OpenSSL alone decides what is trusted."""
-    try:
-        signed, _algorithm, _signature = _parts(_inside(der))
-        fields = [part for part in _parts(signed[1]) if part[0] != _VERSION]
-        not_before, not_after = (_time(*part) for part in _parts(fields[3][1]))
-        extensions = b"".join(_inside(body) for tag, body in fields[6:] if tag == _EXTENSIONS)
-        issuer, names = _name(fields[2][1]) or "a CA without a name", tuple(_hosts(extensions))[:_MOST_NAMES]
-        return Certificate(issuer, names, not_before, not_after, _name(fields[4][1]))
-    except (IndexError, ValueError):
-        return None
-
-
-def _parts(data: bytes) -> list[tuple[int, bytes]]:
-    """The tag and content of each DER element in a row."""
-    parts, at = [], 0
-    while at < len(data):
-        tag, length, at = data[at], data[at + 1], at + 2
-        if length & 0x80:
-            end = at + (length & 0x7F)
-            length, at = int.from_bytes(data[at:end], "big"), end
-        if at + length > len(data):
-            raise ValueError("cut off")
-        parts.append((tag, data[at : at + length]))
-        at += length
-    return parts
-
-
-def _inside(data: bytes) -> bytes:
-    return _parts(data)[0][1]
-
-
-def _time(tag: int, text: bytes) -> datetime:
-    century = (b"19" if text >= b"50" else b"20") if tag == _UTC_TIME else b""
-    digits = (century + text).decode().rstrip("Z").ljust(14, "0")[:14]  # old certificates leave out the seconds
-    return datetime.strptime(digits, "%Y%m%d%H%M%S").replace(tzinfo=timezone.utc)
-
-
-def _printable(text: str) -> str:
-    return shorten("".join(letter if letter.isprintable() else "?" for letter in text), 64)
-
-
-def _name(data: bytes) -> str:
-    found = {}
-    for _tag, group in _parts(data):
-        for _sequence, attribute in _parts(group):
-            (_oid, kind), (tag, value) = _parts(attribute)
-            found[kind] = _printable(value.decode("utf-16-be" if tag == _BMP_STRING else "utf-8", "replace"))
-    return found.get(_COMMON_NAME) or found.get(_ORGANIZATION) or ""
-
-
-def _hosts(extensions: bytes) -> Iterator[str]:
-    for _tag, extension in _parts(extensions):
-        parts = _parts(extension)
-        for tag, value in _parts(_inside(parts[-1][1])) if parts[0][1] == _ALTERNATIVE_NAMES else ():
-            if tag == _DNS_NAME:
-                yield _printable(value.decode("ascii", "replace"))
-            elif tag == _IP_ADDRESS:
-                yield str(ipaddress.ip_address(value))
+    if shown and shown.not_after < now:
+        return f"The certificate of {host} expired on {shown.not_after:%Y-%m-%d}.", "Renew it."
+    if shown and shown.not_before > now:
+        message = f"The certificate of {host} is not valid before {shown.not_before:%Y-%m-%d %H:%M} UTC."
+        return message, "Check the clocks of this machine and of the CA."
+    return f"A certificate in the chain of {host} is out of date.", "Renew the intermediate or root CA's certificate."

@@ -88,10 +88,10 @@ def try_connection(route: Destination) -> None:
     _bounded(route, lambda: _open(route).close())
 
 
-def certificate_of(route: Destination, trust: ssl.SSLContext) -> bytes:
-    def shake_hands() -> bytes:
+def certificate_of(route: Destination, trust: ssl.SSLContext) -> str:
+    def shake_hands() -> str:
         with _secured(_open(route), route.host, trust) as connection:
-            return connection.getpeercert(binary_form=True) or b""
+            return ssl.DER_cert_to_PEM_cert(connection.getpeercert(binary_form=True) or b"")
 
     return _bounded(route, shake_hands)
 

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .certificates import Certificate
-
 # Sets of CAs: Rancher's setting, those that operating systems come with, and the cluster file's.
 CACERTS, PUBLIC, CA_CERTS = "cacerts", "public", "ca_certs"
 # Why a certificate was not accepted.
@@ -22,7 +20,7 @@ class Tls:
     """A server's certificate, and the first set of CAs that accepted it or else the fault."""
 
     host: str
-    certificate: Certificate | None = None
+    pem: str = ""  # read by the rules, since a node has no library for that
     trusted_by: str = ""
     fault: str = ""
     detail: str = ""  # OpenSSL's words

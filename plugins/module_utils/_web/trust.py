@@ -9,7 +9,6 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 
 from .._core.errors import MissingLibrary
-from .certificates import read_certificate
 from .dial import Destination, DialError, NotVerified, certificate_of
 from .facts import CA_CERTS, CACERTS, OUT_OF_DATE, PUBLIC, UNKNOWN_CA, WRONG_NAME, Tls
 from .tls import unverified, without_cas
@@ -56,20 +55,20 @@ def examine(route: Destination, order: Iterable[str], cacerts: str = "", ca_cert
         if not {CACERTS: cacerts, CA_CERTS: ca_certs, PUBLIC: True}[name]:
             continue
         try:
-            shown = certificate_of(route, context_of(name, cacerts, ca_certs))
+            pem = certificate_of(route, context_of(name, cacerts, ca_certs))
         except NotVerified as refusal:
             refusals.append(refusal)
             if refusal.code in _FAULTS:
                 break
         else:
-            return Tls(route.host, read_certificate(shown), trusted_by=name)
+            return Tls(route.host, pem, trusted_by=name)
     return refused(route, refusals[-1])
 
 
 def refused(route: Destination, refusal: NotVerified) -> Tls:
     """A failed handshake does not show the certificate, so this makes one more, in which nothing is sent."""
     try:
-        certificate = read_certificate(certificate_of(route, unverified()))
+        pem = certificate_of(route, unverified())
     except DialError:
-        certificate = None
-    return Tls(route.host, certificate, fault=_FAULTS.get(refusal.code, UNKNOWN_CA), detail=str(refusal))
+        pem = ""
+    return Tls(route.host, pem, fault=_FAULTS.get(refusal.code, UNKNOWN_CA), detail=str(refusal))

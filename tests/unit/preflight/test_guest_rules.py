@@ -1,4 +1,5 @@
 import re
+import ssl
 from pathlib import Path
 
 import pytest
@@ -37,6 +38,14 @@ def found(change):
 def test_authorities(certificates, expected):
     assert found({"ca_certs": certificates}) == expected
     assert found({**S3, "etcd.s3.ca_certs": certificates}) == expected
+
+
+def test_an_authority_that_only_openssl_reads_is_not_called_malformed():
+    # Its length is written in one byte more than DER allows.
+    der = ssl.PEM_cert_to_DER_cert(GOOD)
+    old = ssl.DER_cert_to_PEM_cert(b"\x30\x83\x00" + der[2:])
+    assert read_pem(old) is None
+    assert found({"ca_certs": [old]}) == []
 
 
 def test_an_expired_authority_is_named_with_its_date():

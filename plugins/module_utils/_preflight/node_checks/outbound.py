@@ -13,8 +13,8 @@ from ..._rule_engine.facts import Facts
 from ..._rule_engine.rule import NODES, rule
 from ..._spec.readers.values import authority, host_and_port
 from ..._web import facts as seen
+from ..._web.certificates import issuer, own_fault
 from ..._web.facts import ProbeResult
-from ..._web.tls_words import issuer, own_fault
 from .node_state import names
 from .system import OFFLINE
 

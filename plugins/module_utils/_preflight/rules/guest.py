@@ -9,12 +9,12 @@ from datetime import timedelta
 
 from ..._cloud_config.dump import dump
 from ..._cloud_config.lint.run import lint
-from ..._core.findings import ERROR, Problem, error, info, warning
+from ..._core.findings import ERROR, WARNING, Problem, error, info, warning
 from ..._core.text import shorten
 from ..._rule_engine.facts import Facts
 from ..._rule_engine.rule import rule
 from ..._spec.model import CLOUD_INIT, RANCHEROS
-from ..._web.certificates import Certificate, read_pem
+from ..._web.certificates import Certificate, is_malformed, read_pem
 
 _SOON = timedelta(days=30)
 _RANCHEROS = r"rancher[-_ ]?os|burmilla"
@@ -45,26 +45,27 @@ class _Authority:
     where: str
     label: str
     dates: Certificate | None
-    no_other: bool  # no certificate of its list can be used
+    is_malformed: bool
+    severity: str  # of a fault in it: an error if no certificate of its list can be used
 
 
 def _authorities(facts: Facts) -> Iterator[_Authority]:
     for where, texts in (("ca_certs", facts.spec.ca_certs), ("etcd.s3.ca_certs", facts.spec.etcd.s3.ca_certs)):
-        read = list(map(read_pem, texts))
-        no_other = not any(dates and dates.not_after >= facts.now for dates in read)
-        for index, dates in enumerate(read):
-            name = f" ({shorten(dates.subject)})" if dates and dates.subject else ""
-            yield _Authority(where, f"Certificate {index + 1} of {len(read)}{name}", dates, no_other)
+        read = [(read_pem(text), is_malformed(text)) for text in texts]
+        usable = any(not malformed and (not dates or dates.not_after >= facts.now) for dates, malformed in read)
+        for number, (dates, malformed) in enumerate(read, 1):
+            label = f"Certificate {number} of {len(read)}" + (f" ({dates.subject})" if dates and dates.subject else "")
+            yield _Authority(where, label, dates, malformed, WARNING if usable else ERROR)
 
 
 @rule("tls/bad-certificate")
 def bad_certificate(facts: Facts) -> Iterator[Problem]:
     """An entry of `ca_certs` is not an X.509 certificate. It is an error if the list has no usable one."""
     for authority in _authorities(facts):
-        if not authority.dates:
+        if authority.is_malformed:
             message = f"{authority.label} is malformed: lines are missing, or it is something else. Nothing trusts it."
             fix = "Copy the whole PEM text again; openssl x509 -noout -subject must be able to read it."
-            yield (error if authority.no_other else warning)(authority.where, message, fix)
+            yield Problem(authority.severity, authority.where, message, fix)
 
 
 @rule("tls/ca-expired")
@@ -75,7 +76,7 @@ def ca_expired(facts: Facts) -> Iterator[Problem]:
         if end and end < facts.now:
             message = f"{authority.label} expired on {end.date()}, so what it signed is no longer trusted."
             fix = "Replace it with the authority's current certificate."
-            yield (error if authority.no_other else warning)(authority.where, message, fix)
+            yield Problem(authority.severity, authority.where, message, fix)
         elif end and end < facts.now + _SOON:
             yield info(authority.where, f"{authority.label} expires on {end.date()}.", "Add its successor.")
 

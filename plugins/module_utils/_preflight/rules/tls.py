@@ -14,8 +14,8 @@ from ..._rule_engine.facts import Facts
 from ..._rule_engine.rancher_needs import goes_through_proxy
 from ..._rule_engine.rule import RANCHER, rule
 from ..._spec.readers.values import host_and_port
+from ..._web.certificates import issuer, own_fault, read_pem
 from ..._web.facts import CA_CERTS, CACERTS, PUBLIC, Tls
-from ..._web.tls_words import issuer, own_fault
 
 _NOTICE = timedelta(days=14)
 _NOT_SEEN = Unknown("The certificate at server-url was not seen.", severity=None)
@@ -77,10 +77,11 @@ def agents_refuse_rancher(facts: Facts) -> Iterator[Problem]:
 def rancher_expiring(facts: Facts) -> Iterator[Problem]:
     """The certificate at `server-url` should last another 14 days."""
     tls = _as_nodes_see_it(facts)
-    if tls.fault or not tls.certificate:
+    shown = None if tls.fault else read_pem(tls.pem)
+    if not shown:
         raise NotChecked(_NOT_SEEN)
-    if tls.certificate.not_after - facts.now < _NOTICE:
-        message = f"The certificate of {shorten(tls.host)} expires on {tls.certificate.not_after:%Y-%m-%d}."
+    if shown.not_after - facts.now < _NOTICE:
+        message = f"The certificate of {shorten(tls.host)} expires on {shown.not_after:%Y-%m-%d}."
         yield warning("rancher", f"{message} Every agent then loses Rancher.", "Renew it.")
 
 

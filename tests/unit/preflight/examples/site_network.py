@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._web import facts as seen
-from plugins.module_utils._web.certificates import Certificate
 from plugins.module_utils._web.facts import HostingFacts, ProbeResult, ProbeTarget, ProxyFacts, Tls
 from tests.support.site import PROXIED
+from tests.unit.preflight.authorities import server_certificate
 from tests.unit.preflight.example import Example
 
 PROXY, TLS_PROXY = "http://proxy.example.com:8080", "https://proxy.example.com:8443"
@@ -14,7 +14,9 @@ FILES = "files.example.com"
 
 
 def private(host):
-    certificate = Certificate("Example CA", (host,), datetime(2026, 1, 1, tzinfo=UTC), datetime(2036, 1, 1, tzinfo=UTC))
+    certificate = server_certificate(
+        "Example CA", host, datetime(2026, 1, 1, tzinfo=UTC), datetime(2036, 1, 1, tzinfo=UTC)
+    )
     return Tls(host, certificate, fault=seen.UNKNOWN_CA)
 
 

@@ -3,15 +3,16 @@ from datetime import UTC, datetime, timedelta
 
 from plugins.module_utils._rancher.facts import Contact, NodeView, Offer, RancherFacts, Settings, Upgrade
 from plugins.module_utils._spec.model import Endpoints
-from plugins.module_utils._web.certificates import Certificate
 from plugins.module_utils._web.facts import CACERTS, UNKNOWN_CA, WRONG_NAME, Tls
 from tests.support.site import PLACEMENT
+from tests.unit.preflight.authorities import server_certificate
 from tests.unit.preflight.example import Example
 
 NOW = datetime(2026, 6, 1, tzinfo=UTC)
 HOST = "rancher.example.com"
 URL = f"https://{HOST}"
-CERTIFICATE = Certificate("Example CA", (HOST,), NOW - timedelta(days=30), NOW + timedelta(days=60))
+CERTIFICATE = server_certificate("Example CA", HOST, NOW - timedelta(days=30), NOW + timedelta(days=60))
+EXPIRING = server_certificate("Example CA", HOST, NOW - timedelta(days=30), NOW + timedelta(days=3))
 HEALTHY = RancherFacts(
     URL,
     server_url=URL,
@@ -76,7 +77,5 @@ EXAMPLES = {
         ),
     ),
     "tls/agents-refuse-rancher": fault(node_view=NodeView("", tls=Tls(HOST, CERTIFICATE, fault=UNKNOWN_CA))),
-    "tls/rancher-expiring": fault(
-        node_view=NodeView("", tls=Tls(HOST, replace(CERTIFICATE, not_after=NOW + timedelta(days=3)), CACERTS))
-    ),
+    "tls/rancher-expiring": fault(node_view=NodeView("", tls=Tls(HOST, EXPIRING, CACERTS))),
 }

@@ -12,7 +12,7 @@ from ...._rule_engine.rancher_needs import is_out_of_reach
 from ...._rule_engine.rule import HOSTING, rule
 from ...._spec.model import RANCHEROS
 from ...._spec.readers.values import authority, host_and_port
-from ...._web.tls_words import issuer, own_fault
+from ...._web.certificates import issuer, own_fault
 
 _WHERE = "guest.base_url"
 

@@ -12,8 +12,8 @@ from ...._rule_engine.facts import Facts
 from ...._rule_engine.rule import PROXY, rule
 from ...._spec.readers.values import authority, host_and_port
 from ...._web import facts as seen
+from ...._web.certificates import issuer, own_fault
 from ...._web.facts import ProbeResult
-from ...._web.tls_words import issuer, own_fault
 
 _NO_ANSWER = (seen.UNREACHABLE, seen.SILENT, seen.PROXY_UNTRUSTED, seen.NOT_TRIED)
 _STOPPED = Unknown("No request got through the proxy.", severity=None)
