@@ -9,9 +9,10 @@ from dataclasses import dataclass
 CACERTS, PUBLIC, CA_CERTS = "cacerts", "public", "ca_certs"
 # Why a certificate was not accepted.
 UNKNOWN_CA, WRONG_NAME, OUT_OF_DATE = "unknown CA", "wrong name", "out of date"
-# How a request to the proxy ended, if it did not get through.
+# How a call ended, if it did not get through.
 UNREACHABLE, SILENT, LOGIN_REFUSED, PROXY_UNTRUSTED = "unreachable", "silent", "login refused", "proxy untrusted"
 DENIED, NO_ROUTE, NOT_TRIED = "denied", "no route", "not tried"
+NOT_RANCHER = "not Rancher"  # something else answers at Rancher's address
 STALLED = "stalled"  # silent about a server that nodes would not ask it for
 
 
@@ -40,9 +41,9 @@ class ProbeTarget:
 
 @dataclass(frozen=True)
 class ProbeResult:
-    """One request for a target through a proxy."""
+    """How one call of a target ended."""
 
-    proxy: str  # without its login
+    proxy: str  # without its login; "" for a direct call
     target: ProbeTarget
     fault: str = ""
     detail: str = ""

@@ -1,79 +1,100 @@
-"""Asks a proxy for one server, as a node would."""
+"""Calls a server as a node will, directly or through the proxy: from the preflight's host, or from the node itself."""
 
 from __future__ import annotations
 
 import re
 from dataclasses import dataclass, replace
+from typing import Any
 
+from .._core.errors import MissingLibrary
 from .._core.text import shorten
 from .._spec.readers.proxy_url import ProxyUrl
 from . import dial, trust
 from . import facts as seen
 from .dial import Destination, DialError, HttpAnswer, NoAnswer, NotConnected, TunnelRefused
-from .facts import CA_CERTS, CACERTS, PUBLIC, ProbeResult, ProbeTarget, Tls
+from .facts import CA_CERTS, CACERTS, PUBLIC, ProbeResult, ProbeTarget
 from .tls import unverified
 
 _SCHEME = re.compile(r"(?:^|,)\s*([A-Za-z][\w-]{0,19})(?=\s+[^\s=]|\s*,|\s*$)")
 
 
 @dataclass(frozen=True)
-class Errand:
-    """Clusters whose errands are equal share one."""
+class Probe:
+    """Clusters whose probes are equal share one."""
 
-    proxy: ProxyUrl
-    address: str  # of the proxy, if the file's `hosts` gives it
     target: ProbeTarget
+    proxy: ProxyUrl | None
+    address: str  # of the proxy or else the target, if the file's `hosts` gives it
     ca_certs: tuple[str, ...]
+    on_node: bool = False  # there `ca_certs` includes the system's CAs, which take the place of the public ones
+    cacerts: str = ""  # Rancher's setting; empty to take what the server offers
 
-    def result(self, fault: str = "", detail: str = "") -> ProbeResult:
-        return ProbeResult(self.proxy.without_login().url, self.target, fault, detail)
+    @property
+    def proxy_url(self) -> str:
+        return self.proxy.without_login().url if self.proxy else ""
+
+    def trusting(self, *order: str) -> list[str]:
+        return [name for name in order if not (self.on_node and name == PUBLIC)]
+
+    def result(self, fault: str = "", detail: str = "", **more: Any) -> ProbeResult:
+        return ProbeResult(self.proxy_url, self.target, fault, detail, **more)
 
 
-def send(errand: Errand, timeout: float) -> ProbeResult:
+def send(probe: Probe, timeout: float) -> ProbeResult:
     """The login is sent a second time only after the proxy has opened a tunnel for it."""
-    route = Destination(errand.target.url, timeout, errand.address, errand.proxy)
-    to_proxy = Destination(errand.proxy.without_login().url, timeout, errand.address)
-    silence = seen.SILENT
+    route = Destination(probe.target.url, timeout, probe.address, probe.proxy)
+    to_proxy = Destination(probe.proxy_url, timeout, probe.address)
     try:
-        if errand.proxy.scheme == "https":
-            tls = trust.examine(to_proxy, (CA_CERTS, PUBLIC), ca_certs=errand.ca_certs)
+        if to_proxy.is_secure:
+            tls = trust.examine(to_proxy, probe.trusting(CA_CERTS, PUBLIC), ca_certs=probe.ca_certs)
             if tls.fault:
-                return replace(errand.result(seen.PROXY_UNTRUSTED), tls=tls)
-            route = replace(route, proxy_trust=trust.context_of(tls.trusted_by, ca_certs=errand.ca_certs))
-        if not errand.target.is_proxied:
+                return probe.result(seen.PROXY_UNTRUSTED, tls=tls)
+            route = replace(route, proxy_trust=trust.context_of(tls.trusted_by, ca_certs=probe.ca_certs))
+        elif probe.proxy and (probe.on_node or not probe.target.is_proxied):  # to tell its silence from the target's
             dial.try_connection(to_proxy)
-            silence = seen.STALLED
-        if not route.is_secure:
-            return answered(errand, dial.head_through_proxy(route, "/v2/"), tunnel=False)
-        dial.try_connection(route)
-    except TunnelRefused as refusal:
-        return answered(errand, refusal.answer, tunnel=True)
-    except NoAnswer as error:
-        return errand.result(silence, str(error))
     except DialError as error:
-        fault = seen.UNREACHABLE if isinstance(error, NotConnected) else seen.SILENT
-        return errand.result(fault, str(error))
-    return _look_inside(errand, route) if errand.target.is_proxied else errand.result()
-
-
-def _look_inside(errand: Errand, route: Destination) -> ProbeResult:
+        return probe.result(seen.UNREACHABLE if probe.on_node else _fault(error), str(error))
     try:
-        return replace(errand.result(), tls=_examine(errand, route))
-    except NoAnswer as error:
-        return errand.result(seen.SILENT, f"{error}, inside the tunnel")
+        return _call_target(probe, route)
+    except TunnelRefused as refusal:
+        return _answered(probe, refusal.answer, tunnel=True)
     except DialError as error:
-        return errand.result(seen.NO_ROUTE, f"a tunnel opened, but {error}")
+        is_stalled = isinstance(error, NoAnswer) and not probe.target.is_proxied
+        return probe.result(seen.STALLED if is_stalled else _fault(error), str(error))
 
 
-def _examine(errand: Errand, route: Destination) -> Tls:
-    if not errand.target.is_rancher:
-        return trust.examine(route, (CA_CERTS, PUBLIC), ca_certs=errand.ca_certs)
-    # A node, too, fetches Rancher's CA unverified. Nothing secret is sent on its word.
-    cacerts = dial.get(route, "/cacerts", unverified()).body.decode(errors="replace").strip()
-    return trust.examine(route, (CACERTS, PUBLIC, CA_CERTS), cacerts, errand.ca_certs)
+def _fault(error: DialError) -> str:
+    return seen.UNREACHABLE if isinstance(error, NotConnected) else seen.SILENT
 
 
-def answered(errand: Errand, answer: HttpAnswer, tunnel: bool) -> ProbeResult:
+def _call_target(probe: Probe, route: Destination) -> ProbeResult:
+    if probe.proxy and not route.is_secure:
+        return _answered(probe, dial.head_through_proxy(route, "/v2/"), tunnel=False)
+    if probe.on_node and route.is_secure:
+        try:
+            return _over_tls(probe, route)
+        except MissingLibrary:  # the tunnel opened, but TLS within TLS is beyond a node's standard library
+            return probe.result()
+    dial.try_connection(route)
+    try:
+        return _over_tls(probe, route) if route.is_secure and probe.target.is_proxied else probe.result()
+    except NoAnswer as error:
+        return probe.result(seen.SILENT, f"{error}, inside the tunnel")
+    except DialError as error:
+        return probe.result(seen.NO_ROUTE, f"a tunnel opened, but {error}")
+
+
+def _over_tls(probe: Probe, route: Destination) -> ProbeResult:
+    if not probe.target.is_rancher:
+        return probe.result(tls=trust.examine(route, probe.trusting(CA_CERTS, PUBLIC), ca_certs=probe.ca_certs))
+    # Unverified, as the agent's installer fetches the CA. Nothing secret is sent.
+    if probe.on_node and (ping := dial.get(route, "/ping", unverified())).body.strip() != b"pong":
+        return probe.result(seen.NOT_RANCHER, f"/ping gave HTTP {ping.status} and no pong")
+    cacerts = probe.cacerts or dial.get(route, "/cacerts", unverified()).body.decode(errors="replace").strip()
+    return probe.result(tls=trust.examine(route, probe.trusting(CACERTS, PUBLIC, CA_CERTS), cacerts, probe.ca_certs))
+
+
+def _answered(probe: Probe, answer: HttpAnswer, tunnel: bool) -> ProbeResult:
     status, headers = answer.status, answer.headers
     cause = headers.get("X-Squid-Error", "").partition(" ")[0]
     detail = f"HTTP {status}" + (f" {shorten(cause, 40)}" if cause else "")
@@ -82,7 +103,7 @@ def answered(errand: Errand, answer: HttpAnswer, tunnel: bool) -> ProbeResult:
     if status == 407 or (status == 401 and is_the_proxys):
         offers = ",".join(headers.get_all("Proxy-Authenticate") or headers.get_all("WWW-Authenticate") or ())
         schemes = tuple(dict.fromkeys(_SCHEME.findall(re.sub(r'"[^"]*"', "x", offers[:2000]))))
-        return replace(errand.result(seen.LOGIN_REFUSED, detail), schemes=schemes)
+        return probe.result(seen.LOGIN_REFUSED, detail, schemes=schemes)
     if status >= 500:
-        return errand.result(seen.NO_ROUTE, detail)
-    return errand.result(seen.DENIED, detail) if tunnel or status == 403 else errand.result()
+        return probe.result(seen.NO_ROUTE, detail)
+    return probe.result(seen.DENIED, detail) if tunnel or status == 403 else probe.result()

@@ -49,7 +49,7 @@ def context_of(name: str, cacerts: str = "", ca_certs: Sequence[str] = ()) -> ss
 
 
 def examine(route: Destination, order: Iterable[str], cacerts: str = "", ca_certs: Sequence[str] = ()) -> Tls:
-    """One handshake for each named set of CAs, until one knows the issuer. `order` includes PUBLIC."""
+    """One handshake for each named set of CAs, until one knows the issuer. One of them must not be empty."""
     refusals = []
     for name in order:
         if not {CACERTS: cacerts, CA_CERTS: ca_certs, PUBLIC: True}[name]:

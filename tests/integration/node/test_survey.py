@@ -8,8 +8,9 @@ import pytest
 import trustme
 
 from plugins.module_utils._core.dataclass_json import revive
-from plugins.module_utils._node.survey.facts import NOT_RANCHER, Resolver, Survey
+from plugins.module_utils._node.survey.facts import Resolver, Survey
 from plugins.module_utils._web import facts as seen
+from plugins.module_utils._web.facts import NOT_RANCHER
 from tests.lab import fronts
 from tests.lab.squid import REGISTRY_NAME
 from tests.support.ansible import module

@@ -22,7 +22,6 @@ TRACES = {
     "/var/lib/kubelet/pods": "",
     "/etc/cni/net.d": "",
 }
-NOT_RANCHER = "not Rancher"  # a ProbeResult's fault: something else answers at Rancher's address
 OPEN, BLOCKED, UNTESTED = "open", "blocked", "untested"
 # Why a path was not tried, unless the system gave a reason.
 IN_USE = "a running cluster is left alone"

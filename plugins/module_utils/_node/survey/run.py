@@ -8,9 +8,7 @@ import time
 
 from ..._core.dataclass_json import flatten
 from ..._core.runner import Result, Task
-from ..._spec.readers.proxy_url import parse_proxy_url
 from ..._spec.readers.values import host_and_port
-from ..._web.facts import ProbeTarget
 from ..files.tree import Tree
 from ..path.wire import LISTENER_NAME
 from . import addresses, files, outbound
@@ -23,19 +21,13 @@ _CLUSTER_PROGRAMS = {"kubelet", "rke2", "k3s", "k3s-server", "k3s-agent", "ranch
 def survey_node(task: Task) -> Result:
     started, params, tree = time.time(), task.params, Tree(task.params["root"])
     timeout, hosts = params["timeout"], params["hosts"]
-    calls = []
-    for server in params["servers"]:
-        target = ProbeTarget(
-            server["url"], server["where"], server["need"], server["is_rancher"], server["is_docker_hub"]
-        )
-        proxy = parse_proxy_url(server["proxy"]) if server["proxy"] else None
-        task.masker.add(proxy.password if proxy else None)
-        calls.append((target, proxy))
-    cas = (*params["ca_certs"], files.system_cas(tree)) if calls else ()
+    cas = (*params["ca_certs"], files.system_cas(tree)) if params["servers"] else ()
+    probes = [outbound.probe_of(server, hosts, cas, params["cacerts"]) for server in params["servers"]]
+    task.masker.add(*(probe.proxy.password for probe in probes if probe.proxy))
     running, resolvers = addresses.programs(), files.resolvers(tree)
     domains = [domain for resolver in resolvers for domain in resolver.search if params["wildcards"]]
     wildcards = outbound.wildcards(domains, timeout)
-    rancher = next((host_and_port(target.url)[0] for target, _proxy in calls if target.is_rancher), "")
+    rancher = next((host_and_port(probe.target.url)[0] for probe in probes if probe.target.is_rancher), "")
     rancher_addresses: tuple[str, ...] = (hosts[rancher],) if rancher in hosts else ()
     if rancher and not rancher_addresses and any(wildcard.addresses for wildcard in wildcards):
         rancher_addresses = outbound.look_up([rancher], timeout)[0] or ()
@@ -55,7 +47,7 @@ def survey_node(task: Task) -> Result:
         resolvers=resolvers,
         wildcards=wildcards,
         rancher_addresses=rancher_addresses,
-        probe_results=outbound.Caller(hosts, cas, params["cacerts"], timeout).call_all(calls),
+        probe_results=outbound.call_all(probes, timeout),
         started=started,
         ended=time.time(),
     )

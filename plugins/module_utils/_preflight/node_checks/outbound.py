@@ -8,7 +8,7 @@ from ..._core.findings import INFO, Problem, error, warning
 from ..._core.text import shorten
 from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
-from ..._node.survey.facts import NOT_RANCHER, Node
+from ..._node.survey.facts import Node
 from ..._rule_engine.facts import Facts
 from ..._rule_engine.rule import NODES, rule
 from ..._spec.readers.values import authority, host_and_port
@@ -46,7 +46,7 @@ def rancher_unreachable(facts: Facts) -> Iterator[Problem]:
     def words(result: ProbeResult) -> Words | None:
         if not result.target.is_rancher or not _has_failed(result):
             return None
-        if result.fault == NOT_RANCHER:
+        if result.fault == seen.NOT_RANCHER:
             fix = "Check where the name points, in DNS and in hosts, and the load balancer in front of Rancher."
             return f"what answers at {_name(result)} is not Rancher ({result.detail})", fix
         fix = "Open the way, or give its address in hosts. If nodes need the proxy for it, set rancher.via_proxy."

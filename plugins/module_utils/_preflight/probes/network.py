@@ -16,7 +16,7 @@ from ..._spec.readers.values import host_and_port
 from ..._web import dial, trust
 from ..._web import facts as seen
 from ..._web.facts import PUBLIC, HostingFacts, ProbeResult, ProxyFacts
-from ..._web.probe import Errand, send
+from ..._web.probe import Probe, send
 from .proxy_targets import routes
 
 T = TypeVar("T")
@@ -25,16 +25,16 @@ _TIMEOUTS_IN_ALL = 20
 
 
 def probe_proxies(clusters: Sequence[tuple[Spec, Endpoints, str]], timeout: float) -> list[ProxyFacts | Unknown]:
-    errands = [_errands(*cluster) for cluster in clusters]
-    by_login: dict[Hashable, list[Errand]] = {}
-    for errand in dict.fromkeys(errand for own in errands for errand in own):
-        proxy = errand.proxy
-        by_login.setdefault((proxy.username, proxy.password) if proxy.username else proxy, []).append(errand)
-    results: dict[Errand, ProbeResult | Unknown] = {}
+    probes = [_probes(*cluster) for cluster in clusters]
+    by_login: dict[Hashable, list[Probe]] = {}
+    for probe in dict.fromkeys(probe for own in probes for probe in own):
+        proxy = probe.proxy
+        by_login.setdefault((proxy.username, proxy.password) if proxy and proxy.username else proxy, []).append(probe)
+    results: dict[Probe, ProbeResult | Unknown] = {}
     outcomes = _side_by_side([partial(_run_errands, group, timeout) for group in by_login.values()], timeout)
     for group, outcome in zip(by_login.values(), outcomes):
         results.update(dict.fromkeys(group, outcome) if isinstance(outcome, Unknown) else outcome)
-    return [_together([results[errand] for errand in own]) for own in errands]
+    return [_together([results[probe] for probe in own]) for own in probes]
 
 
 def probe_hosting(specs: Sequence[Spec], timeout: float) -> list[HostingFacts | Unknown]:
@@ -44,36 +44,36 @@ def probe_hosting(specs: Sequence[Spec], timeout: float) -> list[HostingFacts | 
     return [found[url] if isinstance(url, str) else url for url in urls]
 
 
-def _errands(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[Errand]:
+def _probes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[Probe]:
     root = ""
     with contextlib.suppress(InputError):  # Rancher's own probe reports it
         root = server_url(rancher_url)
     found = routes(spec, endpoints, root)
-    return [Errand(proxy, spec.hosts.get(proxy.host, ""), target, spec.ca_certs) for proxy, target in found]
+    return [Probe(target, proxy, spec.hosts.get(proxy.host, ""), spec.ca_certs) for proxy, target in found]
 
 
-def _run_errands(errands: Sequence[Errand], timeout: float) -> dict[Errand, ProbeResult | Unknown]:
+def _run_errands(probes: Sequence[Probe], timeout: float) -> dict[Probe, ProbeResult | Unknown]:
     """One at a time until the proxy has taken the login, since wrong attempts lock accounts; then all at once."""
-    done: dict[Errand, ProbeResult | Unknown] = {}
-    waiting = list(errands)
+    done: dict[Probe, ProbeResult | Unknown] = {}
+    waiting = list(probes)
     while waiting:
         first = waiting.pop(0)
         result = done[first] = send(first, timeout)
         if result.fault in (seen.UNREACHABLE, seen.SILENT, seen.STALLED, seen.LOGIN_REFUSED):
-            alike = [errand for errand in waiting if (errand.proxy, errand.address) == (first.proxy, first.address)]
-            done.update({errand: _likewise(errand, result) for errand in alike})
-            waiting = [errand for errand in waiting if errand not in done]
+            alike = [probe for probe in waiting if (probe.proxy, probe.address) == (first.proxy, first.address)]
+            done.update({probe: _likewise(probe, result) for probe in alike})
+            waiting = [probe for probe in waiting if probe not in done]
             if result.fault != seen.UNREACHABLE:
                 why = f"its login was first tried at {result.proxy}, with this result: {result.detail}"
-                return {**done, **{errand: errand.result(seen.NOT_TRIED, why) for errand in waiting}}
-        elif not result.fault or not first.proxy.username:
+                return {**done, **{probe: probe.result(seen.NOT_TRIED, why) for probe in waiting}}
+        elif not result.fault or not (first.proxy and first.proxy.username):
             break
-    done.update(zip(waiting, _side_by_side([partial(send, errand, timeout) for errand in waiting], timeout)))
+    done.update(zip(waiting, _side_by_side([partial(send, probe, timeout) for probe in waiting], timeout)))
     return done
 
 
-def _likewise(errand: Errand, result: ProbeResult) -> ProbeResult:
-    return ProbeResult(result.proxy, errand.target, result.fault, result.detail, result.schemes)
+def _likewise(probe: Probe, result: ProbeResult) -> ProbeResult:
+    return ProbeResult(result.proxy, probe.target, result.fault, result.detail, result.schemes)
 
 
 def _together(results: Sequence[ProbeResult | Unknown]) -> ProxyFacts | Unknown:
