@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
-from .._core.errors import MissingLibrary
+from .._core.errors import DroverError, MissingLibrary
+from .._core.parallel import gather_by_key
 from .._core.text import shorten
 from .._spec.readers.proxy_url import ProxyUrl
 from . import dial, trust
@@ -15,6 +18,8 @@ from .dial import Destination, DialError, HttpAnswer, NoAnswer, NotConnected, Tu
 from .facts import CA_CERTS, CACERTS, PUBLIC, ProbeResult, ProbeTarget
 from .tls import unverified
 
+# Each exchange has a limit of its own. This bounds a series of them that are all slow.
+TIMEOUTS_IN_ALL = 20
 _SCHEME = re.compile(r"(?:^|,)\s*([A-Za-z][\w-]{0,19})(?=\s+[^\s=]|\s*,|\s*$)")
 
 
@@ -33,6 +38,10 @@ class Probe:
     def proxy_url(self) -> str:
         return self.proxy.without_login().url if self.proxy else ""
 
+    @property
+    def login(self) -> tuple[str, str] | None:
+        return (self.proxy.username, self.proxy.password) if self.proxy and self.proxy.username else None
+
     def trusting(self, *order: str) -> list[str]:
         return [name for name in order if not (self.on_node and name == PUBLIC)]
 
@@ -40,7 +49,43 @@ class Probe:
         return ProbeResult(self.proxy_url, self.target, fault, detail, **more)
 
 
-def send(probe: Probe, timeout: float) -> ProbeResult:
+def send_all(probes: Iterable[Probe], timeout: float) -> dict[Probe, ProbeResult | Exception]:
+    """Side by side, but for those that share a login or a proxy. An exception says why a probe did not end."""
+    groups: dict[Hashable, list[Probe]] = {}
+    for probe in dict.fromkeys(probes):
+        groups.setdefault(probe.login or probe.proxy or probe, []).append(probe)
+    calls = {tuple(group): partial(_send_in_turn, group, timeout) for group in groups.values()}
+    return {
+        probe: outcome if isinstance(outcome, Exception) else outcome[probe]
+        for group, outcome in gather_by_key(calls, timeout * TIMEOUTS_IN_ALL, (DroverError,)).items()
+        for probe in group
+    }
+
+
+def _send_in_turn(probes: Sequence[Probe], timeout: float) -> dict[Probe, ProbeResult | Exception]:
+    """One at a time until the proxy has taken the login, since wrong attempts lock accounts; then all at once."""
+    done: dict[Probe, ProbeResult | Exception] = {}
+    waiting = list(probes)
+    while waiting:
+        first = waiting.pop(0)
+        result = done[first] = _send(first, timeout)
+        # A node's findings are errors, so there one server's silence must not count for the others.
+        is_silent = result.fault in (seen.SILENT, seen.STALLED) and not first.on_node
+        if is_silent or result.fault in (seen.UNREACHABLE, seen.LOGIN_REFUSED):
+            alike = [probe for probe in waiting if (probe.proxy, probe.address) == (first.proxy, first.address)]
+            for probe in alike:
+                done[probe] = probe.result(seen.NOT_TRIED) if probe.on_node else replace(result, target=probe.target)
+            waiting = [probe for probe in waiting if probe not in alike]
+            if result.fault != seen.UNREACHABLE:
+                why = f"its login was first tried at {result.proxy}, with this result: {result.detail}"
+                return done | {probe: probe.result(seen.NOT_TRIED, why) for probe in waiting}
+        elif not result.fault or not first.login:
+            break
+    calls = {probe: partial(_send, probe, timeout) for probe in waiting}
+    return done | gather_by_key(calls, timeout * TIMEOUTS_IN_ALL, (DroverError,))
+
+
+def _send(probe: Probe, timeout: float) -> ProbeResult:
     """The login is sent a second time only after the proxy has opened a tunnel for it."""
     route = Destination(probe.target.url, timeout, probe.address, probe.proxy)
     to_proxy = Destination(probe.proxy_url, timeout, probe.address)
@@ -53,18 +98,20 @@ def send(probe: Probe, timeout: float) -> ProbeResult:
         elif probe.proxy and (probe.on_node or not probe.target.is_proxied):  # to tell its silence from the target's
             dial.try_connection(to_proxy)
     except DialError as error:
-        return probe.result(seen.UNREACHABLE if probe.on_node else _fault(error), str(error))
+        return probe.result(seen.UNREACHABLE if probe.on_node else _fault(probe, error), str(error))
     try:
         return _call_target(probe, route)
     except TunnelRefused as refusal:
         return _answered(probe, refusal.answer, tunnel=True)
     except DialError as error:
         is_stalled = isinstance(error, NoAnswer) and not probe.target.is_proxied
-        return probe.result(seen.STALLED if is_stalled else _fault(error), str(error))
+        return probe.result(seen.STALLED if is_stalled else _fault(probe, error), str(error))
 
 
-def _fault(error: DialError) -> str:
-    return seen.UNREACHABLE if isinstance(error, NotConnected) else seen.SILENT
+def _fault(probe: Probe, error: DialError) -> str:
+    if isinstance(error, NotConnected):
+        return seen.UNREACHABLE
+    return seen.NO_ROUTE if probe.on_node and not isinstance(error, NoAnswer) else seen.SILENT
 
 
 def _call_target(probe: Probe, route: Destination) -> ProbeResult:

@@ -12,7 +12,7 @@ from plugins.module_utils._node.survey.facts import Resolver, Survey
 from plugins.module_utils._web import facts as seen
 from plugins.module_utils._web.facts import NOT_RANCHER
 from tests.lab import fronts
-from tests.lab.squid import REGISTRY_NAME
+from tests.lab.squid import RANCHER_NAME, REGISTRY_NAME
 from tests.support.ansible import module
 
 RESOLV_CONF = (
@@ -74,6 +74,15 @@ def test_the_hosts_own_cas_count(look, registry, bundle):
     call = {"servers": [{"url": f"https://{registry.name}"}], "hosts": {REGISTRY_NAME: "127.0.0.1"}}
     (before,), (after,) = look(**call).probe_results, look({bundle: registry.ca}, **call).probe_results
     assert (before.tls.fault, after.tls.fault) == (seen.UNKNOWN_CA, "")
+
+
+def test_a_refused_login_is_sent_once_also_after_a_server_that_is_denied_first(look, registry):
+    first = f"acl early dstdomain -n {RANCHER_NAME}\nhttp_access deny early"
+    with fronts.squid_with_password("svc right-password", first) as proxy:
+        login = proxy.url.replace("//", "//svc:wrong-password@")
+        names = (RANCHER_NAME, registry.name, REGISTRY_NAME)
+        survey = look(servers=[{"url": f"https://{name}", "proxy": login} for name in names])
+    assert [result.fault for result in survey.probe_results] == [seen.DENIED, seen.LOGIN_REFUSED, seen.NOT_TRIED]
 
 
 def test_a_refused_login_is_sent_once(look, registry):

@@ -8,17 +8,14 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from ..._core.parallel import gather, gather_by_key
+from ..._core.parallel import gather
 from ..._spec.readers.proxy_url import parse_proxy_url
 from ..._spec.readers.values import host_and_port
-from ..._web import facts as seen
-from ..._web.facts import ProbeResult, ProbeTarget
-from ..._web.probe import Probe, send
+from ..._web.facts import SILENT, ProbeResult, ProbeTarget
+from ..._web.probe import Probe, send_all
 from .facts import Wildcard
 
 _MOST_DOMAINS = 32  # the kubelet's own limit
-# Each exchange has a limit of its own. This bounds a series of them that are all slow.
-_TIMEOUTS_IN_ALL = 10
 
 
 def probe_of(server: Mapping[str, Any], hosts: Mapping[str, str], ca_certs: tuple[str, ...], cacerts: str) -> Probe:
@@ -29,17 +26,11 @@ def probe_of(server: Mapping[str, Any], hosts: Mapping[str, str], ca_certs: tupl
 
 
 def call_all(probes: Sequence[Probe], timeout: float) -> tuple[ProbeResult, ...]:
-    """A proxy's login is sent once before the other calls use it, since wrong attempts lock accounts."""
-    first = next((probe for probe in probes if probe.proxy and probe.proxy.username), None)
-    done = {first: send(first, timeout)} if first else {}
-    if first and done[first].fault in (seen.LOGIN_REFUSED, seen.UNREACHABLE):
-        done |= {
-            probe: probe.result(seen.NOT_TRIED) for probe in probes if probe.proxy == first.proxy and probe != first
-        }
-    rest = {probe: partial(send, probe, timeout) for probe in probes if probe not in done}
-    for probe, outcome in gather_by_key(rest, timeout * _TIMEOUTS_IN_ALL).items():
-        done[probe] = probe.result(seen.SILENT, str(outcome)) if isinstance(outcome, Exception) else outcome
-    return tuple(done[probe] for probe in probes)
+    outcomes = send_all(probes, timeout)
+    return tuple(
+        outcome if isinstance(outcome := outcomes[probe], ProbeResult) else probe.result(SILENT, str(outcome))
+        for probe in probes
+    )
 
 
 def wildcards(domains: Sequence[str], timeout: float) -> tuple[Wildcard, ...]:

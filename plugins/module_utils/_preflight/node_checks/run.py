@@ -10,11 +10,10 @@ from ..._core.masking import Masker
 from ..._rancher.client import server_url
 from ..._rule_engine.facts import Facts
 from ..._rule_engine.judge import Skip, judge
-from ..._spec.bypass import bypasses
 from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import derive_no_proxy
 from ..._web.facts import ProbeTarget
-from ..probes.proxy_targets import registries
+from ..probes.network import proxy_for, registries
 from .catalogue import NODE_RULES, PATH_RULES, RULES, WITH_PATHS
 from .outbound import rancher_unreachable, registry_unreachable
 
@@ -57,9 +56,9 @@ def survey_options(options: CheckOptions) -> Document:
     no_proxy = derive_no_proxy(spec, options.endpoints)
     servers = []
     for target in targets:
-        proxy = spec.proxy.https if target.url.startswith("https:") else spec.proxy.http
+        proxy = proxy_for(target, spec, no_proxy)
         fields = {name: getattr(target, name) for name in ("url", "where", "need", "is_rancher", "is_docker_hub")}
-        servers.append({**fields, "proxy": proxy.url if proxy and not bypasses(target.url, no_proxy, "go") else ""})
+        servers.append({**fields, "proxy": proxy.url if proxy else ""})
     return {"servers": servers, "hosts": dict(spec.hosts), "ca_certs": list(spec.ca_certs), "wildcards": is_online}
 
 

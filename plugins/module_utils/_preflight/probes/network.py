@@ -3,82 +3,101 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Hashable, Sequence
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 from ..._core.errors import DroverError, InputError
-from ..._core.parallel import gather
+from ..._core.parallel import gather_by_key
 from ..._core.unknown import Unknown
 from ..._rancher.client import server_url
+from ..._spec.bypass import bypasses
 from ..._spec.model import RANCHEROS, Endpoints, Spec
+from ..._spec.no_proxy import derive_no_proxy
+from ..._spec.readers.proxy_url import ProxyUrl
 from ..._spec.readers.values import host_and_port
 from ..._web import dial, trust
-from ..._web import facts as seen
-from ..._web.facts import PUBLIC, HostingFacts, ProbeResult, ProxyFacts
-from ..._web.probe import Probe, send
-from .proxy_targets import routes
+from ..._web.facts import PUBLIC, HostingFacts, ProbeResult, ProbeTarget, ProxyFacts
+from ..._web.probe import TIMEOUTS_IN_ALL, Probe, send_all
 
-T = TypeVar("T")
-# Each exchange has a limit of its own. This bounds a series of them that are all slow.
-_TIMEOUTS_IN_ALL = 20
+_HUB = "docker.io"
+_HUB_API = ("registry-1.docker.io", "auth.docker.io")
+_HUB_FOR_SYSTEM_AGENT = "index.docker.io"
+# Docker Hub redirects to this host for layers. It changes such hosts at times, so a refusal is only a doubt.
+_HUB_LAYERS = "production.cloudflare.docker.com"
 
 
 def probe_proxies(clusters: Sequence[tuple[Spec, Endpoints, str]], timeout: float) -> list[ProxyFacts | Unknown]:
+    """Each cluster comes with its endpoints and the controller's address of Rancher."""
     probes = [_probes(*cluster) for cluster in clusters]
-    by_login: dict[Hashable, list[Probe]] = {}
-    for probe in dict.fromkeys(probe for own in probes for probe in own):
-        proxy = probe.proxy
-        by_login.setdefault((proxy.username, proxy.password) if proxy and proxy.username else proxy, []).append(probe)
-    results: dict[Probe, ProbeResult | Unknown] = {}
-    outcomes = _side_by_side([partial(_run_errands, group, timeout) for group in by_login.values()], timeout)
-    for group, outcome in zip(by_login.values(), outcomes):
-        results.update(dict.fromkeys(group, outcome) if isinstance(outcome, Unknown) else outcome)
-    return [_together([results[probe] for probe in own]) for own in probes]
+    outcomes = send_all(itertools.chain(*probes), timeout)
+    return [_proxy_facts([outcomes[probe] for probe in own]) for own in probes]
+
+
+def _proxy_facts(outcomes: Sequence[ProbeResult | Exception]) -> ProxyFacts | Unknown:
+    results = []
+    for outcome in outcomes:
+        if isinstance(outcome, Exception):
+            return Unknown(f"The probe did not end: {outcome}")
+        results.append(outcome)
+    return ProxyFacts(tuple(results))
+
+
+def _probes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[Probe]:
+    """A proxy that carries no target still gets one request, to try its login."""
+    no_proxy = derive_no_proxy(spec, endpoints)
+    # On EKS only Rancher's agent is given the proxy.
+    targets = [] if spec.distribution.hosted else list(registries(spec))
+    if spec.rancher.via_proxy:
+        with contextlib.suppress(InputError):  # Rancher's own probe reports it
+            targets.append(ProbeTarget(server_url(rancher_url), "rancher.via_proxy", need="Rancher", is_rancher=True))
+    # Of servers that stand in for each other, one that needs no proxy is enough.
+    met = {target.need for target in targets if bypasses(target.url, no_proxy, "go")}
+    routes = [
+        (proxy, replace(target, need="") if target.need in met else target)
+        for target in targets
+        if (proxy := proxy_for(target, spec, no_proxy))
+    ]
+    idle = [proxy for proxy in dict.fromkeys(spec.proxy.urls) if targets and proxy not in dict(routes)]
+    routes += [(proxy, ProbeTarget(targets[0].url, "proxy", is_proxied=False)) for proxy in idle]
+    return [Probe(target, proxy, spec.hosts.get(proxy.host, ""), spec.ca_certs) for proxy, target in routes]
+
+
+def proxy_for(target: ProbeTarget, spec: Spec, no_proxy: str) -> ProxyUrl | None:
+    if bypasses(target.url, no_proxy, "go"):
+        return None
+    return spec.proxy.https if target.url.startswith("https:") else spec.proxy.http
+
+
+def registries(spec: Spec) -> Iterator[ProbeTarget]:
+    system = spec.registries.default.partition("/")[0] or _HUB
+    # Docker mirrors nothing but Docker Hub.
+    mirrors = {
+        name: urls for name, urls in spec.registries.mirrors.items() if spec.distribution.provisioned or name == _HUB
+    }
+    in_its_place = next((name for name in (system, "*") if mirrors.get(name)), None)
+    implied = not spec.registries.default
+    if in_its_place:
+        where = f"registries.mirrors.{in_its_place}"
+        yield from (ProbeTarget(url, where, system, is_docker_hub=implied) for url in mirrors[in_its_place])
+    elif system == _HUB:
+        hosts = _HUB_API if spec.distribution.docker else (*_HUB_API, _HUB_FOR_SYSTEM_AGENT)
+        yield from (ProbeTarget(f"https://{host}", "registries.default", host, is_docker_hub=implied) for host in hosts)
+        yield ProbeTarget(f"https://{_HUB_LAYERS}", "registries.default", is_docker_hub=implied)
+    else:
+        yield ProbeTarget(f"https://{system}", "registries.default", system)
+    for name, urls in mirrors.items():
+        if name != in_its_place:
+            yield from (ProbeTarget(url, f"registries.mirrors.{name}") for url in urls)
 
 
 def probe_hosting(specs: Sequence[Spec], timeout: float) -> list[HostingFacts | Unknown]:
     urls = [_hosted_at(spec) for spec in specs]
-    distinct = list(dict.fromkeys(url for url in urls if isinstance(url, str)))
-    found = dict(zip(distinct, _side_by_side([partial(_visit, url, timeout) for url in distinct], timeout)))
-    return [found[url] if isinstance(url, str) else url for url in urls]
-
-
-def _probes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[Probe]:
-    root = ""
-    with contextlib.suppress(InputError):  # Rancher's own probe reports it
-        root = server_url(rancher_url)
-    found = routes(spec, endpoints, root)
-    return [Probe(target, proxy, spec.hosts.get(proxy.host, ""), spec.ca_certs) for proxy, target in found]
-
-
-def _run_errands(probes: Sequence[Probe], timeout: float) -> dict[Probe, ProbeResult | Unknown]:
-    """One at a time until the proxy has taken the login, since wrong attempts lock accounts; then all at once."""
-    done: dict[Probe, ProbeResult | Unknown] = {}
-    waiting = list(probes)
-    while waiting:
-        first = waiting.pop(0)
-        result = done[first] = send(first, timeout)
-        if result.fault in (seen.UNREACHABLE, seen.SILENT, seen.STALLED, seen.LOGIN_REFUSED):
-            alike = [probe for probe in waiting if (probe.proxy, probe.address) == (first.proxy, first.address)]
-            done.update({probe: _likewise(probe, result) for probe in alike})
-            waiting = [probe for probe in waiting if probe not in done]
-            if result.fault != seen.UNREACHABLE:
-                why = f"its login was first tried at {result.proxy}, with this result: {result.detail}"
-                return {**done, **{probe: probe.result(seen.NOT_TRIED, why) for probe in waiting}}
-        elif not result.fault or not (first.proxy and first.proxy.username):
-            break
-    done.update(zip(waiting, _side_by_side([partial(send, probe, timeout) for probe in waiting], timeout)))
-    return done
-
-
-def _likewise(probe: Probe, result: ProbeResult) -> ProbeResult:
-    return ProbeResult(result.proxy, probe.target, result.fault, result.detail, result.schemes)
-
-
-def _together(results: Sequence[ProbeResult | Unknown]) -> ProxyFacts | Unknown:
-    unknown = next((result for result in results if isinstance(result, Unknown)), None)
-    return unknown or ProxyFacts(tuple(result for result in results if isinstance(result, ProbeResult)))
+    calls = {url: partial(_probe_url, url, timeout) for url in urls if isinstance(url, str)}
+    found = gather_by_key(calls, timeout * TIMEOUTS_IN_ALL, (DroverError,))
+    outcomes = (found[url] if isinstance(url, str) else url for url in urls)
+    return [Unknown(f"The probe did not end: {each}") if isinstance(each, Exception) else each for each in outcomes]
 
 
 def _hosted_at(spec: Spec) -> str | Unknown:
@@ -90,7 +109,7 @@ def _hosted_at(spec: Spec) -> str | Unknown:
     return url
 
 
-def _visit(url: str, timeout: float) -> HostingFacts:
+def _probe_url(url: str, timeout: float) -> HostingFacts:
     route = dial.Destination(url, timeout)
     try:
         if route.is_secure:
@@ -101,15 +120,3 @@ def _visit(url: str, timeout: float) -> HostingFacts:
     except dial.DialError as error:
         return HostingFacts(unreachable=str(error))
     return HostingFacts()
-
-
-def _side_by_side(calls: Sequence[Callable[[], T]], timeout: float) -> list[T | Unknown]:
-    results: list[T | Unknown] = []
-    for outcome in gather(calls, timeout * _TIMEOUTS_IN_ALL):
-        if isinstance(outcome, (DroverError, TimeoutError)):
-            results.append(Unknown(f"The probe did not end: {outcome}"))
-        elif isinstance(outcome, Exception):
-            raise outcome
-        else:
-            results.append(outcome)
-    return results
