@@ -5,16 +5,15 @@ from __future__ import annotations
 import contextlib
 import json
 import re
-import shutil
 import socket
-import subprocess
 import time
-from typing import Any
 from urllib.parse import urlsplit
 
+from .._core.masking import MASK
 from .._core.runner import Result, Task
 from .._core.text import shorten
 from .._guestinfo.boot_report import MAX_LENGTH, REPORT_KEY
+from .commands import global_addresses, output_of
 from .files.tree import explained
 
 CLUSTER_LABEL = "drover.rancher/cluster"  # on the container with which an RKE1 node registers
@@ -47,7 +46,10 @@ def agent_state(task: Task) -> Result:
         "installed": bool(connection and _read(_UNIT)),
         "traces": [kind for kind, paths in _TRACES.items() if any(map(_read, paths))],
         "containers": [{"id": key, "cluster": cluster} for key, cluster in containers],
-        "addresses": _addresses(),
+        "addresses": [
+            {"interface": each["ifname"], "address": each["local"], "default": each["default"]}
+            for each in global_addresses()
+        ],
         "errors": last_errors(_logs(containers, since, now)) if task.params["errors"] else [],
         "boot_report": _boot_report() if task.params["errors"] and since is None else "",
         "now": now,
@@ -66,21 +68,7 @@ def last_errors(log: str) -> list[str]:
     """The latest distinct complaints; failing that, the log's end."""
     lines = [_TIME.sub("", line.strip()) for line in log.splitlines() if line.strip()]
     latest = dict.fromkeys(reversed([line for line in lines if _TROUBLE.search(line)] or lines))
-    return [shorten(_CLUSTER_SECRET.sub("********", line), 400) for line in latest][_LAST_ERRORS - 1 :: -1]
-
-
-def output_of(*command: str, errors: bool = False) -> str:
-    """Nothing if the program is missing or hangs."""
-    if not shutil.which(command[0]):
-        return ""
-    stderr = subprocess.STDOUT if errors else subprocess.DEVNULL
-    try:
-        done = subprocess.run(
-            command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=stderr, timeout=30, check=False
-        )
-    except subprocess.TimeoutExpired:
-        return ""
-    return done.stdout.decode(errors="replace")
+    return [shorten(_CLUSTER_SECRET.sub(MASK, line), 400) for line in latest][_LAST_ERRORS - 1 :: -1]
 
 
 def _read(path: str) -> str:
@@ -105,20 +93,6 @@ def _server_of(connection: str) -> str:
         found = re.search(r"server\"?: *\"?(https://[^\s\"]+)", json.loads(connection)["kubeConfig"])
         return (urlsplit(found[1]).hostname or "") if found else ""
     return ""
-
-
-def _addresses() -> list[dict[str, Any]]:
-    """`default` marks the interface of the default route, which is where Kubernetes looks by itself."""
-    defaults = {
-        family: re.findall(r"\bdev (\S+)", output_of("ip", flag, "route", "show", "default"))[:1]
-        for family, flag in (("inet", "-4"), ("inet6", "-6"))
-    }
-    listed = re.findall(
-        r"^\d+: +(\S+) +(inet6?) ([^\s/]+)", output_of("ip", "-o", "addr", "show", "scope", "global"), re.MULTILINE
-    )
-    return [
-        {"interface": name, "address": address, "default": name in defaults[family]} for name, family, address in listed
-    ]
 
 
 def _boot_report() -> str:

@@ -236,13 +236,24 @@ def test_a_transactional_host_is_told_all_that_its_image_lacks(tmp_path, monkeyp
 
 def test_addresses_of_pods_and_floating_ones_are_not_the_nodes(tmp_path, monkeypatch):
     host = Running(monkeypatch, tmp_path, programs=["ip"])
+    links = {
+        "ens192": [("10.0.0.5", 24, {}), ("10.0.0.99", 32, {}), ("10.0.0.98", 24, {"secondary": True})],
+        "ens224": [("fd00::5", 64, {"family": "inet6"}), ("fe80::5", 64, {"family": "inet6", "scope": "link"})],
+        "flannel.1": [("10.42.0.0", 32, {})],
+    }
+    usual = {"family": "inet", "scope": "global"}
+    listing = [
+        {
+            "ifname": name,
+            "mtu": 1500,
+            "addr_info": [{**usual, "local": a, "prefixlen": n, **more} for a, n, more in its],
+        }
+        for name, its in links.items()
+    ]
     host.answers = {
-        "ip -4 route": "default via 10.0.0.1 dev ens192 proto static",
-        "ip -o address": "2: ens192    inet 10.0.0.5/24 brd 10.0.0.255 scope global ens192\n"
-        "2: ens192    inet 10.0.0.99/32 scope global ens192\n"
-        "2: ens192    inet 10.0.0.98/24 scope global secondary ens192\n"
-        "3: ens224    inet6 fd00::5/64 scope global\n"
-        "4: flannel.1    inet 10.42.0.0/32 scope global flannel.1\n",
+        "ip -j -4 route": json.dumps([{"dst": "default", "gateway": "10.0.0.1", "dev": "ens192"}]),
+        "ip -j -6 route": json.dumps([{"type": "unreachable", "dst": "default", "dev": "ens224"}]),
+        "ip -j address": json.dumps(listing),
     }
     assert system(tmp_path, parts=[])["addresses"] == [
         {"address": "10.0.0.5", "interface": "ens192", "default": True},

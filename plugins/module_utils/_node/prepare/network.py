@@ -8,6 +8,7 @@ from fnmatch import fnmatch
 from typing import Any
 
 from .. import system_files
+from ..commands import global_addresses
 from . import restarts, units
 from .host import Host
 
@@ -56,14 +57,13 @@ def addresses(host: Host) -> list[dict[str, Any]]:
     """The host's own, without those that come and go: of pods, floating between nodes, or temporary."""
     if not host.live:
         return []
-    routes = "\n".join(host.ask("ip", family, "route", "show", "default") for family in ("-4", "-6"))
-    outward = set(re.findall(r"\bdev (\S+)", routes))
     found: list[dict[str, Any]] = []
-    for line in host.ask("ip", "-o", "address", "show", "scope", "global").splitlines():
-        match = re.match(r"\d+:\s+(\S+)\s+inet6? ([0-9a-f.:]+)(/\d+)?", line)
-        if not match or re.search(r" (secondary|temporary)\b", line) or any(fnmatch(match[1], n) for n in _NOT_NICS):
+    for each in global_addresses(host.ask):
+        name = each["ifname"]
+        if each.get("secondary") or each.get("temporary") or any(fnmatch(name, other) for other in _NOT_NICS):
             continue
-        floating = match[3] == "/32" and any(entry["interface"] == match[1] for entry in found)
+        is_peer_to_peer = "address" in each
+        floating = each["prefixlen"] == 32 and not is_peer_to_peer and any(one["interface"] == name for one in found)
         if not floating:
-            found.append({"address": match[2], "interface": match[1], "default": match[1] in outward})
+            found.append({"address": each["local"], "interface": name, "default": each["outward"]})
     return found
