@@ -22,10 +22,10 @@ def marked_encoding(data: bytes) -> str | None:
     return next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
 
 
-def decode(data: bytes, source: str) -> str:
+def decode(data: bytes, source: str, errors: str = "strict") -> str:
     """UTF-8, -16 or -32, with or without a byte order mark. Any other encoding would be a guess, so it is refused."""
     try:
-        return data.decode(json.detect_encoding(data))
+        return data.decode(json.detect_encoding(data), errors)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{source} is not valid UTF-8 (line {line}). Save it as UTF-8.") from None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import email
+import json
 import re
 import zlib
 from collections.abc import Iterator
@@ -12,6 +13,7 @@ from ..._core.findings import Finding, declare
 from .load import MAX_SIZE
 from .tree import EXPRESSION, FIRST_LINE, RANCHEROS, at_line, guest_name
 
+ENCODING = declare("cloud-config/encoding", "The file is not UTF-8, is base64 as a whole, or is damaged gzip.")
 BAD_HEADER = declare("cloud-config/header", "`#cloud-config` or `## template: jinja` is missing, misspelt or late.")
 LINE_ENDS = declare("cloud-config/line-ends", "A file for RancherOS has CRLF line ends.")
 EMPTY = declare("cloud-config/empty", "The file holds no settings.")
@@ -31,6 +33,17 @@ _MIME = re.compile(r"(From [^\n]*\n)?(content-type|mime-version):", re.IGNORECAS
 _NEAR_HEADER = re.compile(r"[#! \t]*cloud[-_ ]?(config|init)\b", re.IGNORECASE)
 _OTHER_FORMATS = ("#include", "#cloud-boothook", "#part-handler", "#cloud-config-archive", "#cloud-config-jsonp")
 _WEB_PAGE = re.compile(r"<(!doctype|html|head|body|\?xml|h1|title)\b", re.IGNORECASE)
+
+
+def encoding_faults(data: bytes, text: str, flavor: str) -> Iterator[Finding]:
+    """The guest reads only UTF-8, so saving the text as that must change no byte."""
+    lines = enumerate(zip(data.split(b"\n"), text.encode().split(b"\n")), 1)
+    line = next((number for number, (stored, as_utf8) in lines if stored != as_utf8), None)
+    if line:
+        name = json.detect_encoding(data)[:6].upper()  # for the message alone
+        fault = f"is {name}" if name in ("UTF-16", "UTF-32") else "has bytes that are not UTF-8"
+        message = f"The file {fault}, so {guest_name(flavor)} ignores all of it."
+        yield ENCODING.error(at_line(line), message, "Save it as UTF-8 without a BOM.")
 
 
 def not_a_cloud_config(text: str, flavor: str) -> Finding | None:

@@ -8,13 +8,12 @@ from dataclasses import replace
 
 from ..._core.errors import InputError
 from ..._core.findings import ERROR, WARNING, Finding, declare, worst_first
-from ..._core.text import unix_lines
+from ..._core.text import decode, unix_lines
 from . import envelope
 from .load import MAX_SIZE, InvalidYaml, TooBig, compose
 from .rules import commands, files, hosts, keys, merge, proxy, rancheros, ssh_keys, syntax, system, users, values
 from .tree import FIRST_LINE, FLAVORS, RANCHEROS, CloudConfig, at_line, build, error_if, guest_name
 
-ENCODING = declare("cloud-config/encoding", "The file is not UTF-8, is base64 as a whole, or is damaged gzip.")
 TOO_BIG = declare("cloud-config/too-big", "The file is beyond a limit on size, nesting or number of values.")
 SEVERAL_DOCUMENTS = declare("cloud-config/several-documents", "A `---` line starts a second YAML document.")
 
@@ -92,42 +91,25 @@ def _stored(data: bytes, flavor: str, merged: bool, *, outermost: bool = True) -
     if data.startswith(envelope.GZIP_MAGIC) and len(data) <= MAX_SIZE:
         plain = envelope.gunzip(data)
         if plain is None:
-            yield ENCODING.error(FIRST_LINE, "The file is gzip data, but damaged.", "Compress it again.")
+            yield envelope.ENCODING.error(FIRST_LINE, "The file is gzip data, but damaged.", "Compress it again.")
             return
         data = plain
     if len(data) > MAX_SIZE:
         yield _too_big(TooBig(1, f"is larger than {MAX_SIZE // 1024} KiB"))
         return
-    text, fault = _decode(data, flavor)
-    yield from fault
+    text = decode(data, "The file", errors="replace")  # the rest is checked even where the guest would give up
+    if data.startswith(codecs.BOM_UTF8):
+        text = f"\ufeff{text}"  # to the guest the mark is text, which hides the header
+    yield from envelope.encoding_faults(data, text, flavor)
     inner = envelope.from_base64(text) if outermost else None
     if inner:
         message = f"The file is base64. {guest_name(flavor)} ignores it unless the transport says so and decodes it."
-        yield ENCODING.error(FIRST_LINE, message, "Give the plain text; do not encode it yourself.")
+        yield envelope.ENCODING.error(FIRST_LINE, message, "Give the plain text; do not encode it yourself.")
         yield from _stored(inner, flavor, False, outermost=False)
     elif envelope.is_mime(text):
         yield from _multipart(text, flavor)
     else:
         yield from _user_data(text, flavor, merged)
-
-
-def _decode(data: bytes, flavor: str) -> tuple[str, list[Finding]]:
-    """The best reading of the bytes, so that the rest can be checked even where the guest would give up."""
-    encoding, line, fault = "utf-8", 1, ""
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        encoding, fault = "utf-32", "is UTF-32"
-    elif data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        encoding, fault = "utf-16", "is UTF-16"
-    elif data.startswith((b"#\0", b"\0#")):
-        encoding, fault = "utf-16-le" if data[0] else "utf-16-be", "is UTF-16"
-    else:
-        try:
-            return data.decode(), []
-        except UnicodeDecodeError as problem:
-            line, fault = data.count(b"\n", 0, problem.start) + 1, "has bytes that are not UTF-8"
-    message = f"The file {fault}, so {guest_name(flavor)} ignores all of it."
-    found = ENCODING.error(at_line(line), message, "Save it as UTF-8 without a BOM.")
-    return data.decode(encoding, errors="replace"), [found]
 
 
 def _multipart(text: str, flavor: str) -> Iterator[Finding]:

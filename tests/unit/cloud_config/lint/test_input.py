@@ -69,6 +69,23 @@ def test_a_file_is_judged_as_each_guest_would(data, cloud_init, rancheros):
     assert (verdicts(data, C), verdicts(data, R)) == (cloud_init, rancheros)
 
 
+@pytest.mark.parametrize(
+    ("encoding", "line", "fault"),
+    [
+        ("utf-16", 1, "is UTF-16"),
+        ("utf-16-be", 1, "is UTF-16"),
+        ("utf-32", 1, "is UTF-32"),
+        ("utf-32-le", 1, "is UTF-32"),
+        ("cp1252", 2, "has bytes that are not UTF-8"),
+    ],
+)
+def test_a_file_in_another_encoding_is_refused_and_still_linted(encoding, line, fault):
+    refusal, typo = lint_bytes("#cloud-config\r\n# caf\xe9\r\nruncmds: [ls]\r\n".encode(encoding), C)
+    assert (refusal.id, refusal.where) == ("cloud-config/encoding", f"line {line}")
+    assert fault in refusal.message
+    assert (typo.id, typo.where) == ("cloud-config/misspelt-key", "line 3")
+
+
 def test_the_parts_of_a_mime_archive_are_linted_at_their_own_lines():
     text = mime("hostname: a\nruncmds: [ls]\n")
     (found,) = lint(text, C)
