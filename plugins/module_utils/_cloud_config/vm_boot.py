@@ -19,7 +19,7 @@ from .dump import dump
 from .own.config import own_settings
 from .render.assemble import assemble
 from .render.cloud_config import first_boot_needs_login
-from .render.merge import Ours
+from .render.merge import Merge
 from .render.proxy import has_login
 from .shell import contained, text_file
 
@@ -124,7 +124,7 @@ def guestinfo(
 def _with_short_name(settings: Document) -> Document:
     """RHEL would take the whole of a dotted name for the host name, also at later boots, when user-data is erased."""
     choice = {_PREFER_FQDN: settings.get(_PREFER_FQDN, False)}
-    return Ours({**choice, "write_files": [text_file(_HOSTNAME_CONFIG, dump(choice))]}, settings).merged()
+    return Merge({**choice, "write_files": [text_file(_HOSTNAME_CONFIG, dump(choice))]}, settings).merged()
 
 
 def _with_suse_routes(settings: Document, config: Mapping[str, Any]) -> Document:
@@ -135,13 +135,13 @@ def _with_suse_routes(settings: Document, config: Mapping[str, Any]) -> Document
         for device in config["ethernets"].values()
         for route in device.get("routes", ())
     )
-    return Ours({"bootcmd": [contained(_ADD_ROUTE + calls)]}, settings).merged() if calls else settings
+    return Merge({"bootcmd": [contained(_ADD_ROUTE + calls)]}, settings).merged() if calls else settings
 
 
 def _with_suse_name_servers(settings: Document, servers: Sequence[str]) -> Document:
     """cloud-init writes them to resolv.conf alone, which netconfig makes anew whenever wicked starts."""
     script = f"servers={shlex.quote(' '.join(servers))}\n{_SET_NAME_SERVERS}"
-    return Ours({"bootcmd": [contained(script)]}, settings).merged() if servers else settings
+    return Merge({"bootcmd": [contained(script)]}, settings).merged() if servers else settings
 
 
 def _network_config(network: Addressing, macs: Sequence[str]) -> dict[str, Any]:

@@ -29,9 +29,8 @@ def probe_command(spec: Spec, endpoints: Endpoints, has_login: bool) -> str:
 
 def _script(spec: Spec, endpoints: Endpoints, has_login: bool) -> str:
     def route(url: str) -> str:
-        return (
-            PROXY if url and spec.proxy.urls and not bypasses(url, derive_no_proxy(spec, endpoints), "go") else DIRECT
-        )
+        proxied = url and spec.proxy.urls and not bypasses(url, derive_no_proxy(spec, endpoints), "go")
+        return PROXY if proxied else DIRECT
 
     key, registry = registry_target(spec)
     variables = {

@@ -160,13 +160,17 @@ def mime_parts(text: str) -> list[tuple[int, str, str]] | None:
     return found
 
 
-def from_base64(text: str) -> bytes | None:
+def inside_base64(text: str) -> bytes | None:
     """The user-data inside, if the whole text is base64 of something that looks like user-data."""
+    data = from_base64("".join(text.split()))
+    return data if data and data.startswith((b"#", GZIP_MAGIC, b"Content-Type")) else None
+
+
+def from_base64(text: str, *, strict: bool = True) -> bytes | None:
     try:
-        data = base64.b64decode("".join(text.split()), validate=True)
+        return base64.b64decode(text, validate=strict)
     except ValueError:
         return None
-    return data if data.startswith((b"#", GZIP_MAGIC, b"Content-Type")) else None
 
 
 def gunzip(data: bytes) -> bytes | None:

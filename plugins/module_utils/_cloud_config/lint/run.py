@@ -101,7 +101,7 @@ def _stored(data: bytes, flavor: str, merged: bool, *, outermost: bool = True) -
     if data.startswith(codecs.BOM_UTF8):
         text = f"\ufeff{text}"  # to the guest the mark is text, which hides the header
     yield from envelope.encoding_faults(data, text, flavor)
-    inner = envelope.from_base64(text) if outermost else None
+    inner = envelope.inside_base64(text) if outermost else None
     if inner:
         message = f"The file is base64. {guest_name(flavor)} ignores it unless the transport says so and decodes it."
         yield envelope.ENCODING.error(FIRST_LINE, message, "Give the plain text; do not encode it yourself.")
@@ -116,10 +116,8 @@ def _multipart(text: str, flavor: str) -> Iterator[Finding]:
     parts = None if flavor == RANCHEROS else envelope.mime_parts(text)
     if parts is None:
         message = f"{guest_name(flavor)} cannot read this MIME archive."
-        fix = "Check its MIME-Version header and its boundary lines."
-        yield envelope.NOT_CLOUD_CONFIG.error(
-            FIRST_LINE, message, fix if flavor != RANCHEROS else "Use one plain file."
-        )
+        fix = "Use one plain file." if flavor == RANCHEROS else "Check its MIME-Version header and its boundary lines."
+        yield envelope.NOT_CLOUD_CONFIG.error(FIRST_LINE, message, fix)
         return
     for above, part, content_type in parts:
         # This type stands in for the header.

@@ -7,7 +7,7 @@ import itertools
 import re
 import shlex
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from .tree import CloudConfig, YamlNode
 
@@ -56,15 +56,9 @@ class Script:
     unclosed_quotes: list[YamlNode] = field(default_factory=list)
 
 
+@lru_cache(maxsize=2)  # many rules read both sections
 def script(doc: CloudConfig, section: str) -> Script:
     """The commands of runcmd or bootcmd. cloud-init joins them into one script; RancherOS runs each on its own."""
-    if section not in doc.scripts:
-        doc.scripts[section] = _read(doc, section)
-    parsed: Script = doc.scripts[section]
-    return parsed
-
-
-def _read(doc: CloudConfig, section: str) -> Script:
     items = [item for item in doc.root.get(section).items if item.kind in ("text", "list", "expression")]
     whole = Script()
     for group in [[item] for item in items] if doc.rancheros else [items]:

@@ -96,7 +96,6 @@ class CloudConfig:
     merged_by_rancher: bool
     is_jinja: bool = False
     masker: Masker = field(default_factory=Masker)
-    scripts: dict[str, Any] = field(default_factory=dict)  # parsed once, for the many rules that read commands
 
     def __post_init__(self) -> None:
         self.masker.add(*(node.string for node in self.root.walk() if node.secret and len(node.string) < 200))

@@ -21,6 +21,12 @@ def own_settings(guest: Guest) -> Document:
     return dict(_as_json(load_document(unix_lines(given)) if isinstance(given, str) else given))
 
 
+def own_files(own: Document) -> list[Document]:
+    """The items of write_files, as far as they are well-formed."""
+    listed = own.get("write_files")
+    return [file for file in listed if isinstance(file, dict)] if isinstance(listed, list) else []
+
+
 def _as_json(value: Any) -> Any:
     if isinstance(value, dict):
         if isinstance(value.get("content"), bytes):

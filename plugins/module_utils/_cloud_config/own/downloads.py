@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..._core.documents import Document, dig
+from .config import own_files
 
 _KEYS = (
     *("packages", "package_update", "package_upgrade", "apt_update", "apt_upgrade", "drivers", "snap", "lxd"),
@@ -26,10 +27,8 @@ _DOWNLOAD = re.compile(
 def downloads(own: Document) -> bool:
     if any(own.get(key) for key in _KEYS) or dig(own, "apt", "sources") or dig(own, "ntp", "ntp_client"):
         return True
-    listed = own.get("write_files")
-    files = [file for file in listed if isinstance(file, dict)] if isinstance(listed, list) else []
     commands = " ".join(_words([own.get("bootcmd"), own.get("runcmd")]))
-    return bool(_DOWNLOAD.search(commands)) or any(_file_downloads(file, commands) for file in files)
+    return bool(_DOWNLOAD.search(commands)) or any(_file_downloads(file, commands) for file in own_files(own))
 
 
 def _file_downloads(file: Document, commands: str) -> bool:

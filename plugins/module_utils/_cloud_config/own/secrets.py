@@ -41,8 +41,9 @@ def own_secrets(guest: Guest) -> list[str]:
         text = str(guest.cloud_config)
         found = [*secrets_in(guest.cloud_config), *_in_text(text)]
     else:
-        text = dump(normalised(settings, guest.flavor))
-        found = [*secrets_in(settings), *_in_data([settings, normalised(settings, guest.flavor)], "")]
+        rewritten = normalised(settings, guest.flavor)
+        text = dump(rewritten)
+        found = [*secrets_in(settings), *_in_data([settings, rewritten], "")]
     secrets = [secret for secret in found if secret.strip().lower() not in ("", *_NOT_SECRET)]
     # Each spelling costs memory, so an indented one counts only at a depth that occurs.
     lines = {*text.split("\n"), *str(guest.cloud_config).split("\n")}

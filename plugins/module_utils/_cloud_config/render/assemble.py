@@ -7,12 +7,12 @@ from ..._spec.model import RANCHEROS, Endpoints, Spec
 from ..boot_report.probe import probe_command
 from ..own.normalise import normalised
 from .cloud_init import settings_for_cloud_init
-from .merge import Ours
+from .merge import Merge
 from .proxy import has_login
 from .rancheros import settings_for_rancheros
 
 
-def assemble(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool, login_follows: bool = False) -> Ours:
+def assemble(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool, login_follows: bool = False) -> Merge:
     """`login_follows`: the proxy has a login that `spec` lacks, and the node role will bring it."""
     own = normalised(own, spec.guest.flavor)
     if spec.guest.flavor == RANCHEROS:

@@ -10,7 +10,7 @@ from ..._node.system_files import NO_TUNNEL_OFFLOAD, OFFLOAD_PATH, OFFLOAD_RULE,
 from ..._spec.model import Endpoints, Spec
 from ..shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
 from .extras import extra
-from .merge import Ours
+from .merge import Merge
 from .preparation import prepare_node
 from .proxy import proxy_setup
 from .users import with_ssh_access
@@ -52,7 +52,7 @@ fi
 """
 
 
-def settings_for_cloud_init(spec: Spec, endpoints: Endpoints, own: Document, probe: list[str], *, login: bool) -> Ours:
+def settings_for_cloud_init(spec: Spec, endpoints: Endpoints, own: Document, probe: list[str], *, login: bool) -> Merge:
     proxy = proxy_setup(spec, endpoints, own, login=login, apt=not sets_apt_proxy(own))
     certificates = sorted(set(spec.ca_certs))
     edits = _hosts(spec) + proxy.edits
@@ -80,7 +80,7 @@ def settings_for_cloud_init(spec: Spec, endpoints: Endpoints, own: Document, pro
             settings[key] = {"trusted": certificates}
     access, own = with_ssh_access(spec.guest, own)
     edited = [*proxy.edited, *([hosts_file.PATH] if spec.hosts else [])]
-    return Ours({key: value for key, value in {**settings, **access}.items() if value not in ([], {})}, own, edited)
+    return Merge({key: value for key, value in {**settings, **access}.items() if value not in ([], {})}, own, edited)
 
 
 def sets_apt_proxy(own: Document) -> bool:

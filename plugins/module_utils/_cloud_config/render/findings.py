@@ -21,7 +21,7 @@ from ..own.config import own_settings
 from ..own.normalise import fragile_places, normalised
 from .assemble import assemble
 from .cloud_init import sets_apt_proxy
-from .merge import Ours
+from .merge import Merge
 from .users import with_ssh_access
 
 NOT_MERGEABLE = declare("cloud-config/not-mergeable", "Your own user-data is no plain cloud-config.")
@@ -70,10 +70,10 @@ def _all_findings(spec: Spec) -> list[Finding]:
         fallback = NOT_MERGEABLE.error(_source(guest), str(error), "Correct the YAML.")
         return [*findings, *(explained or [fallback])]
     if own:
-        ours = assemble(spec, Endpoints(), own, login=True)
+        merge = assemble(spec, Endpoints(), own, login=True)
         alone = _lint_text(spec) if isinstance(guest.cloud_config, str) else _lint_mapping(spec, own)
-        findings += _still_true(alone, ours, spec)
-        findings += _beside_ours(spec, ours)
+        findings += _still_true(alone, merge, spec)
+        findings += _beside_ours(spec, merge)
         findings += _dropped_users(guest, own)
     if not any(found.id == USER_NOT_CREATED.id for found in findings):
         findings += _uncreatable_ssh_user(spec, own)
@@ -124,16 +124,16 @@ def _lint_mapping(spec: Spec, own: Document) -> list[Finding]:
     return [replace(found, where=_source(spec.guest) + key_at(found.where)) for found in _lint(text, spec)]
 
 
-def _still_true(alone: list[Finding], ours: Ours, spec: Spec) -> Iterator[Finding]:
-    merged = _lint(dump(ours.merged()), spec)
+def _still_true(alone: list[Finding], merge: Merge, spec: Spec) -> Iterator[Finding]:
+    merged = _lint(dump(merge.merged()), spec)
     remaining = {(found.id, found.severity) for found in merged}
     yield from (found for found in alone if (found.id, found.severity) in remaining or found.id not in _CURABLE)
     yield from (replace(found, where=_source(spec.guest)) for found in merged if found.id == TOO_BIG.id)
 
 
-def _beside_ours(spec: Spec, ours: Ours) -> Iterator[Finding]:
-    where, own = _source(spec.guest), ours.own
-    for message, fix in ours.clashes():
+def _beside_ours(spec: Spec, merge: Merge) -> Iterator[Finding]:
+    where, own = _source(spec.guest), merge.own
+    for message, fix in merge.clashes():
         yield CONFLICT.error(where, message, fix)
     for place in fragile_places(own) if spec.guest.flavor == CLOUD_INIT else ():
         message = f"Rancher rewrites the YAML and would garble the text of {shorten(place)}."
@@ -169,7 +169,7 @@ def _uncreatable_ssh_user(spec: Spec, own: Document) -> Iterator[Finding]:
     if guest.flavor != CLOUD_INIT or not guest.ssh_user:
         return
     accounts = {key: value for key, value in normalised(own, CLOUD_INIT).items() if key in ("users", "groups")}
-    for found in _lint(dump(Ours(*with_ssh_access(guest, accounts)).merged()), spec):
+    for found in _lint(dump(Merge(*with_ssh_access(guest, accounts)).merged()), spec):
         if found.id == USER_NOT_CREATED.id:
             fix = f"Choose another name, or declare the user in your own cloud-config. {found.fix}"
             yield replace(found, severity=WARNING, where="guest.ssh_user", fix=fix)

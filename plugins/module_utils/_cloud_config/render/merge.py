@@ -8,30 +8,30 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._core.documents import Document
+from ..own.config import own_files
 
 # In any other list an item that both have is meant once.
 _SEQUENCES = ("bootcmd", "runcmd", "write_files")
 
 
 @dataclass(frozen=True)
-class Ours:
-    settings: Document
+class Merge:
+    ours: Document
     # The user's own settings, with whatever had to be woven into them.
     own: Document
     # Files of the system that our commands have edited by the time that write_files runs.
     edited: Sequence[str] = ()
 
     def merged(self) -> Document:
-        return dict(_join(self.settings, self.own, ""))
+        return dict(_join(self.ours, self.own, ""))
 
     def clashes(self) -> Iterator[tuple[str, str]]:
         """A message and a fix for each place where the two cannot both hold."""
-        for path in _contested(self.settings, self.own, ()):
+        for path in _contested(self.ours, self.own, ()):
             yield f"It sets {path}, which the cluster file sets otherwise.", f"Remove {path} from the cloud-config."
-        written = {_target(file) for file in self.settings.get("write_files", ())}
-        theirs = self.own.get("write_files")
-        for file in theirs if isinstance(theirs, list) else ():
-            if not isinstance(file, dict) or file.get("append"):
+        written = {_target(file) for file in self.ours.get("write_files", ())}
+        for file in own_files(self.own):
+            if file.get("append"):
                 continue
             container, path = _target(file)
             if (container, path) in written:

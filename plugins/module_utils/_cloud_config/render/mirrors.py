@@ -11,6 +11,7 @@ from ..._core.documents import Document
 from ..._core.errors import InputError
 from ..._spec.bypass import bypasses
 from ..._spec.readers.values import host_and_port
+from ..own.config import own_files
 
 _FOLDER = "/usr/local/sbin"
 _RUNCMD_HAS_RUN = "/var/lib/cloud/instance/sem/config_scripts_user"
@@ -25,8 +26,7 @@ done
 
 def apt_mirrors(own: Document, no_proxy: str) -> list[str]:
     """The hosts to reach directly, of those that the user's cloud-config gives apt."""
-    listed = own.get("write_files")
-    files = [file for file in listed if isinstance(file, dict)] if isinstance(listed, list) else []
+    files = own_files(own)
     sources = [file.get("content") for file in files if str(file.get("path")).startswith("/etc/apt/sources.list")]
     settings = [value for key, value in own.items() if key == "apt" or key.startswith("apt_")]
     return sorted(host for host in _hosts([settings, sources]) if bypasses(host, no_proxy, "go"))

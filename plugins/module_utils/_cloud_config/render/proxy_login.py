@@ -52,11 +52,8 @@ def files(proxy: Proxy, targets: Sequence[str]) -> list[dict[str, str]]:
 def afterwards(command: str) -> str:
     """Shell that has the command run each time that the login has been copied."""
     folder = f"/etc/systemd/system/{_UNIT}.service.d"
-    return (
-        f"mkdir -p {folder}\n"
-        + with_input(f"cat > {folder}/then.conf", f"[Service]\nExecStart=-{command}\n")
-        + ("systemctl daemon-reload\n")
-    )
+    drop_in = with_input(f"cat > {folder}/then.conf", f"[Service]\nExecStart=-{command}\n")
+    return f"mkdir -p {folder}\n{drop_in}systemctl daemon-reload\n"
 
 
 def _script(proxy: Proxy, targets: Sequence[str]) -> str:

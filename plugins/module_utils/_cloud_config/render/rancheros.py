@@ -10,7 +10,7 @@ from ..._node.files.markers import Markers
 from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import proxy_environment
 from ..shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
-from .merge import Ours
+from .merge import Merge
 
 _CERTIFICATES = "/etc/drover/ca-certificates.crt"
 # Docker reads the first. The second is System Docker's, and each system container starts from a copy of it.
@@ -18,7 +18,7 @@ _BUNDLES = ("/etc/ssl/certs/ca-certificates.crt", "/etc/ssl/certs/ca-certificate
 _NTP_ACCESS = "restrict default nomodify nopeer noquery limited kod\nrestrict 127.0.0.1\nrestrict ::1\n"
 
 
-def settings_for_rancheros(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool) -> Ours:
+def settings_for_rancheros(spec: Spec, endpoints: Endpoints, own: Document, *, login: bool) -> Merge:
     files = []
     edits = ""
     if spec.hosts:
@@ -45,4 +45,4 @@ def settings_for_rancheros(spec: Spec, endpoints: Endpoints, own: Document, *, l
         "runcmd": [contained(PUT_BLOCK + edits)] if edits else [],
         "rancher": {"network": network} if network else {},
     }
-    return Ours({key: value for key, value in settings.items() if value}, own)
+    return Merge({key: value for key, value in settings.items() if value}, own)

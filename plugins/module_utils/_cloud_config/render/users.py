@@ -22,10 +22,8 @@ def with_ssh_access(guest: Guest, own: Document) -> tuple[Document, Document]:
     if isinstance(declared, list) and not users and "default" not in declared:
         del settings["ssh_authorized_keys"]
     if isinstance(declared, list) and any(_is(user, guest.ssh_user) for user in declared):
-        return settings, {
-            **own,
-            "users": [_with(keys, user) if _is(user, guest.ssh_user) else user for user in declared],
-        }
+        with_keys = [_with(keys, user) if _is(user, guest.ssh_user) else user for user in declared]
+        return settings, {**own, "users": with_keys}
     sudo = "ALL=(ALL) NOPASSWD:ALL"
     users.append({"name": guest.ssh_user, "shell": "/bin/bash", "sudo": sudo, "ssh_authorized_keys": keys})
     return settings, own

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import re
 from collections.abc import Iterator
 
 from ...._core.findings import Finding, declare
 from ...._core.text import closest
-from ..envelope import GZIP_MAGIC
+from ..envelope import GZIP_MAGIC, from_base64
 from ..shell import script
 from ..tree import CloudConfig, YamlNode, error_if
 from .keys import LATE_NETWORK, MISPLACED_KEY
@@ -94,12 +93,11 @@ def bad_encodings(doc: CloudConfig) -> Iterator[Finding]:
 
 
 def _undecodable(doc: CloudConfig, encoding: str, content: str) -> str | None:
-    data = content.encode(errors="replace")
+    data: bytes | None = content.encode(errors="replace")
     if "64" in encoding:
-        try:
-            data = base64.b64decode(content.replace("\n", ""), validate=doc.rancheros)
-        except ValueError:
-            return "is not valid base64"
+        data = from_base64(content.replace("\n", ""), strict=doc.rancheros)
+    if data is None:
+        return "is not valid base64"
     return "is not gzip data" if encoding.startswith("gz") and not data.startswith(GZIP_MAGIC) else None
 
 
@@ -145,7 +143,8 @@ def _content_fault(path: str, text: str) -> tuple[str, str] | None:
 
 def bad_paths(doc: CloudConfig) -> Iterator[Finding]:
     seen: dict[tuple[str, str], int] = {}
-    applies_netplan = doc.rancheros or _runs(doc, "netplan")
+    runs_netplan = any("netplan" in part.text for part in doc.root.get("runcmd").walk())
+    applies_netplan = doc.rancheros or runs_netplan or doc.root.get("power_state")
     for entry in entries(doc):
         path, name = entry.get("path"), _name(doc, entry)
         target = (entry.get("container").string, path.string)
@@ -162,10 +161,6 @@ def bad_paths(doc: CloudConfig) -> Iterator[Finding]:
             message = f"{name} is written after the network is up, so it has no effect on the first boot."
             yield LATE_NETWORK.warning(path.where, message, "Run netplan apply in runcmd.")
         seen[target] = path.line
-
-
-def _runs(doc: CloudConfig, program: str) -> bool:
-    return any(program in part.text for part in doc.root.get("runcmd").walk()) or bool(doc.root.get("power_state"))
 
 
 def scripts_that_cannot_run(doc: CloudConfig) -> Iterator[Finding]:

@@ -91,19 +91,19 @@ def _exception_fault(entry: str) -> tuple[str, str] | None:
         return "is a wildcard or a range of addresses and matches nothing", "Use CIDR form, as in 10.0.0.0/8."
     if "*" in entry:
         return "has a wildcard, which curl, wget and Python do not understand", "Write the bare domain: example.com."
-    if "/" in entry and not _is_cidr(entry):
+    if "/" in entry and not cidr(entry):
         return "is not a CIDR range and matches nothing", "Write the prefix length, as in 10.0.0.0/8."
     if re.search(r"""['"]""", entry):
         return "has a quote in it and matches nothing", "Remove the quotes."
     return None
 
 
-def _is_cidr(entry: str) -> bool:
+def cidr(text: str) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
+    """The network, if the text gives it with a prefix length and not with a netmask."""
     try:
-        ipaddress.ip_network(entry, strict=False)
+        return ipaddress.ip_network(text, strict=False) if text.partition("/")[2].isdigit() else None
     except ValueError:
-        return False
-    return entry.partition("/")[2].isdigit()
+        return None
 
 
 def set_too_late(doc: CloudConfig) -> Iterator[Finding]:
@@ -122,9 +122,8 @@ def set_too_late(doc: CloudConfig) -> Iterator[Finding]:
         if statement.program in (".", "source") or "proxy" in " ".join(statement.words).lower():
             break
         if statement.program in _DOWNLOADERS and "-x" not in statement.words:
-            message = (
-                f"runcmd does not read {doc.show(login_files[0].get('path'))}, so {statement.program} goes direct."
-            )
+            path = doc.show(login_files[0].get("path"))
+            message = f"runcmd does not read {path}, so {statement.program} goes direct."
             fix = "Start runcmd with export http_proxy=... https_proxy=... no_proxy=..."
             yield TOO_LATE.warning(statement.node.where, message, fix)
             break

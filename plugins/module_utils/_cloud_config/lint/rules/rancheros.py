@@ -12,6 +12,7 @@ from ..tree import CloudConfig, YamlNode, error_if
 from .commands import NEEDS_SHELL, SHELL_OPERATORS
 from .files import entries
 from .keys import MISSING_KEY
+from .proxy import cidr
 from .system import BAD_MOUNT, NO_EFFECT
 from .values import BAD_VALUE
 
@@ -37,11 +38,7 @@ def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
 
 
 def _network(text: str) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
-    address = text.partition(" ")[0]  # a label may follow
-    try:
-        return ipaddress.ip_network(address, strict=False) if address.partition("/")[2].isdigit() else None
-    except ValueError:
-        return None
+    return cidr(text.partition(" ")[0])  # a label may follow
 
 
 def bad_interfaces(doc: CloudConfig) -> Iterator[Finding]:

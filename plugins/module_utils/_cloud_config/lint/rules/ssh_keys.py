@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import base64
 import re
 from collections.abc import Iterator
 
 from ...._core.findings import Finding, declare
+from ..envelope import from_base64
 from ..tree import CloudConfig, YamlNode
 from .users import user_entries
 
@@ -37,12 +37,11 @@ def _judge(doc: CloudConfig, key: YamlNode) -> Iterator[Finding]:
     elif "BEGIN SSH2 PUBLIC KEY" in text or "PUBLIC KEY-----" in text:
         message = f"{key.path} is in PuTTY's or the PEM format, which sshd does not read."
         yield KEY_FORMAT.error(key.where, message, "Convert it to OpenSSH's one-line form with ssh-keygen -i.")
-    elif not typed:
-        if not re.search(r"\{\{|\$\{", text):
-            message = f"{key.path} does not start with a key type, so it is not a public key (a path is not read)."
-            yield KEY_FORMAT.error(key.where, message, _PASTE)
-    else:
+    elif typed:
         yield from _judge_body(doc, key, typed[1], text[typed.end() :])
+    elif not re.search(r"\{\{|\$\{", text):
+        message = f"{key.path} does not start with a key type, so it is not a public key (a path is not read)."
+        yield KEY_FORMAT.error(key.where, message, _PASTE)
 
 
 def _judge_body(doc: CloudConfig, key: YamlNode, key_type: str, rest: str) -> Iterator[Finding]:
@@ -62,10 +61,7 @@ def _judge_body(doc: CloudConfig, key: YamlNode, key_type: str, rest: str) -> It
 
 def _is_whole(key_type: str, body: str) -> bool:
     """Whether the body is base64 of length-prefixed fields, of which the first names the type."""
-    try:
-        data = base64.b64decode(body, validate=True)
-    except ValueError:
-        return False
+    data = from_base64(body) or b""
     if data[4 : 4 + len(key_type)] != key_type.encode():
         return False
     if "-cert-" in key_type:  # a certificate also holds bare integers

@@ -57,7 +57,7 @@ _NEVER_EXPANDED = re.compile(
 )
 
 
-def lookalike_in(text: str) -> str | None:
+def _lookalike_in(text: str) -> str | None:
     return next((name for name, chars in _LOOKALIKES.items() if any(char in text for char in chars)), None)
 
 
@@ -75,7 +75,7 @@ def explain_unreadable(problem: InvalidYaml, text: str, flavor: str) -> Finding:
     if line.startswith("```"):
         message = f"This line is a Markdown code fence, {lost}."
         return SYNTAX.error(at_line(number), message, "Remove both fence lines.")
-    lookalike = lookalike_in(line)
+    lookalike = _lookalike_in(line)
     if lookalike:
         message = f"This line has {lookalike} and is not valid YAML, {lost}."
         return LOOKALIKE.error(at_line(number), message, _RETYPE)
@@ -115,11 +115,11 @@ def _same(first: YamlNode, second: YamlNode) -> bool:
 
 def lookalikes(doc: CloudConfig) -> Iterator[Finding]:
     for node in doc.root.walk():
-        in_key = lookalike_in(node.key)
+        in_key = _lookalike_in(node.key)
         is_prose = node.key in ("content", "final_message", "gecos", "message") or "authorized" in node.path
         # Inside prose only the quotes around the whole value can be meant as syntax.
         is_deliberate = node.style and (node.secret or is_prose)
-        in_value = None if is_deliberate else lookalike_in(node.text[:1] if is_prose else node.text)
+        in_value = None if is_deliberate else _lookalike_in(node.text[:1] if is_prose else node.text)
         if in_key or in_value:
             subject = "The key on this line" if in_key else node.path
             message = f"{subject} has {in_key or in_value}, which YAML and the shell take as an ordinary letter."

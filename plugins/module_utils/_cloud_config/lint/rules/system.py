@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import base64
 import re
 from collections.abc import Iterator
 
 from ...._core.findings import Finding, declare
-from ..tree import CloudConfig, YamlNode
+from ..envelope import from_base64
+from ..tree import CloudConfig
 from .files import entries
 from .keys import MISSING_KEY
 from .syntax import JOINED_LINES
@@ -46,13 +46,11 @@ def bad_certificates(doc: CloudConfig) -> Iterator[Finding]:
 
 def _is_pem(text: str) -> bool:
     """Whether each block is base64 of one DER sequence of the length that it announces."""
+    # By hand, because the lint runs on hosts that have PyYAML but not cryptography.
     blocks = text.split(_BEGIN)[1:]
     for block in blocks:
         body, end, _rest = block.partition(f"\n{_END}")
-        try:
-            der = base64.b64decode("".join(body.split()), validate=True)
-        except ValueError:
-            return False
+        der = from_base64("".join(body.split())) or b""
         if not end or len(der) < 4 or der[0] != 0x30:
             return False
         start = 2 + der[1] % 0x80
@@ -93,18 +91,14 @@ def ineffective_settings(doc: CloudConfig) -> Iterator[Finding]:
     if root.get("ca_certs") and root.get("ca-certs"):
         message = "ca-certs is ignored because ca_certs is there too."
         yield NO_EFFECT.error(root.get("ca-certs").where, message, "Merge both under ca_certs.")
+    lists = [modules for name, modules in root.entries.items() if name.endswith("_modules")]
+    names = {node.text.replace("-", "_") for modules in lists for node in modules.walk()}
     for stage, module, key in (
         ("cloud_final_modules", "scripts_user", "runcmd"),
         ("cloud_config_modules", "runcmd", "runcmd"),
         ("cloud_init_modules", "write_files", "write_files"),
         ("cloud_init_modules", "users_groups", "users"),
     ):
-        names = {
-            node.text.replace("-", "_")
-            for name, modules in root.entries.items()
-            if name.endswith("_modules")
-            for node in modules.walk()
-        }
         if root.get(stage) and module not in names and (root.get(key) or doc.merged_by_rancher):
             message = f"{stage} replaces the image's own list and leaves out {module}, so {key} is not applied."
             yield NO_EFFECT.warning(root.get(stage).where, message, f"Remove {stage}, or add {module}.")
@@ -138,10 +132,6 @@ def bad_values(doc: CloudConfig) -> Iterator[Finding]:
         message = "power_state.delay is neither now nor a number of minutes, so nothing happens."
         yield BAD_VALUE.error(delay.where, message, "Write now, or a number such as 5.")
     for mount in root.get("mounts").items:
-        if _has_split_options(mount.items):
+        if any(field.string and not field.string.isdigit() for field in mount.items[4:]):
             message = f"The commas of the options in {mount.path} split them into separate fields."
             yield BAD_MOUNT.warning(mount.where, message, "Quote the options: 'defaults,nofail'.")
-
-
-def _has_split_options(fields: list[YamlNode]) -> bool:
-    return any(field.string and not field.string.isdigit() for field in fields[4:])

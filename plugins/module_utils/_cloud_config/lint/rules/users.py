@@ -147,17 +147,13 @@ def password_surprises(doc: CloudConfig) -> Iterator[Finding]:
 
 def bad_passwords(doc: CloudConfig) -> Iterator[Finding]:
     changes = doc.root.get("chpasswd")
+    set_later = changes.get("users") or changes.get("list")
     for entry in user_entries(doc):
         for node in (entry.get("passwd"), entry.option("hashed_passwd")):
             yield from _not_a_hash(node, "Give a hash from mkpasswd -m sha-512, or use plain_text_passwd.")
         given = entry.get("passwd") or entry.option("hashed_passwd") or entry.option("plain_text_passwd")
         lock = entry.option("lock_passwd")
-        if (
-            given.text.strip("!*")
-            and (not lock or lock.is_true)
-            and not changes.get("users")
-            and not changes.get("list")
-        ):
+        if given.text.strip("!*") and (not lock or lock.is_true) and not set_later:
             message = f"{given.path} is set, but lock_passwd is true{'' if lock else ' by default'}, which locks it."
             yield PASSWORD_LOCKED.warning(given.where, message, "Add lock_passwd: false to the user.")
         if entry.get("passwd") and entry.get("name").string == "root":
@@ -199,10 +195,8 @@ def lost_default_user(doc: CloudConfig) -> Iterator[Finding]:
     if "default" in declared_users(doc) or not (users or doc.merged_by_rancher):
         return
     cause = "users does not list default" if users else "Rancher adds a users list without default"
-    for key, effect in (
-        ("ssh_authorized_keys", "go only to root, whose login is usually off"),
-        ("password", "is lost"),
-    ):
+    effects = {"ssh_authorized_keys": "go only to root, whose login is usually off", "password": "is lost"}
+    for key, effect in effects.items():
         node = doc.root.get(key)
         if node.listed and not (key != "password" and doc.root.get("disable_root").value is False):
             message = f"{cause}, so the distribution's default user is not created and the top-level {key} {effect}."
