@@ -9,8 +9,8 @@ from typing import Any
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.plugins.action import ActionBase
 
-from ..module_utils._cloud_config.server.fetch_back import FetchBack
-from ..module_utils._cloud_config.server.options import ARGUMENT_SPEC
+from ..module_utils._cloud_config.server.fetch_back import publish_and_fetch
+from ..module_utils._cloud_config.server.site import ARGUMENT_SPEC
 from ..module_utils._core.errors import DroverError
 from ..module_utils._core.runner import without_document_no_log
 from ..plugin_utils._failures import hide_source
@@ -33,7 +33,7 @@ class ActionModule(ActionBase):
             return dict(self._execute_module(module_args=args | found, task_vars=task_vars))
 
         try:
-            return result | FetchBack(checked.validated_parameters, publish).run(self._task.check_mode)
+            return result | publish_and_fetch(checked.validated_parameters, publish, self._task.check_mode)
         except DroverError as error:
             return result | {"failed": True, "msg": str(error)}
         finally:

@@ -143,8 +143,8 @@ dir:
   sample: /var/lib/drover-cloud-config
 """
 
-from ..module_utils._cloud_config.server.options import ARGUMENT_SPEC
 from ..module_utils._cloud_config.server.publish import publish
+from ..module_utils._cloud_config.server.site import ARGUMENT_SPEC
 from ..module_utils._core.runner import run
 from ..module_utils._node.machine import Machine
 

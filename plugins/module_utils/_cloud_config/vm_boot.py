@@ -9,10 +9,10 @@ from ipaddress import ip_address, ip_interface
 from typing import Any
 
 from .._core.documents import Document
-from .._guestinfo import network as guestinfo_network
 from .._guestinfo import wanted
 from .._guestinfo.boot_report import PROBE_KEY, REPORT_KEY, VERSION, has_probe
 from .._guestinfo.digest import Digests
+from .._guestinfo.network import GuestNetwork, GuestNic, for_cloud_init, reaches
 from .._guestinfo.plan import plan
 from .._spec.model import Endpoints, Nic, Pool, Spec, Vm
 from .dump import dump
@@ -72,15 +72,11 @@ def addressing(spec: Spec, pool: Pool, vm: Vm) -> Addressing:
     gateways = [nic.gateway if nic.address else "" for nic in nics]
     shared = pool.gateway or spec.network.gateway
     if shared and not any(gateways):
-        towards = [index for index, nic in enumerate(nics) if nic.address and _reaches(nic.address, shared)]
-        if towards:
-            gateways[towards[0]] = shared
+        for index, nic in enumerate(nics):
+            if nic.address and reaches(ip_interface(nic.address), ip_address(shared)):
+                gateways[index] = shared
+                break
     return Addressing(networks, tuple(nic.address for nic in nics), tuple(gateways), pool.dns or spec.network.dns)
-
-
-def _reaches(address: str, gateway: str) -> bool:
-    own, via = ip_interface(address), ip_address(gateway)
-    return via in own.network or (via.version == own.version == 6 and via.is_link_local)
 
 
 def shared_settings(spec: Spec, endpoints: Endpoints) -> Document:
@@ -146,10 +142,10 @@ def _with_suse_name_servers(settings: Document, servers: Sequence[str]) -> Docum
 
 def _network_config(network: Addressing, macs: Sequence[str]) -> dict[str, Any]:
     nics = [
-        guestinfo_network.Nic([ip_interface(address)] if address else [], mac, "", [ip_address(via)] if via else [])
+        GuestNic([ip_interface(address)] if address else [], mac, "", [ip_address(via)] if via else [])
         for address, via, mac in zip(network.addresses, network.gateways, macs)
     ]
-    config = guestinfo_network.for_cloud_init(guestinfo_network.Network(nics, list(network.dns), []))
+    config = for_cloud_init(GuestNetwork(nics, list(network.dns), []))
     devices = list(config["ethernets"].values())
     routes = [route for device in devices for route in device.get("routes", ())]
     # The first gateway is the default route. Neither a second one nor DHCP may compete with it.

@@ -6,6 +6,7 @@ import calendar
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from email.utils import parsedate
 
 REPORT_KEY = "guestinfo.drover.report"
 # Set on a VM that we clone, whose guest erases its cloud-config. Outside "guestinfo.", so the guest cannot change it.
@@ -35,8 +36,7 @@ _SHAPES = {
     "cloud-init": rf"([\w-]{{1,20}})(?: |$)({_WORDS})",
     "log": r"(.*)",
 }
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
-_HTTP_DATE = re.compile(rf"\w{{3}}, (\d\d) ({'|'.join(_MONTHS)}) ([12]\d{{3}}) (\d\d):(\d\d):(\d\d) GMT")
+_HTTP_DATE = re.compile(r"\w{3}, \d\d \w{3} [12]\d{3} \d\d:\d\d:\d\d GMT")
 
 
 @dataclass(frozen=True)
@@ -151,9 +151,5 @@ def _request(url: str, route: str, code: str, status: str, tunnel: str, error: s
 
 
 def _skew(seconds: str, header: str) -> int | None:
-    date = _HTTP_DATE.fullmatch(header)
-    if not date:
-        return None
-    day, month, year, hour, minute, second = date.groups()
-    moment = (int(year), _MONTHS.index(month) + 1, int(day), int(hour), int(minute), int(second))
-    return int(seconds) - calendar.timegm(moment)
+    date = parsedate(header) if _HTTP_DATE.fullmatch(header) else None
+    return int(seconds) - calendar.timegm(date) if date else None

@@ -60,9 +60,8 @@ def read_metadata(metadata: Any) -> dict[str, Any]:
             loaded = yaml.safe_load(text)
         except (yaml.YAMLError, ValueError, RecursionError) as error:
             mark = getattr(error, "problem_mark", None)
-            raise InputError(
-                f"metadata is neither JSON nor YAML{f' (line {mark.line + 1})' if mark else ''}."
-            ) from None
+            where = f" (line {mark.line + 1})" if mark else ""
+            raise InputError(f"metadata is neither JSON nor YAML{where}.") from None
     if loaded is not None and not isinstance(loaded, dict):
         raise InputError("metadata must hold a mapping, such as `local-hostname: web-1`.")
     return loaded or {}

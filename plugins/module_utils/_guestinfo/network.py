@@ -21,7 +21,7 @@ _DEVICE = re.compile(r"[A-Za-z0-9_.-]{1,15}")
 
 
 @dataclass
-class Nic:
+class GuestNic:
     addresses: list[_Interface]  # none means DHCP
     mac: str
     name: str
@@ -29,8 +29,8 @@ class Nic:
 
 
 @dataclass(frozen=True)
-class Network:
-    nics: list[Nic]
+class GuestNetwork:
+    nics: list[GuestNic]
     dns: list[str]
     search_domains: list[str]
 
@@ -46,7 +46,7 @@ def dns_name(text: str, option: str) -> str:
     return name
 
 
-def parse(entry: Mapping[str, Any], macs: Sequence[str]) -> Network:
+def parse(entry: Mapping[str, Any], macs: Sequence[str]) -> GuestNetwork:
     """`macs` are those of the VM's adapters, which `nics` describes in the same order."""
     if entry.get("address") and entry.get("nics"):
         raise InputError("address and nics exclude each other. Move the address into the first item of nics.")
@@ -64,7 +64,7 @@ def parse(entry: Mapping[str, Any], macs: Sequence[str]) -> Network:
     for gateway in gateways:
         _nic_towards(gateway, nics).gateways.append(gateway)
     dns = [str(_address(text, "dns")) for text in _words(entry.get("dns"))]
-    return Network(nics, dns, [dns_name(text, "search_domains") for text in _words(entry.get("search_domains"))])
+    return GuestNetwork(nics, dns, [dns_name(text, "search_domains") for text in _words(entry.get("search_domains"))])
 
 
 def _words(values: Iterable[Any] | None) -> list[str]:
@@ -77,7 +77,7 @@ def _refuse_repeats(what: str, values: list[str]) -> None:
             raise InputError(f"The {what} {value} is given twice.")
 
 
-def _nic(item: Mapping[str, Any], own_mac: str, macs: Sequence[str]) -> Nic:
+def _nic(item: Mapping[str, Any], own_mac: str, macs: Sequence[str]) -> GuestNic:
     name = (item.get("name") or "").strip()
     mac = (item.get("mac") or "").strip().lower().replace("-", ":")
     if name and mac:
@@ -86,7 +86,7 @@ def _nic(item: Mapping[str, Any], own_mac: str, macs: Sequence[str]) -> Nic:
         raise InputError(f"{shorten(name)!r} is not an interface name such as ens192.")
     if mac and (not _MAC.fullmatch(mac) or mac not in macs):
         raise InputError(f"No adapter has the MAC address {shorten(mac)!r}. It has {', '.join(macs)}. Quote the value.")
-    return Nic([_interface(text) for text in _words(item.get("address"))], "" if name else mac or own_mac, name)
+    return GuestNic([_interface(text) for text in _words(item.get("address"))], "" if name else mac or own_mac, name)
 
 
 def _address(text: str, option: str) -> _Address:
@@ -110,17 +110,21 @@ def _interface(text: str) -> _Interface:
     return interface
 
 
-def _nic_towards(gateway: _Address, nics: list[Nic]) -> Nic:
+def reaches(address: _Interface, gateway: _Address) -> bool:
+    return gateway in address.network or (gateway.version == address.version == 6 and gateway.is_link_local)
+
+
+def _nic_towards(gateway: _Address, nics: list[GuestNic]) -> GuestNic:
     for nic in nics:
         for address in nic.addresses:
             if gateway == address.ip:
                 raise InputError(f"gateway {gateway} is the VM's own address.")
-            if gateway in address.network or (gateway.version == address.version == 6 and gateway.is_link_local):
+            if reaches(address, gateway):
                 return nic
     raise InputError(f"gateway {gateway} is in the subnet of none of its static addresses. Check the prefix length.")
 
 
-def for_cloud_init(network: Network) -> dict[str, Any]:
+def for_cloud_init(network: GuestNetwork) -> dict[str, Any]:
     """Network configuration, version 2."""
     resolver = next((nic for nic in network.nics if nic.gateways), network.nics[0])
     nameservers = {
@@ -146,7 +150,7 @@ def for_cloud_init(network: Network) -> dict[str, Any]:
     return {"version": 2, "ethernets": ethernets}
 
 
-def for_rancheros(network: Network) -> dict[str, str]:
+def for_rancheros(network: GuestNetwork) -> dict[str, str]:
     """RancherOS stops at the first gap in any index, so every adapter gets at least one key."""
     values = {f"dns.server.{index}": server for index, server in enumerate(network.dns)}
     values |= {f"dns.domain.{index}": domain for index, domain in enumerate(network.search_domains)}

@@ -12,11 +12,11 @@ from .codec import MAX_TOTAL_BYTES, SAFE_VALUE_BYTES, decode, encode
 from .digest import Digests
 from .documents import read_metadata
 from .keys import CHANNELS, DIGEST_PREFIX, METADATA, Channel, shown
-from .wanted import Wanted
+from .wanted import WantedKeys
 
 
 @dataclass
-class Plan:
+class KeyChanges:
     writes: dict[str, str] = field(default_factory=dict)  # "" removes the key
     to_remember: dict[str, bytes] = field(default_factory=dict)  # digest key: document
     before: dict[str, str] = field(default_factory=dict)  # for the diff, so without secrets
@@ -31,21 +31,21 @@ class Plan:
         return sorted(key for key, value in self.writes.items() if len(value.encode()) > SAFE_VALUE_BYTES)
 
 
-def plan(wanted: Wanted, current: Mapping[str, str], vm_uuid: str, digests: Digests) -> Plan:
-    return _Planner(wanted, current, vm_uuid, digests).run()
+def plan(wanted: WantedKeys, current: Mapping[str, str], vm_uuid: str, digests: Digests) -> KeyChanges:
+    return _KeyPlanner(wanted, current, vm_uuid, digests).run()
 
 
-class _Planner:
-    def __init__(self, wanted: Wanted, current: Mapping[str, str], vm_uuid: str, digests: Digests) -> None:
+class _KeyPlanner:
+    def __init__(self, wanted: WantedKeys, current: Mapping[str, str], vm_uuid: str, digests: Digests) -> None:
         self._wanted, self._vm_uuid, self._digests = wanted, vm_uuid, digests
         # vSphere ignores the case of keys.
         self._current = {key.lower(): value for key, value in current.items()}
         self._spelling = {key.lower(): key for key in (*wanted.values, *current)}
         stale = {key: "" for key in self._current if key.startswith(wanted.owned_prefixes)}
         self._targets: dict[str, str | bool] = {**stale, **{k.lower(): v for k, v in wanted.values.items()}}
-        self._plan = Plan()
+        self._plan = KeyChanges()
 
-    def run(self) -> Plan:
+    def run(self) -> KeyChanges:
         for channel in CHANNELS:
             if channel in self._wanted.documents:
                 self._deliver(channel, self._wanted.documents[channel])

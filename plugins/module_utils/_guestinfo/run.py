@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .._core.errors import DroverError, InputError, refuse_on_error
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, declare
 from .._core.runner import Result, Task
 from .._core.write_back import refuse_masks
 from .._vsphere.lookup import Selector, VmFinder
@@ -17,12 +17,16 @@ from .._vsphere.session import Session, VcenterLogin, connect
 from .._vsphere.tasks import DONE, FAILED, UNKNOWN, Job, run_all
 from .._vsphere.vm_config import VmConfig, read_configs, read_macs
 from . import network
-from . import report as guestinfo_report
-from . import wanted as guestinfo_wanted
 from .codec import AUTO, ENCODINGS
 from .digest import Digests
 from .keys import CLOUD_INIT, FLAVORS
-from .plan import Plan, plan
+from .plan import KeyChanges, plan
+from .report import documents, settings
+from .wanted import absent, present
+
+INVALID = declare("vsphere/guestinfo-invalid", "A value cannot go into a VM's guestinfo, or is beyond a limit.")
+IS_TEMPLATE = declare("vsphere/vm-is-template", "The VM is a template, which cannot be reconfigured.")
+UNAVAILABLE = declare("vsphere/vm-unavailable", "vCenter cannot read or reconfigure the VM.")
 
 _NAMED = 10
 _TEXT, _TEXTS = {"type": "str"}, {"type": "list", "elements": "str"}
@@ -46,13 +50,13 @@ VERBATIM = ("vms", "changed_vms", "failed_vms", "unconfirmed_vms")
 
 
 @dataclass
-class _Target:
+class _VmUpdate:
     name: str
     moid: str
     uuid: str
     change_version: str
     power_state: str
-    plan: Plan
+    plan: KeyChanges
     job: Job | None = None
 
     @property
@@ -64,18 +68,18 @@ def ensure(task: Task) -> Result:
     refuse_masks({"vms": task.params["vms"]} if task.params["state"] == "present" else {})
     login, digests = VcenterLogin.from_params(task.params), Digests()
     with connect(login) as session:
-        targets = _plan_all(session, task.params, digests)
+        vms = _plan_all(session, task.params, digests)
         if not task.check_mode:
-            _write(session, [target for target in targets if target.plan.writes], digests)
-    changed = [target for target in targets if target.changed]
+            _write(session, [vm for vm in vms if vm.plan.writes], digests)
+    changed = [vm for vm in vms if vm.changed]
     task.warnings.extend(_warnings(changed))
     result = {
         "changed": bool(changed),
-        "changed_vms": [target.name for target in changed],
-        "vms": [_outcome(target) for target in targets],
-        "diff": [_diff(target) for target in changed],
+        "changed_vms": [vm.name for vm in changed],
+        "vms": [_outcome(vm) for vm in vms],
+        "diff": [_diff(vm) for vm in changed],
     }
-    _raise_for_failures(targets, result)
+    _raise_for_failures(vms, result)
     return result
 
 
@@ -95,8 +99,8 @@ def gather(task: Task) -> Result:
                 "moid": config.moid,
                 "uuid": config.instance_uuid,
                 "power_state": config.power_state,
-                "settings": guestinfo_report.settings(config.extra_config, params["patterns"], params["reveal"]),
-                "documents": guestinfo_report.documents(config.extra_config, params["reveal"]),
+                "settings": settings(config.extra_config, params["patterns"], params["reveal"]),
+                "documents": documents(config.extra_config, params["reveal"]),
             }
     refuse_on_error(findings)
     return {"changed": False, "vms": [reports[index] for index in sorted(reports)]}
@@ -111,92 +115,86 @@ def _read(
     for index in unread.values():
         message = f"vCenter has no configuration for {selectors[index].name!r}."
         fix = "It is being created or deleted, or its datastore is out of reach."
-        findings.append(Finding("vsphere/vm-unavailable", ERROR, f"vms[{index}]", message, fix))
+        findings.append(UNAVAILABLE.error(f"vms[{index}]", message, fix))
 
 
-def _plan_all(session: Session, params: Mapping[str, Any], digests: Digests) -> list[_Target]:
+def _plan_all(session: Session, params: Mapping[str, Any], digests: Digests) -> list[_VmUpdate]:
     entries, removing = params["vms"], params["state"] == "absent"
     selectors = [Selector.from_params(entry) for entry in entries]
     indexes, findings = VmFinder(session, params["datacenter"]).resolve(selectors)
     addressed = [moid for moid, index in indexes.items() if network.is_wanted(entries[index])]
     macs = {} if removing else read_macs(session, addressed)
-    targets = {}
+    vms = {}
     for index, config in _read(session, indexes, selectors, findings):
         entry, name, where = entries[index], selectors[index].name, f"vms[{index}]"
         try:
-            if removing:
-                wanted = guestinfo_wanted.absent(entry)
-            else:
-                wanted = guestinfo_wanted.present(entry, macs.get(config.moid, ()))
+            wanted = absent(entry) if removing else present(entry, macs.get(config.moid, ()))
             planned = plan(wanted, config.extra_config, config.instance_uuid, digests)
         except InputError as error:
             problem, fix = str(error).partition(". ")[::2]
             message = f"{name}: {problem.removesuffix('.')}."
-            findings.append(Finding("vsphere/guestinfo-invalid", ERROR, where, message, fix or "Correct the entry."))
+            findings.append(INVALID.error(where, message, fix or "Correct the entry."))
             continue
         if planned.writes:
-            findings.extend(_obstacles(config, name, where))
-        targets[index] = _Target(
+            findings.extend(_cannot_reconfigure(config, name, where))
+        vms[index] = _VmUpdate(
             name, config.moid, config.instance_uuid, config.change_version, config.power_state, planned
         )
     refuse_on_error(findings)
-    return [targets[index] for index in sorted(targets)]
+    return [vms[index] for index in sorted(vms)]
 
 
-def _obstacles(config: VmConfig, name: str, where: str) -> Iterator[Finding]:
+def _cannot_reconfigure(config: VmConfig, name: str, where: str) -> Iterator[Finding]:
     if config.is_template:
         message = f"{name!r} is a template, which cannot be reconfigured."
-        yield Finding("vsphere/vm-is-template", ERROR, where, message, "Name a clone of it, or convert it to a VM.")
+        yield IS_TEMPLATE.error(where, message, "Name a clone of it, or convert it to a VM.")
     if config.connection_state != "connected":
         message = f"{name!r} is {config.connection_state}, so it cannot be reconfigured."
-        yield Finding("vsphere/vm-unavailable", ERROR, where, message, "Check its host and its datastore.")
+        yield UNAVAILABLE.error(where, message, "Check its host and its datastore.")
 
 
-def _write(session: Session, targets: Sequence[_Target], digests: Digests) -> None:
-    distinct = len({content for target in targets for content in target.plan.to_remember.values()})
-    jobs = []
-    for target in targets:
-        marks = {key: digests.mark(content, target.uuid, distinct) for key, content in target.plan.to_remember.items()}
-        target.job = set_extra_config(
-            session, target.moid, target.name, target.change_version, target.plan.writes | marks
-        )
-        jobs.append(target.job)
-    run_all(session, jobs)
+def _write(session: Session, vms: Sequence[_VmUpdate], digests: Digests) -> None:
+    distinct = len({content for vm in vms for content in vm.plan.to_remember.values()})
+    for vm in vms:
+        marks = {key: digests.mark(content, vm.uuid, distinct) for key, content in vm.plan.to_remember.items()}
+        writes = vm.plan.writes | marks
+        vm.job = set_extra_config(session, vm.moid, vm.name, vm.change_version, writes)
+    run_all(session, [vm.job for vm in vms if vm.job])
 
 
-def _outcome(target: _Target) -> dict[str, Any]:
+def _outcome(vm: _VmUpdate) -> dict[str, Any]:
     return {
-        "name": target.name,
-        "moid": target.moid,
-        "power_state": target.power_state,
-        "changed": target.changed,
-        "changed_keys": target.plan.changed_keys if target.changed else [],
+        "name": vm.name,
+        "moid": vm.moid,
+        "power_state": vm.power_state,
+        "changed": vm.changed,
+        "changed_keys": vm.plan.changed_keys if vm.changed else [],
     }
 
 
-def _diff(target: _Target) -> dict[str, Any]:
-    header = f"{target.name} ({target.moid})"
-    return {"before_header": header, "after_header": header, "before": target.plan.before, "after": target.plan.after}
+def _diff(vm: _VmUpdate) -> dict[str, Any]:
+    header = f"{vm.name} ({vm.moid})"
+    return {"before_header": header, "after_header": header, "before": vm.plan.before, "after": vm.plan.after}
 
 
-def _warnings(changed: Sequence[_Target]) -> Iterator[str]:
+def _warnings(changed: Sequence[_VmUpdate]) -> Iterator[str]:
     running = [
-        target.name
-        for target in changed
-        if target.power_state != "poweredOff"
-        and any(value and key.lower().startswith("guestinfo.") for key, value in target.plan.writes.items())
+        vm.name
+        for vm in changed
+        if vm.power_state != "poweredOff"
+        and any(value and key.lower().startswith("guestinfo.") for key, value in vm.plan.writes.items())
     ]
     if running:
         yield (
             "guestinfo written to a powered-on VM can be volatile and vanish at power-off. "
             f"Run this task again while these are off: {_some(running)}."
         )
-    if large := [f"{key} of {target.name}" for target in changed for key in target.plan.large_keys]:
+    if large := [f"{key} of {vm.name}" for vm in changed for key in vm.plan.large_keys]:
         yield f"A guest may be unable to read a value above 64 KiB: {_some(large)}."
 
 
-def _raise_for_failures(targets: Sequence[_Target], result: Result) -> None:
-    problems = [(target.name, target.job) for target in targets if target.job and target.job.error]
+def _raise_for_failures(vms: Sequence[_VmUpdate], result: Result) -> None:
+    problems = [(vm.name, vm.job) for vm in vms if vm.job and vm.job.error]
     if not problems:
         return
     failed = [name for name, job in problems if job.state == FAILED]

@@ -25,7 +25,7 @@ _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]
 
 
 @dataclass
-class Wanted:
+class WantedKeys:
     encoding: str = AUTO
     documents: dict[Channel, bytes] = field(default_factory=dict)
     values: dict[str, str | bool] = field(default_factory=dict)  # "" removes the key
@@ -36,9 +36,9 @@ class Wanted:
         self.values.update(dict.fromkeys(names, ""))
 
 
-def present(entry: Mapping[str, Any], macs: Sequence[str] = ()) -> Wanted:
+def present(entry: Mapping[str, Any], macs: Sequence[str] = ()) -> WantedKeys:
     flavor = _flavor(entry)
-    wanted = Wanted(entry.get("encoding") or AUTO)
+    wanted = WantedKeys(entry.get("encoding") or AUTO)
     given = {channel: entry.get(channel.document) for channel in CHANNELS if channel.flavor == flavor}
     if flavor == CLOUD_INIT:
         given[METADATA] = _metadata(entry, macs, wanted)
@@ -55,9 +55,9 @@ def present(entry: Mapping[str, Any], macs: Sequence[str] = ()) -> Wanted:
     return wanted
 
 
-def absent(entry: Mapping[str, Any]) -> Wanted:
+def absent(entry: Mapping[str, Any]) -> WantedKeys:
     """Remove what the entry would set. One that sets nothing stands for every key of its flavor."""
-    flavor, wanted = _flavor(entry), Wanted()
+    flavor, wanted = _flavor(entry), WantedKeys()
     named = {option for option in _ALL_OPTIONS if entry.get(option) is not None}
     if not named and entry.get("settings") is None:
         named = set(_OPTIONS[flavor])
@@ -85,7 +85,7 @@ def _flavor(entry: Mapping[str, Any]) -> str:
     return flavor
 
 
-def _metadata(entry: Mapping[str, Any], macs: Sequence[str], wanted: Wanted) -> Any:
+def _metadata(entry: Mapping[str, Any], macs: Sequence[str], wanted: WantedKeys) -> Any:
     """The user's metadata as it is, unless other options add to it."""
     given = entry.get("metadata")
     own = {} if given is None else documents.read_metadata(given)
@@ -105,7 +105,7 @@ def _metadata(entry: Mapping[str, Any], macs: Sequence[str], wanted: Wanted) -> 
     return merged if added else given
 
 
-def _add_rancheros(entry: Mapping[str, Any], macs: Sequence[str], wanted: Wanted) -> None:
+def _add_rancheros(entry: Mapping[str, Any], macs: Sequence[str], wanted: WantedKeys) -> None:
     url = (entry.get("url") or "").strip()
     if url and RANCHEROS_DATA in wanted.documents:
         raise InputError("url and userdata exclude each other: RancherOS would ignore the URL. Keep one.")

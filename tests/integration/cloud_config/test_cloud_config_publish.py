@@ -12,9 +12,9 @@ import pytest
 import trustme
 
 from plugins.module_utils._cloud_config.server import publish as hosting
-from plugins.module_utils._cloud_config.server import service as hosting_service
-from plugins.module_utils._cloud_config.server.fetch_back import FetchBack
-from plugins.module_utils._cloud_config.server.options import ARGUMENT_SPEC
+from plugins.module_utils._cloud_config.server import service
+from plugins.module_utils._cloud_config.server.fetch_back import publish_and_fetch
+from plugins.module_utils._cloud_config.server.site import ARGUMENT_SPEC
 from tests.support import needs
 from tests.support.ansible import module
 from tests.support.hosting import CONTENT, NODE, PASSWORD, STRANGER, free_port, request, server_in
@@ -43,9 +43,8 @@ def round_trip(server, check=False, **params):
         found = {"controller_address": address} if address else {}
         return module("cloud_config_publish", check=check, diff=True, **given | found)
 
-    return FetchBack({name: option.get("default") for name, option in ARGUMENT_SPEC.items()} | given, publish).run(
-        check
-    )
+    defaults = {name: option.get("default") for name, option in ARGUMENT_SPEC.items()}
+    return publish_and_fetch(defaults | given, publish, check)
 
 
 def test_serves_nodes_only_and_nothing_but_the_document(server):
@@ -137,7 +136,7 @@ def test_resumes_a_run_that_died_after_the_reload(server, monkeypatch):
     server.publish()
     elsewhere = f"http://127.0.0.1:{free_port()}"
     with monkeypatch.context() as dying:
-        dying.setattr(hosting.Store, "save", lambda store, site: 1 / 0)
+        dying.setattr(hosting.SiteStore, "save", lambda store, site: 1 / 0)
         assert server.attempt("test", base_url=elsewhere)["failed"]
     assert request(server.publish("test", base_url=elsewhere)) == (200, CONTENT)
 
@@ -147,7 +146,7 @@ def test_a_new_base_url_moves_the_document(server):
     new = server.publish(base_url=f"http://127.0.0.1:{free_port()}/other")
     assert request(new) == (200, CONTENT)
     assert new.rpartition("/")[2] == old.rpartition("/")[2]
-    assert server.port not in {port for address, port in hosting.Store(server.folder).load().sockets()}
+    assert server.port not in {port for address, port in hosting.SiteStore(server.folder).load().sockets()}
 
 
 def test_a_config_that_nginx_rejects_never_replaces_a_good_one(server, certificate):
@@ -163,9 +162,9 @@ def test_a_config_that_nginx_rejects_never_replaces_a_good_one(server, certifica
 
 def test_a_reload_that_fails_silently_is_noticed_and_undone(server, monkeypatch):
     url, before = server.publish(), server.files()
-    monkeypatch.setattr(hosting, "refuse_unbindable", lambda address, port: None)
+    monkeypatch.setattr(service, "refuse_unbindable", lambda address, port: None)
     with socket.socket() as taken, monkeypatch.context() as impatient:
-        impatient.setattr(hosting_service, "_WAIT_SECONDS", 0)
+        impatient.setattr(service, "_WAIT_SECONDS", 0)
         taken.bind(("127.0.0.1", 0))
         result = server.attempt("test", base_url=f"http://127.0.0.1:{taken.getsockname()[1]}")
     assert "did not load the new configuration" in result["msg"]
@@ -263,7 +262,7 @@ def test_behind_the_sites_own_nginx(server, tmp_path):
     behind = {"base_url": f"http://127.0.0.1:{port}/public", "port": server.port, "path_prefix": "/"}
     with subprocess.Popen([needs.program("nginx", "install it"), "-p", front, "-c", "nginx.conf"]) as theirs:
         try:
-            assert hosting_service.wait_until((front / "pid").exists)
+            assert service.wait_until((front / "pid").exists)
             assert "reverse proxy at 127.0.0.2" in round_trip(server, **behind)["msg"]
             url = round_trip(server, trusted_proxies=["127.0.0.2"], **behind)["urls"]["prod"]
             assert request(url) == (200, CONTENT)

@@ -9,16 +9,19 @@ import socket
 import ssl
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Optional
 from urllib.parse import urlsplit
 
 from ..._core.errors import DroverError, InputError
+from ..._core.runner import Result
 from ..._core.text import decode
 from ..._web.tls import unverified, verifying
 from .nginx_config import CLIENT_HEADER, FORWARDED_HEADER
 from .site import MAX_DOCUMENT_BYTES, parse_address, parse_documents
 
 _TIMEOUT_SECONDS = 10
+# Runs the module on the server, with the controller's address once that is known.
+Publish = Callable[[Optional[str]], Result]
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ def tls_context(ca_path: str | None, validate_certs: bool) -> ssl.SSLContext:
 
 def fetch(url: str, context: ssl.SSLContext | None) -> Reply:
     """One direct request: a node fetches before it knows any proxy. A redirect would carry the secret path away."""
+    # Not with requests, which this module does not require of the controller.
     parts = urlsplit(url)
     connection = http.client.HTTPConnection(parts.netloc, timeout=_TIMEOUT_SECONDS)
     if parts.scheme == "https":
@@ -114,52 +118,42 @@ def _refuse_blind_proxy(reply: Reply, params: Mapping[str, Any]) -> None:
         )
 
 
-class FetchBack:
-    """`publish` runs the module on the server, with the controller's address once that is known."""
-
-    def __init__(self, params: Mapping[str, Any], publish: Callable[[str | None], dict[str, Any]]) -> None:
-        self._params = params
-        self._publish = publish
-
-    def run(self, check_mode: bool) -> dict[str, Any]:
-        params = self._params
-        wanted = params["fetch_back"] and params["state"] == "present"
-        result = self._publish(None)
-        # A preview that changes the server says nothing about what the server would then answer.
-        if not wanted or not result.get("urls") or (check_mode and result["changed"]):
-            return result
-        try:
-            secure = params["base_url"].strip().lower().startswith("https")
-            context = tls_context(params["ca_path"], params["validate_certs"]) if secure else None
-            result = self._admit_controller(result, context)
-            if not result.get("failed") and not (check_mode and result["changed"]):
-                for name, content in parse_documents(params["documents"], with_content=True).items():
-                    _compare(name, result["urls"][name], content.encode(), context)
-        except DroverError as error:
-            result.pop("urls", None)
-            result.update(failed=True, msg=str(error))
+def publish_and_fetch(params: Mapping[str, Any], publish: Publish, check_mode: bool) -> Result:
+    wanted = params["fetch_back"] and params["state"] == "present"
+    result = publish(None)
+    # A preview that changes the server says nothing about what the server would then answer.
+    if not wanted or not result.get("urls") or (check_mode and result["changed"]):
         return result
-
-    def _admit_controller(self, first: dict[str, Any], context: ssl.SSLContext | None) -> dict[str, Any]:
-        replies = {name: fetch(url, context) for name, url in first["urls"].items()}
-        address = None
-        for name, reply in replies.items():
-            if reply.client:
-                _refuse_blind_proxy(reply, self._params)
-                admitted = first["controller_addresses"][name]
-                if reply.client != admitted and (admitted or reply.status == 403):
-                    address = parse_address(reply.client, "The server's answer")
-        if address is None or self._params["controller_networks"] or self._params["controller_address"]:
-            return first
-        second = self._publish(address)
-        if "diff" in first and "diff" in second:
-            for name, shown in second["diff"]["after"].items():
-                shown["content"] = first["diff"]["after"][name]["content"]
-            second["diff"]["before"] = first["diff"]["before"]
-        return first | second | {"changed": first["changed"] or second.get("changed", False)}
+    try:
+        secure = params["base_url"].strip().lower().startswith("https")
+        context = tls_context(params["ca_path"], params["validate_certs"]) if secure else None
+        result = _admit(params, publish, result, context)
+        if not result.get("failed") and not (check_mode and result["changed"]):
+            for name, content in parse_documents(params["documents"], with_content=True).items():
+                url = result["urls"][name]
+                if fault := _fault(fetch(url, context), content.encode()):
+                    raise DroverError(f"The controller fetched the document {name!r} from {_shown(url)}: {fault}.")
+    except DroverError as error:
+        result.pop("urls", None)
+        result.update(failed=True, msg=str(error))
+    return result
 
 
-def _compare(name: str, url: str, content: bytes, context: ssl.SSLContext | None) -> None:
-    fault = _fault(fetch(url, context), content)
-    if fault:
-        raise DroverError(f"The controller fetched the document {name!r} from {_shown(url)}: {fault}.")
+def _admit(params: Mapping[str, Any], publish: Publish, first: Result, context: ssl.SSLContext | None) -> Result:
+    """Publish again if the server sees the controller at an address that it does not let in."""
+    replies = {name: fetch(url, context) for name, url in first["urls"].items()}
+    address = None
+    for name, reply in replies.items():
+        if reply.client:
+            _refuse_blind_proxy(reply, params)
+            admitted = first["controller_addresses"][name]
+            if reply.client != admitted and (admitted or reply.status == 403):
+                address = parse_address(reply.client, "The server's answer")
+    if address is None or params["controller_networks"] or params["controller_address"]:
+        return first
+    second = publish(address)
+    if "diff" in first and "diff" in second:
+        for name, shown in second["diff"]["after"].items():
+            shown["content"] = first["diff"]["after"][name]["content"]
+        second["diff"]["before"] = first["diff"]["before"]
+    return first | second | {"changed": first["changed"] or second.get("changed", False)}

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from urllib.parse import quote
 
-from .site import Route, Site
+from .site import DocumentRoute, NginxSite
 
 HEADER = "# Written by drover.rancher.cloud_config_publish (v1). Changes are overwritten.\n"
 CONFIG = "nginx.conf"
@@ -51,7 +51,7 @@ def socket_name(address: str, port: int) -> str:
     return f"[{address}]:{port}" if ":" in address else f"{address}:{port}"
 
 
-def _location(site: Site, name: str, route: Route) -> list[str]:
+def _location(site: NginxSite, name: str, route: DocumentRoute) -> list[str]:
     lines = [
         f"alias {DOCUMENTS}/{site.file(name)};",
         f"set $drover_document {_quoted(quote(name, safe=''))};",
@@ -67,7 +67,7 @@ def _location(site: Site, name: str, route: Route) -> list[str]:
     return [f"location = {_quoted(f'{route.prefix}/{site.token(name)}')} {{", *(f"    {x}" for x in lines), "}"]
 
 
-def _server(site: Site, port: int, mark: str) -> list[str]:
+def _server(site: NginxSite, port: int, mark: str) -> list[str]:
     pem = site.certificates.get(str(port))
     lines = [f"listen {socket_name(a, port)}{' ssl' if pem else ''};" for a, p in site.sockets() if p == port]
     if pem:
@@ -83,19 +83,18 @@ def _server(site: Site, port: int, mark: str) -> list[str]:
     return ["server {", *(f"    {line}" for line in lines), "}"]
 
 
-def _render(site: Site, group: str, mark: str) -> str:
+def _render(site: NginxSite, group: str, mark: str) -> str:
     user = f"user {_quoted(site.user)} {_quoted(group)};\n" if site.user else ""
-    ports = sorted({route.port for route in site.routes.values()})
-    servers = "".join(f"    {line}\n" for port in ports for line in _server(site, port, mark))
+    servers = "".join(f"    {line}\n" for port in sorted(site.ports) for line in _server(site, port, mark))
     return f"{HEADER}{user}{_GLOBAL}{servers}}}\n"
 
 
-def instance(site: Site) -> str:
+def instance(site: NginxSite) -> str:
     """How every revision of this site begins."""
     return site.digest("instance", "")[:12]
 
 
-def configuration(site: Site, group: str) -> tuple[str, str]:
+def configuration(site: NginxSite, group: str) -> tuple[str, str]:
     """The text, and the revision that nginx answers with once it has loaded it: a failed reload is silent."""
     revision = f"{instance(site)}.{site.digest('revision', _render(site, group, ''))[:12]}"
     return _render(site, group, revision), revision

@@ -16,13 +16,11 @@ from ..._core.runner import Result, Task
 from ..._core.text import decode, unix_lines
 from ..._core.write_back import refuse_masks
 from ..._node.machine import Machine
-from . import nginx_config
+from . import nginx_config, service
 from .nginx_config import CONFIG, TLS
-from .nginx_package import ensure_nginx, ports_of_own_nginx
 from .selinux import SELinux
-from .service import SYSTEM_FOLDER, refuse_unbindable, revision_at, service, wait_until
-from .site import PLACEHOLDER, Site, parse_address, parse_documents, parse_route, plain_text, wildcard
-from .store import CANDIDATE, Store, document_mode, read, write
+from .site import PLACEHOLDER, NginxSite, parse_address, parse_documents, parse_route, plain_text, wildcard
+from .store import CANDIDATE, SiteStore, document_mode, read, write
 
 _USER_FOLDER = "~/.local/state/drover-cloud-config"
 _WORKER_USERS = ("nginx", "www-data", "nobody")
@@ -32,7 +30,7 @@ _MAX_PEM_BYTES = 1024 * 1024
 def publish(task: Task, machine: Machine) -> Result:
     params = task.params
     refuse_masks({"documents": params["documents"]} if params["state"] == "present" else {})
-    default = SYSTEM_FOLDER if os.geteuid() == 0 else os.path.expanduser(_USER_FOLDER)
+    default = service.SYSTEM_FOLDER if os.geteuid() == 0 else os.path.expanduser(_USER_FOLDER)
     folder = Path(plain_text(params["dir"] or str(default), "dir"))
     if not folder.is_absolute():
         raise InputError(f"dir must be an absolute path, not {folder}.")
@@ -45,7 +43,7 @@ def publish(task: Task, machine: Machine) -> Result:
 class _Publication:
     def __init__(self, task: Task, machine: Machine, folder: Path) -> None:
         self.task, self.params, self.machine, self.folder = task, task.params, machine, folder
-        self.store = Store(folder)
+        self.store = SiteStore(folder)
         present = self.params["state"] == "present"
         self.documents = parse_documents(self.params["documents"], with_content=present)
         self.route = parse_route(self.params) if present and self.documents else None
@@ -61,7 +59,7 @@ class _Publication:
                 return result
             if exists:
                 self.store.refuse_foreign()
-            old = stored or Site(secrets.token_hex(32), self._service_kind(None))
+            old = stored or NginxSite(secrets.token_hex(32), self._service_kind(None))
             names = {given: _stored_name(old, given, is_withdrawn=not self.route) for given in self.documents}
             self.documents = {names[given]: content for given, content in self.documents.items()}
             new = self._wanted(old)
@@ -113,7 +111,7 @@ class _Publication:
                 return pwd.getpwnam(user).pw_name
         raise InputError(f"The server has no user {named or 'nobody'} for nginx's workers. Set user to one it has.")
 
-    def _wanted(self, old: Site) -> Site:
+    def _wanted(self, old: NginxSite) -> NginxSite:
         if self.route is None:
             return old.without(self.documents)
         controller = self.params["controller_address"] or None
@@ -124,8 +122,8 @@ class _Publication:
         new = old.publishing(self.documents, self.route, self.pem, controller)
         return replace(new, service=self._service_kind(old.service), user=self._worker_user(old.user))
 
-    def _diff(self, old: Site, new: Site) -> dict[str, Any]:
-        def shown(site: Site, name: str, content: str) -> dict[str, Any]:
+    def _diff(self, old: NginxSite, new: NginxSite) -> dict[str, Any]:
+        def shown(site: NginxSite, name: str, content: str) -> dict[str, Any]:
             return {"content": content} | {key: value for key, value in asdict(site.routes[name]).items() if value}
 
         before, after = {}, {}
@@ -137,7 +135,7 @@ class _Publication:
                 after[name] = shown(new, name, "(hidden)" if same else "(hidden, new)")
         return {"before": before, "after": after}
 
-    def _converge(self, old: Site, new: Site, is_stored: bool) -> bool:
+    def _converge(self, old: NginxSite, new: NginxSite, is_stored: bool) -> bool:
         program = self.machine.find("nginx")
         group, group_name = _group_of(new.user)
         text, revision = nginx_config.configuration(new, group_name)
@@ -148,7 +146,7 @@ class _Publication:
             and read(self.folder / CONFIG) == text.encode()
             and (certificate is None or read(certificate) == self.pem.encode())
             and self.store.is_laid_out(group)
-            and service(new.service, self.machine, self.folder).is_installed(program)
+            and self._service(new).is_installed(program)
             and self._answers(new, revision)
         )
         if loaded and not self.store.stale_documents(new, self.documents, group) and not self.store.leftovers(new):
@@ -161,7 +159,7 @@ class _Publication:
             if not is_stored:
                 self.store.save(old)  # marks the folder as ours before anything else is in it
             if not loaded:
-                program = ensure_nginx(self.machine, self.folder)
+                program = service.ensure_nginx(self.machine, self.folder)
                 if self.route and not old.user:
                     new = replace(new, user=self._worker_user(""))  # the package may have brought one
                     group = _group_of(new.user)[0]
@@ -177,32 +175,36 @@ class _Publication:
             write(path, content, document_mode(group), group)
         self.store.save(new)
         self.store.prune(new)
-        SELinux(self.machine, self.folder).release({route.port for route in new.routes.values()})
+        SELinux(self.machine, self.folder).release(new.ports)
         return True
 
-    def _answers(self, site: Site, revision: str) -> bool:
-        return service(site.service, self.machine, self.folder).pid() is not None and all(
-            revision_at(address, port, str(port) in site.certificates) == revision for address, port in site.sockets()
+    def _service(self, site: NginxSite) -> service.Process:
+        return (service.Unit if site.service == "systemd" else service.Process)(self.machine, self.folder)
+
+    def _answers(self, site: NginxSite, revision: str) -> bool:
+        return self._service(site).pid() is not None and all(
+            service.revision_at(address, port, str(port) in site.certificates) == revision
+            for address, port in site.sockets()
         )
 
-    def _refuse_what_cannot_start(self, old: Site, new: Site, program: str | None) -> None:
+    def _refuse_what_cannot_start(self, old: NginxSite, new: NginxSite, program: str | None) -> None:
         if program is None and os.geteuid() != 0:
             message = "nginx is neither on PATH nor in /usr/sbin. Install it, or run with become to have it installed."
             if not self.task.check_mode:
                 raise DroverError(message)
             self.task.warnings.append(message)
-        running = service(old.service, self.machine, self.folder).pid() is not None
-        held = {port for address, port in old.sockets()} if running else set()
-        reserved = ports_of_own_nginx(self.machine) if new.service == "systemd" else set()
+        running = self._service(old).pid() is not None
+        held = old.ports if running else set()
+        reserved = service.ports_of_own_nginx(self.machine) if new.service == "systemd" else set()
         for address, port in new.sockets():
             if port in held:
                 continue
             try:
-                refuse_unbindable(address, port)
+                service.refuse_unbindable(address, port)
             except DroverError:
                 # An interrupted run may have opened the port without recording it.
                 tls = str(port) in new.certificates
-                if not (running and revision_at(address, port, tls).startswith(nginx_config.instance(new))):
+                if not (running and service.revision_at(address, port, tls).startswith(nginx_config.instance(new))):
                     raise
             if port in reserved:
                 raise DroverError(
@@ -210,9 +212,9 @@ class _Publication:
                     "Put another port in base_url, or disable that service."
                 )
 
-    def _switch(self, old: Site, new: Site, program: str) -> None:
+    def _switch(self, old: NginxSite, new: NginxSite, program: str) -> None:
         """Test the new configuration, load it, and go back to the old one if nginx does not take it."""
-        before, after = (service(site.service, self.machine, self.folder) for site in (old, new))
+        before, after = self._service(old), self._service(new)
         text, revision = nginx_config.configuration(new, _group_of(new.user)[1])
         write(self.folder / CANDIDATE, text.encode())
         valid, output = after.nginx(program, CANDIDATE, "-t")
@@ -221,7 +223,7 @@ class _Publication:
                 self.task.masker.add(new.token(name))
             raise DroverError(f"nginx rejects the new configuration, so the old one stays: {output}")
         if new.service == "systemd" and self.machine.has_selinux:
-            SELinux(self.machine, self.folder).allow({route.port for route in new.routes.values()})
+            SELinux(self.machine, self.folder).allow(new.ports)
         previous = read(self.folder / CONFIG)
         restart = old.service != new.service or _sockets_overlap(old, new) or not after.pid()
         outdated = after.workers()
@@ -235,9 +237,9 @@ class _Publication:
                 after.start(program)
             else:
                 after.reload()
-            if not wait_until(lambda: not outdated & after.workers() and self._answers(new, revision)):
+            if not service.wait_until(lambda: not outdated & after.workers() and self._answers(new, revision)):
                 raise DroverError(
-                    f"nginx did not load the new configuration, so the old one stays. {after.last_words()}"
+                    f"nginx did not load the new configuration, so the old one stays. {after.recent_errors()}"
                 )
         except DroverError:
             if previous and old.routes:
@@ -251,21 +253,21 @@ class _Publication:
                         before.reload()
             raise
 
-    def _tidy_after_failure(self, old: Site) -> None:
+    def _tidy_after_failure(self, old: NginxSite) -> None:
         with contextlib.suppress(DroverError):
             if old.routes:
                 self.store.prune(old)
-                SELinux(self.machine, self.folder).release({route.port for route in old.routes.values()})
+                SELinux(self.machine, self.folder).release(old.ports)
             else:
                 self._remove(old)
 
-    def _remove(self, site: Site) -> None:
-        service(site.service, self.machine, self.folder).remove()
+    def _remove(self, site: NginxSite) -> None:
+        self._service(site).remove()
         SELinux(self.machine, self.folder).release(())
         self.store.remove()
 
 
-def _stored_name(site: Site, given: str, is_withdrawn: bool) -> str:
+def _stored_name(site: NginxSite, given: str, is_withdrawn: bool) -> str:
     """`create` names a document after its cluster, an @, and its owner. A bare name means the only such one."""
     cluster, _at, owner = given.partition("@")
     namesakes = [name for name in site.routes if name.partition("@")[0] == cluster]
@@ -292,7 +294,7 @@ def _group_of(user: str) -> tuple[int, str]:
     return group.gr_gid, group.gr_name
 
 
-def _sockets_overlap(old: Site, new: Site) -> bool:
+def _sockets_overlap(old: NginxSite, new: NginxSite) -> bool:
     """A reload binds the new sockets before it closes the old ones, which fails when a wildcard meets an address."""
     added = set(new.sockets()) - set(old.sockets())
     return any(

@@ -1,4 +1,4 @@
-"""Runs our own nginx instance, as a plain process or under systemd, and asks it what it has loaded."""
+"""Installs nginx, runs our own instance as a plain process or under systemd, and asks it what it has loaded."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ import errno
 import hashlib
 import http.client
 import os
+import re
 import signal
 import socket
 import time
@@ -18,7 +19,7 @@ from ..._node.machine import Machine
 from ..._web.tls import unverified
 from . import nginx_config
 from .nginx_config import CONFIG, ERROR_LOG, PID_FILE, REVISION_HEADER, socket_name
-from .store import read, write
+from .store import INSTALLING, read, write
 
 SYSTEM_FOLDER = Path("/var/lib/drover-cloud-config")
 _WAIT_SECONDS = 15
@@ -36,6 +37,7 @@ def wait_until(condition: Callable[[], bool]) -> bool:
 
 def revision_at(address: str, port: int, tls: bool) -> str:
     """The revision that answers on one of this machine's own sockets; empty for silence or a stranger."""
+    # Not with requests: the server has only the standard library.
     host = _LOOPBACK.get(address, address)
     connection = http.client.HTTPConnection(host, port, timeout=3)
     if tls:
@@ -62,6 +64,29 @@ def refuse_unbindable(address: str, port: int) -> None:
         }
         fix = fixes.get(error.errno or 0, "Set listen to an address that this machine has.")
         raise DroverError(f"Cannot listen on {socket_name(address, port)}: {error.strerror}. {fix}") from None
+
+
+def ensure_nginx(machine: Machine, folder: Path) -> str:
+    """The path of nginx, installed if need be. Debian starts a default site on port 80 that nobody asked for."""
+    marker = folder / INSTALLING
+    if not machine.find("nginx") or marker.exists():
+        marker.touch()
+        machine.install("nginx")
+        if machine.has_systemd:
+            machine.run("systemctl", "disable", "--now", "nginx.service")
+        marker.unlink()
+    program = machine.find("nginx")
+    if program is None:
+        raise DroverError("The package nginx is installed, but its program is neither on PATH nor in /usr/sbin.")
+    return program
+
+
+def ports_of_own_nginx(machine: Machine) -> set[int]:
+    """The ports that the machine's own nginx takes at boot, even if it is stopped now."""
+    if not machine.find("nginx") or not machine.attempt("systemctl", "is-enabled", "--quiet", "nginx.service")[0]:
+        return set()
+    text = re.sub(r"#.*", "", machine.attempt("nginx", "-T")[1])
+    return {int(port) for port in re.findall(r"\blisten\s+(?:\S*:)?(\d+)[\s;]", text)}
 
 
 class Process:
@@ -124,7 +149,7 @@ class Process:
     def remove(self) -> None:
         self.stop()
 
-    def last_words(self) -> str:
+    def recent_errors(self) -> str:
         lines = (read(self.folder / ERROR_LOG) or b"").decode(errors="replace").splitlines()
         return " ".join([line for line in lines if "[emerg]" in line][-2:])
 
@@ -165,9 +190,5 @@ class Unit(Process):
             self.path.unlink()
             self.machine.run("systemctl", "daemon-reload")
 
-    def last_words(self) -> str:
-        return f"{super().last_words()} See `journalctl -u {self.name}`.".strip()
-
-
-def service(kind: str, machine: Machine, folder: Path) -> Process:
-    return (Unit if kind == "systemd" else Process)(machine, folder)
+    def recent_errors(self) -> str:
+        return f"{super().recent_errors()} See `journalctl -u {self.name}`.".strip()

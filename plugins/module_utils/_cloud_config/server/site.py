@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import hmac
 import ipaddress
@@ -22,9 +23,32 @@ PLACEHOLDER = "not-published-yet"
 _CONTROL = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff\ufffd]")
 _HOST = re.compile(r"[A-Za-z0-9_.:-]+")
 
+# Of cloud_config_publish. Its action plugin and its module both read it.
+ARGUMENT_SPEC: dict[str, dict[str, Any]] = {
+    # No suboptions: Ansible's complaints about them quote the value.
+    "documents": {"type": "list", "elements": "raw", "required": True, "no_log": True},
+    "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "base_url": {"type": "str"},
+    "allow": {"type": "list", "elements": "str", "default": []},
+    "controller_networks": {"type": "list", "elements": "str", "default": []},
+    "controller_address": {"type": "str"},
+    "trusted_proxies": {"type": "list", "elements": "str", "default": []},
+    "listen": {"type": "list", "elements": "str", "default": []},
+    "port": {"type": "int"},
+    "path_prefix": {"type": "str"},
+    "tls_cert": {"type": "path"},
+    "tls_key": {"type": "path", "no_log": False},
+    "dir": {"type": "path"},
+    "service": {"type": "str", "choices": ["auto", "systemd", "process"], "default": "auto"},
+    "user": {"type": "str"},
+    "fetch_back": {"type": "bool", "default": True},
+    "ca_path": {"type": "path"},
+    "validate_certs": {"type": "bool", "default": True},
+}
+
 
 @dataclass(frozen=True)
-class Route:
+class DocumentRoute:
     """Where one document is served, and to whom."""
 
     base_url: str
@@ -38,13 +62,13 @@ class Route:
 
 
 @dataclass(frozen=True)
-class Site:
+class NginxSite:
     """Everything that one nginx instance serves. `certificates` gives the stored PEM file of each TLS port."""
 
     secret: str
     service: str
     user: str = ""
-    routes: dict[str, Route] = field(default_factory=dict)
+    routes: dict[str, DocumentRoute] = field(default_factory=dict)
     certificates: dict[str, str] = field(default_factory=dict)
 
     def digest(self, purpose: str, text: str) -> str:
@@ -57,18 +81,22 @@ class Site:
         # Unguessable too: nginx's user may open a document, but not list the folder.
         return self.digest("file", name)
 
+    @property
+    def ports(self) -> set[int]:
+        return {route.port for route in self.routes.values()}
+
     def sockets(self) -> list[tuple[str, int]]:
         """The addresses and ports to bind. A wildcard stands in for the other addresses of its family."""
         wanted = {(address, route.port) for route in self.routes.values() for address in route.listen}
         return sorted((a, port) for a, port in wanted if a == wildcard(a) or (wildcard(a), port) not in wanted)
 
-    def without(self, names: Iterable[str]) -> Site:
+    def without(self, names: Iterable[str]) -> NginxSite:
         gone = set(names)
         routes = {name: route for name, route in self.routes.items() if name not in gone}
         ports = {str(route.port) for route in routes.values()}
         return replace(self, routes=routes, certificates={p: f for p, f in self.certificates.items() if p in ports})
 
-    def publishing(self, names: Iterable[str], route: Route, pem: str, controller: str | None) -> Site:
+    def publishing(self, names: Iterable[str], route: DocumentRoute, pem: str, controller: str | None) -> NginxSite:
         """The site with `names` on `route`. With `controller` None, each keeps the controller that it has."""
         routes = {}
         for name in names:
@@ -82,7 +110,7 @@ class Site:
         return replace(rest, routes=rest.routes | routes, certificates=rest.certificates | certificate)
 
 
-def _refuse_clash(route: Route, other: Route, name: str) -> None:
+def _refuse_clash(route: DocumentRoute, other: DocumentRoute, name: str) -> None:
     if route.port != other.port:
         return
     if bool(route.tls_cert) != bool(other.tls_cert):
@@ -172,15 +200,13 @@ def _prefix(path: str, option: str) -> str:
 def _default_listen(host: str, allow: list[str]) -> list[str]:
     if host == "localhost":
         return ["127.0.0.1"]
-    try:
+    with contextlib.suppress(ValueError):  # a name
         if ipaddress.ip_address(host).is_loopback:
             return [parse_address(host, "base_url")]
-    except ValueError:
-        pass  # a name
     return ["0.0.0.0", "::"] if any(":" in text for text in (host, *allow)) else ["0.0.0.0"]
 
 
-def parse_route(params: Mapping[str, Any]) -> Route:
+def parse_route(params: Mapping[str, Any]) -> DocumentRoute:
     typed = plain_text((params.get("base_url") or "").strip(), "base_url")
     example = "such as http://files.example.com:8080/drover"
     try:
@@ -211,7 +237,7 @@ def parse_route(params: Mapping[str, Any]) -> Route:
     allow = sorted({*nodes, *parse_networks(params.get("controller_networks"), "controller_networks")})
     public, own = _prefix(url.path, "base_url"), params.get("path_prefix")
     listen = sorted({parse_address(address, "listen") for address in params.get("listen") or ()})
-    return Route(
+    return DocumentRoute(
         base_url=f"{url.scheme}://{url.netloc.lower()}{quote(public)}",
         port=port,
         listen=listen or _default_listen(host, allow),

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from ..._core.errors import DroverError
 from .nginx_config import CONFIG, DOCUMENTS, LOGS, RUN, TLS
-from .site import Route, Site
+from .site import DocumentRoute, NginxSite
 
 RECORD = "drover-site.json"
 CANDIDATE = "candidate.conf"
@@ -50,7 +50,7 @@ def _has(path: Path, mode: int, group: int) -> bool:
     return path.exists() and stat.S_IMODE(path.stat().st_mode) == mode and group in (-1, path.stat().st_gid)
 
 
-class Store:
+class SiteStore:
     """`group` is that of nginx's workers, or -1 when they run as the folder's owner."""
 
     def __init__(self, folder: Path) -> None:
@@ -95,7 +95,7 @@ class Store:
         if names and RECORD not in names:
             raise DroverError(f"{self.folder} holds files that are not ours. Set dir to an empty or new folder.")
 
-    def load(self) -> Site | None:
+    def load(self) -> NginxSite | None:
         data = read(self.folder / RECORD)
         if data is None:
             return None
@@ -103,14 +103,14 @@ class Store:
             record = json.loads(data)
             if record.pop("format") != _FORMAT:
                 raise DroverError(f"{self.folder / RECORD} was written by a newer drover.rancher. Upgrade it here.")
-            routes = {name: Route(**route) for name, route in record.pop("routes").items()}
-            return Site(routes=routes, **record)
+            routes = {name: DocumentRoute(**route) for name, route in record.pop("routes").items()}
+            return NginxSite(routes=routes, **record)
         except (ValueError, TypeError, KeyError, AttributeError):
             raise DroverError(
                 f"{self.folder / RECORD} is damaged. Restore it from a backup: every URL derives from its secret."
             ) from None
 
-    def save(self, site: Site) -> None:
+    def save(self, site: NginxSite) -> None:
         write(self.folder / RECORD, json.dumps({"format": _FORMAT, **asdict(site)}, indent=2, sort_keys=True).encode())
 
     def _folders(self, group: int) -> list[tuple[Path, int, int]]:
@@ -127,10 +127,10 @@ class Store:
             os.chown(path, -1, owner)
             path.chmod(mode)
 
-    def document(self, site: Site, name: str) -> Path:
+    def document(self, site: NginxSite, name: str) -> Path:
         return self.folder / DOCUMENTS / site.file(name)
 
-    def stale_documents(self, site: Site, documents: Mapping[str, str], group: int) -> dict[Path, bytes]:
+    def stale_documents(self, site: NginxSite, documents: Mapping[str, str], group: int) -> dict[Path, bytes]:
         """The files to write: new content, and any document whose permissions are wrong."""
         stale = {}
         for name in site.routes:
@@ -141,14 +141,14 @@ class Store:
                 stale[path] = wanted
         return stale
 
-    def leftovers(self, site: Site) -> list[Path]:
+    def leftovers(self, site: NginxSite) -> list[Path]:
         used = {DOCUMENTS: {site.file(name) for name in site.routes}, TLS: set(site.certificates.values())}
         found = [
             path for name, kept in used.items() for path in (self.folder / name).glob("*") if path.name not in kept
         ]
         return found + list(self.folder.glob(CANDIDATE))
 
-    def prune(self, site: Site) -> None:
+    def prune(self, site: NginxSite) -> None:
         for path in self.leftovers(site):
             path.unlink()
 

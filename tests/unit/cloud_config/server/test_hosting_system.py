@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from plugins.module_utils._cloud_config.server.nginx_config import unit
-from plugins.module_utils._cloud_config.server.nginx_package import ensure_nginx, ports_of_own_nginx
 from plugins.module_utils._cloud_config.server.selinux import SELinux
+from plugins.module_utils._cloud_config.server.service import ensure_nginx, ports_of_own_nginx
 from plugins.module_utils._core.errors import DroverError
 from plugins.module_utils._node.machine import Machine
 from tests.support import needs

@@ -1,6 +1,6 @@
 import pytest
 
-from plugins.module_utils._cloud_config.server.site import MAX_DOCUMENT_BYTES, Site, parse_documents, parse_route
+from plugins.module_utils._cloud_config.server.site import MAX_DOCUMENT_BYTES, NginxSite, parse_documents, parse_route
 from plugins.module_utils._core.errors import InputError
 
 TLS = {"tls_cert": "/c.pem", "tls_key": "/k.pem"}
@@ -77,16 +77,16 @@ def test_bad_documents_are_refused(entries, cause):
 
 def test_the_url_of_a_name_is_pinned():
     # A new URL would make Rancher's node templates stale after an upgrade of this collection.
-    assert Site("secret", "process").token("prod") == "a8b1c4ebd866b5090ff3ff4182208d5a"
+    assert NginxSite("secret", "process").token("prod") == "a8b1c4ebd866b5090ff3ff4182208d5a"
 
 
 def test_a_wildcard_stands_in_for_other_addresses_on_its_port():
-    site = Site("secret", "process").publishing(["a"], route(listen=["192.0.2.1", "::1"]), "", None)
+    site = NginxSite("secret", "process").publishing(["a"], route(listen=["192.0.2.1", "::1"]), "", None)
     assert site.publishing(["b"], route(), "", None).sockets() == [("0.0.0.0", 80), ("::1", 80)]
 
 
 def test_a_certificate_is_replaced_only_for_its_own_name():
-    site = Site("secret", "process").publishing(["a"], route(base_url="https://one", **TLS), "old", None)
+    site = NginxSite("secret", "process").publishing(["a"], route(base_url="https://one", **TLS), "old", None)
     other = TLS | {"tls_cert": "/new.pem"}
     assert site.publishing(["b"], route(base_url="https://one", **other), "new", None).certificates != site.certificates
     with pytest.raises(InputError, match="a port has one certificate"):
