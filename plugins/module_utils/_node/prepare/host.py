@@ -16,7 +16,7 @@ from ..files.tree import Tree
 from ..files.write import Change
 from ..machine import Machine
 from ..pending_restarts import Owed
-from .state import State
+from ..records import State
 
 _PROGRAM_FOLDERS = ("/usr/sbin", "/usr/bin", "/sbin", "/bin", "/usr/local/sbin", "/usr/local/bin")
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from ..files.record import read_record, record_text
-from ..files.tree import Tree
-from ..files.write import Change, apply
+from .files.record import read_record, record_text
+from .files.tree import Tree
+from .files.write import Change, apply
 
 PATH = "/var/lib/drover-node/state.json"
 
