@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: node_services
-short_description: Make the restarts that a node owes, one node at a time
+short_description: Make the restarts that are pending on a node, one node at a time
 description:
   - The other node modules note on the node which services need a restart. This one restarts those that still run on
     their old settings, and waits until each is back. A service that is stopped stays so.

@@ -16,7 +16,7 @@ from .files.edits import Edit, carry_out, changes_for, open_edit, settings_diffe
 from .files.tree import Tree
 from .guard import refuse_unless_named
 from .hosts_file import MARKERS
-from .pending_restarts import Owed
+from .records import PendingRestarts
 from .system import DEBIAN, RHEL, SUSE
 
 MAX_ENTRIES = 10_000
@@ -50,10 +50,10 @@ def ensure_hosts(task: Task) -> Result:
                 f"cloud-init writes {path} anew at every boot (manage_etc_hosts), so the entries will be lost. "
                 "Give root instead of path, and its template gets them too."
             )
-        changes = changes_for(tree, [hosts, *templates], MARKERS)
+        changes = changes_for(tree, [hosts, *templates])
         stale = path == hosts_file.PATH and any(each.file is hosts.file and settings_differ(each) for each in changes)
         restart = [name for name in _READ_AT_START if stale and system.has_service(tree, name)]
-        Owed(tree, task.check_mode).add(restart)
+        PendingRestarts(tree, task.check_mode).add(restart)
         result = carry_out(task, changes)
     return {
         **result,
@@ -135,7 +135,7 @@ def _templates(task: Task, tree: Tree, hosts: Edit, entries: Entries) -> list[Ed
 
 
 def _is_regenerated(tree: Tree, hosts: Edit) -> bool:
-    parts = [path for path in tree.files_in("/etc/cloud/cloud.cfg.d") if path.endswith(".cfg")]
+    parts = tree.files_in("/etc/cloud/cloud.cfg.d", ".cfg")
     configs = ["/etc/cloud/cloud.cfg", *parts, "/var/lib/cloud/instance/cloud-config.txt"]
     settings = [value.lower() for path in configs for value in _MANAGE.findall(tree.peek(path))]
     return _GENERATED in hosts.original.text or any(

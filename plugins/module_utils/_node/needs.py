@@ -11,6 +11,7 @@ from .._spec import ports
 from .._spec.model import Pool, Spec, Vm
 from .._spec.readers import values
 from .._spec.readers.pool_values import ROLES
+from .system_files import more_sysctls
 
 
 def pool_of(spec: Spec, host: str, groups: Collection[str], named: str = "") -> Pool | None:
@@ -44,7 +45,7 @@ def needs(spec: Spec, pool: Pool | None) -> dict[str, Any]:
         "ca_certs": list(spec.ca_certs),
         "ntp_servers": list(spec.guest.ntp),
         "kernel_modules": ["wireguard"] if network.encryption and network.cni != "weave" else [],
-        "sysctls": {"net.ipv6.conf.all.forwarding": 1} if ":" in network.pod_cidr else {},
+        "sysctls": more_sysctls(network.pod_cidr),
         "programs": list(spec.distribution.programs),
         "rules": [_rule(traffic) for traffic in ports.inbound(spec, roles_of(pool))],
         "cluster_cidrs": [network.pod_cidr, network.service_cidr],

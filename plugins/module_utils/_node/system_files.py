@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 
-from .._spec.model import Spec
 from .files.markers import Markers
 from .system import DEBIAN, RHEL, SUSE
 
@@ -64,5 +63,5 @@ def kernel_files(modules: Iterable[str], sysctls: Mapping[str, object]) -> dict[
     return {MODULES_PATH: KERNEL_MARKERS.block(modules), SYSCTL_PATH: KERNEL_MARKERS.block(settings)}
 
 
-def more_sysctls(spec: Spec) -> dict[str, int]:
-    return {"net.ipv6.conf.all.forwarding": 1} if ":" in spec.network.pod_cidr else {}
+def more_sysctls(pod_cidr: str) -> dict[str, int]:
+    return {"net.ipv6.conf.all.forwarding": 1} if ":" in pod_cidr else {}

@@ -82,4 +82,4 @@
   ansible.builtin.include_tasks: services.yml
   when:
     - __node_is_live
-    - __node_owed | length > 0 or __node_proxy.daemon_reload
+    - __node_pending_restarts | length > 0 or __node_proxy.daemon_reload

@@ -1,12 +1,12 @@
 ---
 # On all hosts first: while a service is down from an earlier run, no second node may follow it.
-- name: Find the restarts that are owed
+- name: Find the pending restarts
   drover.rancher.node_services:
     restart: "{{ 'down' if node_restart_services | bool else 'none' }}"
     cluster: "{{ __node_needs.name | default('') }}"
     timeout: "{{ node_restart_timeout }}"
     settle: "{{ node_restart_settle }}"
-    predicted: "{{ __node_owed }}"
+    predicted: "{{ __node_pending_restarts }}"
   register: __node_services
 
 - name: Restart them, on one node at a time

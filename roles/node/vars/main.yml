@@ -25,7 +25,7 @@ __node_parts: >-
       else __node_asked_for | dict2items | selectattr('value') | map(attribute='key') | list)
      | reject('in', node_skip) | list }}
 
-__node_owed: >-
+__node_pending_restarts: >-
   {{ (__node_proxy.restart_owed + __node_hosts.restart_services + __node_system.restart_owed | default([])) | unique }}
 # The services of this machine have nothing to do with a tree under another root.
 __node_is_live: "{{ node_root is match('/+$') }}"

@@ -1,4 +1,4 @@
-"""When a restart is owed and when a service counts as back. Taking turns is in test_live.py."""
+"""When a restart is due and when a service counts as back. Taking turns is in test_live.py."""
 
 import itertools
 import time

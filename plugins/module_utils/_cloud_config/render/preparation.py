@@ -32,7 +32,9 @@ def prepare_node(spec: Spec, own: Document, *, login_follows: bool) -> str:
 
 
 def _kernel(spec: Spec) -> str:
-    files = system_files.kernel_files(system_files.MODULES, system_files.SYSCTLS | system_files.more_sysctls(spec))
+    files = system_files.kernel_files(
+        system_files.MODULES, system_files.SYSCTLS | system_files.more_sysctls(spec.network.pod_cidr)
+    )
     return (
         "mkdir -p /etc/modules-load.d /etc/sysctl.d\n"
         + "".join(with_input(f"cat > {path}", text) for path, text in files.items())

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,6 +20,7 @@ class Edit:
 
     file: File
     original: Original
+    markers: Markers
     block: Sequence[str] = ()
     remainders: Mapping[int, str] = field(default_factory=dict)
     at: int | None = None
@@ -33,14 +34,14 @@ def open_edit(task: Task, tree: Tree, path: str, markers: Markers, is_ours: Call
         task.warnings.append(
             f"{path}: the line below line {number} was edited. The edit stays; line {number} is now a plain comment."
         )
-    return Edit(file, original)
+    return Edit(file, original, markers)
 
 
-def changes_for(tree: Tree, edits: Sequence[Edit], markers: Markers) -> list[Change]:
+def changes_for(tree: Tree, edits: Collection[Edit]) -> list[Change]:
     # Every block counts all folders of ours above it, so that whichever file goes last takes them along.
     ours = {folder for edit in edits for folder in _folders(tree, edit.file)[: edit.original.undo.folders]}
     ours |= {folder for edit in edits if edit.block for folder in _folders(tree, edit.file) if not folder.exists()}
-    changes = (_change(edit, markers, [f for f in _folders(tree, edit.file) if f in ours]) for edit in edits)
+    changes = (_change(edit, [folder for folder in _folders(tree, edit.file) if folder in ours]) for edit in edits)
     return [change for change in changes if change.needed]
 
 
@@ -48,8 +49,8 @@ def _folders(tree: Tree, file: File) -> list[Path]:
     return [folder for folder in file.real.parents if tree.root in folder.parents]
 
 
-def _change(edit: Edit, markers: Markers, folders: list[Path]) -> Change:
-    file, noted = edit.file, edit.original.undo
+def _change(edit: Edit, folders: list[Path]) -> Change:
+    file, markers, noted = edit.file, edit.markers, edit.original.undo
     created = file.text is None or noted.created
     mode = 0o644 if file.mode is None else file.mode
     if noted.mode is not None and mode == noted.mode & 0o700:  # else someone has chosen a mode since

@@ -78,11 +78,12 @@ class Tree:
     def is_file(self, path: str) -> bool:
         return os.path.isfile(self.resolve(path))
 
-    def files_in(self, folder: str) -> list[str]:
+    def files_in(self, folder: str, *endings: str) -> list[str]:
         real = self.resolve(folder)
         with explained(f"list {folder}"):
             names = sorted(os.listdir(real)) if real.is_dir() else []
-        return [path for path in (f"{folder}/{name}" for name in names) if self.is_file(path)]
+        paths = (f"{folder}/{name}" for name in names if name.endswith(endings or ""))
+        return list(filter(self.is_file, paths))
 
     def read(self, path: str) -> File:
         real = self.resolve(path)

@@ -91,7 +91,7 @@ def _switch_on(host: Host, asked: Any, wanted: Openings) -> None:
 def _ssh_ports(host: Host) -> set[int]:
     """Wherever sshd may listen, now or after its next start."""
     paths = [f"{base}/ssh/sshd_config" for base in ("/etc", "/usr/etc")]
-    paths += [part for path in paths for part in host.tree.files_in(f"{path}.d") if part.endswith(".conf")]
+    paths += [part for path in paths for part in host.tree.files_in(f"{path}.d", ".conf")]
     config = "\n".join(map(host.tree.peek, paths))
     found = re.findall(r'^[ \t]*Port[ \t=]+"?(\d+)', config, re.MULTILINE | re.IGNORECASE) or ["22"]
     found += re.findall(

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 
 from ..._core.errors import DroverError
 from ..._spec.ports import ICMP, PROTOCOL_NUMBERS
+from ..files.edits import changes_for
 from ..files.markers import Markers
 from ..prepare import units
 from ..prepare.host import Host
@@ -74,7 +75,7 @@ def ensure(host: Host, wanted: Openings | None) -> None:
             hooks = [f"-A ufw{suffix}-before-{hook} -j {chain}" for hook, chain in _CHAINS.items()]
             edit.block = _table([*rules[version], *hooks]) if wanted else ()
             edits.append(edit)
-    host.write(host.edited(edits, MARKERS))
+    host.write(changes_for(host.tree, edits))
     if wanted and _setting(host, "/etc/default/ufw", "DEFAULT_OUTPUT_POLICY") in ("drop", "reject"):
         host.warn(
             "ufw denies outgoing traffic, and only incoming is opened. Allow the way to the nodes, pods and Rancher."

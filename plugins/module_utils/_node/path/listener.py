@@ -24,7 +24,7 @@ from ..._core.errors import DroverError
 from ..._spec.ports import TCP, UDP
 from . import wire
 
-_PATIENCE = 10  # seconds, for a caller to say what it wants
+_CALLER_SECONDS = 10  # for a caller to say what it wants
 _MOST_CALLERS = 512
 Place = tuple[str, int]  # a protocol and a port
 
@@ -57,7 +57,7 @@ def start(address: str, places: Sequence[Place], key: str, lifetime: int) -> lis
 def stop(address: str, key: str) -> list[Document] | None:
     """Ends any listener, also one of an earlier run. Returns what arrived, or None if none had this key."""
     with socket.socket(socket.AF_UNIX) as control:
-        control.settimeout(_PATIENCE)
+        control.settimeout(_CALLER_SECONDS)
         try:
             control.connect(_control_name(address))
             if not _is_ours(control):
@@ -131,17 +131,17 @@ class _Listener:
         self._selector = selectors.DefaultSelector()
         self._selector.register(self._control, selectors.EVENT_READ, self._report)
         for place, handle in self._sockets.items():
-            handler = self._accept if place[0] == TCP else self._receive
-            self._selector.register(handle, selectors.EVENT_READ, partial(handler, handle, place))
+            handler = partial(self._accept, handle) if place[0] == TCP else partial(self._receive, handle, place)
+            self._selector.register(handle, selectors.EVENT_READ, handler)
         while True:
             for event, _mask in self._selector.select(1):
                 with contextlib.suppress(OSError):
                     event.data()
             for caller, since in list(self._callers.items()):
-                if len(self._callers) > _MOST_CALLERS or time.monotonic() - since > _PATIENCE:
+                if len(self._callers) > _MOST_CALLERS or time.monotonic() - since > _CALLER_SECONDS:
                     self._hang_up(caller)
 
-    def _accept(self, handle: socket.socket, _place: Place) -> None:
+    def _accept(self, handle: socket.socket) -> None:
         caller = handle.accept()[0]
         caller.setblocking(False)
         self._callers[caller] = time.monotonic()

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ipaddress
 
 from ..._core.dataclass_json import flatten
+from ..._core.documents import Document
 from ..._core.errors import InputError
 from ..._core.runner import Result, Task
 from ..._core.text import shorten
@@ -23,18 +24,14 @@ def node_path(task: Task) -> Result:
         places = [(entry["protocol"], _port(entry["port"])) for entry in params["ports"]]
         return {"changed": False, "ports": listener.start(address, places, key, params["lifetime"])}
     if params["step"] == "send":
-        probes = [
-            Probe(
-                _address(entry["address"]),
-                entry["protocol"],
-                _port(entry["port"]),
-                entry["key"],
-                sorted(entry["sizes"]),
-            )
-            for entry in params["probes"]
-        ]
+        probes = list(map(_probe, params["probes"]))
         return {"changed": False, "outcomes": flatten(send_all(address, probes, params["timeout"]))}
     return {"changed": False, "arrivals": listener.stop(address, key)}
+
+
+def _probe(entry: Document) -> Probe:
+    address, port = _address(entry["address"]), _port(entry["port"])
+    return Probe(address, entry["protocol"], port, entry["key"], sorted(entry["sizes"]))
 
 
 def _address(text: str) -> str:

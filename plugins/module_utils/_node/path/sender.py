@@ -51,16 +51,15 @@ class Outcome:
 
 def send_all(source: str, probes: Sequence[Probe], timeout: float) -> list[Outcome]:
     outcomes = gather([partial(_send, source, probe, timeout) for probe in probes], 3 * timeout + 30)
-    return [
-        outcome
-        if isinstance(outcome, Outcome)
-        else Outcome(sent=False, detail=f"nothing could be sent ({_reason(outcome)})")
-        for outcome in outcomes
-    ]
+    return [each if isinstance(each, Outcome) else _unsent(each) for each in outcomes]
 
 
-def _reason(error: Exception) -> str:
-    return str(getattr(error, "strerror", None) or error)
+def _unsent(error: Exception) -> Outcome:
+    return Outcome(sent=False, detail=f"nothing could be sent ({getattr(error, 'strerror', None) or error})")
+
+
+def _reason(error: OSError) -> str:
+    return _REASONS.get(error.errno or 0) or error.strerror or str(error)
 
 
 def _send(source: str, probe: Probe, timeout: float) -> Outcome:
@@ -70,15 +69,15 @@ def _send(source: str, probe: Probe, timeout: float) -> Outcome:
         try:
             handle.connect((probe.address, probe.port))
             if probe.protocol == TCP:
-                return _converse(handle, probe)
+                return _ask_listener(handle, probe)
         except socket.timeout:
             return Outcome(detail=f"no answer within {timeout:g} s")
         except OSError as error:
-            return Outcome(detail=_REASONS.get(error.errno or 0) or _reason(error))
+            return Outcome(detail=_reason(error))
         return _Datagrams(handle, probe).measure(timeout)
 
 
-def _converse(handle: socket.socket, probe: Probe) -> Outcome:
+def _ask_listener(handle: socket.socket, probe: Probe) -> Outcome:
     if probe.key:
         handle.sendall(wire.question(probe.key))
         if handle.recv(wire.LARGEST) != wire.answer(probe.key):
@@ -120,8 +119,8 @@ class _Datagrams:
             fresh.connect((self._probe.address, self._probe.port or _DISCARD))
             return fresh.getsockopt(self._level, self._mtu_option)
 
-    def _arrives(self, size: int, patience: float) -> bool:
-        deadline, next_send = time.monotonic() + patience, 0.0
+    def _arrives(self, size: int, timeout: float) -> bool:
+        deadline, next_send = time.monotonic() + timeout, 0.0
         while self._largest < size and ((now := time.monotonic()) < deadline or not next_send):
             try:
                 if now >= next_send:
@@ -132,7 +131,7 @@ class _Datagrams:
                     self._note(self._handle.recv(wire.LARGEST))
             except OSError as error:  # ICMP errors about earlier packets surface here
                 if error.errno != errno.EMSGSIZE:
-                    self._detail = _REASONS.get(error.errno or 0) or _reason(error)
+                    self._detail = _reason(error)
         return self._largest >= size
 
     def _packet(self, size: int) -> bytes:

@@ -23,12 +23,8 @@ def answer(key: str, size: int = 0) -> bytes:
     return _MAGIC + hashlib.sha256(f"answer {key}".encode()).digest()[:12] + struct.pack("!I", size)
 
 
-def family_of(address: str) -> socket.AddressFamily:
-    return socket.AF_INET6 if ":" in address else socket.AF_INET
-
-
 def open_socket(protocol: str, address: str) -> socket.socket:
-    family = family_of(address)
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
     if protocol in (TCP, UDP):
         return socket.socket(family, socket.SOCK_STREAM if protocol == TCP else socket.SOCK_DGRAM)
     is_ping6 = (protocol, family) == (ICMP, socket.AF_INET6)

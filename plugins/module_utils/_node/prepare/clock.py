@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from posixpath import dirname
 
 from .. import system
-from ..files.edits import settings_differ
+from ..files.edits import changes_for, settings_differ
 from ..files.markers import Markers
 from ..files.write import Change
 from ..guard import refuse_unless_named
@@ -54,10 +55,10 @@ def ensure_clock(host: Host, given: Sequence[str]) -> None:
             )
         return
     changes = _timesyncd(host, servers) if daemon.service == _TIMESYNCD else _sources(host, daemon, servers)
-    if not servers and any(map(settings_differ, changes)):
-        refuse_unless_named(host.task, "guest.ntp", "its time servers")
     if any(map(settings_differ, changes)):
-        host.owe([daemon.service])
+        if not servers:
+            refuse_unless_named(host.task, "guest.ntp", "its time servers")
+        host.note_restarts([daemon.service])
     host.write(changes)
     if not host.present:
         units.restore(host, _PART)
@@ -80,9 +81,7 @@ def _sources(host: Host, daemon: Daemon, servers: Sequence[str]) -> list[Change]
         if servers:
             host.warn(f"{daemon.service} has no {' or '.join(daemon.configs)}, so it did not get the NTP servers.")
         return []
-    parts = [
-        path for folder in daemon.folders for path in host.tree.files_in(folder) if path.endswith((".conf", ".sources"))
-    ]
+    parts = [path for folder in daemon.folders for path in host.tree.files_in(folder, ".conf", ".sources")]
     edits = host.edits([main, *parts], MARKERS, _SOURCE.match)
     named = set()
     for edit in edits if servers else ():
@@ -95,18 +94,14 @@ def _sources(host: Host, daemon: Daemon, servers: Sequence[str]) -> list[Change]
         }
         named |= set(sources.values())
     edits[0].block = [f"server {server} iburst" for server in servers if server not in named]
-    return host.edited(edits, MARKERS)
+    return changes_for(host.tree, edits)
 
 
 def _timesyncd(host: Host, servers: Sequence[str]) -> list[Change]:
-    others = [
-        path for path in host.tree.files_in(_DROP_IN.rpartition("/")[0]) if path.endswith(".conf") and path != _DROP_IN
-    ]
+    others = [path for path in host.tree.files_in(dirname(_DROP_IN), ".conf") if path != _DROP_IN]
     configured: set[str] = set()
     for path in ("/etc/systemd/timesyncd.conf", *others):
         for value in re.findall(r"^[ \t]*NTP[ \t]*=(.*)", host.tree.peek(path), re.MULTILINE):
             configured = configured | set(value.split()) if value.strip() else set()
-    needed = servers and configured != set(servers)
-    return host.whole_files(
-        {_DROP_IN: MARKERS.block(["[Time]", "NTP=", f"NTP={' '.join(servers)}"]) if needed else None}
-    )
+    text = MARKERS.block(["[Time]", "NTP=", f"NTP={' '.join(servers)}"])
+    return host.whole_files({_DROP_IN: text if servers and configured != set(servers) else None})

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from ..._core.errors import DroverError, InputError, naming
+from ..._core.masking import MASK
 from ..._core.runner import Result, Task
 from ..._spec.readers import values
-from .. import system
 from ..proxy.files import PROFILE
 from ..system import DEBIAN, RHEL, SUSE
 from . import restarts, units
@@ -30,7 +30,7 @@ _ADDED = "docker_users"
 _UNFINISHED = "docker_installing"
 _INSTALL_SECONDS = "1200"
 # The proxy comes from the file, so its password is in no command line.
-_WITH_PROXY = '[ ! -r "$0" ] || . "$0"; exec "$@"'
+_WITH_PROXY = ("sh", "-c", '[ ! -r "$0" ] || . "$0"; exec "$@"', PROFILE)
 _user = values.matching(r"[A-Za-z_][\w.@\\-]{0,255}", "this is not a Linux user name")
 _release = values.matching(r"[0-9]{1,2}\.[0-9]{1,2}", "a release of Docker is written like '27.2', in quotes")
 
@@ -108,8 +108,8 @@ def _ensure_engine(host: Host, releases: list[str], url: str) -> None:
 
 
 def _install(host: Host, releases: list[str], url: str) -> None:
-    family = next(iter(system.families(host.tree)), "")
-    offers = [(name, version) for name, version in _offers(host, family) if _release_of(version) in releases]
+    family = host.family
+    offers = [(name, version) for name, version in _offers(host) if _release_of(version) in releases]
     if not offers:
         _run_installer(host, f"{url.rstrip('/')}/{releases[-1]}.sh")
     else:
@@ -126,38 +126,34 @@ def _install(host: Host, releases: list[str], url: str) -> None:
             host.machine.run("apt-mark", "hold", *held)
 
 
-def _offers(host: Host, family: str) -> Iterator[tuple[str, str]]:
+def _offers(host: Host) -> list[tuple[str, str]]:
     """Each package and version of Docker in the host's own repositories."""
     names = "|".join(map(re.escape, _PACKAGES))
-    if family == DEBIAN:
+    if host.family == DEBIAN:
         host.machine.attempt("apt-get", "-q", "update")
         listing, row = host.ask("apt-cache", "madison", *_PACKAGES), rf"^ *({names}) \| *(\S+) \|.* Packages$"
-    elif family == SUSE:
+    elif host.family == SUSE:
         listing = host.ask(
             "zypper", "--non-interactive", "search", "--details", "--match-exact", "-t", "package", *_PACKAGES
         )
         row = rf"^[^|\n]*\| ({names}) +\| package +\| (\S+)"
     else:
         listing, row = host.ask("dnf", "-q", "list", "--showduplicates", "docker-ce"), rf"^({names})\.\w+\s+(\S+)"
-    yield from re.findall(row, listing, re.MULTILINE)
+    return re.findall(row, listing, re.MULTILINE)
 
 
 def _run_installer(host: Host, url: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         script = f"{folder}/install-docker.sh"
-        fetched, output = host.machine.attempt(
-            "sh", "-c", _WITH_PROXY, PROFILE, "curl", "-fsSL", "--max-time", "120", "-o", script, url
-        )
+        fetched, output = host.machine.attempt(*_WITH_PROXY, "curl", "-fsSL", "--max-time", "120", "-o", script, url)
         if not fetched:
             raise DroverError(
                 f"The node's repositories hold no suitable Docker, and {url} cannot be fetched: {output[-300:]} "
                 "Allow it at the proxy, add a repository that has Docker, or set install_url to a mirror."
             )
-        succeeded, output = host.machine.attempt(
-            "sh", "-c", _WITH_PROXY, PROFILE, "timeout", _INSTALL_SECONDS, "sh", script
-        )
+        succeeded, output = host.machine.attempt(*_WITH_PROXY, "timeout", _INSTALL_SECONDS, "sh", script)
         if not succeeded:
-            shown = re.sub(r"://[^/\s]*@", "://********@", output)[-1000:]
+            shown = re.sub(r"://[^/\s]*@", f"://{MASK}@", output)[-1000:]
             raise DroverError(f"{url} failed, or took over {_INSTALL_SECONDS} seconds: {shown}")
 
 

@@ -10,13 +10,12 @@ from typing import Any
 from ..._core.errors import DroverError, naming
 from ..._core.runner import Result, Task
 from .. import system
-from ..files.edits import Edit, carry_out, changes_for, open_edit
+from ..files.edits import Edit, carry_out, open_edit
 from ..files.markers import Markers
 from ..files.tree import Tree
 from ..files.write import Change
 from ..machine import Machine
-from ..pending_restarts import Owed
-from ..records import State
+from ..records import PendingRestarts, State
 
 _PROGRAM_FOLDERS = ("/usr/sbin", "/usr/bin", "/sbin", "/bin", "/usr/local/sbin", "/usr/local/bin")
 
@@ -26,8 +25,9 @@ class Host:
         self.task, self.tree, self.machine = task, tree, machine
         self.present: bool = task.params.get("state", "present") == "present"
         self.live, self.systemd = tree.is_live, system.runs_systemd(tree)
+        self.family = next(iter(system.families(tree)), "")
         self.state = State(tree, task.check_mode)
-        self.owed = Owed(tree, task.check_mode)
+        self.pending = PendingRestarts(tree, task.check_mode)
         self._files: list[str] = []
         self._actions: list[str] = []
         self._diff: list[dict[str, str]] = []
@@ -74,9 +74,6 @@ class Host:
         real = {self.tree.resolve(path): path for path in paths if self.tree.is_file(path)}
         return [open_edit(self.task, self.tree, path, markers, is_ours) for path in real.values()]
 
-    def edited(self, edits: Sequence[Edit], markers: Markers) -> list[Change]:
-        return changes_for(self.tree, edits, markers)
-
     def write(self, changes: Sequence[Change]) -> None:
         if not changes:
             return
@@ -86,8 +83,8 @@ class Host:
         self._diff += done["diff"]
         self.state.forget(change.file.path for change in changes if change.text is None)
 
-    def owe(self, services: Iterable[str]) -> None:
-        self.owed.add(name for name in services if system.has_service(self.tree, name))
+    def note_restarts(self, services: Iterable[str]) -> None:
+        self.pending.add(name for name in services if system.has_service(self.tree, name))
 
     def result(self, **more: Any) -> Result:
         steps = "".join(f"{action}\n" for action in self._actions)
@@ -96,7 +93,7 @@ class Host:
             "changed": bool(self._files or self._actions),
             "files": self._files,
             "actions": self._actions,
-            "restart_owed": self.owed.pending,
+            "restart_owed": sorted(self.pending.services),
             "diff": self._diff + (actions if steps else []),
             **more,
         }

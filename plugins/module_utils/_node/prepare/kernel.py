@@ -5,11 +5,11 @@ from __future__ import annotations
 import errno
 import re
 from collections.abc import Mapping, Sequence
-from posixpath import basename
 from typing import Any
 
 from ..._core.errors import DroverError, naming
 from ..._spec.readers import values
+from ..files.edits import changes_for
 from ..system_files import KERNEL_MARKERS, MODULES, SYSCTL_PATH, SYSCTLS, kernel_files
 from .host import Host
 
@@ -31,15 +31,13 @@ def read_sysctls(given: Mapping[Any, Any]) -> dict[str, str]:
 
 def ensure_kernel(host: Host, more_modules: Sequence[str], sysctls: Mapping[str, str]) -> None:
     modules = list(dict.fromkeys((*MODULES, *more_modules)))
-    later = [path for path in host.tree.files_in("/etc/sysctl.d") if basename(path) > basename(SYSCTL_PATH)]
-    rivals = host.edits(
-        ["/etc/sysctl.conf", "/etc/ufw/sysctl.conf", *(p for p in later if p.endswith(".conf"))], KERNEL_MARKERS
-    )
-    for edit in rivals if host.present else ():
+    later = [path for path in host.tree.files_in("/etc/sysctl.d", ".conf") if path > SYSCTL_PATH]
+    others = host.edits(["/etc/sysctl.conf", "/etc/ufw/sysctl.conf", *later], KERNEL_MARKERS)
+    for edit in others if host.present else ():
         edit.remainders = {index: "" for index, line in enumerate(edit.original.lines) if _contradicts(line, sysctls)}
     files = kernel_files(modules, sysctls)
     ours = host.whole_files(files if host.present else dict.fromkeys(files))
-    host.write([*ours, *host.edited(rivals, KERNEL_MARKERS)])
+    host.write([*ours, *changes_for(host.tree, others)])
     # Pods may still depend on them, so `absent` leaves the running kernel as it is.
     if host.live and host.present:
         loaded = [name for name in modules if _load(host, name)]

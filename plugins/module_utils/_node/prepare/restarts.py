@@ -1,4 +1,4 @@
-"""Makes the restarts that a node owes, and waits until each service is back."""
+"""Makes the restarts that are pending on a node, and waits until each service is back."""
 
 from __future__ import annotations
 
@@ -24,25 +24,25 @@ def ensure_restarts(task: Task) -> Result:
     restarted = []
     with opened(task) as host:
         if task.check_mode:
-            host.owed.add(task.params["predicted"])
+            host.pending.add(task.params["predicted"])
         reload_units(host)
         for name in due(host):
             if wanted == "owed" or (wanted == "down" and _is_down(host, name)):
                 restart(host, name, timeout, settle)
                 restarted.append(name)
-        return host.result(restarted=restarted, down=host.owed.begun)
+        return host.result(restarted=restarted, down=host.pending.begun)
 
 
 def _is_down(host: Host, name: str) -> bool:
-    return name in host.owed.begun and units.status(host, f"{name}.service").state != "active"
+    return name in host.pending.begun and units.status(host, f"{name}.service").state != "active"
 
 
 def reload_units(host: Host) -> None:
-    if host.owed.daemon_reload and not host.task.check_mode:
+    if host.pending.daemon_reload and not host.task.check_mode:
         host.machine.run("systemctl", "daemon-reload")
-        host.owed.daemon_reload = False
+        host.pending.daemon_reload = False
         # A start before this moment still got the old drop-in.
-        host.owed.add(name for name in DROP_IN_CONSUMERS if name in host.owed.services)
+        host.pending.add(name for name in DROP_IN_CONSUMERS if name in host.pending.services)
 
 
 def due(host: Host) -> Iterator[str]:
@@ -50,20 +50,20 @@ def due(host: Host) -> Iterator[str]:
 
     A stopped service stays so: starting rke2-agent on a server would stop rke2-server.
     """
-    others = [name for name in host.owed.pending if name not in CLUSTER_SERVICES]
-    for name in [*others, *(name for name in CLUSTER_SERVICES if name in host.owed.services)]:
+    others = [name for name in sorted(host.pending.services) if name not in CLUSTER_SERVICES]
+    for name in [*others, *(name for name in CLUSTER_SERVICES if name in host.pending.services)]:
         if is_due(host, name):
             yield name
         else:
-            host.owed.settle(name)
+            host.pending.remove(name)
 
 
 def is_due(host: Host, name: str) -> bool:
-    if name not in host.owed.services:
+    if name not in host.pending.services:
         return False
     now = units.status(host, f"{name}.service")
-    stale = now.started <= host.owed.services[name]
-    if name in host.owed.begun:
+    stale = now.started <= host.pending.services[name]
+    if name in host.pending.begun:
         return (stale or now.state != "active") and (now.on or now.state == "failed")
     return now.running and stale
 
@@ -87,16 +87,16 @@ def restart_unless_member(host: Host, name: str) -> None:
     if is_due(host, name):
         if not is_member(host):
             restart(host, name)
-    elif name in host.owed.services:
-        host.owed.settle(name)
+    elif name in host.pending.services:
+        host.pending.remove(name)
 
 
 def restart(host: Host, name: str, timeout: int = 120, settle: int = 1) -> None:
     unit = f"{name}.service"
     if host.does(f"restart {unit}"):
         expected = _RKE1_CONTAINERS & containers(host) if name in DROP_IN_CONSUMERS else set()
-        host.owed.begun = sorted({*host.owed.begun, name})
-        host.owed.save()
+        host.pending.begun = sorted({*host.pending.begun, name})
+        host.pending.save()
         deadline = time.monotonic() + timeout
         # RKE2 and K3s tell systemd to wait for them for ever.
         if not host.machine.attempt("timeout", str(timeout), "systemctl", "restart", unit)[0]:
@@ -107,9 +107,9 @@ def restart(host: Host, name: str, timeout: int = 120, settle: int = 1) -> None:
             raise DroverError(
                 f"These did not restart: {unit}. It {fault}; `journalctl -u {unit}` on the node has the cause. "
                 "The next run tries it again before any other node.",
-                down=host.owed.begun,
+                down=host.pending.begun,
             )
-    host.owed.settle(name)
+    host.pending.remove(name)
 
 
 def _await(host: Host, unit: str, missing: Callable[[], set[str]], deadline: float, settle: int) -> str:

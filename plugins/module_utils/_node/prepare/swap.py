@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
+from ..files.edits import changes_for
 from ..files.markers import Markers
+from . import units
 from .host import Host
 
 MARKERS = Markers("swap")
@@ -16,8 +18,8 @@ def ensure_swap(host: Host) -> None:
     edits = host.edits(["/etc/fstab"], MARKERS)
     for edit in edits if host.present else ():
         edit.remainders = {index: "" for index, line in enumerate(edit.original.lines) if _is_swap(line)}
-    changes = host.edited(edits, MARKERS)
-    host.owed.add([], daemon_reload=bool(changes))
+    changes = changes_for(host.tree, edits)
+    host.pending.add([], daemon_reload=bool(changes))
     host.write(changes)
     if host.live and not host.in_container:
         (_switch_off if host.present else _switch_back)(host)
@@ -33,7 +35,7 @@ def _switch_off(host: Host) -> None:
     if not areas:
         return
     # zram, a swap unit and a GPT swap partition all come back without a line in fstab.
-    if host.systemd and host.tree.resolve("/etc/systemd/system/swap.target") != host.tree.resolve("/dev/null"):
+    if host.systemd and not units.is_masked(host, "swap.target"):
         host.state.put(_MASKED, True)
         host.run("systemctl", "mask", "swap.target")
     used = sum(int(area[3]) for area in areas)

@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable
 
 from ..._core.errors import DroverError
-from .. import system
 from ..files.tree import explained
 from ..guard import refuse_unless_named
 from ..system import DEBIAN, RHEL, SUSE
@@ -19,22 +18,21 @@ _BUNDLES = {
     RHEL: "/etc/pki/ca-trust/extracted/pem/tls-ca-bundle.pem",
     SUSE: "/var/lib/ca-certificates/ca-bundle.pem",
 }
+_BUILT = "ca_bundle_built"
 _UNBUILT = "ca_bundle_outdated"
 
 
 def ensure_trust(host: Host, certificates: Iterable[str]) -> None:
     wanted = sorted(set(certificates)) if host.present else []
-    family = next(iter(system.families(host.tree)), None)
-    if family is None:
+    family = host.family
+    if not family:
         if wanted:
             raise DroverError(
                 "ca_certs: This system is not of the Debian, RHEL or SUSE family. Skip the part ca_certs."
             )
         return
     folder, update = TRUST_STORES[family]
-    old = {
-        path: host.tree.peek(path) for path in host.tree.files_in(folder) if re.search(r"/drover-ca-\d+\.crt$", path)
-    }
+    old = [path for path in host.tree.files_in(folder) if re.search(r"/drover-ca-\d+\.crt$", path)]
     new = {f"{folder}/drover-ca-{number}.crt": pem for number, pem in enumerate(wanted, 1)}
     if old and not new:
         refuse_unless_named(host.task, "ca_certs", "the CAs that it trusts")
@@ -48,9 +46,7 @@ def ensure_trust(host: Host, certificates: Iterable[str]) -> None:
         return
     bundle = "".join(host.tree.peek(_BUNDLES[family]).split())
     # p11-kit leaves a certificate that is no CA out of the bundle, so one that was tried is not tried again.
-    untried = (
-        new and not host.state.get("ca_bundle_built") and any("".join(pem.split()) not in bundle for pem in wanted)
-    )
+    untried = not host.state.get(_BUILT) and any("".join(pem.split()) not in bundle for pem in wanted)
     if not (changes or untried or host.state.get(_UNBUILT)):
         return
     host.state.put(_UNBUILT, True)
@@ -60,8 +56,8 @@ def ensure_trust(host: Host, certificates: Iterable[str]) -> None:
     if family == DEBIAN and not host.task.check_mode:
         _drop_links(host)
     host.run(update)
-    host.owe(CLUSTER_SERVICES)  # Go reads the bundle once
-    host.state.put("ca_bundle_built", bool(new))
+    host.note_restarts(CLUSTER_SERVICES)  # Go reads the bundle once
+    host.state.put(_BUILT, bool(new))
     host.state.put(_UNBUILT, False)
 
 

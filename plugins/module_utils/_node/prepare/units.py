@@ -39,7 +39,7 @@ def status(host: Host, unit: str) -> Status:
     if not system.unit_file(host.tree, unit):
         return Status()
     if not host.systemd:
-        return Status(enabled=bool(_links(host, unit)), masked=_is_masked(host, unit))
+        return Status(enabled=bool(_links(host, unit)), masked=is_masked(host, unit))
     shown = dict(re.findall(r"^(\w+)=(.*)", host.machine.run("systemctl", "show", unit, "-p", _SHOWN), re.MULTILINE))
     return Status(
         state=shown.get("ActiveState", ""),
@@ -51,7 +51,7 @@ def status(host: Host, unit: str) -> Status:
     )
 
 
-def _is_masked(host: Host, unit: str) -> bool:
+def is_masked(host: Host, unit: str) -> bool:
     return host.tree.resolve(f"{_LOCAL}/{unit}") == host.tree.resolve("/dev/null")
 
 
@@ -76,7 +76,7 @@ def switch(host: Host, part: str, unit: str, on: bool, *, may_stop: bool = False
 def restore(host: Host, part: str) -> None:
     switched = dict(host.state.get("units", {}))
     for unit, before in switched.pop(part, {}).items():
-        if system.unit_file(host.tree, unit) and not _is_masked(host, unit):
+        if system.unit_file(host.tree, unit) and not is_masked(host, unit):
             _set(host, unit, before["enabled"], before["running"])
     host.state.put("units", switched)
 

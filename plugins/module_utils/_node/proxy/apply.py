@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -17,13 +18,21 @@ from ..files.edits import Edit, carry_out, changes_for, open_edit, settings_in
 from ..files.tree import Tree
 from ..files.write import Change
 from ..guard import refuse_unless_named
-from ..pending_restarts import Owed
+from ..records import PendingRestarts
 from . import conflicts
-from .files import CONSUMERS, DROP_IN_CONSUMERS, MARKERS, PACKAGE_MANAGERS, ProxyFile
+from .files import (
+    CONSUMERS,
+    DROP_IN_CONSUMERS,
+    MARKERS,
+    PACKAGE_MANAGERS,
+    READS_PRIVATE_FILE,
+    ProxyFile,
+    private_files,
+    with_those_for_the_login,
+)
 from .masking import masked_line
 from .options import ProxySettings, read_settings
-from .overriding_files import agent_leftovers, overrides, rivals
-from .privacy import READS_PRIVATE_FILE, private_files, with_those_for_the_login
+from .overriding_files import agent_leftovers, overrides, read_after
 
 VERBATIM = ("files", "consumers", "no_proxy", "restart_services", "restart_installed", "restart_owed", "overridden_by")
 _YUM_CONF = "/etc/yum.conf"
@@ -59,20 +68,12 @@ def ensure_proxy(task: Task) -> Result:
         ]
         services.update({change.file.real: [_AGENT] for change in leftovers})
         # Those first: only our block tells that they are ours.
-        changes = [*leftovers, *changes_for(tree, list(edits.values()), MARKERS)]
-        by_service: dict[str, list[Change]] = {}
-        for change in changes:
-            for service in dict.fromkeys(services[change.file.real]):
-                by_service.setdefault(service, []).append(change)
-        restart = [
-            service
-            for service, its in by_service.items()
-            if _settings(change.file.text for change in its) != _settings(change.text for change in its)
-        ]
+        changes = [*leftovers, *changes_for(tree, edits.values())]
+        restart = _with_new_settings(changes, services)
         installed = [name for name in restart if system.has_service(tree, name)]
         daemon_reload = any(change.file.path.startswith(_UNIT_FOLDER) for change in changes)
-        owed = Owed(tree, task.check_mode)
-        owed.add(installed, daemon_reload)
+        pending = PendingRestarts(tree, task.check_mode)
+        pending.add(installed, daemon_reload)
         result = carry_out(task, changes, masked_line)
     overridden = overrides(tree, wanted)
     task.warnings.extend(overridden.values())
@@ -87,21 +88,28 @@ def ensure_proxy(task: Task) -> Result:
         "no_proxy": settings.no_proxy,
         "restart_services": restart,
         "restart_installed": installed,
-        "restart_owed": owed.pending,
+        "restart_owed": sorted(pending.services),
         "daemon_reload": daemon_reload,
         "overridden_by": list(overridden),
     }
 
 
 def _guard(task: Task, edits: Iterable[Edit], settings: ProxySettings) -> None:
-    before, after = (
-        "\n".join(line for edit in edits for line in edit.original.block),
-        f"{settings.http} {settings.https}",
-    )
+    before = "\n".join(line for edit in edits for line in edit.original.block)
+    after = f"{settings.http} {settings.https}"
     if before and not after.strip():
         refuse_unless_named(task, "proxy", "its proxy")
     elif _PASSWORD.search(before) and not _PASSWORD.search(after):
         refuse_unless_named(task, "proxy.password", "the proxy's login")
+
+
+def _with_new_settings(changes: Collection[Change], services: Mapping[Path, list[str]]) -> list[str]:
+    def differ(service: str) -> bool:
+        its = [change for change in changes if service in services[change.file.real]]
+        return _settings(change.file.text for change in its) != _settings(change.text for change in its)
+
+    touched = dict.fromkeys(service for change in changes for service in services[change.file.real])
+    return list(filter(differ, touched))
 
 
 def _settings(texts: Iterable[str | None]) -> list[str]:
@@ -143,14 +151,12 @@ def _applies(tree: Tree, file: ProxyFile) -> bool:
 
 def _mirrors(tree: Tree, no_proxy: str) -> list[str]:
     """apt's sources that fall under a domain or range of no_proxy. Its timers get no environment to tell them."""
-    paths = [path for path in tree.files_in("/etc/apt/sources.list.d") if path.endswith((".list", ".sources"))]
+    paths = tree.files_in("/etc/apt/sources.list.d", ".list", ".sources")
     text = re.sub(r"#.*", "", "\n".join(map(tree.peek, ["/etc/apt/sources.list", *paths])))
     hosts = set()
     for url in re.findall(r"https?://[^\s/]+", text):
-        try:
+        with contextlib.suppress(InputError):
             hosts.add(host_and_port(url)[0])
-        except InputError:
-            continue
     return sorted(host for host in hosts if bypasses(host, no_proxy, "go"))
 
 
@@ -161,7 +167,7 @@ def _edits(
     edits: dict[Path, Edit] = {}
     services: dict[Path, list[str]] = {}
     for ours in considered:
-        for path in (ours.path, *rivals(tree, ours)):
+        for path in (ours.path, *read_after(tree, ours)):
             if ours not in wanted and MARKERS.stem not in _text_if_any(tree, path):
                 continue
             real = tree.resolve(path)

@@ -9,7 +9,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from ..files.managed_text import without_end
-from .privacy import READS_PRIVATE_FILE
+from .files import READS_PRIVATE_FILE
 
 _VARIABLE = r"(?:https?|no)_proxy"
 _ASSIGNMENT = re.compile(rf"\s*(?:export\s+)?({_VARIABLE}|PROXY_ENABLED)\s*=(.*)", re.IGNORECASE)

@@ -7,8 +7,7 @@ import os
 from ..files.managed_text import split_lines
 from ..files.tree import Tree
 from .conflicts import assigned_values
-from .files import PROFILE
-from .privacy import without_login
+from .files import PROFILE, without_login
 
 
 def variables_with_login(root: str = "/") -> dict[str, str]:

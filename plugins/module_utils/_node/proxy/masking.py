@@ -10,8 +10,7 @@ import re
 
 from ..._core.masking import MASK
 from ..files.markers import UNDO_PREFIX
-from .files import MARKERS
-from .privacy import READS_PRIVATE_FILE
+from .files import MARKERS, READS_PRIVATE_FILE
 
 _MARK = re.compile(rf"\ufeff?(?:# {re.escape(MARKERS.name)} (?:disabled|replaced \w+): ?)?\s*")
 _PLAIN = re.compile(

@@ -30,13 +30,13 @@ _DOCKER_CONFIG = "/etc/docker/daemon.json"
 _APT_DETECTION = re.compile(r"acquire::https?::proxy-?auto-?detect")
 
 
-def rivals(tree: Tree, ours: ProxyFile) -> list[str]:
+def read_after(tree: Tree, ours: ProxyFile) -> list[str]:
     """The files that the consumer reads after ours."""
     paths = []
     if ours.consumer == "apt":
         paths = [path for path in _apt_files(tree, ours) if path > ours.path or dirname(path) != dirname(ours.path)]
     elif ours.consumer in DROP_IN_CONSUMERS:
-        paths = [path for path in tree.files_in(dirname(ours.path)) if path > ours.path and path.endswith(".conf")]
+        paths = [path for path in tree.files_in(dirname(ours.path), ".conf") if path > ours.path]
         # An EnvironmentFile wins over Environment, and distributions' units name these.
         paths += [f"/etc/default/{ours.service}", f"/etc/sysconfig/{ours.service}"]
     elif ours.service:

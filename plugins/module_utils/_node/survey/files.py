@@ -67,15 +67,13 @@ def cgroup_version(tree: Tree) -> int:
 def firewall(tree: Tree, running: Collection[str]) -> str:
     if "firewalld" in running:
         return "firewalld"
-    return (
-        "ufw" if re.search(r"^\s*ENABLED=\W?yes", tree.peek("/etc/ufw/ufw.conf"), re.MULTILINE | re.IGNORECASE) else ""
-    )
+    enabled = re.search(r"^\s*ENABLED=\W?yes", tree.peek("/etc/ufw/ufw.conf"), re.MULTILINE | re.IGNORECASE)
+    return "ufw" if enabled else ""
 
 
 def resolvers(tree: Tree) -> tuple[Resolver, ...]:
-    return tuple(
-        _resolver(tree, path) for path in ("/etc/resolv.conf", _RESOLVED) if path != _RESOLVED or tree.exists(path)
-    )
+    paths = ["/etc/resolv.conf", *filter(tree.exists, [_RESOLVED])]
+    return tuple(_resolver(tree, path) for path in paths)
 
 
 def system_cas(tree: Tree) -> str:
