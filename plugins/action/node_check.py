@@ -27,10 +27,10 @@ from ..module_utils._node.needs import roles_of
 from ..module_utils._node.survey.facts import Crossing, Node, NodeFacts, Survey
 from ..module_utils._preflight.node_checks import path_check
 from ..module_utils._preflight.node_checks.node_state import cluster_address
-from ..module_utils._preflight.node_checks.path_plan import NodePathPlan, plan
+from ..module_utils._preflight.node_checks.path_check import NodePathPlan
 from ..module_utils._preflight.node_checks.run import NODE, PATH, CheckOptions, hosts_of, survey_options, verdict_on
-from ..module_utils._rule_engine.facts import NOT_PROBED, Facts
 from ..module_utils._rule_engine.judge import Skip
+from ..module_utils._rule_engine.rule import NOT_PROBED, Facts
 from ..module_utils._spec.cluster_file import load_cluster, search_folders
 from ..plugin_utils._action import ReportingAction
 from ..plugin_utils._failures import hide_source
@@ -92,7 +92,7 @@ class ActionModule(NamesOldPython, ReportingAction):
         leader = next(self._team())
         if leader != self._host or not self._checks.tries_paths:
             return {"leader": leader}
-        parts = plan(self._checks.spec, self._nodes())
+        parts = path_check.plan(self._checks.spec, self._nodes())
         texts = {name: json.dumps(flatten(part)) for name, part in parts.items()}
         return {"leader": leader, "token": secrets.token_hex(16), "parts": texts}
 

@@ -3,8 +3,8 @@
 from plugins.module_utils._preflight.catalogue import RULES
 from plugins.module_utils._preflight.rules import rancher_server, rancher_versions, tls
 from plugins.module_utils._preflight.rules.network import hosting, proxy_site
-from plugins.module_utils._rule_engine.facts import Facts
 from plugins.module_utils._rule_engine.judge import Skip, judge
+from plugins.module_utils._rule_engine.rule import Facts
 from plugins.module_utils._spec.parse import parse
 from tests.support.site import cluster_file
 

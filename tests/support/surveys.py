@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from plugins.module_utils._node.survey.facts import BLOCKED, OPEN, Address, Crossing, Node, NodeFacts, Resolver, Survey
-from plugins.module_utils._preflight.node_checks import path_plan
+from plugins.module_utils._preflight.node_checks import path_check
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._spec.readers.pool_values import ROLES
@@ -29,7 +29,7 @@ def side(*nodes, lose=lambda path: False, size=lambda path: None, facts=None, **
     """One side of a rule's example. Paths are tried as planned: `lose` picks those that fail, `size` narrows some."""
     nodes = nodes or (node(1), node(2), node(3))
     paths = []
-    for name, part in path_plan.plan(parse(cluster_file(**settings)), nodes).items():
+    for name, part in path_check.plan(parse(cluster_file(**settings)), nodes).items():
         for attempt in part.tries:
             path = Crossing(name, attempt.target, attempt.protocol, attempt.port, OPEN)
             if lose(path):

@@ -6,9 +6,8 @@ from pyVmomi import vim
 
 from plugins.module_utils._preflight.catalogue import RULES
 from plugins.module_utils._preflight.probes.vcenter import probe_vcenter
-from plugins.module_utils._rule_engine.facts import Facts
 from plugins.module_utils._rule_engine.judge import Skip, judge
-from plugins.module_utils._rule_engine.rule import VCENTER
+from plugins.module_utils._rule_engine.rule import VCENTER, Facts
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._vsphere.session import VcenterLogin
 from tests.lab.vcsim import finish

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from .text import shorten
 
@@ -28,3 +28,17 @@ def from_to(setting: str, old: object, new: object) -> str:
         old, new = [item for item in old if item not in new], [item for item in new if item not in old]
     before, after = (listed(side if isinstance(side, (list, tuple)) else [side or ""], 60) for side in (old, new))
     return f"{setting} ({before or 'none'} to {after or 'none'})"
+
+
+def first_three(names: Sequence[str], word: str = "and", room: int = 190) -> str:
+    """Or as many as fit, as in a sentence: "a, b and c"."""
+    shown = [shorten(names[0], room)]
+    for name in names[1:3]:
+        if len(", ".join([*shown, name])) <= room:
+            shown.append(name)
+    parts = [*shown, *([f"{len(names) - len(shown)} more"] if names[len(shown) :] else [])]
+    return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if parts[1:] else parts[0]
+
+
+def gigabytes(size: int) -> str:
+    return f"{size / 2**30:.1f}".removesuffix(".0") + " GB"

@@ -12,10 +12,9 @@ from .._core.runner import Result, Task
 from .._core.write_back import refuse_masks
 from .._vsphere.lookup import Selector, VmFinder
 from .._vsphere.options import vcenter_options
-from .._vsphere.reconfigure import set_extra_config
 from .._vsphere.session import Session, VcenterLogin, connect
 from .._vsphere.tasks import DONE, FAILED, UNKNOWN, Job, run_all
-from .._vsphere.vm_config import VmConfig, read_configs, read_macs
+from .._vsphere.vm_config import VmConfig, read_configs, read_macs, set_extra_config
 from . import network
 from .codec import AUTO, ENCODINGS
 from .digest import Digests

@@ -21,8 +21,8 @@ from .._reconcile.engine import Engine
 from .._reconcile.plan import deferred, listed, make_plan, not_previewed, report, verdicts
 from .._reconcile.waiting import waiter_for
 from .._rke1.builder import Rke1Builder, hosted_name
-from .._rule_engine.facts import Facts
 from .._rule_engine.judge import Skip, judge
+from .._rule_engine.rule import Facts
 from .._spec.cluster_file import hosting, load_cluster
 from .._spec.distributions import RKE1
 from .._spec.model import RANCHEROS, Spec

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .._rule_engine.rule import FILE, Rule, rules_of
 from .._spec.model import Spec
 from .rules import guest, own_vms, pools, rancher_server, rancher_versions, services, tls
-from .rules.network import addresses, cni, hosting, node_proxy, proxy_site, ranges, server_no_proxy
+from .rules.network import cni, hosting, node_proxy, proxy_site, ranges, server_no_proxy
 from .rules.overrides import rules as overrides
 from .rules.vsphere import access, names, placement, template
 
@@ -20,7 +20,6 @@ _AREAS = (
     node_proxy,
     cni,
     ranges,
-    addresses,
     own_vms,
     pools,
     overrides,
@@ -35,7 +34,7 @@ _AREAS = (
 RULES = rules_of(*_AREAS)
 FILE_RULES = tuple(rule for rule in RULES if rule.source == FILE)
 # What vsphere_vms checks by itself, for those who use it without preflight.
-VM_FILE_RULES = (*rules_of(addresses, own_vms, guest), pools.bad_name, pools.name_too_long)
+VM_FILE_RULES = (*rules_of(own_vms, guest), pools.bad_name, pools.name_too_long)
 VM_SITE_RULES = (access.no_privilege, *rules_of(names, placement, template))
 
 

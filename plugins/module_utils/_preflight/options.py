@@ -44,10 +44,6 @@ class ClusterRequest:
     spec: Spec | None = None  # None if the file cannot be read
     findings: list[Finding] = field(default_factory=list)
 
-    @property
-    def offline(self) -> bool:
-        return bool(self.task.params["offline"])
-
 
 def read_requests(task: Task, scratch: Path) -> dict[str, ClusterRequest]:
     """By their keys in `clusters`; the one of `cluster` has the key ""."""
@@ -67,7 +63,7 @@ def read_requests(task: Task, scratch: Path) -> dict[str, ClusterRequest]:
             continue
         params.update({name: str(copies[params[name]]) for name in CA_OPTIONS if params[name] in copies})
         task.masker.add_token(params["rancher_token"])
-        requests[key] = _loaded(ClusterRequest(Task(params, masker=task.masker), Skip.of(params["skip"])))
+        requests[key] = _request(Task(params, masker=task.masker))
     return requests
 
 
@@ -83,13 +79,11 @@ def _options(shared: Mapping[str, Any], key: str, entry: Any) -> dict[str, Any]:
     return dict(result.validated_parameters)
 
 
-def _loaded(request: ClusterRequest) -> ClusterRequest:
-    task = request.task
+def _request(task: Task) -> ClusterRequest:
+    skip = Skip.of(task.params["skip"])
     try:
-        request.spec = load_cluster(task.params["cluster"], task.params["site"], task.masker)
+        spec = load_cluster(task.params["cluster"], task.params["site"], task.masker)
     except Refused as mistakes:
-        request.findings = mistakes.findings
-    else:
-        task.masker.add(*user_secrets(request.spec))
-        request.findings = request.skip.apply(guest_findings(request.spec))
-    return request
+        return ClusterRequest(task, skip, findings=mistakes.findings)
+    task.masker.add(*user_secrets(spec))
+    return ClusterRequest(task, skip, spec, skip.apply(guest_findings(spec)))

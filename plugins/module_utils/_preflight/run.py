@@ -11,8 +11,8 @@ from .._core.errors import InputError, refuse_on_error
 from .._core.findings import Finding, worst_first
 from .._core.runner import Result, Task
 from .._core.unknown import Unknown
-from .._rule_engine.facts import Facts
 from .._rule_engine.judge import Verdict, judge
+from .._rule_engine.rule import Facts
 from .._spec.model import RANCHEROS, host_of
 from .catalogue import RULES, rules_for
 from .options import CLUSTER_OPTIONS, ClusterRequest, read_requests
@@ -35,14 +35,14 @@ def preflight(task: Task) -> Result:
         raise InputError(f"timeout must be more than 0 seconds, and at most {_LONGEST_TIMEOUT}.")
     with tempfile.TemporaryDirectory() as scratch:
         requests = read_requests(task, Path(scratch))
-        specs = {key: request.spec for key, request in requests.items() if request.spec}
-        facts = dict(zip(specs, collect([requests[key] for key in specs], list(specs.values()), origin, timeout)))
+        facts = collect(requests, origin, timeout)
 
     reports: dict[str, Result] = {}
     everything: list[Finding] = []
     for key, request in requests.items():
         verdict = _verdict(request, facts.get(key))
-        reports[key] = _report(task, request, verdict, facts.get(key))
+        name, probes = (request.spec.name, _probes(facts[key])) if request.spec else ("", [])
+        reports[key] = {"name": name, **verdict.report(task.masker), "probes": probes}
         everything += (replace(found, where=f"{key}: {found.where}") if key else found for found in verdict.findings)
     result = {"clusters": reports} if task.params["clusters"] is not None else reports[""]
     result = {**{key: value for key, value in result.items() if key != "findings"}, "changed": False}
@@ -54,21 +54,6 @@ def _verdict(request: ClusterRequest, facts: Facts | None) -> Verdict:
         return Verdict(request.findings, not_run={rule.id: "The cluster file has mistakes." for rule in RULES})
     verdict = judge(rules_for(facts.spec), facts, request.skip)
     return replace(verdict, findings=worst_first([*verdict.findings, *request.findings]))
-
-
-def _report(task: Task, request: ClusterRequest, verdict: Verdict, facts: Facts | None) -> Result:
-    """Masked here, text by text, so that a password which equals a word of an id cannot garble the ids."""
-    mask = task.masker.text
-    return {
-        "name": request.spec.name if request.spec else "",
-        "findings": [task.masker.finding(finding.as_dict()) for finding in verdict.findings],
-        "checks": {
-            "passed": verdict.passed,
-            "skipped": verdict.skipped,
-            "not_run": {rule_id: mask(reason) for rule_id, reason in verdict.not_run.items()},
-        },
-        "probes": _probes(facts) if facts else [],
-    }
 
 
 def _probes(facts: Facts) -> list[dict[str, str]]:

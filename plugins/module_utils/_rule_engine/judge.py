@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
+from .._core.documents import Document
 from .._core.findings import ERROR, INFO, Finding, declare, worst_first
+from .._core.masking import Masker
 from .._core.unknown import NotChecked, Unknown
-from .facts import Facts
-from .rule import AWS, FILE, HOSTING, NODES, PATHS, PROXY, RANCHER, VCENTER, Rule
+from .rule import AWS, FILE, HOSTING, NODES, PATHS, PROXY, RANCHER, VCENTER, Facts, Rule
 
 NOT_CHECKED = {
     RANCHER: declare("rancher/not-checked", "Checks that need an answer from Rancher did not run."),
@@ -48,6 +49,14 @@ class Verdict:
     passed: list[str] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
     not_run: dict[str, str] = field(default_factory=dict)  # the reason, by id
+
+    def report(self, masker: Masker) -> Document:
+        """Masked text by text, so that a password which equals a word of an id cannot garble the ids."""
+        not_run = {rule_id: masker.text(reason) for rule_id, reason in self.not_run.items()}
+        return {
+            "findings": [masker.finding(finding.as_dict()) for finding in self.findings],
+            "checks": {"passed": self.passed, "skipped": self.skipped, "not_run": not_run},
+        }
 
 
 def judge(rules: Sequence[Rule], facts: Facts, skip: Skip) -> Verdict:

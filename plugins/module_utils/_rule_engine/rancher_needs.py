@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 from dataclasses import dataclass
 
 from .._core.errors import InputError
@@ -10,6 +9,7 @@ from .._spec.bypass import bypasses
 from .._spec.distributions import RKE1
 from .._spec.model import Endpoints, Spec
 from .._spec.no_proxy import derive_no_proxy
+from .._spec.readers.values import host_and_port, ip_or_none, url
 
 
 @dataclass(frozen=True)
@@ -39,6 +39,14 @@ def rights(spec: Spec, *, exists: bool, has_driver: bool) -> list[Right]:
     return needed
 
 
+def https_host(server_url: str) -> str:
+    """Empty unless it is a sound https URL."""
+    try:
+        return host_and_port(url(server_url))[0] if server_url.lower().startswith("https:") else ""
+    except InputError:
+        return ""
+
+
 def goes_through_proxy(spec: Spec, server_url: str) -> bool:
     if not (spec.rancher.via_proxy and spec.proxy.https):
         return False
@@ -54,8 +62,7 @@ def is_out_of_reach(host: str, vcenter: str) -> bool:
 
 
 def is_loopback(host: str) -> bool:
-    try:
-        address = ipaddress.ip_address(host)
-    except ValueError:
+    address = ip_or_none(host)
+    if address is None:
         return host == "localhost" or host.endswith(".localhost")
     return address.is_loopback or address.is_unspecified

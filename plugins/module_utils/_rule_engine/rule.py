@@ -1,16 +1,42 @@
-"""What a preflight rule is: a pure function of the facts, with a stable id. Its docstring is its entry in the docs."""
+"""What a rule is: a pure function of the facts, with a stable id. Its docstring is its entry in the docs."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import datetime, timezone
 
+from .._aws.facts import AwsFacts
 from .._core.findings import FindingType, Problem, declare
-from .facts import Facts
+from .._core.unknown import Unknown
+from .._node.survey.facts import Crossing, NodeFacts
+from .._rancher.facts import RancherFacts
+from .._spec.model import Endpoints, Spec
+from .._vsphere.placement.facts import VcenterFacts
+from .._web.facts import HostingFacts, ProxyFacts
 
+NOT_PROBED = Unknown("The site was not probed.", severity=None)
 # What a rule looks at: the file alone, or what one of the probes saw.
 FILE, RANCHER, VCENTER, PROXY, HOSTING = "file", "rancher", "vcenter", "proxy", "hosting"
 NODES, PATHS, AWS = "nodes", "paths", "aws"
+
+
+@dataclass(frozen=True)
+class Facts:
+    """Everything that the rules may look at. It is collected once, before any rule runs."""
+
+    spec: Spec
+    endpoints: Endpoints = field(default_factory=Endpoints)
+    now: datetime = field(default_factory=lambda: datetime.now(timezone.utc))
+    origin: str = ""  # the name of the machine that probed
+    rancher: RancherFacts | Unknown = NOT_PROBED
+    vcenter: VcenterFacts | Unknown = NOT_PROBED
+    aws: AwsFacts | Unknown = NOT_PROBED
+    proxy: ProxyFacts | Unknown = NOT_PROBED
+    hosting: HostingFacts | Unknown = NOT_PROBED
+    nodes: NodeFacts | Unknown = NOT_PROBED
+    paths: tuple[Crossing, ...] | Unknown = NOT_PROBED
+
 
 Check = Callable[[Facts], Iterable[Problem]]
 

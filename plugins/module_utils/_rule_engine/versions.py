@@ -6,7 +6,7 @@ from .._core.errors import Refused
 from .._core.unknown import NotChecked, Unknown, known
 from .._rancher import versions
 from .._spec.distributions import RKE1
-from .facts import Facts
+from .rule import Facts
 
 _FIRST_WITH_RKE2 = (2, 6)
 _NO_VERSION = Unknown("No Kubernetes version could be chosen.", severity=None)

@@ -19,11 +19,7 @@ class Unreachable(VsphereError):
     """No usable answer came. A request that was sent may still have been carried out."""
 
 
-class TlsError(VsphereError):
-    """The handshake failed."""
-
-
-class UntrustedCertificate(TlsError):
+class UntrustedCertificate(VsphereError):
     """The certificate could not be verified, so nothing was sent."""
 
 
@@ -35,13 +31,5 @@ class MissingPrivilege(VsphereError):
     """The account may not do this."""
 
 
-class StaleVersion(VsphereError):
-    """The object changed between our read and our write."""
-
-
 class NotFound(VsphereError):
     """The object does not exist, or the account cannot see it."""
-
-
-class TimedOut(VsphereError):
-    """A wait reached its limit."""

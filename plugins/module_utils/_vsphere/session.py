@@ -17,16 +17,7 @@ from xml.parsers.expat import ExpatError
 from .._core.errors import InputError, MissingLibrary
 from .._core.parallel import within
 from .._web import tls
-from .errors import (
-    LoginRefused,
-    MissingPrivilege,
-    NotFound,
-    StaleVersion,
-    TlsError,
-    Unreachable,
-    UntrustedCertificate,
-    VsphereError,
-)
+from .errors import LoginRefused, MissingPrivilege, NotFound, Unreachable, UntrustedCertificate, VsphereError
 from .retries import retried
 
 try:
@@ -211,7 +202,7 @@ def _doing(login: VcenterLogin, action: str) -> Iterator[None]:
         ) from None
     except ssl.SSLError as error:
         # In mid-session it is a broken connection, after which the request's fate is unknown.
-        kind = TlsError if action == "log in" else Unreachable
+        kind = VsphereError if action == "log in" else Unreachable
         message = f"Cannot {action}: TLS with {login.place} failed ({error}). Is that vCenter's HTTPS port?"
         raise kind(message, f"TLS failed: {error}") from None
     except OSError as error:
@@ -243,7 +234,7 @@ def explain(fault: Any, login: VcenterLogin, action: str) -> VsphereError:
         on = f" on {fault.object._wsdlName} {fault.object._moId}" if fault.object else ""
         return MissingPrivilege(f"{lead} {login.username} lacks {privilege}{on}. Grant it in vCenter.")
     if isinstance(fault, vim.fault.ConcurrentAccess):
-        return StaleVersion(f"{lead} someone changed it after it was read (stale changeVersion). Run the task again.")
+        return VsphereError(f"{lead} someone changed it after it was read (stale changeVersion). Run the task again.")
     if isinstance(fault, vmodl.fault.ManagedObjectNotFound):
         return NotFound(f"{lead} it no longer exists.")
     # The main text is often general, as in "Invalid configuration for device '0'", and the reason is in the others.

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import properties
-from .errors import LoginRefused, TimedOut, Unreachable, VsphereError
+from .errors import LoginRefused, Unreachable, VsphereError
 from .session import CONNECTIONS, Session, explain
 
 DONE = "done"
@@ -54,7 +54,8 @@ class _Runner:
     def start(self, job: Job) -> Any:
         if self._broken or time.monotonic() >= self._deadline:
             cause = "the connection to vCenter was lost" if self._broken else "the timeout was reached"
-            job.error = type(self._broken or TimedOut(""))(f"Did not try to {job.action}: {cause}.")
+            kind = type(self._broken) if self._broken else VsphereError
+            job.error = kind(f"Did not try to {job.action}: {cause}.")
             return None
         try:
             with self._session.doing(job.action):
@@ -79,7 +80,7 @@ class _Runner:
             return
         for task, job in pending.items():
             job.state = UNKNOWN
-            job.error = TimedOut(
+            job.error = VsphereError(
                 f"The task to {job.action} ({task._moId}) did not end within {self._session.login.timeout} seconds. "
                 "Look at it in vCenter, or raise timeout."
             )

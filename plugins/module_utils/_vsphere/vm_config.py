@@ -9,6 +9,7 @@ from typing import Any
 
 from . import properties
 from .session import Session
+from .tasks import Job
 
 with contextlib.suppress(ImportError):  # connect() reports it
     from pyVmomi import vim
@@ -70,3 +71,14 @@ def macs_in(devices: Iterable[Any]) -> list[str]:
 
 def tools_run(found: Mapping[str, Any]) -> bool:
     return found.get("guest.toolsRunningStatus") in ("guestToolsRunning", "guestToolsExecutingScripts")
+
+
+def set_extra_config(session: Session, moid: str, name: str, change_version: str, values: Mapping[str, str]) -> Job:
+    """A job that sets these keys and no others, unless the VM changed since it was read. "" removes a key."""
+
+    def start() -> Any:
+        options = [vim.option.OptionValue(key=key, value=value) for key, value in values.items()]
+        spec = vim.vm.ConfigSpec(changeVersion=change_version or None, extraConfig=options)
+        return session.vm(moid).ReconfigVM_Task(spec)
+
+    return Job(f"reconfigure {name}", start)

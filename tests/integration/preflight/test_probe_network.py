@@ -9,8 +9,8 @@ import trustme
 from plugins.module_utils._preflight.probes.network import probe_hosting, probe_proxies
 from plugins.module_utils._preflight.rules.network import proxy_site
 from plugins.module_utils._rancher.facts import RancherFacts, Settings
-from plugins.module_utils._rule_engine.facts import Facts
 from plugins.module_utils._rule_engine.judge import Skip, judge
+from plugins.module_utils._rule_engine.rule import Facts
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._web import trust
 from tests.lab import fronts, squid

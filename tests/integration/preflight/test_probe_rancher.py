@@ -12,8 +12,8 @@ from plugins.module_utils._preflight.probes.network import probe_proxies
 from plugins.module_utils._preflight.probes.rancher import RancherLogin, probe_rancher
 from plugins.module_utils._preflight.probes.rancher_reads import ProbingClient, token_expiry
 from plugins.module_utils._rancher.facts import ServerProxy
-from plugins.module_utils._rule_engine.facts import Facts
 from plugins.module_utils._rule_engine.judge import Skip, judge
+from plugins.module_utils._rule_engine.rule import Facts
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._web import trust
 from tests.lab import fronts

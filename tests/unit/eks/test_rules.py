@@ -14,8 +14,8 @@ from plugins.module_utils._eks.iam_needs import needs
 from plugins.module_utils._eks.store import eks_health
 from plugins.module_utils._preflight.catalogue import rules_for
 from plugins.module_utils._preflight.eks_catalogue import OWN_RULES
-from plugins.module_utils._rule_engine.facts import Facts
 from plugins.module_utils._rule_engine.judge import Skip, judge
+from plugins.module_utils._rule_engine.rule import Facts
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._spec.readers.eks_values import is_arm
 from tests.support.eks import eks_file

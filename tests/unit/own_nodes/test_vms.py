@@ -13,8 +13,8 @@ from plugins.module_utils._own_nodes.vms.host_keys import bare_key, public_half
 from plugins.module_utils._own_nodes.vms.plan import Item
 from plugins.module_utils._own_nodes.vms.ssh_probe import NOT_SSH, SILENT, Answer, probe_ssh
 from plugins.module_utils._preflight.catalogue import VM_FILE_RULES
-from plugins.module_utils._rule_engine.facts import Facts
 from plugins.module_utils._rule_engine.judge import Skip, judge
+from plugins.module_utils._rule_engine.rule import Facts
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._vsphere.vm_mark import VmMark, draft_name, drafted_for

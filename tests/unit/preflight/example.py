@@ -4,7 +4,7 @@ import importlib
 from dataclasses import dataclass
 from pathlib import Path
 
-from plugins.module_utils._rule_engine.facts import Facts
+from plugins.module_utils._rule_engine.rule import Facts
 from plugins.module_utils._spec.parse import parse
 from tests.support.site import cluster_file
 

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from plugins.module_utils._core.unknown import Unknown
 from plugins.module_utils._preflight.catalogue import RULES
 from plugins.module_utils._rancher.facts import RancherFacts, ServerProxy
-from plugins.module_utils._rule_engine.facts import Facts
 from plugins.module_utils._rule_engine.judge import Skip, judge
+from plugins.module_utils._rule_engine.rule import Facts
 from plugins.module_utils._spec.bypass import bypasses
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._vsphere.placement.facts import VcenterFacts

@@ -6,10 +6,10 @@ from dataclasses import replace
 import pytest
 
 from plugins.module_utils._node.survey.facts import BLOCKED, OPEN, UNTESTED, Address, Agent, Crossing, Resolver, Socket
-from plugins.module_utils._preflight.node_checks import path_check, path_plan
+from plugins.module_utils._preflight.node_checks import path_check
 from plugins.module_utils._preflight.node_checks.catalogue import RULES
 from plugins.module_utils._preflight.node_checks.node_state import cluster_address
-from plugins.module_utils._preflight.node_checks.path_plan import NodePathPlan, PortProbe
+from plugins.module_utils._preflight.node_checks.path_check import NodePathPlan, PortProbe
 from plugins.module_utils._preflight.node_checks.run import CheckOptions, survey_options
 from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._spec.model import Network
@@ -39,7 +39,7 @@ def test_sound_nodes_have_no_finding():
 @pytest.mark.parametrize("count", [2, 3, 5, 6, 40, 400])
 def test_the_work_grows_with_the_nodes_and_leaves_none_out(count):
     nodes = [node(number, ["etcd", "controlplane"] if number < 2 else ["worker"]) for number in range(count)]
-    parts = path_plan.plan(spec_of(), nodes)
+    parts = path_check.plan(spec_of(), nodes)
     overlay = [(name, each.target) for name, part in parts.items() for each in part.tries if each.port == 8472]
     assert set(Counter(source for source, _target in overlay).values()) == {min(4, count - 1)}
     assert Counter(target for _source, target in overlay) == Counter(source for source, _target in overlay)
@@ -51,13 +51,13 @@ def test_the_work_grows_with_the_nodes_and_leaves_none_out(count):
 
 def test_each_subnet_is_tried_against_each_other():
     nodes = [node(number, address=f"10.{number // 10}.0.{number + 1}") for number in range(40)]
-    parts = path_plan.plan(spec_of(), nodes).values()
+    parts = path_check.plan(spec_of(), nodes).values()
     crossed = {(part.address[:4], each.address[:4]) for part in parts for each in part.tries if each.port == 8472}
     assert len(crossed) == 16
 
 
 def test_a_running_node_gets_no_listener_and_still_sends():
-    parts = path_plan.plan(spec_of(), [node(1, cluster_programs=("kubelet",)), node(2)])
+    parts = path_check.plan(spec_of(), [node(1, cluster_programs=("kubelet",)), node(2)])
     assert (parts["node-1"].listen, bool(parts["node-1"].tries), bool(parts["node-2"].listen)) == ((), True, True)
 
 

@@ -10,8 +10,8 @@ from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._preflight.catalogue import rules_for
 from plugins.module_utils._rancher.logins import Vcenter
 from plugins.module_utils._rke1 import payloads as rke1
-from plugins.module_utils._rule_engine.facts import Facts
 from plugins.module_utils._rule_engine.judge import Skip, judge
+from plugins.module_utils._rule_engine.rule import Facts
 from plugins.module_utils._spec.distributions import RKE1
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._spec.parse import parse

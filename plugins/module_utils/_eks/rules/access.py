@@ -11,8 +11,7 @@ from ..._core.findings import INFO, Problem, error, info, warning
 from ..._core.text import shorten
 from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
-from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import AWS, rule
+from ..._rule_engine.rule import AWS, Facts, rule
 from ..._spec.model import Spec
 from ..iam_needs import Needs, needs
 from ..overrides import applicable

@@ -10,8 +10,7 @@ from ..._core.text import shorten
 from ..._core.unknown import known
 from ..._core.wording import listed
 from ..._rancher.versions import numbers
-from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import AWS, rule
+from ..._rule_engine.rule import AWS, Facts, rule
 from ..._rule_engine.versions import version_to_run
 from ..._spec.model import Pool, Spec
 from ..overrides import applicable, override_problems

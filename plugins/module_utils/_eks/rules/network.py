@@ -11,9 +11,8 @@ from ..._core.findings import Problem, error, warning
 from ..._core.text import shorten
 from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
-from ..._rule_engine.facts import Facts
 from ..._rule_engine.rancher_needs import goes_through_proxy, is_loopback
-from ..._rule_engine.rule import AWS, rule
+from ..._rule_engine.rule import AWS, Facts, rule
 from ..._spec.model import Spec
 from ..._spec.readers import values
 

@@ -18,8 +18,8 @@ from ..._rancher.errors import Forbidden, NotFound
 from ..._rancher.server import Server
 from ..._rancher.stores import NormanStore
 from ..._reconcile.settings.fixed import network_of
-from ..._rule_engine.facts import Facts
 from ..._rule_engine.judge import Skip, judge
+from ..._rule_engine.rule import Facts
 from ..._spec.distributions import RKE1, RKE2, RKE_CONFIG
 from ..._spec.model import Guest
 from ..._spec.parse import parse

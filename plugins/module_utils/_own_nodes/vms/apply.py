@@ -15,7 +15,7 @@ from ..._core.errors import Refused
 from ..._core.findings import ERROR, Finding
 from ..._core.progress import Progress
 from ..._core.text import shorten
-from ..._preflight.rules.vsphere.per_pool import listed
+from ..._core.wording import first_three
 from ..._vsphere.errors import LoginRefused, Unreachable, VsphereError
 from ..._vsphere.session import Session
 from ..._vsphere.tasks import FAILED, Job, run_all
@@ -266,7 +266,7 @@ class Work:
     def _run(self, doing: str, items: Sequence[Item], jobs: Sequence[Job]) -> None:
         if not jobs:
             return
-        line = f"{doing} {listed([item.name for item in items])}"
+        line = f"{doing} {first_three([item.name for item in items])}"
         self.progress.say(line)
         run_all(self.session, jobs, lambda: self.progress.say(line))
         self.changed |= any(job.state != FAILED for job in jobs)
@@ -278,7 +278,7 @@ class Work:
         """Those that are still `waiting` at the limit."""
         deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE
         while (items := list(filter(waiting, items))) and time.monotonic() < deadline:
-            self.progress.say(f"waiting for {goal} {listed([item.name for item in items])}")
+            self.progress.say(f"waiting for {goal} {first_three([item.name for item in items])}")
             time.sleep(pause)
             pause = min(pause * 2, self.interval)
             self.refresh(items)

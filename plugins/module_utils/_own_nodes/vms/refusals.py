@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..._cloud_config.vm_boot import first_boot_inputs
 from ..._core.findings import ERROR, INFO, WARNING, Finding
 from ..._core.text import shorten
-from ..._core.wording import from_to
-from ..._preflight.rules.vsphere.per_pool import gigabytes, listed
+from ..._core.wording import first_three, from_to, gigabytes
 from ..._rancher.marks import digest
 from ..._reconcile.identity import other_rancher
 from ..._spec.model import Spec
@@ -117,7 +116,9 @@ def kept_disks(items: Sequence[Item]) -> Iterator[Finding]:
             and item.action in (REPLACE, DELETE)
             and (files := [disk.file for disk in item.live.foreign_disks])
         ):
-            message = f"Detached from {item.name} and kept, as they did not come from its template: {listed(files)}."
+            message = (
+                f"Detached from {item.name} and kept, as they did not come from its template: {first_three(files)}."
+            )
             fix = "Kubernetes attaches its volumes again by itself. Attach or delete any other disk yourself."
             yield Finding("vsphere/disks-kept", INFO, item.name, message, fix, ", ".join(files))
 
@@ -138,7 +139,7 @@ def unapplied(spec: Spec, items: Sequence[Item]) -> Iterator[Finding]:
             fix = f"Set disk_gb to {-(-disk.size // GB)}, or change the pool's revision to clone it again."
             yield Finding("vsphere/disk-not-shrunk", WARNING, wish.where, message, fix)
     for (pool, what), names in behind.items():
-        message = f"The {what} changed after {listed(names)} was cloned. Only new VMs get the change."
+        message = f"The {what} changed after {first_three(names)} was cloned. Only new VMs get the change."
         fix = f"To clone them again, change the pool's revision and set rancher_replace: [{spec.name}/{pool}]."
         yield Finding("vsphere/new-vms-only", INFO, f"{spec.name}/{pool}", message, fix)
 

@@ -20,8 +20,8 @@ from ..._rancher.marks import digest, slow_hash
 from ..._reconcile.changes import Change, as_diff
 from ..._reconcile.consent import Consent
 from ..._reconcile.identity import address
-from ..._rule_engine.facts import Facts
 from ..._rule_engine.judge import Skip, judge
+from ..._rule_engine.rule import Facts
 from ..._spec.cluster_file import load_cluster, load_identity
 from ..._spec.model import Endpoints, Spec
 from ..._vsphere.lookup import display_name

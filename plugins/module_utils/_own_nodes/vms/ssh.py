@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from ..._core.errors import Refused
 from ..._core.findings import ERROR, Finding
 from ..._core.progress import Progress
-from ..._preflight.rules.vsphere.per_pool import listed
+from ..._core.wording import first_three
 from .facts import POWERED_ON, LiveVm
 from .host_keys import bare_key
 from .plan import Item
@@ -65,7 +65,7 @@ class SshWait:
             if lost:
                 raise Refused(lost)
             self.progress.say(
-                f"waiting for SSH on {listed([f'{item.name} ({answer.detail})' for item, answer in down])}"
+                f"waiting for SSH on {first_three([f'{item.name} ({answer.detail})' for item, answer in down])}"
             )
             time.sleep(min(pause, self.interval, left))
             pause = min(pause * 2, self.interval)
@@ -107,6 +107,6 @@ def _diagnosis(live: LiveVm | None, address: str, answer: Answer) -> tuple[str, 
             "The template needs cloud-init 21.3 or later, with its VMware datasource and its network configuration on. "
             "Mend it, then change the pool's revision."
         )
-        return f"it runs, but has {listed(live.reported, room=80) if live.reported else 'no address'} instead", fix
+        return f"it runs, but has {first_three(live.reported, room=80) if live.reported else 'no address'} instead", fix
     fix = "Check the port group's VLAN, the gateway and the firewalls on the way. Behind a jump host, do not wait."
     return f"it has that address, but this machine does not reach it ({answer.detail})", fix

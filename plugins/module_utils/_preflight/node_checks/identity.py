@@ -10,8 +10,7 @@ from ..._core.text import shorten
 from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
 from ..._node.survey.facts import TRACES, Node
-from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import NODES, rule
+from ..._rule_engine.rule import NODES, Facts, rule
 from ..._spec.distributions import DISTRIBUTIONS
 from .node_state import cluster_address, is_member, is_within, names, other_kinds, serves_another_rancher
 
@@ -54,9 +53,8 @@ def outside_ranges(facts: Facts) -> Iterator[Problem]:
     placed = [(node, own) for node in known(facts.nodes).nodes if (own := cluster_address(node.survey, network))]
     for key, cidr in (("pod_cidr", network.pod_cidr), ("service_cidr", network.service_cidr)):
         if inside := [f"{node.name} ({own.address})" for node, own in placed if is_within(own.address, [cidr])]:
-            yield error(
-                f"network.{key}", f"{key} {cidr} holds the address of {listed(inside)}.", f"Choose another {key}."
-            )
+            message = f"{key} {cidr} holds the address of {listed(inside)}."
+            yield error(f"network.{key}", message, f"Choose another {key}.")
     stray = [f"{node.name} ({own.address})" for node, own in placed if not is_within(own.address, network.node_cidrs)]
     if stray and network.node_cidrs:
         effect = ", and so does NO_PROXY" if facts.spec.proxy.urls else ""

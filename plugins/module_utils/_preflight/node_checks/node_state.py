@@ -9,7 +9,7 @@ from ..._core.text import shorten
 from ..._core.unknown import known
 from ..._core.wording import listed
 from ..._node.survey.facts import TRACES, Address, Node, Socket, Survey
-from ..._rule_engine.facts import Facts
+from ..._rule_engine.rule import Facts
 from ..._spec.distributions import RKE1, Distribution
 from ..._spec.model import Network
 

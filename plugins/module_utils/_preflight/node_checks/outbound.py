@@ -9,8 +9,7 @@ from ..._core.text import shorten
 from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
 from ..._node.survey.facts import Node
-from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import NODES, rule
+from ..._rule_engine.rule import NODES, Facts, rule
 from ..._spec.readers.values import authority, host_and_port
 from ..._web import facts as seen
 from ..._web.certificates import issuer, own_fault

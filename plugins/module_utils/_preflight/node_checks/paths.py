@@ -4,20 +4,38 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 from ..._core.findings import INFO, WARNING, Problem, error, warning
 from ..._core.text import shorten
 from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
 from ..._node.survey.facts import BLOCKED, IN_USE, OPEN, UNTESTED, Address, Crossing, Node
-from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import PATHS, rule
+from ..._rule_engine.rule import PATHS, Facts, rule
 from ..._spec.ports import Traffic
 from .node_state import cluster_address, labelled
-from .path_blame import BETWEEN, EVERYWHERE, Extent, by_extent
-from .path_plan import LARGEST_MTU, Port, needed_mtu, tried
+from .path_check import LARGEST_MTU, Port, needed_mtu, tried
 
 _SMALLEST_SETTING = 1000  # of network.mtu
+EVERYWHERE, INTO, OUT_OF, AROUND, BETWEEN = "everywhere", "into", "out of", "around", "between"
+
+
+@dataclass(frozen=True)
+class _Extent:
+    """Which paths fail, so that one closed node or port makes one finding."""
+
+    kind: str
+    nodes: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        nodes = listed(self.nodes, 40)
+        return {
+            EVERYWHERE: "every path that was tried",
+            INTO: f"every path into {nodes}",
+            OUT_OF: f"every path out of {nodes}",
+            AROUND: f"every path into and out of {nodes}",
+            BETWEEN: "some paths only",
+        }[self.kind]
 
 
 @rule("firewall/port-blocked", PATHS)
@@ -40,7 +58,7 @@ def path_mtu(facts: Facts) -> Iterator[Problem]:
     """Packets of `network.mtu` bytes, or without it of the size that the CNI assumes, must arrive whole."""
     own, measured = _addresses(facts), [path for path in _paths(facts) if path.mtu]
     narrow = [path for path in measured if _size(path) < needed_mtu(facts.spec, own[path.source])]
-    for extent, paths in by_extent(narrow, measured).items():
+    for extent, paths in _by_extent(narrow, measured).items():
         path = min(paths, key=_size)
         size, needed = _size(path), needed_mtu(facts.spec, own[path.source])
         sender = "network.mtu is" if facts.spec.network.mtu else f"{facts.spec.network.cni} will send"
@@ -73,7 +91,7 @@ def mtu_black_hole(facts: Facts) -> Iterator[Problem]:
 
     silent = [path for path in measured if not path.signalled]
     holes = [path for path in silent if needed_mtu(facts.spec, own[path.source]) <= _size(path) < interface_mtu(path)]
-    for extent, paths in by_extent(holes, measured).items():
+    for extent, paths in _by_extent(holes, measured).items():
         path = min(paths, key=_size)
         message = (
             f"From {_ends(facts, path)}, packets over {path.mtu} bytes vanish, though the interfaces have MTU "
@@ -106,7 +124,7 @@ def _ends(facts: Facts, path: Crossing) -> str:
     return " to ".join(labelled(nodes[name], facts.spec.network) for name in (path.source, path.target))
 
 
-def _where(extent: Extent, path: Crossing) -> str:
+def _where(extent: _Extent, path: Crossing) -> str:
     return listed(extent.nodes) if extent.nodes else f"{path.source} -> {path.target}"
 
 
@@ -125,10 +143,10 @@ def _blocked(facts: Facts, paths: Sequence[Crossing]) -> Iterator[Problem]:
         return path.state == BLOCKED and pending and bool(nodes[path.target].survey.firewall)
 
     judged = [path for path in paths if path.state != UNTESTED and not is_excused(path)]
-    groups: dict[Extent, list[Crossing]] = {}
+    groups: dict[_Extent, list[Crossing]] = {}
     for port in table:
         own = [path for path in judged if _port(path) == port]
-        for extent, failed in by_extent([path for path in own if path.state == BLOCKED], own).items():
+        for extent, failed in _by_extent([path for path in own if path.state == BLOCKED], own).items():
             groups.setdefault(extent, []).extend(failed)
     for extent, failed in _merged(groups).items():
         yield _problem(facts, extent, failed, table)
@@ -151,7 +169,7 @@ def _port(path: Crossing) -> Port:
     return Port(path.protocol, path.port)
 
 
-def _merged(groups: dict[Extent, list[Crossing]]) -> dict[Extent, list[Crossing]]:
+def _merged(groups: dict[_Extent, list[Crossing]]) -> dict[_Extent, list[Crossing]]:
     """A port with few paths, such as etcd's, cannot show its cause. It goes with a node that others point to."""
     merged = {extent: list(paths) for extent, paths in groups.items() if extent.nodes}
     for extent, paths in groups.items():
@@ -165,7 +183,7 @@ def _merged(groups: dict[Extent, list[Crossing]]) -> dict[Extent, list[Crossing]
     return merged
 
 
-def _problem(facts: Facts, extent: Extent, failed: Sequence[Crossing], table: dict[Port, Traffic]) -> Problem:
+def _problem(facts: Facts, extent: _Extent, failed: Sequence[Crossing], table: dict[Port, Traffic]) -> Problem:
     vital = [path for path in failed if table[_port(path)].essential]
     pair = Counter((path.source, path.target) for path in vital or failed).most_common(1)[0][0]
     shown = [path for path in dict.fromkeys([*vital, *failed]) if (path.source, path.target) == pair]
@@ -205,3 +223,27 @@ def _require_measured(facts: Facts) -> None:
         raise NotChecked(Unknown(reason, "Allow ping between the nodes, and use become.", INFO))
     if any(path.state != OPEN for path in unmeasured):
         raise NotChecked(Unknown("The port with which the MTU is measured is blocked.", severity=None))
+
+
+def _by_extent(failed: Sequence[Crossing], tried: Sequence[Crossing]) -> dict[_Extent, list[Crossing]]:
+    """Of one port. A node is to blame when all of its paths in one direction fail."""
+    if len(failed) == len(tried):
+        return {_Extent(EVERYWHERE): list(failed)} if failed else {}
+    no_way_in = _always([path.target for path in failed], [path.target for path in tried])
+    no_way_out = _always([path.source for path in failed], [path.source for path in tried])
+    if all(path.source in no_way_out for path in failed) and not all(path.target in no_way_in for path in failed):
+        no_way_in = set()  # it only seems so, for all that try it have no way out
+    closed = {AROUND: no_way_in & no_way_out, INTO: no_way_in - no_way_out, OUT_OF: no_way_out - no_way_in}
+    extents = {kind: _Extent(kind, tuple(sorted(nodes))) for kind, nodes in closed.items()}
+    found: dict[_Extent, list[Crossing]] = {}
+    for path in failed:
+        ends = {AROUND: {path.source, path.target}, INTO: {path.target}, OUT_OF: {path.source}}
+        extent = next((extents[kind] for kind in closed if ends[kind] & closed[kind]), _Extent(BETWEEN))
+        found.setdefault(extent, []).append(path)
+    return found
+
+
+def _always(failures: Sequence[str], tries: Sequence[str]) -> set[str]:
+    """One failure alone could be the fault of either end."""
+    totals = Counter(tries)
+    return {node for node, count in Counter(failures).items() if count == totals[node] > 1}

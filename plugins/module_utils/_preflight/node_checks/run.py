@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from ..._core.documents import Document
 from ..._core.masking import Masker
 from ..._rancher.client import server_url
-from ..._rule_engine.facts import Facts
 from ..._rule_engine.judge import Skip, judge
+from ..._rule_engine.rule import Facts
 from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import derive_no_proxy
 from ..._web.facts import ProbeTarget
@@ -67,8 +67,4 @@ def verdict_on(options: CheckOptions, facts: Facts, masker: Masker) -> Document:
         *(NODE_RULES if NODE in options.parts else ()),
         *((*PATH_RULES, *WITH_PATHS) if PATH in options.parts else ()),
     }
-    verdict = judge([rule for rule in RULES if rule in chosen], facts, options.skip)
-    return {
-        "findings": [masker.finding(finding.as_dict()) for finding in verdict.findings],
-        "checks": {"passed": verdict.passed, "skipped": verdict.skipped, "not_run": masker.document(verdict.not_run)},
-    }
+    return judge([rule for rule in RULES if rule in chosen], facts, options.skip).report(masker)

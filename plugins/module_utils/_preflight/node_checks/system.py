@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
-import ipaddress
 import json
 import re
 from collections.abc import Iterator
@@ -14,10 +12,10 @@ from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
 from ..._node.survey.facts import Node, Resolver
 from ..._rancher.versions import numbers
-from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import NODES, rule
+from ..._rule_engine.rule import NODES, Facts, rule
 from ..._spec import ports
 from ..._spec.model import Spec
+from ..._spec.readers.values import ip_or_none
 from .node_state import is_member, names
 
 OFFLINE = Unknown("The run is offline.", severity=None)
@@ -139,7 +137,7 @@ def wildcard_search(facts: Facts) -> Iterator[Problem]:
     if seen.offline:
         raise NotChecked(OFFLINE)
     is_searched = (
-        bool(rancher) and rancher.count(".") < _NDOTS and not _address(rancher) and not facts.spec.rancher.via_proxy
+        bool(rancher) and rancher.count(".") < _NDOTS and not ip_or_none(rancher) and not facts.spec.rancher.via_proxy
     )
     groups: dict[tuple[str, bool], list[tuple[Node, tuple[str, ...]]]] = {}
     silent = []
@@ -159,13 +157,11 @@ def wildcard_search(facts: Facts) -> Iterator[Problem]:
             else "Pods would call that for outside names"
         )
         message = f"On {where}, the search domain {domain} has a wildcard record, {listed(found[0][1], 45)}. {victim}."
-        yield (error if misleads else warning)(
-            where, message, f"Remove the wildcard, or {domain} from the nodes' search list."
-        )
+        fix = f"Remove the wildcard, or {domain} from the nodes' search list."
+        yield (error if misleads else warning)(where, message, fix)
     if silent:
-        raise NotChecked(
-            Unknown(f"DNS gave {names(silent)} no answer about its search domains.", "Check its name servers.")
-        )
+        reason = f"DNS gave {names(silent)} no answer about its search domains."
+        raise NotChecked(Unknown(reason, "Check its name servers."))
 
 
 def _wanted_ports(spec: Spec, node: Node) -> dict[tuple[str, int], tuple[str, bool]]:
@@ -189,14 +185,8 @@ def _span(seconds: float) -> str:
     return f"{int(seconds)} s"
 
 
-def _address(text: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:
-    with contextlib.suppress(ValueError):
-        return ipaddress.ip_address(text)
-    return None
-
-
 def _is_remote(server: str) -> bool:
-    address = _address(server)
+    address = ip_or_none(server)
     return address is not None and not (address.is_loopback or address.is_unspecified or address.is_multicast)
 
 

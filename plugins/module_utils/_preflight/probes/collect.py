@@ -3,19 +3,19 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Callable, Hashable, Sequence
+import itertools
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from ..._core.errors import DroverError, InputError
 from ..._core.findings import ERROR, INFO
-from ..._core.parallel import gather
+from ..._core.parallel import gather_by_key
 from ..._core.unknown import Unknown
 from ..._rancher.connection import aws_keys, vcenter_login
-from ..._rule_engine.facts import Facts
 from ..._rule_engine.judge import NOT_CHECKED
-from ..._rule_engine.rule import AWS, HOSTING, PROXY, RANCHER, VCENTER
+from ..._rule_engine.rule import AWS, HOSTING, PROXY, RANCHER, VCENTER, Facts
 from ..._spec.model import Endpoints, Spec, host_of
 from ..._vsphere.session import VcenterLogin
 from ..options import ClusterRequest
@@ -28,47 +28,46 @@ _TIMEOUTS_IN_ALL = 24
 _OFFLINE = Unknown("The run was offline.", severity=None)
 
 
-def collect(requests: Sequence[ClusterRequest], specs: Sequence[Spec], origin: str, timeout: float) -> list[Facts]:
-    facts = [Facts(spec, _endpoints(request), origin=origin) for request, spec in zip(requests, specs)]
-    found: list[dict[str, Any]] = [{} for _request in requests]
-    groups: dict[tuple[str, Hashable], list[int]] = {}
-    for index, (request, spec) in enumerate(zip(requests, specs)):
-        for source in (RANCHER, VCENTER, AWS, PROXY, HOSTING):
-            login = _login(source, request, spec)
-            if isinstance(login, Unknown):
-                found[index][source] = login
-            else:
-                groups.setdefault((source, login), []).append(index)
+def collect(requests: Mapping[str, ClusterRequest], origin: str, timeout: float) -> dict[str, Facts]:
+    """For each cluster whose file could be read."""
+    facts = {key: Facts(each.spec, _endpoints(each), origin=origin) for key, each in requests.items() if each.spec}
+    found: dict[str, dict[str, Any]] = {key: {} for key in facts}
+    groups: dict[tuple[str, Hashable], list[str]] = {}
+    for key, source in itertools.product(facts, (RANCHER, VCENTER, AWS, PROXY, HOSTING)):
+        login = _login(source, requests[key], facts[key].spec)
+        if isinstance(login, Unknown):
+            found[key][source] = login
+        else:
+            groups.setdefault((source, login), []).append(key)
 
-    def probe(source: str, login: Any, members: list[int]) -> Sequence[Any]:
-        own = [specs[index] for index in members]
+    def probe(source: str, login: Any) -> Sequence[Any]:
+        keys = groups[source, login]
+        specs = [facts[key].spec for key in keys]
         if source == PROXY:
-            urls = [requests[index].task.params["rancher_url"] or "" for index in members]
-            return probe_proxies(list(zip(own, (facts[index].endpoints for index in members), urls)), timeout)
+            urls = [requests[key].task.params["rancher_url"] or "" for key in keys]
+            return probe_proxies(list(zip(specs, (facts[key].endpoints for key in keys), urls)), timeout)
         if source == AWS:
             from ..._eks.probe import probe_aws  # compiled only for those who use it
 
-            keys, region, rancher_host = login
-            return probe_aws(keys, region, rancher_host, own, timeout)
+            aws_login, region, rancher_host = login
+            return probe_aws(aws_login, region, rancher_host, specs, timeout)
         if source == HOSTING:
-            return probe_hosting(own, timeout)
-        return probe_rancher(login, own, timeout) if source == RANCHER else probe_vcenter(login, own, timeout)
+            return probe_hosting(specs, timeout)
+        return probe_rancher(login, specs, timeout) if source == RANCHER else probe_vcenter(login, specs, timeout)
 
-    calls: list[Callable[[], Sequence[Any]]] = [partial(probe, *key, members) for key, members in groups.items()]
-    for ((source, _shared), members), outcome in zip(groups.items(), gather(calls, timeout * _TIMEOUTS_IN_ALL)):
-        if isinstance(outcome, (TimeoutError, DroverError)):
-            outcome = [Unknown(f"The probe from {origin} did not end: {outcome}")] * len(members)
-        elif isinstance(outcome, Exception):
-            raise outcome
-        for index, seen in zip(members, outcome):
-            found[index][source] = seen
-    return [_as_rancher_sees_it(replace(known, **seen)) for known, seen in zip(facts, found)]
+    calls = {group: partial(probe, *group) for group in groups}
+    for (source, login), outcome in gather_by_key(calls, timeout * _TIMEOUTS_IN_ALL, (DroverError,)).items():
+        if isinstance(outcome, Exception):
+            outcome = [Unknown(f"The probe from {origin} did not end: {outcome}")] * len(groups[source, login])
+        for key, seen in zip(groups[source, login], outcome):
+            found[key][source] = seen
+    return {key: _as_rancher_sees_it(replace(facts[key], **found[key])) for key in facts}
 
 
 def _login(source: str, request: ClusterRequest, spec: Spec) -> Hashable:
     """What clusters must have in common to share a probe, or why it is not made."""
     params = request.task.params
-    if request.offline:
+    if params["offline"]:
         return _OFFLINE
     area = NOT_CHECKED[source].id.partition("/")[0]
     if area in request.skip.words:

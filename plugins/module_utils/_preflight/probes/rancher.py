@@ -8,9 +8,9 @@ from functools import partial
 from typing import Any
 
 from ..._core.documents import dig
-from ..._core.errors import DroverError, InputError
+from ..._core.errors import DroverError
 from ..._core.findings import ERROR, INFO
-from ..._core.parallel import gather
+from ..._core.parallel import gather_by_key
 from ..._core.text import shorten
 from ..._core.unknown import Unknown
 from ..._rancher.errors import RancherError
@@ -18,13 +18,11 @@ from ..._rancher.facts import NOT_READ, Contact, Offer, RancherFacts, Settings
 from ..._rancher.logins import AWS_CONFIG, VSPHERE_CONFIG
 from ..._rancher.server import Server
 from ..._rule_engine import rancher_needs as needs
-from ..._spec.distributions import RKE1, RKE_CONFIG, Distribution
+from ..._spec.distributions import RKE_CONFIG, Distribution
 from ..._spec.model import Spec
-from ..._spec.readers import values
 from ..._web import trust
 from . import rancher_reads
-from .agent_view import AgentRoute, probe_as_agent
-from .rancher_reads import CertificateRefused, ProbingClient
+from .rancher_reads import AgentRoute, CertificateRefused, ProbingClient, probe_as_agent
 
 _SETTINGS = ("server-url", "cacerts", "agent-tls-mode", "system-default-registry")
 # Each answer has a limit of its own. This bounds a series of them that are all slow.
@@ -50,7 +48,7 @@ def probe_rancher(login: RancherLogin, specs: Sequence[Spec], timeout: float) ->
     contact = _contact(server, client)
     if contact != Contact():
         return [RancherFacts(client.url, contact=contact)] * len(specs)
-    return list(_Survey(server, client, specs, timeout).facts())
+    return list(_Reads(server, client, specs, timeout).facts())
 
 
 def _contact(server: Server, client: ProbingClient) -> Contact:
@@ -68,7 +66,7 @@ def _contact(server: Server, client: ProbingClient) -> Contact:
     return Contact() if version else Contact(unreachable=f"{client.url} answers, but names no Rancher version.")
 
 
-class _Survey:
+class _Reads:
     """Two rounds of reads, each side by side: the second needs the settings, and to know which clusters exist."""
 
     def __init__(self, server: Server, client: ProbingClient, specs: Sequence[Spec], timeout: float) -> None:
@@ -91,15 +89,13 @@ class _Survey:
         return [self._of_cluster(shared, spec) for spec in self._specs]
 
     def _read(self, calls: _Calls) -> None:
-        for key, outcome in zip(calls, gather(list(calls.values()), self._timeout * _TIMEOUTS_IN_ALL)):
+        outcomes = gather_by_key(calls, self._timeout * _TIMEOUTS_IN_ALL, (DroverError, OSError, *_MALFORMED))
+        for key, outcome in outcomes.items():
             if isinstance(outcome, (DroverError, OSError)):
-                self._seen[key] = Unknown(shorten(str(outcome), 300), "Check Rancher's health, and run again.")
+                outcome = Unknown(shorten(str(outcome), 300), "Check Rancher's health, and run again.")
             elif isinstance(outcome, _MALFORMED):
-                self._seen[key] = Unknown("An answer of Rancher's did not have the form that was expected.")
-            elif isinstance(outcome, Exception):
-                raise outcome
-            else:
-                self._seen[key] = outcome
+                outcome = Unknown("An answer of Rancher's did not have the form that was expected.")
+            self._seen[key] = outcome
 
     def _first_round(self) -> _Calls:
         server, client = self._server, self._client
@@ -131,15 +127,13 @@ class _Survey:
         return Offer(tuple(map(str, offered)), default)
 
     def _running_version(self, spec: Spec) -> str:
-        if spec.distribution.hosted:
-            cluster = self._server.managed_cluster(spec.name)
-            configs = (dig(cluster, "eksConfig"), dig(cluster, "eksStatus", "upstreamSpec"))
-            return next(
-                (f"v{config['kubernetesVersion']}" for config in configs if dig(config, "kubernetesVersion")), ""
-            )
-        if spec.distribution is RKE1:
-            return str(dig(self._server.managed_cluster(spec.name), RKE_CONFIG, "kubernetesVersion", default=""))
-        return str(dig(self._server.clusters.get(spec.name), "spec", "kubernetesVersion", default=""))
+        if spec.distribution.provisioned:
+            return str(dig(self._server.clusters.get(spec.name), "spec", "kubernetesVersion", default=""))
+        cluster = self._server.managed_cluster(spec.name)
+        if not spec.distribution.hosted:
+            return str(dig(cluster, RKE_CONFIG, "kubernetesVersion", default=""))
+        configs = (dig(cluster, "eksConfig"), dig(cluster, "eksStatus", "upstreamSpec"))
+        return next((f"v{config['kubernetesVersion']}" for config in configs if dig(config, "kubernetesVersion")), "")
 
     def _credentials(self, spec: Spec) -> dict[tuple[str, str], str]:
         config, field = (AWS_CONFIG, "accessKey") if spec.distribution.hosted else (VSPHERE_CONFIG, "vcenter")
@@ -152,11 +146,8 @@ class _Survey:
         return "" if isinstance(url, Unknown) else str(url).strip().rstrip("/")
 
     def _agent_route(self, spec: Spec) -> AgentRoute | None:
-        try:
-            host = values.host_and_port(values.url(self._server_url))[0]
-        except InputError:
-            return None
-        if not self._server_url.lower().startswith("https:"):
+        host = needs.https_host(self._server_url)
+        if not host:
             return None
         return AgentRoute(spec.hosts.get(host, ""), spec.ca_certs, needs.goes_through_proxy(spec, self._server_url))
 

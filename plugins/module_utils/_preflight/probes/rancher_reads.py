@@ -1,12 +1,15 @@
-"""What preflight reads from Rancher: GET requests alone, each sent once."""
+"""What preflight asks of Rancher, through its API and as its agents meet it: GET requests alone, each sent once."""
 
 from __future__ import annotations
 
+import base64
 import contextlib
+import os
 import re
 import ssl
 import time
 from collections.abc import Mapping
+from dataclasses import dataclass
 from datetime import datetime
 from email.utils import mktime_tz, parsedate_tz
 from urllib.parse import quote
@@ -17,9 +20,10 @@ from ..._core.findings import INFO
 from ..._core.unknown import Unknown
 from ..._rancher.client import Client, _Reply
 from ..._rancher.errors import Forbidden, NotFound, RancherError, Unavailable
-from ..._rancher.facts import ServerProxy
+from ..._rancher.facts import NodeView, ServerProxy, Upgrade
 from ..._spec.readers.proxy_url import parse_proxy_url
-from ..._web.dial import Destination, NotVerified
+from ..._web import dial, trust
+from ..._web.facts import CA_CERTS, CACERTS, PUBLIC
 
 with contextlib.suppress(ImportError):  # Client reports it
     import requests
@@ -31,7 +35,7 @@ _NAME_IT = "If the server has a proxy, copy its NO_PROXY to rancher.server_no_pr
 
 
 class CertificateRefused(RancherError):
-    def __init__(self, refusal: NotVerified) -> None:
+    def __init__(self, refusal: dial.NotVerified) -> None:
         super().__init__(f"Rancher's certificate was not accepted: {refusal}.")
         self.refusal = refusal
 
@@ -46,12 +50,12 @@ class ProbingClient(Client):
     def token(self) -> str:
         return self._token
 
-    def route(self) -> Destination:
+    def route(self) -> dial.Destination:
         """The controller's own way to Rancher, which takes the proxy of its environment."""
         proxy = requests.utils.select_proxy(self.url, requests.utils.get_environ_proxies(self.url))
         try:
             through = parse_proxy_url(proxy) if proxy else None
-            return Destination(self.url, self._timeout, proxy=through, proxy_trust=self.trust)
+            return dial.Destination(self.url, self._timeout, proxy=through, proxy_trust=self.trust)
         except InputError as error:
             raise RancherError(f"The proxy in this machine's environment cannot be used. {error}") from None
 
@@ -78,7 +82,7 @@ class ProbingClient(Client):
             cause = cause.__context__
         if cause is None or isinstance(error, requests.exceptions.ProxyError):
             return super()._explain(error, call)
-        return CertificateRefused(NotVerified(cause))
+        return CertificateRefused(dial.NotVerified(cause))
 
 
 def token_expiry(client: ProbingClient) -> datetime | Unknown | None:
@@ -140,3 +144,55 @@ def server_proxy(client: Client) -> ServerProxy | Unknown:
     if no_proxy is None or (container.get("envFrom") and not any(addresses)):
         return Unknown("Rancher's Deployment takes settings from a Secret or ConfigMap.", _NAME_IT, INFO)
     return ServerProxy(proxied=True, no_proxy=no_proxy)
+
+
+@dataclass(frozen=True)
+class AgentRoute:
+    """All that a cluster file changes in a node's way to Rancher."""
+
+    address: str
+    ca_certs: tuple[str, ...]
+    via_proxy: bool
+
+
+def probe_as_agent(
+    client: ProbingClient, server_url: str, cacerts: str, agent: AgentRoute, timeout: float
+) -> tuple[NodeView | Unknown, Upgrade | Unknown]:
+    """At server-url, with the CAs that agents trust, over a WebSocket."""
+    if agent.via_proxy:
+        # The proxy's login has one attempt, and that belongs to the proxy's probe.
+        return Unknown("Nodes reach Rancher through the proxy.", severity=None), _as_the_controller(client, server_url)
+    route = dial.Destination(server_url, timeout, agent.address)
+    try:
+        tls = trust.examine(route, (CACERTS, PUBLIC, CA_CERTS), cacerts, agent.ca_certs)
+    except dial.DialError as error:
+        return NodeView(agent.address, str(error)), Unknown("server-url could not be reached.", severity=None)
+    view = NodeView(agent.address, tls=tls)
+    if tls.trusted_by not in (CACERTS, PUBLIC):  # the token goes only where Rancher's own agents would send theirs
+        return view, Unknown("The certificate at server-url was not accepted.", severity=None)
+    return view, _upgrade(client, route, trust.context_of(tls.trusted_by, cacerts), as_nodes_do=True)
+
+
+def _as_the_controller(client: ProbingClient, server_url: str) -> Upgrade | Unknown:
+    route = client.route()
+    if not route.is_secure:
+        return Unknown("The WebSocket was not tried, as Rancher's address is not https.", severity=INFO)
+    return _upgrade(client, route, client.trust, as_nodes_do=client.url.lower() == server_url.lower())
+
+
+def _upgrade(
+    client: ProbingClient, route: dial.Destination, cas: ssl.SSLContext, as_nodes_do: bool
+) -> Upgrade | Unknown:
+    """Agents use /v3/connect, which takes no user's token. This socket passes the same balancer, and stays idle."""
+    headers = {
+        "Authorization": f"Bearer {client.token}",
+        "Connection": "Upgrade",
+        "Upgrade": "websocket",
+        "Sec-WebSocket-Version": "13",
+        "Sec-WebSocket-Key": base64.b64encode(os.urandom(16)).decode(),
+    }
+    try:
+        return Upgrade(route.url, dial.get(route, "/v1/subscribe", cas, headers).status, as_nodes_do)
+    except dial.DialError as error:
+        fix = "Check that every load balancer and firewall in front of Rancher lets WebSockets pass."
+        return Unknown(f"A request for a WebSocket at {route.url} failed: {error}.", fix)

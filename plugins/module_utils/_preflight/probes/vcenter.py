@@ -10,19 +10,9 @@ from ..._core.errors import InputError, MissingLibrary
 from ..._core.parallel import gather
 from ..._core.unknown import Unknown
 from ..._spec.model import Spec
-from ..._vsphere.errors import LoginRefused, MissingPrivilege, UntrustedCertificate, VsphereError
+from ..._vsphere.errors import VsphereError
 from ..._vsphere.placement import library
-from ..._vsphere.placement.facts import (
-    NO_ROLE,
-    NO_SESSION,
-    REFUSED,
-    UNREACHABLE,
-    UNTRUSTED,
-    Attempt,
-    Compute,
-    PoolFacts,
-    VcenterFacts,
-)
+from ..._vsphere.placement.facts import NO_SESSION, Attempt, Compute, PoolFacts, VcenterFacts
 from ..._vsphere.placement.pool_request import FROM_LIBRARY, PoolRequest, existing_vms, pool_requests
 from ..._vsphere.placement.reader import PlacementReader, unanswered
 from ..._vsphere.placement.resolver import NameResolver
@@ -31,7 +21,6 @@ from ..._vsphere.tree import EntityTree
 
 # A vCenter that answers every request just in time must not hold the run for ever.
 _TIMEOUTS_IN_ALL = 24
-_FAILURES = {LoginRefused: REFUSED, MissingPrivilege: NO_ROLE, UntrustedCertificate: UNTRUSTED}
 
 Pools = tuple["PoolFacts | Unknown", ...]
 
@@ -79,8 +68,7 @@ def _probe_login(login: VcenterLogin, specs: Sequence[Spec], timeout: float) -> 
             except VsphereError as error:
                 return Attempt(login.username), [(unanswered(error),) for spec in specs]
     except VsphereError as error:
-        attempt = Attempt(login.username, _FAILURES.get(type(error), UNREACHABLE), error.cause)
-        return attempt, [(NO_SESSION,) for spec in specs]
+        return Attempt.failed(login.username, error), [(NO_SESSION,) for spec in specs]
 
 
 def _inspect(session: Session, limit: TimeLimit, specs: Sequence[Spec]) -> list[Pools]:

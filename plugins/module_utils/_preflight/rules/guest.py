@@ -11,8 +11,7 @@ from ..._cloud_config.dump import dump
 from ..._cloud_config.lint.run import lint
 from ..._core.findings import ERROR, WARNING, Problem, error, info, warning
 from ..._core.text import shorten
-from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import rule
+from ..._rule_engine.rule import Facts, rule
 from ..._spec.model import CLOUD_INIT, RANCHEROS
 from ..._web.certificates import Certificate, is_malformed, read_pem
 

@@ -10,8 +10,7 @@ from ..._core.findings import Problem, error, warning
 from ..._core.text import shorten
 from ..._rancher.node_labels import taint_text
 from ..._rke1 import payloads as rke1
-from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import rule
+from ..._rule_engine.rule import Facts, rule
 from ..._spec.distributions import RKE1, RKE2, Distribution
 from ..._spec.members import named_vms, size_of
 from ..._spec.model import Pool
@@ -127,7 +126,7 @@ def too_small(facts: Facts) -> Iterator[Problem]:
 
 
 def _bars_system_pods(taint: Taint, distribution: Distribution) -> bool:
-    tolerated = [(CONTROL_PLANE, "NoSchedule"), *([(ETCD, "NoExecute")] if distribution is RKE2 else [])]
+    tolerated = [(CONTROL_PLANE, "NoSchedule"), *([(ETCD, "NoExecute")] if distribution.charts else [])]
     harmless = taint.effect == "PreferNoSchedule" or taint.key == "CriticalAddonsOnly"
     return not harmless and (taint.key, taint.effect) not in tolerated
 

@@ -5,16 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import timedelta
 
-from ..._core.errors import InputError
 from ..._core.findings import Problem, error, warning
 from ..._core.text import closest, shorten
 from ..._core.unknown import NotChecked, Unknown, known
 from ..._rancher.facts import NOT_READ
-from ..._rule_engine.facts import Facts
-from ..._rule_engine.rancher_needs import goes_through_proxy, is_out_of_reach, needs_driver
-from ..._rule_engine.rule import RANCHER, rule
+from ..._rule_engine.rancher_needs import goes_through_proxy, https_host, is_out_of_reach, needs_driver
+from ..._rule_engine.rule import RANCHER, Facts, rule
 from ..._spec.distributions import RKE1
-from ..._spec.readers import values
 
 _TOKEN_NOTICE = timedelta(days=7)
 _SKEW_SECONDS = 60
@@ -49,9 +46,8 @@ def token_expiring(facts: Facts) -> Iterator[Problem]:
     expiry = known(rancher.token_expiry)
     if expiry is None:
         return
-    left = (
-        expiry - facts.now - timedelta(seconds=0 if isinstance(rancher.clock_ahead, Unknown) else rancher.clock_ahead)
-    )
+    ahead = 0 if isinstance(rancher.clock_ahead, Unknown) else rancher.clock_ahead
+    left = expiry - facts.now - timedelta(seconds=ahead)
     if left < _TOKEN_NOTICE:
         message = f"The Rancher token expires in {_span(left.total_seconds())}, at {expiry:%Y-%m-%d %H:%M %Z}."
         yield warning("rancher_token", message, "Make a new API key, and put it in RANCHER_TOKEN.")
@@ -103,14 +99,10 @@ def bad_server_url(facts: Facts) -> Iterator[Problem]:
     rancher = known(facts.rancher)
     known(rancher.settings)
     url, fix = rancher.server_url, "Under Global Settings, set server-url to the https address that nodes can reach."
+    host = https_host(url)
     if not url:
         yield error("rancher", "Rancher's setting server-url is empty, so nodes are not told where to register.", fix)
-        return
-    try:
-        host = values.host_and_port(values.url(url))[0]
-    except InputError:
-        host = ""
-    if not host or not url.lower().startswith("https:"):
+    elif not host:
         yield error("rancher", f"Rancher's server-url, {shorten(url)}, is not an https URL.", fix)
     elif is_out_of_reach(host, facts.endpoints.vcenter):
         yield error("rancher", f"Rancher's server-url is {shorten(url)}, so each node would dial itself.", fix)

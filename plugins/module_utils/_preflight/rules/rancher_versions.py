@@ -8,8 +8,7 @@ from ..._core.errors import Refused
 from ..._core.findings import Finding, Problem, error, warning
 from ..._core.unknown import known
 from ..._rancher import versions
-from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import RANCHER, rule
+from ..._rule_engine.rule import RANCHER, Facts, rule
 from ..._rule_engine.versions import can_build, chosen_version, target_version
 from ..._spec.distributions import RKE1
 

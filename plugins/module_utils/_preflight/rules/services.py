@@ -9,8 +9,7 @@ from ..._core.findings import Problem, error, info, warning
 from ..._core.text import shorten
 from ..._rancher.versions import provider_removed_in
 from ..._rke1 import payloads as rke1
-from ..._rule_engine.facts import Facts
-from ..._rule_engine.rule import rule
+from ..._rule_engine.rule import Facts, rule
 from ..._rule_engine.versions import version_to_run
 from ..._spec.distributions import DISTRIBUTIONS, K3S, RKE1, RKE2
 

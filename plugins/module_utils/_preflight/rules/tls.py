@@ -10,9 +10,8 @@ from ..._core.findings import INFO, Problem, error, warning
 from ..._core.text import shorten
 from ..._core.unknown import NotChecked, Unknown, known
 from ..._rancher.facts import NOT_READ
-from ..._rule_engine.facts import Facts
 from ..._rule_engine.rancher_needs import goes_through_proxy
-from ..._rule_engine.rule import RANCHER, rule
+from ..._rule_engine.rule import RANCHER, Facts, rule
 from ..._spec.readers.values import host_and_port
 from ..._web.certificates import issuer, own_fault, read_pem
 from ..._web.facts import CA_CERTS, CACERTS, PUBLIC, Tls

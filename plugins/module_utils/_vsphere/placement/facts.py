@@ -5,10 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from ..._core.unknown import Unknown
+from ..errors import LoginRefused, MissingPrivilege, UntrustedCertificate, VsphereError
 from .pool_request import Name, PoolRequest
 
 # Why a login did not succeed.
 REFUSED, NO_ROLE, UNREACHABLE, UNTRUSTED = "refused", "no-role", "unreachable", "untrusted"
+_FAILURES = {LoginRefused: REFUSED, MissingPrivilege: NO_ROLE, UntrustedCertificate: UNTRUSTED}
 
 NO_SESSION = Unknown("There was no session with vCenter.", severity=None)
 UNRESOLVED = Unknown("A name under vsphere does not lead to one object.", severity=None)
@@ -21,6 +23,10 @@ class Attempt:
     username: str
     failure: str = ""
     cause: str = ""
+
+    @classmethod
+    def failed(cls, username: str, error: VsphereError) -> Attempt:
+        return cls(username, _FAILURES.get(type(error), UNREACHABLE), error.cause)
 
 
 @dataclass(frozen=True)

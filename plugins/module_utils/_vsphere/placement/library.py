@@ -1,4 +1,7 @@
-"""Looks up content libraries and their items. Only vCenter's REST API shows them, in a session of its own."""
+"""Looks up content libraries and their items. Only vCenter's REST API shows them, in a session of its own.
+
+Not by requests: this takes the connection, the proxy and the retries of the SOAP session.
+"""
 
 from __future__ import annotations
 

@@ -10,8 +10,7 @@ from ...._core.documents import dig
 from ...._core.findings import Problem, error, warning
 from ...._core.wording import key_name
 from ...._rancher.versions import weave_removed_in
-from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import rule
+from ...._rule_engine.rule import Facts, rule
 from ...._rule_engine.versions import version_to_run
 from ...._spec.distributions import RKE1, RKE_CONFIG
 from ...._spec.model import Spec

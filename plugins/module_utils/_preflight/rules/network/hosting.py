@@ -7,9 +7,8 @@ from collections.abc import Iterator
 from ...._core.findings import INFO, Problem, error, warning
 from ...._core.text import shorten
 from ...._core.unknown import NotChecked, Unknown, known
-from ...._rule_engine.facts import Facts
 from ...._rule_engine.rancher_needs import is_out_of_reach
-from ...._rule_engine.rule import HOSTING, rule
+from ...._rule_engine.rule import HOSTING, Facts, rule
 from ...._spec.model import RANCHEROS
 from ...._spec.readers.values import authority, host_and_port
 from ...._web.certificates import issuer, own_fault

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ipaddress
 import re
 from collections.abc import Iterable
@@ -18,13 +19,12 @@ class Fault:
     advice: str
 
 
-SEPARATOR = Fault(
-    r".*[^\s/]\s*[;|].*|.*[^\s/,]\s+[^\s/,].*",
-    "only commas separate entries; with semicolons, bars or spaces it is one name that matches nothing",
-    "Separate the entries with commas",
-)
 _FAULTS = (
-    SEPARATOR,
+    Fault(
+        r".*[^\s/]\s*[;|].*|.*[^\s/,]\s+[^\s/,].*",
+        "only commas separate entries; with semicolons, bars or spaces it is one name that matches nothing",
+        "Separate the entries with commas",
+    ),
     Fault(".*[\"'\u201c\u201d\u2018\u2019].*", "a quote counts as part of the name", "Remove the quotes"),
     Fault(r".*(://|@).*", "a URL matches nothing, with its scheme or path", "Write the bare host name"),
     Fault(
@@ -64,10 +64,8 @@ def meant_by(entries: Iterable[str]) -> list[str]:
     """The portable spelling, where one can be told."""
     meant: list[str] = []
     for entry in entries:
-        try:
+        with contextlib.suppress(InputError):
             meant += portable_entries(entry)
-        except InputError:
-            continue
     return meant
 
 

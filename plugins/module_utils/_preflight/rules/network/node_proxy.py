@@ -8,8 +8,7 @@ from ...._core.findings import Problem, info, warning
 from ...._core.text import shorten
 from ...._core.unknown import Unknown, known
 from ...._core.wording import listed
-from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import rule
+from ...._rule_engine.rule import Facts, rule
 from ...._spec.bypass import bypasses
 from ...._spec.no_proxy import derive_no_proxy
 from ...._spec.readers.values import authority, quoted

@@ -8,8 +8,7 @@ from dataclasses import replace
 from ...._core.findings import INFO, Problem, error, warning
 from ...._core.text import shorten
 from ...._core.unknown import NotChecked, Unknown, known
-from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import PROXY, rule
+from ...._rule_engine.rule import PROXY, Facts, rule
 from ...._spec.readers.values import authority, host_and_port
 from ...._web import facts as seen
 from ...._web.certificates import issuer, own_fault
@@ -149,16 +148,14 @@ def _proxied(facts: Facts) -> list[ProbeResult]:
     results = [result for result in _results(facts) if result.target.is_proxied]
     if _servers_own_registry(facts):
         results = [result for result in results if not result.target.is_docker_hub]
-    return [_without_need(result) if _is_other_address(facts, result) else result for result in results]
+    return [_as_needed(facts, result) for result in results]
 
 
-def _is_other_address(facts: Facts, result: ProbeResult) -> bool:
-    """The proxy was asked for the controller's address of Rancher, and nodes dial another."""
-    return result.target.is_rancher and facts.endpoints.rancher not in ("", host_and_port(result.target.url)[0])
-
-
-def _without_need(result: ProbeResult) -> ProbeResult:
-    return replace(result, target=replace(result.target, need=""))
+def _as_needed(facts: Facts, result: ProbeResult) -> ProbeResult:
+    """Nodes do not need the controller's address of Rancher, which the proxy was asked for, if they dial another."""
+    if result.target.is_rancher and facts.endpoints.rancher not in ("", host_and_port(result.target.url)[0]):
+        return replace(result, target=replace(result.target, need=""))
+    return result
 
 
 def _require_no(results: Sequence[ProbeResult], *faults: str) -> None:

@@ -11,8 +11,7 @@ from ...._core.documents import dig
 from ...._core.findings import Problem, error, warning
 from ...._core.text import shorten
 from ...._core.wording import listed
-from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import rule
+from ...._rule_engine.rule import Facts, rule
 from ...._spec.distributions import RKE1
 from ...._spec.members import size_of, static_addresses
 from ...._spec.model import RANCHEROS, Network, Pool, Spec

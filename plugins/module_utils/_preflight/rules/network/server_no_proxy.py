@@ -5,15 +5,14 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 from ...._core.findings import INFO, WARNING, Problem, error, info, warning
 from ...._core.text import shorten
 from ...._core.unknown import Unknown, known
 from ...._core.wording import listed
-from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import VCENTER, rule
+from ...._rule_engine.rule import VCENTER, Facts, rule
 from ...._spec.bypass import bypasses
-from ...._spec.distributions import RKE1
 from ...._spec.members import static_addresses
 from ...._spec.readers.values import authority, is_address, quoted
 from .no_proxy_spelling import as_network, by_fault, meant_by
@@ -34,16 +33,14 @@ class _ServerNoProxy:
         network = ipaddress.ip_network(cidr)
         if "*" in self.entries or network.is_loopback:
             return 1
-        spans = []
-        for entry in self.entries:
-            other = as_network(entry)
-            if other and other.overlaps(network) and _ServerNoProxy((entry,)).cover(str(other[0])):
-                spans.append((max(int(other[0]), int(network[0])), min(int(other[-1]), int(network[-1]))))
-        covered, reached = 0, -1
-        for first, last in sorted(spans):
-            covered += max(0, last - max(first - 1, reached))
-            reached = max(reached, last)
-        return covered / network.num_addresses
+        # Of two networks that overlap, one lies within the other.
+        shared: list[Any] = [
+            other if other.prefixlen > network.prefixlen else network
+            for entry in self.entries
+            if (other := as_network(entry)) and other.overlaps(network)
+            if _ServerNoProxy((entry,)).cover(str(other[0]))
+        ]
+        return sum(int(part.num_addresses) for part in ipaddress.collapse_addresses(shared)) / network.num_addresses
 
     @property
     def evidence(self) -> str:
@@ -84,16 +81,16 @@ def misses_nodes(facts: Facts) -> Iterator[Problem]:
     spec, server = facts.spec, _server_no_proxy(facts)
     if not server:
         return
-    rke1 = spec.distribution is RKE1
+    by_ssh = spec.distribution.docker
     fixed = [str(static.address.ip) for static in static_addresses(spec)]
     if not (spec.network.node_cidrs or fixed):
         reason, fix = "The Rancher server has a proxy, and the nodes' networks are unknown.", "Set network.node_cidrs."
-        known(Unknown(reason, fix, WARNING if rke1 else INFO))
+        known(Unknown(reason, fix, WARNING if by_ssh else INFO))
     shares = {cidr: server.share_of(cidr) for cidr in spec.network.node_cidrs or fixed}
     if missed := [cidr for cidr, share in shares.items() if not share]:
         message = f"Rancher would reach the nodes in {listed(missed)} through its proxy."
-        message += " It dials them by address, which no name or domain covers." if rke1 else ""
-        found = error if rke1 or spec.rancher.server_no_proxy is not None else warning
+        message += " It dials them by address, which no name or domain covers." if by_ssh else ""
+        found = error if by_ssh or spec.rancher.server_no_proxy is not None else warning
         yield found(_WHERE, message, _add(listed(missed, separator=",")), server.evidence)
     if partly := [cidr for cidr, share in shares.items() if 0 < share < 1]:
         message = f"Rancher dials only a part of {listed(partly)} directly, and any other node through its proxy."
@@ -111,7 +108,7 @@ def misses_services(facts: Facts) -> Iterator[Problem]:
     causes = [f"in-cluster host names such as {names[missing[0]]}, which no range covers"] if missing else []
     api = str(ipaddress.ip_network(network.service_cidr)[1])
     # RKE1's API is called at a node's address; that of the others at this one, through the agent's tunnel.
-    if not server.cover(api) and (facts.spec.distribution is not RKE1 or missing):
+    if not server.cover(api) and (facts.spec.distribution.provisioned or missing):
         missing.append(network.service_cidr)
         causes.append(f"the Kubernetes API at {api}, in the service range")
     if missing:

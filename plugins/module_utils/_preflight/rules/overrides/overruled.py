@@ -149,13 +149,9 @@ def _in_cluster(spec: Spec, endpoints: Endpoints) -> Iterator[tuple[str, Path]]:
 
 
 def _in_pool(spec: Spec, endpoints: Endpoints, pool: Pool) -> Iterator[tuple[str, Path]]:
-    own: Document
-    ours: Document
     if spec.distribution.hosted:
-        own, ours = (
-            pool.machine_overrides,
-            eks.node_group(spec, replace(pool, machine_overrides={}), "", pool.count or 0),
-        )
+        own = pool.machine_overrides
+        ours = eks.node_group(spec, replace(pool, machine_overrides={}), "", pool.count or 0)
     else:
         own, driver = split_overrides(pool.machine_overrides)
         ours = {"labels": pool.labels, **rke1.docker_engine(spec, endpoints)}

@@ -15,8 +15,7 @@ from ...._core.findings import Problem, error, warning
 from ...._core.text import closest, shorten
 from ...._core.wording import key_name, listed
 from ...._eks.overrides import override_problems
-from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import rule
+from ...._rule_engine.rule import Facts, rule
 from ...._spec.distributions import RKE1, RKE_CONFIG, Distribution
 from ...._spec.model import Pool, Spec
 from ...._vsphere.driver import driver_fields, split_overrides, with_driver_overrides
@@ -44,12 +43,12 @@ def bad_override(facts: Facts) -> Iterator[Problem]:
     spec = facts.spec
     for index, pool in enumerate(spec.pools):
         overrides = pool.machine_overrides
-        driver = split_overrides(overrides)[1] if spec.distribution is RKE1 else overrides
+        driver = overrides if spec.distribution.provisioned else split_overrides(overrides)[1]
         for key, problem in _driver_problems(pool, driver):
             message, fix = problem.rsplit(". ", 1)
             yield error(f"pools[{index}].machine_overrides.{key_name(key)}", f"{message}.", fix)
     yield from _outer_fields(spec)
-    if spec.distribution is not RKE1:
+    if spec.distribution.provisioned:
         yield from _machine_pools(spec)
         yield from _not_text(spec.rancher_overrides)
 
@@ -215,10 +214,7 @@ def windows_pool(facts: Facts) -> Iterator[Problem]:
     given = dig(facts.spec.rancher_overrides, *_CONFIG, "machinePools")
     for index, pool in enumerate(facts.spec.pools):
         entries = [entry for entry in (given if isinstance(given, list) else ()) if dig(entry, "name") == pool.name]
-        systems = [
-            split_overrides(pool.machine_overrides)[1].get("os"),
-            *(dig(one, "machineOS") for one in entries),
-        ]
+        systems = [split_overrides(pool.machine_overrides)[1].get("os"), *(dig(one, "machineOS") for one in entries)]
         if pool.count is not None and not pin_of(pool) and "windows" in [str(name).strip().lower() for name in systems]:
             message = f"An override makes {pool.name} a Windows pool, but it would get our cloud-config for Linux."
             fix = "Give it one for Windows in machine_overrides.cloudConfig, or null for none."

@@ -7,19 +7,10 @@ from collections.abc import Iterator
 from ...._core.findings import Problem, error, warning
 from ...._core.text import shorten
 from ...._core.unknown import NotChecked, Unknown, known
-from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import VCENTER, rule
-from ...._vsphere.placement.facts import (
-    NO_ROLE,
-    NO_SESSION,
-    REFUSED,
-    UNREACHABLE,
-    UNRESOLVED,
-    UNTRUSTED,
-    Attempt,
-    Lookup,
-    PoolFacts,
-)
+from ...._core.wording import first_three
+from ...._rule_engine.rule import VCENTER, Facts, rule
+from ...._vsphere.placement import facts as seen
+from ...._vsphere.placement.facts import NO_SESSION, UNRESOLVED, Attempt, Lookup, PoolFacts
 from ...._vsphere.placement.pool_request import (
     CLONE,
     DATASTORE,
@@ -30,7 +21,7 @@ from ...._vsphere.placement.pool_request import (
     TEMPLATE,
 )
 from ...._vsphere.placement.privileges import NEEDS, NEW_VM, SWITCH
-from .per_pool import for_each_pool, listed, require
+from .per_pool import pool_rule, require
 
 _PROVIDER = "vsphere.cloud_provider"
 
@@ -39,7 +30,7 @@ _PROVIDER = "vsphere.cloud_provider"
 def unreachable(facts: Facts) -> Iterator[Problem]:
     """vCenter does not answer the machine that runs preflight. Rancher may still reach it, so this is a warning."""
     vcenter = known(facts.vcenter)
-    if vcenter.login.failure == UNREACHABLE:
+    if vcenter.login.failure == seen.UNREACHABLE:
         message = (
             f"vCenter at {shorten(vcenter.host)} gave {_origin(facts)} no usable answer, so nothing in it was "
             f"checked: {shorten(vcenter.login.cause, 120)}."
@@ -52,9 +43,9 @@ def unreachable(facts: Facts) -> Iterator[Problem]:
 def certificate_untrusted(facts: Facts) -> Iterator[Problem]:
     """vCenter's certificate cannot be verified, so it is sent no password. Rancher's driver never verifies it."""
     vcenter = known(facts.vcenter)
-    if vcenter.login.failure == UNREACHABLE:
+    if vcenter.login.failure == seen.UNREACHABLE:
         raise NotChecked(NO_SESSION)
-    if vcenter.login.failure == UNTRUSTED:
+    if vcenter.login.failure == seen.UNTRUSTED:
         message = (
             f"{_origin(facts)} cannot verify the certificate of vCenter at {shorten(vcenter.host)}, so no password "
             f"was sent and nothing in it was checked: {shorten(vcenter.login.cause.rstrip('.'), 100)}."
@@ -81,26 +72,25 @@ def login_refused(facts: Facts) -> Iterator[Problem]:
     yield from _refusal(vcenter.host, own, "vsphere", "VMWARE_USER and VMWARE_PASSWORD")
     if isinstance(provider, Attempt):
         yield from _refusal(vcenter.host, provider, _PROVIDER, f"username and password under {_PROVIDER}")
-    if own.failure in (UNREACHABLE, UNTRUSTED):
+    if own.failure in (seen.UNREACHABLE, seen.UNTRUSTED):
         raise NotChecked(NO_SESSION)
-    if provider and known(provider).failure in (UNREACHABLE, UNTRUSTED):
+    if provider and known(provider).failure in (seen.UNREACHABLE, seen.UNTRUSTED):
         cause = shorten(known(provider).cause, 200)
         raise NotChecked(Unknown(f"The login of {_PROVIDER} got no verdict: {cause}.", "Run again."))
 
 
 def _refusal(host: str, attempt: Attempt, where: str, settings: str) -> Iterator[Problem]:
     host, user = shorten(host), shorten(attempt.username)
-    if attempt.failure == REFUSED:
+    if attempt.failure == seen.REFUSED:
         domain = "" if set(user) & set("@\\") else " The name usually needs its domain, as in name@vsphere.local."
         fix = f"Correct {settings}, and see that the account is neither locked nor expired.{domain}"
         yield error(where, f"vCenter at {host} refused the user name {user} or its password.", fix)
-    elif attempt.failure == NO_ROLE:
+    elif attempt.failure == seen.NO_ROLE:
         message = f"vCenter at {host} refused the login of {user}, who has no permission on any object."
         yield error(where, message, "Grant the account a role in vCenter.")
 
 
-@rule("vsphere/no-privilege", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/no-privilege")
 def no_privilege(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The account lacks a privilege on an object. It is an error if this kind of VM cannot be made without
     it, and a warning if vCenter may ask for it or removing a VM needs it."""
@@ -133,6 +123,6 @@ def _lacking(
     likely = [need.privilege for need in needs if need.likely(pool) and not need.certain(pool)]
     if certain or likely:
         effect = f"{pool.request.maker} {'cannot make' if certain else 'may fail to make or remove'} a VM"
-        message = f"{effect}: {user} lacks {listed(certain or likely)} on {noun} {shorten(lookup.matches[0])}."
+        message = f"{effect}: {user} lacks {first_three(certain or likely)} on {noun} {shorten(lookup.matches[0])}."
         fix = f"Grant a role with all that the evidence lists {how}."
         yield (error if certain else warning)(lookup.name.where, message, fix, ", ".join([*certain, *likely]))

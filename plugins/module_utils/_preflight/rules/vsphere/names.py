@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from ...._core.findings import Problem, error
 from ...._core.text import shorten
-from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import VCENTER, rule
+from ...._core.wording import first_three
+from ...._rule_engine.rule import Facts
 from ...._vsphere.placement.facts import Lookup, PoolFacts
 from ...._vsphere.placement.pool_request import DATASTORE, DATASTORE_CLUSTER, FOLDER, LIBRARY_ITEM, NETWORK
-from .per_pool import for_each_pool, listed, require
+from .per_pool import pool_rule, require
 
 _INSTEAD = {
     DATASTORE: "Name it under datastore_cluster instead.",
@@ -20,8 +20,7 @@ _INSTEAD = {
 }
 
 
-@rule("vsphere/not-found", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/not-found")
 def not_found(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """A datacenter, resource pool, host, datastore, folder, network, template or library item would not be found.
     Running nodes are unharmed, but none can be added or replaced."""
@@ -53,8 +52,7 @@ def _fix(lookup: Lookup, maker: str) -> str:
     return f"{fix} It sees, for example, {_choices(lookup.others[:3], 'and', 150)}." if lookup.others else fix
 
 
-@rule("vsphere/ambiguous", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/ambiguous")
 def ambiguous(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """A name fits several objects, or none is given and there are several to choose from. Both are refused."""
     for lookup in pool.lookups:
@@ -73,4 +71,4 @@ def ambiguous(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
 
 
 def _choices(names: tuple[str, ...], word: str, room: int = 240) -> str:
-    return listed([f"'{name}'" for name in names], word, room)
+    return first_three([f"'{name}'" for name in names], word, room)

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import wraps
 
-from ...._core.findings import ERROR, INFO, WARNING, Problem
+from ...._core.findings import ERROR, SEVERITIES, WARNING, Problem
 from ...._core.text import shorten
 from ...._core.unknown import NotChecked, Unknown, known
-from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import Check
+from ...._rule_engine.rule import VCENTER, Check, Facts, Rule, rule
 from ...._vsphere.placement.facts import PoolFacts
 
+PoolCheck = Callable[[Facts, PoolFacts], Iterable[Problem]]
 
-def for_each_pool(check: Callable[[Facts, PoolFacts], Iterable[Problem]]) -> Check:
+
+def pool_rule(rule_id: str) -> Callable[[PoolCheck], Rule]:
+    return lambda check: rule(rule_id, VCENTER)(_for_each_pool(check))
+
+
+def _for_each_pool(check: PoolCheck) -> Check:
     """A pool that cannot be judged does not keep the others from it."""
 
     @wraps(check)
@@ -31,7 +36,7 @@ def for_each_pool(check: Callable[[Facts, PoolFacts], Iterable[Problem]]) -> Che
             except NotChecked as stop:
                 unknowns.append(stop.unknown)
         for problem, severities in shared.items():
-            worst = min(severities.values(), key=(ERROR, WARNING, INFO).index)
+            worst = min(severities.values(), key=SEVERITIES.index)
             names = ", ".join(severities)
             evidence = "; ".join(filter(None, (problem.evidence, f"pools: {shorten(names, 300)}")))
             yield replace(problem, severity=worst, evidence=evidence)
@@ -49,17 +54,3 @@ def require(parts: Iterable[object]) -> None:
     """Ends the rule if one is unknown, by preference with a reason that no other rule reports."""
     for unknown in sorted((part for part in parts if isinstance(part, Unknown)), key=lambda part: not part.severity):
         raise NotChecked(unknown)
-
-
-def listed(names: Sequence[str], word: str = "and", room: int = 190) -> str:
-    """As many as fit, and at most three."""
-    shown = [shorten(names[0], room)]
-    for name in names[1:3]:
-        if len(", ".join([*shown, name])) <= room:
-            shown.append(name)
-    parts = [*shown, *([f"{len(names) - len(shown)} more"] if names[len(shown) :] else [])]
-    return f"{', '.join(parts[:-1])} {word} {parts[-1]}" if parts[1:] else parts[0]
-
-
-def gigabytes(size: int) -> str:
-    return f"{size / 2**30:.1f}".removesuffix(".0") + " GB"

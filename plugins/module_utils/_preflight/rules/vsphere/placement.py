@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from ...._core.findings import Problem, error, warning
 from ...._core.text import shorten
 from ...._core.unknown import known
-from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import VCENTER, rule
+from ...._core.wording import first_three, gigabytes
+from ...._rule_engine.rule import VCENTER, Facts, rule
 from ...._spec.distributions import RKE1
 from ...._vsphere.placement.facts import UNRESOLVED, Disk, PoolFacts, Storage, Template
 from ...._vsphere.placement.pool_request import DATASTORE, DATASTORE_CLUSTER, HOST, NETWORK, RESOURCE_POOL
-from .per_pool import for_each_pool, gigabytes, listed, pools_of, require
+from .per_pool import pool_rule, pools_of, require
 
 # On these, the policy or the array decides whether a thick disk takes its whole size.
 _THINNING = ("nfs", "nfs41", "vsan", "vsand", "vvol")
@@ -23,13 +23,12 @@ def _outage(pool: PoolFacts, where: str, message: str, fix: str) -> Problem:
     return (error if pool.request.count > pool.existing else warning)(where, message, fix)
 
 
-@rule("vsphere/host-unusable", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/host-unusable")
 def host_unusable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The named host does not belong to the resource pool, or every host that could run the VMs is disconnected or in
     maintenance. The latter is a warning for a pool that has all its VMs."""
     compute, where = known(pool.compute), pool.request.name(HOST, RESOURCE_POOL).where
-    hosts, owner = listed([host.name for host in compute.hosts]), shorten(compute.path, 120)
+    hosts, owner = first_three([host.name for host in compute.hosts]), shorten(compute.path, 120)
     if not compute.owns_host:
         message = f"The host {hosts} is not part of {owner}, to which the resource pool belongs."
         yield error(where, message, "Name a host of that cluster, or a resource pool of this host.")
@@ -38,8 +37,7 @@ def host_unusable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
         yield _outage(pool, where, message, "Bring a host back, or choose another host or resource pool.")
 
 
-@rule("vsphere/drs-off", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/drs-off")
 def drs_off(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The driver leaves the choice of a host to DRS, and of a datastore cluster's member to Storage DRS. One of them is
     turned off. Pools of `vms` need neither."""
@@ -56,8 +54,7 @@ def drs_off(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     known(storage)
 
 
-@rule("vsphere/not-attached", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/not-attached")
 def not_attached(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The datastore or a network exists, but not on the hosts that would run the VMs. A network that only some of them
     lack is a warning: the driver adds it after the VM has been placed."""
@@ -67,7 +64,7 @@ def not_attached(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
         name = pool.request.name(DATASTORE, DATASTORE_CLUSTER)
         message = (
             f"The {name.kind} {shorten(known(pool.storage).path)} is mounted on none of the pool's hosts: "
-            f"{listed([host.name for host in compute.hosts])}."
+            f"{first_three([host.name for host in compute.hosts])}."
         )
         yield error(name.where, message, "Choose a datastore of these hosts, or another resource pool.")
     hosts = hosts or list(compute.hosts)
@@ -76,16 +73,17 @@ def not_attached(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
         without = [host for host in hosts if network.name in host.lacks]
         lead, fix = f"The network {shorten(network.matches[0])} is", "Add it to these hosts, or choose another network."
         if len(without) == len(hosts):
-            names = listed([host.name for host in without])
+            names = first_three([host.name for host in without])
             yield error(network.name.where, f"{lead} on no host that can run the pool's VMs: {names}.", fix)
         elif not pool.request.ours and (usable := [host.name for host in without if host.usable]):
-            yield warning(network.name.where, f"{lead} missing on {listed(usable)}. A VM there gets no address.", fix)
+            yield warning(
+                network.name.where, f"{lead} missing on {first_three(usable)}. A VM there gets no address.", fix
+            )
     unresolved = len(networks) < sum(name.kind == NETWORK for name in pool.request.names)
     require([pool.storage, *([*pool.lookups, UNRESOLVED] if unresolved else ())])
 
 
-@rule("vsphere/datastore-unavailable", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/datastore-unavailable")
 def datastore_unavailable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The datastore is inaccessible or in maintenance, or a datastore cluster has no member that is neither. It is a
     warning for a pool that has all its VMs."""

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from ...._core.findings import INFO, Problem, error, info, warning
 from ...._core.text import shorten
 from ...._core.unknown import NotChecked, Unknown, known
-from ...._rule_engine.facts import Facts
-from ...._rule_engine.rule import VCENTER, rule
+from ...._core.wording import gigabytes
+from ...._rule_engine.rule import Facts
 from ...._vsphere.placement.facts import PoolFacts, Template
 from ...._vsphere.placement.pool_request import TEMPLATE
-from .per_pool import for_each_pool, gigabytes
+from .per_pool import pool_rule
 
 _UNAVAILABLE = Unknown("vCenter cannot read the template.", severity=None)
 _NO_TOOLS_STATUS = Unknown("vCenter does not say whether the template has VMware Tools.", severity=INFO)
@@ -27,8 +27,7 @@ def _templates(pool: PoolFacts) -> Iterator[tuple[Template, str, str]]:
         yield template, name.where, shorten(name.text, 120)
 
 
-@rule("vsphere/vm-unavailable", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/vm-unavailable")
 def vm_unavailable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """vCenter lists the template but cannot read it. A lost host or datastore may come back, and is a warning."""
     state = known(pool.template).connection if pool.template else "connected"
@@ -39,24 +38,21 @@ def vm_unavailable(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
         yield (error if state in ("orphaned", "invalid") else warning)(name.where, message, fix)
 
 
-@rule("vsphere/not-a-template", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/not-a-template")
 def not_a_template(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The template is an ordinary VM. The driver clones it all the same, but one that runs hands its identity and its
     cloud-init state to every node."""
     for template, where, name in _templates(pool):
         if template.running:
             message = f"{name} is a running VM. Its clones share its machine id, and cloud-init may skip its work."
-            yield warning(
-                where, message, "Run cloud-init clean --machine-id in it, shut it down and make it a template."
-            )
+            fix = "Run cloud-init clean --machine-id in it, shut it down and make it a template."
+            yield warning(where, message, fix)
         elif not template.is_template:
             message = f"{name} is a VM, not a template. Booting it would change the nodes made after that."
             yield info(where, message, "Convert it to a template.")
 
 
-@rule("vsphere/template-no-tools", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/template-no-tools")
 def template_no_tools(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """vCenter has seen no VMware Tools in the template, and without them a VM never gets or reports an address.
     It says the same of a sound image that never booted, so this is a warning."""
@@ -72,8 +68,7 @@ def template_no_tools(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
             yield warning(where, message, fix)
 
 
-@rule("vsphere/template-disk", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/template-disk")
 def template_disk(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The template has no disk, or its first disk is larger than `disk_gb`. A disk only grows."""
     request = pool.request
@@ -90,8 +85,7 @@ def template_disk(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
             yield warning(f"{request.where}.disk_gb", message, fix)
 
 
-@rule("vsphere/template-guest-type", VCENTER)
-@for_each_pool
+@pool_rule("vsphere/template-guest-type")
 def template_guest_type(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     """The template's guest type is Windows for a Linux pool or the reverse, or is not a 64-bit system. The type is
     only a label, so it is an error only if Windows was also seen running."""
@@ -102,11 +96,9 @@ def template_guest_type(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
             wanted = "Windows" if pool.request.windows else "Linux"
             seen = not pool.request.windows and template.guest_family == "windowsGuest"
             fix = f"Name a {wanted} template, or correct its guest type in vCenter."
-            yield (error if seen else warning)(
-                where, f"{lead}, but {pool.request.maker} will set it up as {wanted}.", fix
-            )
+            message = f"{lead}, but {pool.request.maker} will set it up as {wanted}."
+            yield (error if seen else warning)(where, message, fix)
         elif not pool.request.windows and "64" not in guest and guest != "genericLinuxGuest":
             message = f"{lead}, not a 64-bit Linux. Clones keep it, and may not get the vmxnet3 NIC that is added."
-            yield warning(
-                where, message, "Set the template's real guest type in vCenter, such as Ubuntu Linux (64-bit)."
-            )
+            fix = "Set the template's real guest type in vCenter, such as Ubuntu Linux (64-bit)."
+            yield warning(where, message, fix)
