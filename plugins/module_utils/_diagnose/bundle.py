@@ -24,8 +24,8 @@ from .._spec.model import Spec
 from .._spec.parse import parse
 from .._spec.readers.values import origin
 from .diagnosis import RankedFinding
-from .live.redaction import LONGEST_LOG, scrubbed
 from .live.state import ClusterState
+from .redaction import LONGEST_LOG, scrubbed
 
 KIND, FORMAT = "drover.rancher/diagnosis", 1
 SUMMARY_MARK = "<!-- drover.rancher diagnose -->"

@@ -9,7 +9,6 @@ from datetime import datetime, timezone
 
 from .._cloud_config.own.secrets import user_secrets
 from .._core.errors import InputError
-from .._core.findings import INFO
 from .._core.runner import Result, Task
 from .._rancher.connection import connect
 from .._rancher.lookup import the_one
@@ -18,13 +17,13 @@ from .._spec.cluster_file import if_described, load_cluster
 from .._spec.members import named_vms
 from .._spec.model import Spec
 from .bundle import Bundle, file_hints, read_bundle, write_bundle
-from .diagnosis import RankedFinding
+from .diagnosis import RankedFinding, only_info
 from .live.eks import with_stacks
 from .live.judge import judge
 from .live.rancher import RancherView
-from .live.redaction import scrubbed
 from .live.state import ClusterState
 from .live.vcenter import VcenterView, with_unregistered
+from .redaction import scrubbed
 from .summary import markdown, verdict
 
 
@@ -77,7 +76,7 @@ def _report(state: ClusterState, findings: Sequence[RankedFinding]) -> Result:
         "changed": False,
         "name": state.name,
         "id": state.id,
-        "healthy": state.is_well and all(finding.severity == INFO for finding in findings),
+        "healthy": state.is_well and only_info(findings),
         "summary": verdict(state, findings),
         "findings": [finding.as_dict() for finding in findings],
     }

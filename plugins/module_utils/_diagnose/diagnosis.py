@@ -4,22 +4,22 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from .._core.findings import ERROR, INFO, SEVERITIES, WARNING, Finding
+from .._core.findings import ERROR, INFO, SEVERITIES, WARNING, Finding, declare
 from .._core.masking import Masker
 from .._core.text import shorten
 from .._spec.model import Spec
 from .causes.cause import LIKELY, SURE, Link, Nature
 from .logs.line import UNKNOWN, Line
 from .logs.records import cleaned
-from .logs.scan import Match, Place, Unexplained, scan
+from .logs.scan import Match, Place, scan
 from .redaction import redacted
 
-NO_KNOWN_CAUSE = "rancher/no-known-cause"
+NO_KNOWN_CAUSE = declare("rancher/no-known-cause", "A log has errors, and no known cause explains them.")
+
 MOST_UNEXPLAINED = 20
-_CHUNK = 2**18
 _EVIDENCE, _VALUE = 700, 120
 _PLACEHOLDER = re.compile(r"<([a-z_]{1,20})>")
 
@@ -35,12 +35,27 @@ class RankedFinding(Finding):
     heals: bool = True
 
     @property
+    def is_root(self) -> bool:
+        """Other findings may be its echoes."""
+        return self.severity == ERROR and not self.echo
+
+    @property
     def lasting(self) -> bool:
         """Waiting on is pointless."""
         return self.severity == ERROR and self.weight >= SURE and not self.heals
 
     def as_dict(self) -> dict[str, str]:
         return {key: getattr(self, key) for key in ("id", "severity", "where", "message", "fix", "evidence", "confirm")}
+
+
+def ranked(
+    finding: Finding, link: Link, confirm: str = "", weight: int = SURE, *, echo: bool = False, heals: bool = True
+) -> RankedFinding:
+    return RankedFinding(**vars(finding), confirm=confirm, link=link, weight=weight, echo=echo, heals=heals)
+
+
+def only_info(findings: Iterable[Finding]) -> bool:
+    return all(finding.severity == INFO for finding in findings)
 
 
 @dataclass(frozen=True)
@@ -57,46 +72,35 @@ class Diagnosis:
     lines: int
 
 
-def diagnose(
-    texts: Mapping[str, str | Iterable[str]], spec: Spec | None = None, masker: Masker | None = None
-) -> Diagnosis:
-    """Each text, whole or in chunks, is under the name that `where` is to give it: a node, a file, or ""."""
-    masker = masker or Masker()
-    findings: list[RankedFinding] = []
-    errors: list[Unexplained] = []
-    lines = 0
-    for source, text in texts.items():
-        result = scan(source, _chunks(text) if isinstance(text, str) else text, spec)
-        single = result.lines == 1
-        findings += [_finding(each, spec, masker, single) for each in result.matches.values() if not each.cured]
-        errors += reversed(result.unexplained.values())
-        lines += result.lines
+def diagnose(log: str | Iterable[str], spec: Spec | None = None, masker: Masker | None = None) -> Diagnosis:
+    """The log comes whole or in chunks."""
+    masker, result = masker or Masker(), scan([log] if isinstance(log, str) else log, spec)
+    found = sorted((_finding(match, spec, masker) for match in result.matches.values() if not match.cured), key=_rank)
+    roots = [finding for finding in found if finding.is_root]
+    findings = sorted((_behind(finding, roots) for finding in found), key=_rank)
+    newest_first = reversed(result.unexplained.values())
+    errors = sorted(newest_first, key=lambda error: (not error.fatal, -error.count))
     unexplained = [
-        UnexplainedError(_where(error.place, False), shorten(_shown(error.place, masker), _EVIDENCE), error.count)
-        for error in sorted(errors, key=lambda error: (not error.fatal, -error.count))[:MOST_UNEXPLAINED]
+        UnexplainedError(error.place.where, shorten(_shown(error.place, masker), _EVIDENCE), error.count)
+        for error in errors[:MOST_UNEXPLAINED]
     ]
-    findings = ranked(findings)
-    if unexplained and all(finding.severity == INFO for finding in findings):
+    if unexplained and only_info(findings):
         findings.append(_no_known_cause(unexplained))
-    return Diagnosis(findings, unexplained, lines)
+    return Diagnosis(findings, unexplained, result.lines)
+
+
+def known_causes(where: str, text: str, spec: Spec | None = None) -> list[RankedFinding]:
+    """The causes in a text that is about `where`, such as a node."""
+    return [replace(each, where=where) for each in diagnose(text, spec).findings if each.id != NO_KNOWN_CAUSE.id]
 
 
 def lasting_cause(where: str, error: str) -> RankedFinding | None:
     """The cause of an error that Rancher would retry for ever, if no retry can heal it."""
-    found = next((finding for finding in diagnose({where: error}).findings if finding.lasting), None)
-    return replace(found, where=where) if found else None
-
-
-def ranked(findings: Iterable[RankedFinding]) -> list[RankedFinding]:
-    """Worst first, then causes before echoes, then the surest, then the earliest in the chain. One for each id."""
-    best: dict[str, RankedFinding] = {}
-    for finding in sorted(findings, key=_rank):
-        best.setdefault(finding.id, finding)
-    roots = [finding for finding in best.values() if not finding.echo and finding.severity == ERROR]
-    return sorted((_behind(finding, roots) for finding in best.values()), key=_rank)
+    return next((finding for finding in known_causes(where, error) if finding.lasting), None)
 
 
 def _rank(finding: RankedFinding) -> tuple[int, bool, int, Link]:
+    """Worst first, then causes before echoes, then the surest, then the earliest in the chain."""
     return SEVERITIES.index(finding.severity), finding.echo, -finding.weight, finding.link
 
 
@@ -107,22 +111,12 @@ def _behind(finding: RankedFinding, roots: list[RankedFinding]) -> RankedFinding
     return replace(finding, severity=INFO, message=f"Probably an echo of {root.id}. {finding.message}")
 
 
-def _chunks(text: str) -> Iterator[str]:
-    return (text[start : start + _CHUNK] for start in range(0, len(text), _CHUNK))
-
-
-def _where(place: Place, single: bool) -> str:
-    if not place.source:
-        return f"line {place.number}"
-    return place.source if single else f"{place.source}, line {place.number}"
-
-
 def _shown(place: Place, masker: Masker) -> str:
     # Before cleaning too, which would alter a known secret that has a backslash.
     return " ".join(redacted(masker.text(cleaned(masker.text(place.text)))).split())
 
 
-def _finding(match: Match, spec: Spec | None, masker: Masker, single: bool) -> RankedFinding:
+def _finding(match: Match, spec: Spec | None, masker: Masker) -> RankedFinding:
     cause, text = match.cause, _shown(match.place, masker)
     values = Line(text, spec).values()
     for name, pattern in cause.reads.items():
@@ -138,19 +132,10 @@ def _finding(match: Match, spec: Spec | None, masker: Masker, single: bool) -> R
         if match.alternatives:
             message = f"One of {match.alternatives + 1} possible causes of this line. {message}"
     times = f" ({match.count} times)" if match.count > 1 else ""
-    return RankedFinding(
-        cause.id,
-        severity,
-        _where(match.place, single),
-        message,
-        _in_prose(cause.fix, values),
-        _excerpt(text, match.phrase) + times,
-        _PLACEHOLDER.sub(lambda found: shlex.quote(values.get(found[1], found[1].upper())), cause.confirm),
-        cause.link,
-        match.weight,
-        cause.echo,
-        cause.heals,
-    )
+    fix, evidence = _in_prose(cause.fix, values), _excerpt(text, match.phrase) + times
+    confirm = _PLACEHOLDER.sub(lambda found: shlex.quote(values.get(found[1], found[1].upper())), cause.confirm)
+    finding = cause.finding_type(severity, match.place.where, message, fix, evidence)
+    return ranked(finding, cause.link, confirm, match.weight, echo=cause.echo, heals=cause.heals)
 
 
 def _in_prose(template: str, values: Mapping[str, str]) -> str:
@@ -171,14 +156,10 @@ def _excerpt(text: str, phrase: bytes) -> str:
 
 
 def _no_known_cause(unexplained: list[UnexplainedError]) -> RankedFinding:
-    return RankedFinding(  # pylint: disable=redundant-keyword-arg
-        NO_KNOWN_CAUSE,
-        INFO,
-        unexplained[0].where,
-        "No known cause explains the errors of this log. They are listed in `unexplained`.",
-        "Diagnose the log of the step before this one: the provisioning log, cloud-init's output or the node's "
-        "journal.",
-        "\n".join(error.text for error in unexplained[:3]),
-        "journalctl -b -u rancher-system-agent -u 'rke2-*' -u 'k3s*' -u 'cloud-*'",
-        weight=0,
+    message = "No known cause explains the errors of this log. They are listed in `unexplained`."
+    fix = (
+        "Diagnose the log of the step before this one: the provisioning log, cloud-init's output or the node's journal."
     )
+    evidence = "\n".join(error.text for error in unexplained[:3])
+    confirm = "journalctl -b -u rancher-system-agent -u 'rke2-*' -u 'k3s*' -u 'cloud-*'"
+    return ranked(NO_KNOWN_CAUSE.info(unexplained[0].where, message, fix, evidence), Link.RANCHER, confirm, weight=0)

@@ -57,7 +57,7 @@ def diagnose_log(task: Task) -> Result:
         else None
     )
     text = _as_text(params["log"]) if params["path"] is None else decoded(_file_chunks(params["path"], task.warnings))
-    return report(diagnose({"": text}, spec, task.masker))
+    return report(diagnose(text, spec, task.masker))
 
 
 def report(diagnosis: Diagnosis) -> Result:

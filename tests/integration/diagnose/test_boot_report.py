@@ -5,7 +5,7 @@ from urllib.parse import quote
 
 import pytest
 
-from plugins.module_utils._diagnose.live.boot_report import BootFacts, judge_boot
+from plugins.module_utils._diagnose.live.boot_report import boot_findings
 from plugins.module_utils._guestinfo.boot_report import REPORT_KEY, read_report
 from plugins.module_utils._spec.parse import parse
 from tests.lab.nodes import hypervisor as hypervisors
@@ -13,6 +13,7 @@ from tests.lab.nodes import plan, watch
 from tests.lab.nodes.node import BOOT_LIMIT
 from tests.lab.processes import wait_until
 from tests.support.ansible import module
+from tests.support.causes import running_node
 from tests.support.site import cluster_file, passed
 from tests.support.stuck import alarms, diagnose
 
@@ -57,8 +58,7 @@ class Lab:
             print(vm, self.text(vm))  # shown if the test fails
 
     def judged(self, vm, file):
-        facts = BootFacts(vm, self.vcsim.extra_config(vm), tools_running=True)
-        return judge_boot(facts, parse(file, self.nodes.settings), rancher_url=plan.RANCHER_URL)
+        return boot_findings(running_node(vm, self.text(vm)), parse(file, self.nodes.settings), plan.RANCHER_URL)
 
 
 @pytest.fixture

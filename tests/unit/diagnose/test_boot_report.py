@@ -9,9 +9,11 @@ from hypothesis import strategies as st
 from plugins.module_utils._cloud_config.render.cloud_config import render
 from plugins.module_utils._core.masking import Masker
 from plugins.module_utils._diagnose.causes.catalogue import CAUSES
-from plugins.module_utils._diagnose.live.boot_report import BootFacts, judge_boot
-from plugins.module_utils._guestinfo.boot_report import DOCKER_HUB, MAX_LENGTH, PROBE_KEY, REPORT_KEY
-from tests.support.causes import SAMPLES
+from plugins.module_utils._diagnose.live.boot_report import boot_findings
+from plugins.module_utils._diagnose.live.state import GuestDocument
+from plugins.module_utils._diagnose.redaction import scrubbed
+from plugins.module_utils._guestinfo.boot_report import DOCKER_HUB, MAX_LENGTH, has_probe
+from tests.support.causes import SAMPLES, running_node
 from tests.support.checkout import ROOT
 from tests.support.fuzz import examples
 from tests.support.guest import ENDPOINTS, spec_of
@@ -41,6 +43,7 @@ EARLY = "60 000 000 curl: (60) SSL certificate problem: certificate is not yet v
 NO_DNS = {"proxy": f"{PROXY} direct {UNRESOLVED}", "rancher": f"{RANCHER} direct {UNRESOLVED}"}
 NO_DNS["registry"] = f"{REGISTRY} login 5 000 000"
 DEAD_PROXY = {"proxy": f"{PROXY} direct {REFUSED}", "registry": f"{REGISTRY} login {REFUSED}"}
+FETCHED = GuestDocument("guestinfo.userdata", "redacted")
 WRONG_PASSWORD = {"registry": f"{REGISTRY} login 56 000 407"}
 # In each: the lines that differ, and the findings. ! marks one that ends a wait, ? a warning and ~ an info.
 CASES = [
@@ -88,8 +91,8 @@ def text_of(lines):
     return "\n".join(["drover-report 1", *(f"{key} {rest}" for key, rest in (HEALTHY | lines).items()), "end"])
 
 
-def judged(text, spec=SPEC, masker=None):
-    return judge_boot(BootFacts("cp-1", {REPORT_KEY: text}, True), spec, masker, RANCHER)
+def judged(text, spec=SPEC):
+    return boot_findings(running_node("cp-1", text), spec, RANCHER)
 
 
 def short(findings):
@@ -124,27 +127,28 @@ def test_the_agents_lines_never_end_a_wait_and_stand_behind_the_probes_own_findi
 def test_secrets_that_a_report_holds_all_the_same_are_masked():
     masker = Masker()
     masker.add("known-Pa55")
-    (found,) = judged(text_of({"rancher": f"{RANCHER} direct 7 0 0 known-Pa55 token=abc123"}), masker=masker)
-    assert found.evidence.endswith("******** token=********")
+    node = running_node("cp-1", text_of({"rancher": f"{RANCHER} direct 7 0 0 known-Pa55 token=abc123"}))
+    (found,) = boot_findings(scrubbed(node, masker), SPEC, RANCHER)
+    assert found.evidence.endswith(": masked token=********")
 
 
 @pytest.mark.parametrize(
     ("facts", "wanted"),
     [
-        ({"up_seconds": 600}, "cloud-config/never-read"),
-        ({"up_seconds": 60}, "?cloud-config/never-read"),
+        ({"uptime": 600}, "cloud-config/never-read"),
+        ({"uptime": 60}, "?cloud-config/never-read"),
         ({}, "?cloud-config/never-read"),
-        ({"up_seconds": 10}, "~node/no-report-yet"),
-        ({"up_seconds": 200, "has_address": False}, "~node/no-report-yet"),
-        ({"up_seconds": 600, "tools_running": False}, ""),
-        ({"up_seconds": 600, "cloud_config": "#cloud-config\n"}, ""),
-        ({"up_seconds": 600, "cloud_config": "", "extra_config": {PROBE_KEY: "1"}}, "cloud-config/never-read"),
-        ({"up_seconds": 600, "extra_config": {PROBE_KEY: "1", "guestinfo.userdata": "---"}}, "?cloud-config/not-run"),
+        ({"uptime": 10}, "~node/no-report-yet"),
+        ({"uptime": 200, "addresses": ()}, "~node/no-report-yet"),
+        ({"uptime": 600, "tools_running": False}, ""),
+        ({"uptime": 600, "has_probe": has_probe("#cloud-config\n")}, ""),
+        ({"uptime": 600, "has_probe": False, "cloned": True}, "cloud-config/never-read"),
+        ({"uptime": 600, "cloned": True, "documents": (FETCHED,)}, "?cloud-config/not-run"),
     ],
 )
 def test_no_report(facts, wanted):
-    usual = {"name": "cp-1", "extra_config": {}, "tools_running": True, "cloud_config": render(SPEC, ENDPOINTS)}
-    assert short(judge_boot(BootFacts(**usual | facts))) == wanted
+    usual = {"has_probe": has_probe(render(SPEC, ENDPOINTS))}
+    assert short(boot_findings(running_node("cp-1", **usual | facts), None)) == wanted
 
 
 @pytest.mark.parametrize(
@@ -169,7 +173,7 @@ def test_other_text_is_named_and_not_quoted(text, reason):
 
 def test_the_manuals_example_means_what_it_says():
     example = re.search(r"```text\n(.*?)```", (ROOT / "docs/boot-report.md").read_text(), re.DOTALL)[1]
-    assert short(judge_boot(BootFacts("cp-1", {REPORT_KEY: example}, True))) == "!proxy/login-refused"
+    assert short(boot_findings(running_node("cp-1", example), None)) == "!proxy/login-refused"
 
 
 LINES = [line for lines, wanted in CASES for line in lines.items()]
@@ -188,6 +192,6 @@ def damaged(draw):
 @examples(200)
 @given(damaged() | st.text(min_size=1), st.sampled_from([None, SPEC]))
 def test_no_text_raises_or_gives_an_unbounded_or_unprintable_finding(text, spec):
-    for found in judge_boot(BootFacts("cp-1", {REPORT_KEY: text}, True), spec):
+    for found in boot_findings(running_node("cp-1", text), spec):
         shown = "".join(found.as_dict().values())
         assert shown.isprintable() and len(shown) < 3000

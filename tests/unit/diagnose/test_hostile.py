@@ -55,7 +55,7 @@ def everything(diagnosis):
 @pytest.mark.parametrize("form", SECRET_FORMS)
 @pytest.mark.parametrize("error", ["high clock drift", "the widget failed"], ids=["evidence", "unexplained"])
 def test_a_secret_is_masked_by_its_look(form, error):
-    shown = everything(diagnose({"": f"{error}: {form % SECRET}"}))
+    shown = everything(diagnose(f"{error}: {form % SECRET}"))
     assert error in shown
     assert SECRET not in shown
 
@@ -63,19 +63,19 @@ def test_a_secret_is_masked_by_its_look(form, error):
 def test_a_known_secret_is_masked_in_values_too():
     masker = Masker()
     masker.add("open\\nsesame")
-    shown = everything(diagnose({"": "folder '/DC0/open\\nsesame' not found"}, masker=masker))
+    shown = everything(diagnose("folder '/DC0/open\\nsesame' not found", masker=masker))
     assert "vsphere/not-found" in shown
     assert "sesame" not in shown
 
 
 def test_prose_about_tokens_stays_readable():
     line = "error: invalid token: expired, password is required"
-    assert diagnose({"": line}).unexplained[0].text == line
+    assert diagnose(line).unexplained[0].text == line
 
 
 @pytest.mark.parametrize("invisible", ["\u0378", "\U000e0001", "\u202e", "\x07", "\\u0000"], ids=ascii)
 def test_no_invisible_character_reaches_a_finding(invisible):
-    (found,) = diagnose({"": f"folder 'k{invisible}8s' not found"}).findings
+    (found,) = diagnose(f"folder 'k{invisible}8s' not found").findings
     assert found.evidence == "folder 'k8s' not found"
 
 
@@ -88,7 +88,7 @@ spliced = st.tuples(st.sampled_from(PIECES), st.integers(0, 80), st.text(max_siz
 @given(st.lists(spliced, max_size=6).map("".join), st.binary(max_size=8), st.sampled_from([None, SITE]))
 def test_any_text_gives_findings_that_can_be_printed(text, head, spec):
     for log in (text, decoded([head + text.encode(errors="surrogatepass")])):
-        diagnosis = diagnose({"": log}, spec)
+        diagnosis = diagnose(log, spec)
         everything(diagnosis).encode()
         assert all(f"{each.message}{each.fix}{each.confirm}".isprintable() for each in diagnosis.findings)
 
@@ -97,10 +97,10 @@ def test_any_text_gives_findings_that_can_be_printed(text, head, spec):
 def test_memory_does_not_grow_with_the_log(end):
     def peak(chunks):
         tracemalloc.start()
-        diagnose({"": (f"[ERROR] {'widget ' * 500}{number}{end}" * 8 for number in range(chunks))})
+        diagnose(f"[ERROR] {'widget ' * 500}{number}{end}" * 8 for number in range(chunks))
         highest = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return highest
 
-    diagnose({"": "builds the index"})
+    diagnose("builds the index")
     assert peak(50) < peak(10) * 1.5

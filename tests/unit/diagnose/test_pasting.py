@@ -84,7 +84,7 @@ def test_lines_of_like_length_stay_apart_in_every_form(form):
 def test_a_file_is_read_alike_in_any_encoding_and_chunks(form, size):
     data = FILE_FORMS[form]
     chunks = [data[:16], *(data[start : start + size] for start in range(16, len(data), size))]
-    found = diagnose({"": decoded(chunks)}).findings
+    found = diagnose(decoded(chunks)).findings
     assert [(each.id, each.where) for each in found if each.severity == "error"] == [
         ("vsphere/not-found", "line 3"),
         ("proxy/nodes-not-exempt", "line 2"),

@@ -4,7 +4,7 @@ import shlex
 
 import pytest
 
-from plugins.module_utils._diagnose.diagnosis import MOST_UNEXPLAINED, diagnose, lasting_cause
+from plugins.module_utils._diagnose.diagnosis import MOST_UNEXPLAINED, diagnose, known_causes, lasting_cause
 from tests.support.causes import alarms, findings, ids
 
 DATED = "x509: certificate has expired or is not yet valid"
@@ -109,21 +109,23 @@ def test_the_noise_of_a_start_counts_once_it_goes_on(start, minutes, alarmed):
     assert bool(alarms("\n".join(f"Mar 04 {time} cp-1 rke2[1]: {READYZ}" for time in times))) == alarmed
 
 
-def test_repeats_are_counted_and_each_source_is_named():
-    (found,) = diagnose({"cp-1": "ok\n" + "[ERROR] high clock drift\n" * 3}).findings
-    assert (found.where, found.evidence) == ("cp-1, line 2", "[ERROR] high clock drift (3 times)")
+def test_repeats_are_counted_and_the_place_is_named():
+    log = "ok\n" + "[ERROR] high clock drift\n" * 3
+    (found,) = diagnose(log).findings
+    assert (found.where, found.evidence) == ("line 2", "[ERROR] high clock drift (3 times)")
+    assert [each.where for each in known_causes("cp-1", log)] == ["cp-1"]
 
 
 def test_errors_that_nothing_explains_are_listed_by_kind_with_fatal_ones_first():
     log = "[ERROR] widget 17 melted\n[INFO] no error here\n[ERROR] widget 18 melted\n[FATAL] the gasket blew"
-    diagnosis = diagnose({"": log})
+    diagnosis = diagnose(log)
     assert [(each.where, each.count) for each in diagnosis.unexplained] == [("line 4", 1), ("line 1", 2)]
     assert [(each.id, each.severity) for each in diagnosis.findings] == [("rancher/no-known-cause", "info")]
 
 
 def test_a_flood_of_distinct_errors_keeps_the_fatal_one():
     words = ("".join("abcdefghij"[int(digit)] for digit in str(number)) for number in range(2000))
-    diagnosis = diagnose({"": "[FATAL] the gasket blew\n" + "".join(f"[ERROR] {word}\n" for word in words)})
+    diagnosis = diagnose("[FATAL] the gasket blew\n" + "".join(f"[ERROR] {word}\n" for word in words))
     assert len(diagnosis.unexplained) == MOST_UNEXPLAINED
     assert diagnosis.unexplained[0].text == "[FATAL] the gasket blew"
 

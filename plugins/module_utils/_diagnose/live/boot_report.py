@@ -2,32 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+import contextlib
+from collections.abc import Iterator
+from dataclasses import replace
 
 from ..._cloud_config.boot_report.targets import registry_target
-from ..._core.findings import ERROR, INFO, SEVERITIES, WARNING
-from ..._core.masking import Masker
+from ..._core.errors import InputError
+from ..._core.findings import ERROR, INFO, SEVERITIES, WARNING, declare
 from ..._core.text import shorten
-from ..._guestinfo.boot_report import (
-    DONE,
-    ENDED,
-    PROBE_KEY,
-    REPORT_KEY,
-    STARTED,
-    Report,
-    Unreadable,
-    has_probe,
-    posted,
-    read_report,
-)
+from ..._guestinfo.boot_report import DONE, ENDED, REPORT_KEY, STARTED, Report, Unreadable, read_report
 from ..._guestinfo.keys import CHANNELS, CLOUD_INIT
 from ..._spec.model import Spec
 from ..._spec.readers.values import origin
 from ..causes.cause import LIKELY, POSSIBLE, Link
-from ..diagnosis import RankedFinding, diagnose
+from ..diagnosis import RankedFinding, known_causes, ranked
 from ..redaction import redacted
 from .boot_paths import path_faults
+from .state import POWERED_ON, GuestDocument, NodeState, VmState
+
+NO_REPORT_YET = declare("node/no-report-yet", "The VM has only just started, and has posted no boot report.")
+NEVER_READ = declare("cloud-config/never-read", "There is no boot report, though Tools run and the VM has the probe.")
+NOT_RUN = declare("cloud-config/not-run", "There is no boot report, though cloud-init fetched the cloud-config.")
+REPORT_UNREADABLE = declare("node/report-unreadable", "What stands in place of the boot report cannot be read.")
+REPORT_VERSION = declare("node/report-version", "The boot report is from a newer release.")
+MODULE_FAILED = declare("cloud-config/module-failed", "A module of cloud-init failed.")
+NEVER_FINISHED = declare("cloud-config/never-finished", "After 10 min, cloud-init has not got to Rancher's installer.")
+SSH_CLOSED = declare("ssh/not-listening", "Port 22 of the node is closed.")
+USER_UNUSABLE = declare("ssh/login-user-unusable", "The login user or its keys are missing.")
+AGENT_FAILS = declare("rancher/agent-fails", "Rancher's agent does not stay up, and no known cause explains it.")
 
 # Seconds after power-on. cloud-init starts the probe once the network is up, and waits minutes for one that is not.
 TOO_EARLY, OVERDUE, OVERDUE_OFFLINE = 30, 120, 420
@@ -37,33 +39,25 @@ _SETTLED = ("installer", "done")
 _USERDATA = next(channel for channel in CHANNELS if (channel.flavor, channel.document) == (CLOUD_INIT, "userdata"))
 
 
-@dataclass(frozen=True)
-class BootFacts:
-    """What vCenter and Rancher know of one VM that is powered on."""
-
-    name: str
-    extra_config: Mapping[str, str]
-    tools_running: bool
-    has_address: bool = True
-    up_seconds: float | None = None
-    cloud_config: str = ""  # as Rancher's driver got it for this VM; "" for a VM that we clone
-
-
-def judge_boot(
-    vm: BootFacts, spec: Spec | None = None, masker: Masker | None = None, rancher_url: str = ""
-) -> list[RankedFinding]:
+def boot_findings(node: NodeState, spec: Spec | None, rancher_url: str = "") -> list[RankedFinding]:
     """Worst first, then the earliest link. With `spec` and `rancher_url`, only the servers that they name count."""
-    masker, text = masker or Masker(), posted(vm.extra_config)
-    if not text:
-        return list(_absence(vm))
-    report = read_report(text)
+    # A report is about the first boot, so it says nothing of a node that has joined.
+    if node.joined or node.leaving or len(node.vms) != 1:
+        return []
+    (vm,) = node.vms
+    if not (vm.certain and vm.power == POWERED_ON):
+        return []
+    if not vm.report:
+        return [_absence(node.name, vm)] if vm.tools_running and (vm.has_probe or node.has_probe) else []
+    report = read_report(vm.report)
     if isinstance(report, Unreadable):
-        return [_unreadable(vm.name, report)]
+        return [_unreadable(node.name, report)]
     found = [*path_faults(_in_use(report, spec, rancher_url), spec), *_host_faults(report)]
-    found += _log_faults(report, spec, masker, explained=any(each.severity == ERROR for each in found))
+    found += _log_faults(report, spec, explained=any(each.severity == ERROR for each in found))
     first: dict[str, RankedFinding] = {}
     for each in sorted((_as_of(report, each) for each in found), key=_rank):
-        first.setdefault(each.id, _shown(each, vm.name, masker))
+        evidence = f"boot report: {shorten(redacted(each.evidence), 700)}"
+        first.setdefault(each.id, replace(each, where=node.name, evidence=evidence))
     return list(first.values())
 
 
@@ -71,14 +65,11 @@ def _rank(finding: RankedFinding) -> tuple[int, bool, Link]:
     return SEVERITIES.index(finding.severity), finding.echo, finding.link
 
 
-def _shown(finding: RankedFinding, name: str, masker: Masker) -> RankedFinding:
-    evidence = shorten(redacted(masker.text(finding.evidence)), 700)
-    return replace(finding, where=name, message=masker.text(finding.message), evidence=f"boot report: {evidence}")
-
-
 def _in_use(report: Report, spec: Spec | None, rancher_url: str) -> Report:
     """A pool keeps its cloud-config when the registry or Rancher's port changes, and so its probe asks the old one."""
-    current = {"rancher": origin(rancher_url)} if rancher_url else {}
+    current = {}
+    with contextlib.suppress(InputError):
+        current["rancher"] = origin(rancher_url)
     if spec:
         current.update({"registry": "", "mirror": ""}, **dict([registry_target(spec)]))
     requests = {key: each for key, each in report.requests.items() if current.get(key, each.url) == each.url}
@@ -96,44 +87,35 @@ def _as_of(report: Report, finding: RankedFinding) -> RankedFinding:
     return replace(finding, heals=True) if finding.link == Link.TLS and report.stage not in _SETTLED else finding
 
 
-def _absence(vm: BootFacts) -> Iterator[RankedFinding]:
-    settings = {key.lower(): value for key, value in vm.extra_config.items()}
-    cloned = bool(settings.get(PROBE_KEY))
-    if not (vm.tools_running and (cloned or has_probe(vm.cloud_config))):
-        return
-    seconds = vm.up_seconds
-    seen = f"VMware Tools run, and {REPORT_KEY} is empty" + ("" if seconds is None else f" {seconds:.0f} s after boot")
-    if seconds is not None and seconds < (TOO_EARLY if vm.has_address else OVERDUE_OFFLINE):
+def _absence(name: str, vm: VmState) -> RankedFinding:
+    seen = f"VMware Tools run, and {REPORT_KEY} is empty" + (f" {vm.uptime} s after boot" if vm.uptime >= 0 else "")
+    if 0 <= vm.uptime < (TOO_EARLY if vm.addresses else OVERDUE_OFFLINE):
         message, fix = "The VM has only just started, and has posted no boot report yet.", "Diagnose again in a minute."
-        yield RankedFinding("node/no-report-yet", INFO, vm.name, message, fix, seen, "", Link.BOOT, POSSIBLE)
-    elif cloned and _USERDATA.is_redacted(str(settings.get(_USERDATA.key, ""))):
+        return ranked(NO_REPORT_YET.info(name, message, fix, seen), Link.BOOT, weight=POSSIBLE)
+    if vm.has_probe and GuestDocument(_USERDATA.key, "redacted") in vm.documents:
         message = "cloud-init fetched the cloud-config, but its first commands have posted no boot report."
         fix = "Look at the VM's console. The template's cloud.cfg must list bootcmd among cloud_init_modules."
-        confirm = "cloud-init status --long"
-        yield RankedFinding("cloud-config/not-run", WARNING, vm.name, message, fix, seen, confirm, Link.BOOT, LIKELY)
-    else:
-        source = "VMware" if cloned else "NoCloud"
-        message = "The guest runs but has posted no boot report, so cloud-init never read its cloud-config."
-        fix = (
-            f"In the template, install and enable cloud-init, allow {source} in datasource_list, remove "
-            "/etc/cloud/cloud-init.disabled and run cloud-init clean. Then give the pool a new revision."
-        )
-        confirm = "cloud-init status --long; cat /run/cloud-init/ds-identify.log"
-        found = RankedFinding("cloud-config/never-read", ERROR, vm.name, message, fix, seen, confirm, Link.BOOT)
-        overdue = seconds is not None and seconds >= OVERDUE
-        doubt = "The guest runs but has posted no boot report: cloud-init is slow, or never read its cloud-config."
-        yield found if overdue else replace(found, severity=WARNING, weight=LIKELY, message=doubt)
+        return ranked(NOT_RUN.warning(name, message, fix, seen), Link.BOOT, "cloud-init status --long", LIKELY)
+    source = "VMware" if vm.has_probe else "NoCloud"
+    fix = (
+        f"In the template, install and enable cloud-init, allow {source} in datasource_list, remove "
+        "/etc/cloud/cloud-init.disabled and run cloud-init clean. Then give the pool a new revision."
+    )
+    confirm = "cloud-init status --long; cat /run/cloud-init/ds-identify.log"
+    if vm.uptime < OVERDUE:
+        message = "The guest runs but has posted no boot report: cloud-init is slow, or never read its cloud-config."
+        return ranked(NEVER_READ.warning(name, message, fix, seen), Link.BOOT, confirm, LIKELY)
+    message = "The guest runs but has posted no boot report, so cloud-init never read its cloud-config."
+    return ranked(NEVER_READ.error(name, message, fix, seen), Link.BOOT, confirm)
 
 
 def _unreadable(name: str, report: Unreadable) -> RankedFinding:
     """It quotes nothing, as the text may be anybody's."""
     message = f"The boot report cannot be read: {report.reason}."
     if report.newer:
-        return RankedFinding(
-            "node/report-version", WARNING, name, message, "Upgrade drover.rancher.", "", "", Link.BOOT, 0
-        )
+        return ranked(REPORT_VERSION.warning(name, message, "Upgrade drover.rancher."), Link.BOOT, weight=0)
     fix, confirm = f"See what else writes {REPORT_KEY} on the node.", f"vmware-rpctool 'info-get {REPORT_KEY}'"
-    return RankedFinding("node/report-unreadable", WARNING, name, message, fix, "", confirm, Link.BOOT, 0)
+    return ranked(REPORT_UNREADABLE.warning(name, message, fix), Link.BOOT, confirm, weight=0)
 
 
 def _host_faults(report: Report) -> Iterator[RankedFinding]:
@@ -142,7 +124,7 @@ def _host_faults(report: Report) -> Iterator[RankedFinding]:
         message = f"cloud-init reports errors in: {modules}."
         fix = "Correct that part of guest.cloud_config. The node's /var/log/cloud-init-output.log has the error."
         seen, confirm = f"stage {report.stage}, failed: {modules}", "cloud-init status --long"
-        yield RankedFinding("cloud-config/module-failed", WARNING, "", message, fix, seen, confirm, Link.HOST, LIKELY)
+        yield ranked(MODULE_FAILED.warning("", message, fix, seen), Link.HOST, confirm, LIKELY)
     if report.state == STARTED or report.stage not in _SETTLED:
         if report.seconds >= SLOW_CLOUD_INIT and report.stage:
             message = f"After {report.seconds // 60} min, cloud-init had not got past its stage {report.stage}."
@@ -151,15 +133,13 @@ def _host_faults(report: Report) -> Iterator[RankedFinding]:
                 "Look for a command of guest.cloud_config that hangs or asks a question, or a package mirror that does."
             )
             seen, confirm = f"stage {report.stage}", "ps -ef --forest; tail /var/log/cloud-init-output.log"
-            yield RankedFinding(
-                "cloud-config/never-finished", severity, "", message, fix, seen, confirm, Link.HOST, LIKELY
-            )
+            yield ranked(NEVER_FINISHED(severity, "", message, fix, seen), Link.HOST, confirm, LIKELY)
         return
     severity = ERROR if report.ssh_needed else INFO
     if report.sshd_listens is False:
         message, fix = "Nothing listens on port 22 of the node.", "Install and enable OpenSSH's server in the template."
         confirm = "systemctl status ssh sshd"
-        yield RankedFinding("ssh/not-listening", severity, "", message, fix, "sshd closed", confirm, Link.SSH, LIKELY)
+        yield ranked(SSH_CLOSED(severity, "", message, fix, "sshd closed"), Link.SSH, confirm, LIKELY)
     for user, state in report.users.items():
         if state != "ok":
             lack = "does not exist" if state == "missing" else "has no key in ~/.ssh/authorized_keys"
@@ -167,12 +147,12 @@ def _host_faults(report: Report) -> Iterator[RankedFinding]:
             fix = "The template's cloud.cfg must run users-groups and ssh. Run cloud-init clean in the template."
             seen, confirm = f"user {user} {state}", f"getent passwd -- {user}"
             doubted = WARNING if severity == ERROR and state == "no-keys" else severity  # sshd may look elsewhere
-            yield RankedFinding("ssh/login-user-unusable", doubted, "", message, fix, seen, confirm, Link.SSH, LIKELY)
+            yield ranked(USER_UNUSABLE(doubted, "", message, fix, seen), Link.SSH, confirm, LIKELY)
 
 
-def _log_faults(report: Report, spec: Spec | None, masker: Masker, explained: bool) -> Iterator[RankedFinding]:
+def _log_faults(report: Report, spec: Spec | None, explained: bool) -> Iterator[RankedFinding]:
     """The lines may be old, so each is only a doubt, and they stand behind what the probe saw for itself."""
-    causes = [each for each in diagnose({"": "\n".join(report.log)}, spec, masker).findings if each.weight]
+    causes = known_causes("", "\n".join(report.log), spec)
     for cause in causes:
         severity = WARNING if cause.severity == ERROR else cause.severity
         found = replace(cause, severity=severity, heals=True, weight=min(cause.weight, LIKELY))
@@ -180,6 +160,4 @@ def _log_faults(report: Report, spec: Spec | None, masker: Masker, explained: bo
     if report.agent in ("failed", "activating") and report.log and not (causes or explained):
         message, fix = "Rancher's agent does not stay up.", "Read its last lines in the evidence."
         confirm = "journalctl -b -u rancher-system-agent"
-        yield RankedFinding(
-            "rancher/agent-fails", WARNING, "", message, fix, report.log[-1], confirm, Link.AGENT, LIKELY
-        )
+        yield ranked(AGENT_FAILS.warning("", message, fix, report.log[-1]), Link.AGENT, confirm, LIKELY)

@@ -9,15 +9,17 @@ from ..._aws.keys import AwsKeys
 from ..._aws.session import Account
 from ..._core.documents import Document, dig
 from ..._core.errors import DroverError
-from ..._core.findings import Finding
+from ..._core.findings import Finding, declare
 from ..._core.runner import Task
 from ..._eks.payloads import stacks_needed
 from ..._eks.store import eks_error
 from ..._rancher.connection import aws_keys
 from ..._spec.distributions import EKS_CONFIG
 from ..diagnosis import lasting_cause
-from .stacks import stack_findings
+from .judge import stack_findings
 from .state import ClusterState, Gap
+
+NOT_SEEN = declare("aws/not-seen", "The diagnosis could not read the cluster's CloudFormation stacks.")
 
 
 def with_stacks(task: Task, state: ClusterState) -> ClusterState:
@@ -27,7 +29,7 @@ def with_stacks(task: Task, state: ClusterState) -> ClusterState:
         stacks = remains.stacks(Account(aws_keys(task), state.eks_region), state.eks_name)
     except DroverError as error:
         fix = f"Look at them with: aws cloudformation describe-stacks --region {state.eks_region}"
-        gap = Gap("aws/not-seen", f"The cluster's CloudFormation stacks were not read. {error}", fix)
+        gap = Gap(NOT_SEEN.id, f"The cluster's CloudFormation stacks were not read. {error}", fix)
         return replace(state, gaps=(*state.gaps, gap))
     return replace(state, stacks=tuple(stack for stack in stacks if stack.name in state.needed_stacks))
 

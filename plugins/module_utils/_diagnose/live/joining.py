@@ -16,10 +16,10 @@ from ..._spec.cluster_file import if_described
 from ..._spec.model import Spec
 from ..causes.cause import Link
 from ..diagnosis import RankedFinding, lasting_cause
+from ..redaction import scrubbed
 from .judge import causes, in_texts
 from .rancher import RancherView
-from .redaction import scrubbed
-from .state import ClusterState, Condition, NodeState, VmState
+from .state import POWERED_ON, ClusterState, Condition, NodeState, VmState
 
 # A start prints many an error once. What stops the agent is printed at each of its retries.
 _TIMES_TO_STOP = 2
@@ -38,15 +38,17 @@ class HostWatch:
         """Call at each poll. Raises Refused at a cause that cannot heal. What was said before the wait may be over."""
         error, before = node.error if node else "", self._error
         self._error = error
-        if error and before not in (None, error):
-            self._stop_at(self._lasting([error]))
+        if error and before not in (None, error) and (lasting := self._lasting([error])):
+            raise Refused(lasting)
         heard = self._ask({"errors": self._since is not None, **({"since": self._since} if self._since else {})})
         if heard.get("failed"):  # the network may be down for a moment while the node joins
             return
         lasting = self._lasting(heard.get("errors") or []) if self._since else []
         self._since = heard.get("now")
         self._times_seen.update(finding.id for finding in lasting)
-        self._stop_at([finding for finding in lasting if self._times_seen[finding.id] >= _TIMES_TO_STOP])
+        repeated = [finding for finding in lasting if self._times_seen[finding.id] >= _TIMES_TO_STOP]
+        if repeated:
+            raise Refused(repeated)
 
     def explain(self, server: Server, node: CustomNode | None, heard: Result) -> list[RankedFinding]:
         """The whole cluster's, since a node may wait for another. `heard` has this host's errors and boot report."""
@@ -58,7 +60,7 @@ class HostWatch:
         own = next((each for each in state.nodes if node and each.id == node.id), NodeState(id=self._where))
         said = [Condition("agent", message=line) for line in heard.get("errors") or ()]
         report = heard.get("boot_report")
-        vms = (VmState(power="poweredOn", tools_running=True, report=report),) if report else ()
+        vms = (VmState(power=POWERED_ON, tools_running=True, report=report),) if report else ()
         others = [each for each in state.nodes if each is not own]
         own = replace(own, name=self._where, conditions=(*own.conditions, *said), vms=vms)
         return causes(scrubbed(replace(state, nodes=(own, *others)), self._masker), self._spec)
@@ -70,7 +72,3 @@ class HostWatch:
         """A node joins whatever its cloud provider says of vCenter."""
         found = filter(None, (lasting_cause(self._where, self._masker.text(line)) for line in lines))
         return list({finding.id: finding for finding in found if finding.link > Link.VCENTER}.values())
-
-    def _stop_at(self, lasting: Sequence[RankedFinding]) -> None:
-        if lasting:
-            raise Refused(lasting)

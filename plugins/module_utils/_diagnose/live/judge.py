@@ -6,17 +6,22 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from ..._core.findings import ERROR, INFO, SEVERITIES, WARNING
+from ..._aws.stacks import Stack, blocking
+from ..._core.findings import ERROR, INFO, SEVERITIES, WARNING, declare
 from ..._core.text import shorten
 from ..._spec.model import Spec
 from ..causes.cause import LIKELY, POSSIBLE, Link
-from ..diagnosis import NO_KNOWN_CAUSE, RankedFinding, diagnose
-from .stacks import stack_findings
+from ..diagnosis import RankedFinding, known_causes, only_info, ranked
+from .boot_report import boot_findings
 from .state import ClusterState, Condition, NodeState
-from .vms import boot_findings, vm_findings
+from .vms import vm_findings
 
-LOG = "provisioning log"
-_NOT_READY = "rancher/not-ready"
+MACHINE_FAILED = declare("rancher/machine-failed", "A machine has an error that no known cause explains.")
+NODE_DOWN = declare("node/down", "A node had joined, and is not ready.")
+NOT_REGISTERED = declare("node/vm-not-registered", "A VM of the cluster file has no node in Rancher.")
+NOT_READY = declare("rancher/not-ready", "The cluster is not ready, and nothing says why.")
+STACK_BLOCKS = declare("aws/stack-blocks", "A failed CloudFormation stack fails each of Rancher's retries.")
+
 _NAMED_NODES = 3
 _DONE = re.compile(r"provisioning done|Finished building Kubernetes cluster successfully")
 
@@ -29,9 +34,9 @@ def judge(state: ClusterState, spec: Spec | None) -> list[RankedFinding]:
         found += stack_findings(state.stacks)
         found += _not_among(_in_status(state.name, _said(state.message, state.conditions), spec), found)
         found += _not_among(_from_log(state, spec), found)
-        if all(finding.severity == INFO for finding in found):
+        if only_info(found):
             found.append(_not_ready(state))
-    root = min(filter(_is_root, found), key=_rank, default=None)
+    root = min((each for each in found if each.is_root), key=_rank, default=None)
     if root:
         # One node's fault can hold up another's Kubernetes, but not its boot or its agent.
         own = [each for each in of_nodes if each.link < Link.ETCD]
@@ -43,7 +48,7 @@ def judge(state: ClusterState, spec: Spec | None) -> list[RankedFinding]:
 
 def causes(state: ClusterState, spec: Spec | None) -> list[RankedFinding]:
     """For the end of a wait, which says by itself that the cluster is not ready."""
-    return [finding for finding in judge(state, spec) if finding.id != _NOT_READY]
+    return [finding for finding in judge(state, spec) if finding.id != NOT_READY.id]
 
 
 def _node_findings(state: ClusterState, node: NodeState, spec: Spec | None) -> list[RankedFinding]:
@@ -51,15 +56,15 @@ def _node_findings(state: ClusterState, node: NodeState, spec: Spec | None) -> l
     seen = vm_findings(node, any(other.vms for other in state.nodes)) if state.vcenter else []
     if node.healthy:
         return seen
-    failed = in_texts(node.name, node.error, spec)
-    if node.error and all(finding.severity == INFO for finding in failed):
+    failed = known_causes(node.name, node.error, spec)
+    if node.error and only_info(failed):
         failed.append(_unknown_failure(node))
     booted = boot_findings(node, spec, state.rancher_url)
     found = [*seen, *booted, *_not_among(failed, booted)]
     found += _not_among(_in_status(node.name, _said(node.message, node.conditions), spec), found)
-    if all(finding.severity == INFO for finding in found) and not node.leaving and (node.joined or not node.id):
+    if only_info(found) and not node.leaving and (node.joined or not node.id):
         found.append(_absent(node))
-    root = min(filter(_is_root, found), key=lambda finding: finding.link, default=None)
+    root = min((each for each in found if each.is_root), key=lambda finding: finding.link, default=None)
     if root is None:
         return found
     # A report tries each path by itself, so its faults are not each other's echoes.
@@ -68,16 +73,25 @@ def _node_findings(state: ClusterState, node: NodeState, spec: Spec | None) -> l
     return [_behind(each, root) if each in later else each for each in found]
 
 
+def stack_findings(stacks: Iterable[Stack]) -> Iterator[RankedFinding]:
+    """Each CloudFormation stack that blocks an EKS cluster, then the cause that its first failure shows."""
+    for stack in stacks:
+        if stack.has_failed:
+            finding = STACK_BLOCKS.of(replace(blocking(stack), where=stack.name))
+            yield ranked(finding, Link.AWS, stack.command("describe-stack-events"), heals=False)
+            behind = known_causes(stack.name, stack.reason) if stack.resource else []
+            yield from (found for found in behind if found.id.startswith("aws/"))
+
+
 def _said(message: str, conditions: Sequence[Condition]) -> list[str]:
     return [message, *(condition.message for condition in conditions)]
 
 
-def in_texts(where: str, texts: str | Iterable[str], spec: Spec | None) -> list[RankedFinding]:
+def in_texts(where: str, texts: Iterable[str], spec: Spec | None) -> list[RankedFinding]:
     """Each text on its own, since all of them hold now and none comes after another."""
     found: list[RankedFinding] = []
-    for text in dict.fromkeys(filter(None, [texts] if isinstance(texts, str) else texts)):
-        known = (each for each in diagnose({where: text}, spec).findings if each.id != NO_KNOWN_CAUSE)
-        found += _not_among((replace(each, where=where) for each in known), found)
+    for text in dict.fromkeys(filter(None, texts)):
+        found += _not_among(known_causes(where, text, spec), found)
     return found
 
 
@@ -94,14 +108,10 @@ def _not_among(findings: Iterable[RankedFinding], known: Sequence[RankedFinding]
 def _from_log(state: ClusterState, spec: Spec | None) -> Iterator[RankedFinding]:
     """Rancher deletes a failed machine at once, so its error may be here alone. But it may also be long over."""
     every_vm_made = bool(state.nodes) and all(node.address for node in state.nodes)
-    for finding in diagnose({LOG: _DONE.split(state.log)[-1]}, spec).findings:
-        if finding.severity == ERROR and not finding.echo and not (every_vm_made and finding.link <= Link.VCENTER):
+    for finding in known_causes("provisioning log", _DONE.split(state.log)[-1], spec):
+        if finding.is_root and not (every_vm_made and finding.link <= Link.VCENTER):
             message = f"Seen earlier, and perhaps over. {finding.message}"
-            yield replace(finding, severity=WARNING, where=LOG, message=message)
-
-
-def _is_root(finding: RankedFinding) -> bool:
-    return finding.severity == ERROR and not finding.echo
+            yield replace(finding, severity=WARNING, message=message)
 
 
 def _echoes(finding: RankedFinding, root: RankedFinding) -> bool:
@@ -147,41 +157,31 @@ def _as_one(group: Sequence[RankedFinding]) -> RankedFinding:
 
 
 def _unknown_failure(node: NodeState) -> RankedFinding:
-    return RankedFinding(
-        "rancher/machine-failed",
-        ERROR,
-        node.name,
-        f"Rancher reports an error that no known cause explains: {shorten(' '.join(node.error.split()), 300)}",
-        "Diagnose the log of Rancher's pods, which has the driver's output before this line.",
-        shorten(node.error, 700),
-        "kubectl -n cattle-system logs -l app=rancher --tail=500",
-        Link.AGENT if node.address else Link.VCENTER,
-        LIKELY,
-    )
+    message = f"Rancher reports an error that no known cause explains: {shorten(' '.join(node.error.split()), 300)}"
+    fix = "Diagnose the log of Rancher's pods, which has the driver's output before this line."
+    confirm = "kubectl -n cattle-system logs -l app=rancher --tail=500"
+    finding = MACHINE_FAILED.error(node.name, message, fix, shorten(node.error, 700))
+    return ranked(finding, Link.AGENT if node.address else Link.VCENTER, confirm, LIKELY)
 
 
 def _absent(node: NodeState) -> RankedFinding:
     if node.id:
-        key, message = "node/down", "The node had joined, and is no longer ready."
+        kind, message = NODE_DOWN, "The node had joined, and is no longer ready."
         fix = "See that the host runs and reaches the control plane. If it does, diagnose its journal."
     else:
-        key, message = "node/vm-not-registered", "The cluster file has this VM, and Rancher has no node for it."
+        kind, message = NOT_REGISTERED, "The cluster file has this VM, and Rancher has no node for it."
         fix = "Run create again: it clones and registers what is missing, or says why it cannot."
     confirm = "journalctl -b -u rancher-system-agent -u 'rke2-*' -u 'k3s*' -u docker"
     evidence = "\n".join(dict.fromkeys(filter(None, _said(node.message, node.conditions))))
-    return RankedFinding(key, WARNING, node.name, message, fix, evidence, confirm, Link.KUBERNETES, POSSIBLE, echo=True)
+    return ranked(kind.warning(node.name, message, fix, evidence), Link.KUBERNETES, confirm, POSSIBLE, echo=True)
 
 
 def _not_ready(state: ClusterState) -> RankedFinding:
     said = [f"{node.name}: {node.message}" for node in state.nodes if not node.healthy]
     last = shorten(state.message or next(iter(said), "it has fewer nodes than its pools ask for"), 250)
-    return RankedFinding(
-        _NOT_READY,
-        WARNING,
-        state.name,
-        f"The cluster is not ready, and nothing that was seen says why. It may only need time. Rancher says: {last}",
-        "If this stays, diagnose the journal of the node that Rancher waits for.",
-        "\n".join(filter(None, [state.message, *said[:_NAMED_NODES]])),
-        weight=0,
-        echo=True,
+    message = (
+        f"The cluster is not ready, and nothing that was seen says why. It may only need time. Rancher says: {last}"
     )
+    fix = "If this stays, diagnose the journal of the node that Rancher waits for."
+    evidence = "\n".join(filter(None, [state.message, *said[:_NAMED_NODES]]))
+    return ranked(NOT_READY.warning(state.name, message, fix, evidence), Link.RANCHER, weight=0, echo=True)

@@ -9,6 +9,7 @@ from datetime import datetime, timezone
 
 from ..._cloud_config.own.secrets import own_secrets
 from ..._core.documents import Document, dig
+from ..._core.findings import declare
 from ..._core.masking import Masker, secrets_in
 from ..._eks.payloads import stacks_needed
 from ..._eks.store import eks_error
@@ -45,7 +46,8 @@ from .state import (
     PoolSize,
 )
 
-NOT_SEEN = "rancher/not-seen"
+NOT_SEEN = declare("rancher/not-seen", "The diagnosis could not read Rancher's provisioning log.")
+
 _BAD_WHEN_TRUE = (
     "MemoryPressure",
     "DiskPressure",
@@ -139,7 +141,7 @@ class RancherView:
         except RancherError as error:
             why = "this token may not read it" if isinstance(error, Forbidden) else str(error)
             fix = "Copy it from the cluster's page in Rancher, and diagnose it with rancher_log."
-            gap = Gap(NOT_SEEN, f"Rancher's provisioning log was not read: {why.rstrip('.')}.", fix)
+            gap = Gap(NOT_SEEN.id, f"Rancher's provisioning log was not read: {why.rstrip('.')}.", fix)
             return replace(state, gaps=(*state.gaps, gap))
 
     def _machine(self, machine: Document, vms: dict[str, Document]) -> NodeState:

@@ -13,6 +13,7 @@ from ..._aws.stacks import Stack
 BY_RANCHER, BY_US = "rancher", "drover"
 # How its cloud-config reaches the guest; "" if that is not known.
 ON_CD, IN_GUESTINFO = "cd", "guestinfo"
+POWERED_ON = "poweredOn"
 UNKNOWN_SECONDS = -1
 
 
@@ -58,11 +59,6 @@ class VmState:
     has_probe: bool = False  # we cloned it with a cloud-config that posts a boot report
     report: str = ""
 
-    @property
-    def tools_have_run(self) -> bool:
-        """Whether Tools run, or have run: only they report an address."""
-        return self.tools_running or bool(self.addresses)
-
 
 @dataclass(frozen=True)
 class NodeState:
@@ -93,7 +89,7 @@ class PoolSize:
 
 @dataclass(frozen=True)
 class Gap:
-    """Something that could not be seen."""
+    """Something that could not be seen, under the id of the finding that says so."""
 
     id: str = ""
     message: str = ""

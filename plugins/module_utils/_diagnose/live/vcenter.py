@@ -6,6 +6,7 @@ import contextlib
 from dataclasses import replace
 
 from ..._core.errors import DroverError, InputError, MissingLibrary
+from ..._core.findings import declare
 from ..._core.runner import Task
 from ..._core.text import shorten
 from ..._rancher.connection import vcenter_login
@@ -16,7 +17,9 @@ from ..._vsphere.session import TimeLimit, VcenterLogin, connect
 from .node_vms import NodeVms
 from .state import BY_US, IN_GUESTINFO, ClusterState, Gap, NodeState
 
-_NOT_SEEN, _REFUSED = "vsphere/not-seen", "vsphere/own-login-refused"
+NOT_SEEN = declare("vsphere/not-seen", "The diagnosis could not read the VMs in vCenter, or not all of them.")
+LOGIN_REFUSED = declare("vsphere/own-login-refused", "vCenter refused the diagnosis its login.")
+
 _NOT_READ = "The VMs' state and boot reports were not read."
 _NAMED = 3
 
@@ -61,7 +64,8 @@ class VcenterView:
             except DroverError as error:
                 # The same error in mid-session means that vCenter has ended it.
                 refused = isinstance(error, LoginRefused) and self._vms is None
-                gap = Gap(_REFUSED if refused else _NOT_SEEN, f"{_NOT_READ} {shorten(str(error), 300)}", _fix(error))
+                kind = LOGIN_REFUSED if refused else NOT_SEEN
+                gap = Gap(kind.id, f"{_NOT_READ} {shorten(str(error), 300)}", _fix(error))
                 if refused or isinstance(error, (InputError, MissingLibrary, UntrustedCertificate)):
                     self._lasting_gap = gap
                 self.close()
@@ -99,4 +103,4 @@ def _fix(error: DroverError) -> str:
 def _not_found(names: list[str], host: str) -> Gap:
     listed = ", ".join(names[:_NAMED]) + (f" and {len(names) - _NAMED} more" if len(names) > _NAMED else "")
     message = f"{host} shows no VM, or several of one name, for {listed}."
-    return Gap(_NOT_SEEN, message, "Use the cluster's own vCenter, and an account that sees its VMs.")
+    return Gap(NOT_SEEN.id, message, "Use the cluster's own vCenter, and an account that sees its VMs.")

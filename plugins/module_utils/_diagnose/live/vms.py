@@ -6,21 +6,25 @@ import shlex
 from collections.abc import Iterator
 from dataclasses import replace
 
-from ..._core.errors import InputError
-from ..._core.findings import ERROR, WARNING
+from ..._core.findings import ERROR, WARNING, FindingType, declare
 from ..._core.text import shorten
-from ..._guestinfo.boot_report import PROBE_KEY, PROBE_UNIT, REPORT_KEY
-from ..._spec.model import Spec
-from ..._spec.readers.values import origin
 from ..causes.cause import LIKELY, SURE, Link
-from ..diagnosis import RankedFinding
-from .boot_report import BootFacts, judge_boot
-from .state import BY_RANCHER, IN_GUESTINFO, ON_CD, NodeState, VmState
+from ..diagnosis import RankedFinding, ranked
+from .state import BY_RANCHER, IN_GUESTINFO, ON_CD, POWERED_ON, NodeState, VmState
+
+VM_GONE = declare("vsphere/vm-gone", "The node had a VM, and vCenter shows none.")
+VM_UNREACHABLE = declare("vsphere/vm-unreachable", "vCenter has lost the VM's host or datastore.")
+VM_QUESTION = declare("vsphere/vm-question", "The VM is halted at a question, such as for a full datastore.")
+VM_OFF = declare("vsphere/vm-off", "The VM is powered off or suspended.")
+NIC_DISCONNECTED = declare("vsphere/nic-disconnected", "The VM's first adapter is not connected, or it has none.")
+SEED_CD_MISSING = declare("vsphere/seed-cd-missing", "Rancher's user-data.iso is not connected to a new node's VM.")
+SEED_UNREADABLE = declare("vsphere/seed-unreadable", "A document in guestinfo does not fit its encoding key.")
+NO_TOOLS = declare("vsphere/tools-not-running", "VMware Tools do not run in the VM.")
+NO_ADDRESS = declare("vsphere/no-address", "The VM runs, and has no address.")
 
 # A boot that has not got that far by now never will.
 BOOT_SECONDS = 300
 _SEED_IMAGE = "user-data.iso"
-_ON = "poweredOn"
 
 
 def vm_findings(node: NodeState, others_found: bool) -> list[RankedFinding]:
@@ -38,28 +42,9 @@ def vm_findings(node: NodeState, others_found: bool) -> list[RankedFinding]:
     return [found]
 
 
-def boot_findings(node: NodeState, spec: Spec | None, rancher_url: str) -> list[RankedFinding]:
-    """A report is about the first boot, so it says nothing of a node that has joined."""
-    if node.joined or node.leaving or len(node.vms) != 1:
-        return []
-    (vm,) = node.vms
-    if not (vm.certain and vm.power == _ON):
-        return []
-    settings = {document.key: "---" for document in vm.documents if document.state == "redacted"}
-    settings.update({REPORT_KEY: vm.report, PROBE_KEY: "1" if vm.has_probe else ""})
-    cloud_config = f"--unit={PROBE_UNIT} " if node.has_probe else ""
-    uptime = vm.uptime if vm.uptime >= 0 else None
-    try:
-        server = origin(rancher_url) if rancher_url else ""
-    except InputError:
-        server = ""
-    facts = BootFacts(node.name, settings, vm.tools_running, bool(vm.addresses), uptime, cloud_config)
-    return judge_boot(facts, spec, rancher_url=server)
-
-
 def described(vm: VmState) -> str:
     # A template's empty drive says nothing, and a VM that is off has nothing connected.
-    shown = (*vm.nics, *(cd for cd in vm.cds if cd.backing.endswith(".iso"))) if vm.power == _ON else ()
+    shown = (*vm.nics, *(cd for cd in vm.cds if cd.backing.endswith(".iso"))) if vm.power == POWERED_ON else ()
     devices = [f"{each.label} ({each.backing}) {'' if each.connected else 'dis'}connected" for each in shown]
     parts = [
         vm.power,
@@ -78,76 +63,58 @@ def _had_vm(node: NodeState) -> bool:
 
 def _missing(node: NodeState, others_found: bool) -> RankedFinding:
     name = next(iter(node.vm_names), node.name)
-    return RankedFinding(
-        "vsphere/vm-gone",
-        ERROR if others_found else WARNING,
-        node.name,
-        "The node had a VM, and vCenter now shows none: it was deleted or renamed"
-        + ("." if others_found else ", is in another vCenter, or is hidden from this account."),
-        "If it is gone, delete the node in Rancher, so that a new one takes its place.",
-        f"No VM is named {name}.",
-        f"govc find / -type m -name {shlex.quote(name)}",
-        Link.VCENTER,
-        LIKELY,
-    )
+    otherwise = "" if others_found else ", is in another vCenter, or is hidden from this account"
+    message = f"The node had a VM, and vCenter now shows none: it was deleted or renamed{otherwise}."
+    fix = "If it is gone, delete the node in Rancher, so that a new one takes its place."
+    finding = VM_GONE(ERROR if others_found else WARNING, node.name, message, fix, f"No VM is named {name}.")
+    return ranked(finding, Link.VCENTER, f"govc find / -type m -name {shlex.quote(name)}", LIKELY)
 
 
 def _faults(node: NodeState, vm: VmState) -> Iterator[RankedFinding]:
     def fault(
-        key: str, link: Link, message: str, fix: str, *, early: bool = False, ask: str = "vm.info"
+        kind: FindingType, link: Link, message: str, fix: str, *, early: bool = False, ask: str = "vm.info"
     ) -> RankedFinding:
         """`early` is a state through which every new VM passes."""
         message = f"{message} A VM that is only starting looks the same." if early else message
-        confirm = f"govc {ask} {shlex.quote(vm.name)}"
-        severity, weight = (WARNING, LIKELY) if early else (ERROR, SURE)
-        return RankedFinding(key, severity, node.name, message, fix, described(vm), confirm, link, weight)
+        finding = kind(WARNING if early else ERROR, node.name, message, fix, described(vm))
+        return ranked(finding, link, f"govc {ask} {shlex.quote(vm.name)}", LIKELY if early else SURE)
 
     booting = not node.joined and 0 <= (vm.uptime if vm.uptime >= 0 else node.age) < BOOT_SECONDS
     if vm.connection != "connected":
         message = f"vCenter has lost the VM ({vm.connection}): its ESXi host or its datastore is away."
-        yield fault("vsphere/vm-unreachable", Link.VCENTER, message, "Bring the host and the datastore back.")
+        yield fault(VM_UNREACHABLE, Link.VCENTER, message, "Bring the host and the datastore back.")
     if vm.question:
         message = f"The VM is halted until someone answers vCenter's question: {shorten(vm.question, 200)}"
-        yield fault("vsphere/vm-question", Link.VCENTER, message, "Mend what it names, and answer it in vCenter.")
-    if vm.power != _ON:
+        yield fault(VM_QUESTION, Link.VCENTER, message, "Mend what it names, and answer it in vCenter.")
+    if vm.power != POWERED_ON:
         # The driver configures a clone before it powers it on.
         being_made = node.made_by == BY_RANCHER and not _had_vm(node) and 0 <= node.age < 2 * BOOT_SECONDS
         message = f"The VM is {'suspended' if vm.power == 'suspended' else 'powered off'}."
         fix = "Power it on. Its events in vCenter say who or what stopped it."
-        yield fault("vsphere/vm-off", Link.BOOT, message, fix, early=being_made)
+        yield fault(VM_OFF, Link.BOOT, message, fix, early=being_made)
     cut = [nic for nic in vm.nics if not nic.connected]
     # A node that works, or worked, may have a spare adapter.
     if len(cut) == len(vm.nics) or (vm.nics[0] in cut and not node.healthy):
         message = f"The VM's adapter on {cut[0].backing} is not connected." if cut else "The VM has no network adapter."
         fix = "Connect it, also at power-on, and see that its port group is on that host and has a free port."
-        yield fault("vsphere/nic-disconnected", Link.BOOT, message, fix, ask="device.info -vm")
+        yield fault(NIC_DISCONNECTED, Link.BOOT, message, fix, ask="device.info -vm")
     if node.joined or node.healthy or vm.report:  # a guest that has posted a report speaks for itself
         return
-    yield from (fault(*found, ask="device.info -vm") for found in _seed_faults(node, vm))
-    if not vm.tools_have_run and node.made_by:
+    if node.seed == ON_CD and not any(cd.connected and cd.backing.endswith(_SEED_IMAGE) for cd in vm.cds):
+        message = f"The CD {_SEED_IMAGE}, on which Rancher hands over the cloud-config, is not connected to the VM."
+        fix = "Exempt these VMs from any tool or policy that ejects CDs, and delete the node so that it is made anew."
+        yield fault(SEED_CD_MISSING, Link.BOOT, message, fix, ask="device.info -vm")
+    unreadable = [document.key for document in vm.documents if document.state == "unreadable"]
+    if node.seed == IN_GUESTINFO and unreadable:
+        message = f"The guest cannot decode {unreadable[0]}: the value does not fit its encoding key."
+        fix = "Correct both keys, as vsphere_guestinfo does, and make the VM anew."
+        yield fault(SEED_UNREADABLE, Link.BOOT, message, fix, ask="device.info -vm")
+    if node.made_by and not (vm.tools_running or vm.addresses):  # only Tools report an address, so they have run
         message = "VMware Tools do not run in the VM, so nobody learns its address. It did not boot, or lacks them."
         fix = "Look at the VM's console. If it shows a login prompt, install open-vm-tools in the template."
-        yield fault("vsphere/tools-not-running", Link.BOOT, message, fix, early=booting)
+        yield fault(NO_TOOLS, Link.BOOT, message, fix, early=booting)
     if vm.tools_running and not vm.addresses:
         network = vm.nics[0].backing
         message = f"The VM runs, and has no address on {network}."
         fix = f"See that DHCP serves {network} and has free leases, and that the template pins no adapter by its MAC."
-        yield fault("vsphere/no-address", Link.NETWORK, message, fix, early=booting)
-
-
-def _seed_faults(node: NodeState, vm: VmState) -> Iterator[tuple[str, Link, str, str]]:
-    if node.seed == ON_CD and not any(cd.connected and cd.backing.endswith(_SEED_IMAGE) for cd in vm.cds):
-        yield (
-            "vsphere/seed-cd-missing",
-            Link.BOOT,
-            f"The CD {_SEED_IMAGE}, on which Rancher hands over the cloud-config, is not connected to the VM.",
-            "Exempt these VMs from any tool or policy that ejects CDs, and delete the node so that it is made anew.",
-        )
-    unreadable = [document.key for document in vm.documents if document.state == "unreadable"]
-    if node.seed == IN_GUESTINFO and unreadable:
-        yield (
-            "vsphere/seed-unreadable",
-            Link.BOOT,
-            f"The guest cannot decode {unreadable[0]}: the value does not fit its encoding key.",
-            "Correct both keys, as vsphere_guestinfo does, and make the VM anew.",
-        )
+        yield fault(NO_ADDRESS, Link.NETWORK, message, fix, early=booting)

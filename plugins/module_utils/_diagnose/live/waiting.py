@@ -13,12 +13,13 @@ from ..._rancher.members import Member
 from ..._rancher.server import Server
 from ..._spec.model import Spec
 from ..diagnosis import RankedFinding, lasting_cause
+from ..redaction import scrubbed
+from .boot_report import boot_findings
 from .judge import causes, grouped
 from .rancher import RancherView
-from .redaction import scrubbed
 from .state import ClusterState, NodeState
 from .vcenter import VcenterView
-from .vms import boot_findings, vm_findings
+from .vms import vm_findings
 
 _POLLS_PER_LOOK = 2
 # While a VM is missing and Rancher has no news of its node. Listing all VMs is what burdens a large vCenter.

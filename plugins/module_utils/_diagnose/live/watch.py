@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from ..._core.errors import Refused
-from ..._core.findings import Finding
 from ..._core.runner import Task
 from ..._rancher.members import Member
 from ..._rancher.server import Server
@@ -26,7 +25,7 @@ class ClusterWatch:
         self.excused: set[str] = set()
         # Errors from before this run, which the user may have cured. One that comes again counts.
         self._old: set[tuple[str, str]] | None = None if existed else set()
-        waiter.explain = self._explain
+        waiter.explain = lambda: self._diagnosis.explain()
 
     def check(self, members: Sequence[Member], spared: Collection[str] = ()) -> None:
         """Call at each poll. Raises Refused at a cause that cannot heal, unless the member's pool is `spared`."""
@@ -49,9 +48,6 @@ class ClusterWatch:
     def close(self) -> None:
         if "_diagnosis" in vars(self):
             self._diagnosis.close()
-
-    def _explain(self) -> Sequence[Finding]:
-        return self._diagnosis.explain()
 
     @cached_property
     def _diagnosis(self) -> WaitDiagnosis:

@@ -25,30 +25,27 @@ _REPEATED = re.compile(r"\(x\d{1,9} over (\d{1,4})([smhd])")
 _FATAL = re.compile(r"level\W{1,3}(?:fatal|panic)|FATA|\bF\d{4} \d\d:|panic: |CrashLoopBackOff")
 _CHATTY = re.compile(r"level\W{1,3}(?:info|debug)|\[(?:INFO|DEBUG) ?\]|(?:INFO|DEBU)\[|\bI\d{4} \d\d:")
 _UNIT_SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400}
-_PUBLIC_DOMAINS = tuple(
-    f".{domain}"
-    for domain in [
-        "docker.io",
-        "docker.com",
-        "quay.io",
-        "gcr.io",
-        "k8s.io",
-        "ghcr.io",
-        "github.com",
-        "githubusercontent.com",
-        "github.io",
-        "rancher.com",
-        "rancher.io",
-        "rke2.io",
-        "k3s.io",
-        "suse.com",
-        "ecr.aws",
-        "pkg.dev",
-        "googleapis.com",
-        "ubuntu.com",
-        "debian.org",
-        "centos.org",
-    ]
+_PUBLIC_DOMAINS = (
+    ".docker.io",
+    ".docker.com",
+    ".quay.io",
+    ".gcr.io",
+    ".k8s.io",
+    ".ghcr.io",
+    ".github.com",
+    ".githubusercontent.com",
+    ".github.io",
+    ".rancher.com",
+    ".rancher.io",
+    ".rke2.io",
+    ".k3s.io",
+    ".suse.com",
+    ".ecr.aws",
+    ".pkg.dev",
+    ".googleapis.com",
+    ".ubuntu.com",
+    ".debian.org",
+    ".centos.org",
 )
 # Without a cluster file: the defaults of Rancher, then of kubeadm and EKS.
 _USUAL_SERVICES = ("10.43.0.0/16", "10.96.0.0/24", "10.100.0.1/32", "172.20.0.1/32", "10.233.0.0/24")

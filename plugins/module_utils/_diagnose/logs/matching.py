@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -34,7 +34,7 @@ class _Group:
         return found == self.wanted
 
 
-def _group(text: str, reads: dict[str, str]) -> _Group:
+def _group(text: str, reads: Mapping[str, str]) -> _Group:
     options = text.removeprefix("!").split("|")
     return _Group(
         wanted=not text.startswith("!"),
@@ -45,7 +45,7 @@ def _group(text: str, reads: dict[str, str]) -> _Group:
 
 
 class Index(Generic[Owner]):
-    def __init__(self, signs: Iterable[tuple[Owner, str, dict[str, str]]]) -> None:
+    def __init__(self, signs: Iterable[tuple[Owner, str, Mapping[str, str]]]) -> None:
         """Each sign comes with what it stands for, and with the patterns that it may name."""
         self._signs: list[tuple[Owner, list[_Group]]] = []
         self._filed: dict[bytes, dict[bytes, list[int]]] = defaultdict(lambda: defaultdict(list))

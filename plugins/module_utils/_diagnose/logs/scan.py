@@ -1,4 +1,4 @@
-"""One pass over a log, keeping a bounded tally: a match for each cause, and some unexplained errors."""
+"""One pass over a log, keeping bounded results: a match for each cause, and some unexplained errors."""
 
 from __future__ import annotations
 
@@ -32,8 +32,7 @@ _KLOG_ERROR = re.compile(r"\b[EF]\d{4} \d\d:")
 class Place:
     """A record as it was in the log, before cleaning."""
 
-    source: str
-    number: int
+    where: str
     text: str
 
 
@@ -100,22 +99,22 @@ _Found = list[tuple[_Meaning, bytes]]
 
 @cache
 def _index() -> Index[_Meaning]:
-    signs = [(_Meaning(cause, sign.weight), sign.words, dict(cause.reads)) for cause in CAUSES for sign in cause.signs]
+    signs = [(_Meaning(cause, sign.weight), sign.words, cause.reads) for cause in CAUSES for sign in cause.signs]
     signs += [(_Meaning(cause), cause.cured_by, {}) for cause in CAUSES if cause.cured_by]
     signs += [(_SUCCESS, words, {}) for words in SUCCESS]
     signs += [(_HARMLESS, words, {}) for words in HARMLESS]
     return Index(signs)
 
 
-def scan(source: str, chunks: Iterable[str], spec: Spec | None) -> ScanResult:
+def scan(chunks: Iterable[str], spec: Spec | None) -> ScanResult:
     result, position = ScanResult(), 0
     for position, (number, parts) in enumerate(records(chunks)):
         text, line, found = _best_reading(parts, spec)
         result.lines = number + len(parts) - 1
         if found:
-            _note(result, Place(source, number, text), position, line, found)
+            _note(result, Place(f"line {number}", text), position, line, found)
         elif _is_error(line):
-            _note_unexplained(result, Place(source, number, text), line)
+            _note_unexplained(result, Place(f"line {number}", text), line)
     _mark_last_waits(result, position)
     return result
 
