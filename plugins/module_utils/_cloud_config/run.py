@@ -10,7 +10,7 @@ from .._core.errors import InputError, naming, refuse_on_error
 from .._core.free_form import shown_cloud_config
 from .._core.runner import Result, Task
 from .._node.files.tree import Tree
-from .._node.files.write import Change, apply
+from .._node.files.write import FileChange, apply
 from .._spec.cluster_file import load_cluster
 from .._spec.model import Endpoints, Guest
 from .._spec.no_proxy import derive_no_proxy
@@ -53,7 +53,7 @@ def _write(task: Task, content: str, ours: str) -> Result:
     if not os.path.basename(dest):
         raise InputError("dest must name a file, not a folder.")
     file = Tree("/").read(os.path.abspath(dest))
-    change = Change(file, content, mode)
+    change = FileChange(file, content, mode)
     result: Result = {"changed": change.needed, "dest": file.path}
     if not change.needed:
         return result

@@ -99,8 +99,8 @@ def write_bundle(
         raise InputError(message, findings=document["findings"])
     try:
         changes = [
-            files.Change(_ours(path, json.dumps(KIND)), text, _MODE),
-            files.Change(_ours(f"{path.removesuffix('.json')}.md", SUMMARY_MARK), summary, _MODE),
+            files.FileChange(_ours(path, json.dumps(KIND)), text, _MODE),
+            files.FileChange(_ours(f"{path.removesuffix('.json')}.md", SUMMARY_MARK), summary, _MODE),
         ]
         if not check_mode:
             files.apply(changes)

@@ -10,7 +10,7 @@ from typing import Any
 
 from .._core.errors import InputError
 from .files.tree import Tree
-from .files.write import Change, apply
+from .files.write import FileChange, apply
 from .system import runs_systemd
 
 _FORMAT = 1
@@ -109,6 +109,6 @@ def _read(tree: Tree, path: str) -> dict[str, Any]:
 
 def _write(tree: Tree, path: str, record: dict[str, Any] | None, prune: tuple[Path, ...] = ()) -> None:
     text = None if record is None else json.dumps({"format": _FORMAT, **record}, indent=1, sort_keys=True) + "\n"
-    change = Change(tree.read(path), text, 0o644, prune)
+    change = FileChange(tree.read(path), text, 0o644, prune)
     if change.needed:
         apply([change])

@@ -11,7 +11,7 @@ from ..._core.runner import Result, Task
 from .managed_text import Original, put_together, split_lines, take_apart, without_end
 from .markers import Markers, Undo
 from .tree import File, Tree
-from .write import Change, apply
+from .write import FileChange, apply
 
 
 @dataclass
@@ -37,7 +37,7 @@ def open_edit(task: Task, tree: Tree, path: str, markers: Markers, is_ours: Call
     return Edit(file, original, markers)
 
 
-def changes_for(tree: Tree, edits: Collection[Edit]) -> list[Change]:
+def changes_for(tree: Tree, edits: Collection[Edit]) -> list[FileChange]:
     # Every block counts all folders of ours above it, so that whichever file goes last takes them along.
     ours = {folder for edit in edits for folder in _folders(tree, edit.file)[: edit.original.undo.folders]}
     ours |= {folder for edit in edits if edit.block for folder in _folders(tree, edit.file) if not folder.exists()}
@@ -49,7 +49,7 @@ def _folders(tree: Tree, file: File) -> list[Path]:
     return [folder for folder in file.real.parents if tree.root in folder.parents]
 
 
-def _change(edit: Edit, folders: list[Path]) -> Change:
+def _change(edit: Edit, folders: list[Path]) -> FileChange:
     file, markers, noted = edit.file, edit.markers, edit.original.undo
     created = file.text is None or noted.created
     mode = 0o644 if file.mode is None else file.mode
@@ -57,13 +57,13 @@ def _change(edit: Edit, folders: list[Path]) -> Change:
         mode = noted.mode
     if not edit.block:
         text = put_together(edit.original, markers, edit.remainders)
-        return Change(file, None if created and not text else text, mode, tuple(folders))
+        return FileChange(file, None if created and not text else text, mode, tuple(folders))
     wanted = mode & 0o700 if edit.private else mode
     undo = Undo(created, len(folders), mode=mode if wanted != mode else None)
-    return Change(file, put_together(edit.original, markers, edit.remainders, edit.block, undo, edit.at), wanted)
+    return FileChange(file, put_together(edit.original, markers, edit.remainders, edit.block, undo, edit.at), wanted)
 
 
-def carry_out(task: Task, changes: Sequence[Change], mask: Callable[[str], str] = str) -> Result:
+def carry_out(task: Task, changes: Sequence[FileChange], mask: Callable[[str], str] = str) -> Result:
     diff = [_diff(change, mask) for change in changes]
     if not task.check_mode:
         apply(changes)
@@ -74,12 +74,12 @@ def settings_in(text: str | None) -> list[str]:
     return [line.strip() for line in split_lines(text or "") if line.strip()[:1] not in ("", "#")]
 
 
-def settings_differ(change: Change) -> bool:
+def settings_differ(change: FileChange) -> bool:
     """False if only comments or the mode change."""
     return settings_in(change.file.text) != settings_in(change.text)
 
 
-def _diff(change: Change, mask: Callable[[str], str]) -> dict[str, str]:
+def _diff(change: FileChange, mask: Callable[[str], str]) -> dict[str, str]:
     """Only the lines that change: the rest of such a file may hold anyone's secrets, under any name."""
     old, new = (split_lines(text or "") for text in (change.file.text, change.text))
     common = set(old) & set(new)

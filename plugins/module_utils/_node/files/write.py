@@ -18,7 +18,7 @@ _CONTENT_ATTRIBUTES = ("security.ima", "security.evm")
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     """`text` None deletes the file. `prune` are folders of ours, to delete once they are empty."""
 
     file: File
@@ -31,11 +31,11 @@ class Change:
         return self.text != self.file.text or (self.text is not None and self.mode != self.file.mode)
 
 
-def apply(changes: Sequence[Change]) -> None:
+def apply(changes: Sequence[FileChange]) -> None:
     """Every new content is on the disk before the first file is replaced, and a later failure is rolled back."""
     made: list[Path] = []
     staged: list[Path | None] = []
-    done: list[Change] = []
+    done: list[FileChange] = []
     try:
         for change in changes:
             with explained(f"write {change.file.path}"):
@@ -54,7 +54,7 @@ def apply(changes: Sequence[Change]) -> None:
     _prune([folder for change in changes for folder in change.prune])
 
 
-def _stage(change: Change, made: list[Path]) -> Path | None:
+def _stage(change: FileChange, made: list[Path]) -> Path | None:
     """A finished copy beside the file; None where the file goes, or can only be written in place."""
     if change.text is None:
         return None
@@ -105,7 +105,7 @@ def _copy_attributes(source: Path, descriptor: int) -> None:
                     raise
 
 
-def _commit(change: Change, copy: Path | None) -> None:
+def _commit(change: FileChange, copy: Path | None) -> None:
     real = change.file.real
     if change.text is None:
         real.unlink()
@@ -140,7 +140,7 @@ def _overwrite(real: Path, data: bytes, mode: int) -> None:
 
 
 def _roll_back(file: File) -> bool:
-    back = Change(file, file.text, file.mode or 0)
+    back = FileChange(file, file.text, file.mode or 0)
     copy = None
     try:
         copy = _stage(back, [])

@@ -13,7 +13,7 @@ from ..._core.runner import Result, Task
 from ..._spec.ports import TCP
 from ..._spec.readers import values
 from ..prepare import units
-from ..prepare.host import Host, opened, read_each
+from ..prepare.host import ManagedHost, opened, read_each
 from . import firewalld, openings, ufw
 from .openings import Opening, Openings, Peers
 
@@ -61,7 +61,7 @@ def ensure_firewall(task: Task) -> Result:
         return host.result(firewalls=[each.NAME for each in used], peers=list(peers), openings=listed)
 
 
-def _remove(host: Host) -> None:
+def _remove(host: ManagedHost) -> None:
     for each in _FIREWALLS:
         each.switch_back(host)  # first, since the rule for SSH goes with the others
         if each.holds_ours(host) or host.state.get("peers"):
@@ -70,7 +70,7 @@ def _remove(host: Host) -> None:
     host.state.put(_SSH, [])
 
 
-def _before_switching_on(host: Host, asked: Any, on: Sequence[Any], ssh_ports: Sequence[int]) -> None:
+def _before_switching_on(host: ManagedHost, asked: Any, on: Sequence[Any], ssh_ports: Sequence[int]) -> None:
     if on:
         raise DroverError(f"firewall: {asked.NAME} is asked for, but {on[0].NAME} is on. Use auto, or switch that off.")
     if not asked.is_installed(host) and not host.live:
@@ -78,7 +78,7 @@ def _before_switching_on(host: Host, asked: Any, on: Sequence[Any], ssh_ports: S
     host.state.put(_SSH, sorted({*ssh_ports, *_ssh_ports(host)}))
 
 
-def _switch_on(host: Host, asked: Any, wanted: Openings) -> None:
+def _switch_on(host: ManagedHost, asked: Any, wanted: Openings) -> None:
     """Debian starts firewalld as it installs it. By then our policy, with SSH in it, is in place."""
     if not asked.is_installed(host):
         host.install(asked.NAME)
@@ -88,7 +88,7 @@ def _switch_on(host: Host, asked: Any, wanted: Openings) -> None:
     asked.switch_on(host)
 
 
-def _ssh_ports(host: Host) -> set[int]:
+def _ssh_ports(host: ManagedHost) -> set[int]:
     """Wherever sshd may listen, now or after its next start."""
     paths = [f"{base}/ssh/sshd_config" for base in ("/etc", "/usr/etc")]
     paths += [part for path in paths for part in host.tree.files_in(f"{path}.d", ".conf")]
@@ -117,7 +117,9 @@ def _address_or_name(value: Any) -> str:
     return values.address_or_range(word) if values.is_address(word.partition("/")[0]) else word
 
 
-def _seen(host: Host, peers: Sequence[Mapping[str, Any]], filtering: bool) -> Iterator[tuple[str, str, list[str]]]:
+def _seen(
+    host: ManagedHost, peers: Sequence[Mapping[str, Any]], filtering: bool
+) -> Iterator[tuple[str, str, list[str]]]:
     stored = {peer["name"] for peer in host.state.get("peers", {}).values()}
     for peer in peers:
         name, found = peer["name"] or "", []
@@ -141,7 +143,7 @@ def _resolve(name: str) -> list[str]:
         return []
 
 
-def _store_peers(host: Host, peers: Peers) -> Peers:
+def _store_peers(host: ManagedHost, peers: Peers) -> Peers:
     stored = host.state.get("peers", {})
     news = [address for address in peers if peers[address] != stored.get(address)]
     for verb, addresses in (("remember", news), ("forget", [address for address in stored if address not in peers])):
@@ -151,7 +153,7 @@ def _store_peers(host: Host, peers: Peers) -> Peers:
     return peers
 
 
-def _filters_by_itself(host: Host) -> bool:
+def _filters_by_itself(host: ManagedHost) -> bool:
     """Whether a base chain for incoming packets ends in a refusal."""
     chains = re.findall(r"hook input .*?\n\t}", host.ask("nft", "list", "ruleset"), re.DOTALL)
     last_word = r"policy drop|^\s*(counter packets \d+ bytes \d+ )?(drop|reject)\b"

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from ..._core.errors import DroverError
 from ..._spec.ports import ICMP, PROTOCOL_NUMBERS
 from ..prepare import units
-from ..prepare.host import Host
+from ..prepare.host import ManagedHost
 from .openings import Opening, Openings
 
 NAME = "firewalld"
@@ -28,29 +28,29 @@ def _path(policy: str) -> str:
     return f"/etc/firewalld/policies/{policy}.xml"
 
 
-def is_on(host: Host) -> bool:
+def is_on(host: ManagedHost) -> bool:
     return units.status(host, _UNIT).on
 
 
-def is_installed(host: Host) -> bool:
+def is_installed(host: ManagedHost) -> bool:
     return host.has("firewall-cmd")
 
 
-def holds_ours(host: Host) -> bool:
+def holds_ours(host: ManagedHost) -> bool:
     return host.tree.exists(_path(_IN))
 
 
-def switch_on(host: Host) -> None:
+def switch_on(host: ManagedHost) -> None:
     if units.status(host, _UNIT).masked:
         raise DroverError("firewalld is masked. Run `systemctl unmask firewalld` if it is to be switched on.")
     units.switch(host, NAME, _UNIT, on=True)
 
 
-def switch_back(host: Host) -> None:
+def switch_back(host: ManagedHost) -> None:
     units.restore(host, NAME)
 
 
-def ensure(host: Host, wanted: Openings | None) -> None:
+def ensure(host: ManagedHost, wanted: Openings | None) -> None:
     rules = {_IN: wanted.inbound, _FORWARD: wanted.forwarded} if wanted else {_IN: (), _FORWARD: ()}
     if wanted and host.tree.exists("/usr/lib/firewalld/zones") and not host.tree.exists("/usr/lib/firewalld/policies"):
         raise DroverError("This firewalld is older than 0.9 and has no policies. Update it, or skip the part firewall.")
@@ -70,14 +70,14 @@ def ensure(host: Host, wanted: Openings | None) -> None:
         _change(host, name, "remove", sorted(now - set(texts)))
 
 
-def _change(host: Host, policy: str, verb: str, texts: Sequence[str]) -> None:
+def _change(host: ManagedHost, policy: str, verb: str, texts: Sequence[str]) -> None:
     if texts and host.does(f"{verb} {len(texts)} rules in firewalld's running policy {policy}"):
         for start in range(0, len(texts), _BATCH):
             options = (f"--{verb}-rich-rule={text}" for text in texts[start : start + _BATCH])
             host.machine.run("firewall-cmd", f"--policy={policy}", *options)
 
 
-def _reload(host: Host) -> None:
+def _reload(host: ManagedHost) -> None:
     """Only a reload brings in a new policy. What a zone had without --permanent is put back: it may be SSH."""
     if not host.does("reload firewalld"):
         return
@@ -90,7 +90,7 @@ def _reload(host: Host) -> None:
             host.warn(f"firewalld's reload dropped a setting that was not permanent: --zone={zone} {option}")
 
 
-def _zone_settings(host: Host) -> list[tuple[str, str]]:
+def _zone_settings(host: ManagedHost) -> list[tuple[str, str]]:
     settings, zone = [], ""
     for line in host.machine.run("firewall-cmd", "--list-all-zones").splitlines():
         key, _colon, listed = line.strip().partition(":")

@@ -12,7 +12,7 @@ from ..._spec.ports import ICMP, PROTOCOL_NUMBERS
 from ..files.edits import changes_for
 from ..files.markers import Markers
 from ..prepare import units
-from ..prepare.host import Host
+from ..prepare.host import ManagedHost
 from .openings import Opening, Openings
 
 NAME = "ufw"
@@ -24,33 +24,33 @@ _SUFFIXES = {4: "", 6: "6"}
 _NAMED_PROTOCOLS = {"ipencap": "4", "ipv4": "4", "ipip": "4", "esp": "50", "icmpv6": "ipv6-icmp"}
 
 
-def _setting(host: Host, path: str, name: str) -> str:
+def _setting(host: ManagedHost, path: str, name: str) -> str:
     found = re.findall(rf"""^{name}=["']?(\w+)""", host.tree.peek(path), re.MULTILINE)
     return found[-1].lower() if found else ""
 
 
-def _is_enabled(host: Host) -> bool:
+def _is_enabled(host: ManagedHost) -> bool:
     return _setting(host, "/etc/ufw/ufw.conf", "ENABLED") == "yes"
 
 
-def _is_loaded(host: Host, version: int = 4) -> bool:
+def _is_loaded(host: ManagedHost, version: int = 4) -> bool:
     suffix = _SUFFIXES[version]
     return host.live and bool(host.ask(f"ip{suffix}tables", "-w", "-S", f"ufw{suffix}-user-input"))
 
 
-def is_on(host: Host) -> bool:
+def is_on(host: ManagedHost) -> bool:
     return is_installed(host) and (_is_enabled(host) or _is_loaded(host))
 
 
-def is_installed(host: Host) -> bool:
+def is_installed(host: ManagedHost) -> bool:
     return host.tree.is_file("/etc/ufw/before.rules") and host.has("ufw")
 
 
-def holds_ours(host: Host) -> bool:
+def holds_ours(host: ManagedHost) -> bool:
     return MARKERS.stem in host.tree.peek("/etc/ufw/before.rules")
 
 
-def switch_on(host: Host) -> None:
+def switch_on(host: ManagedHost) -> None:
     if not host.live:
         if not _is_enabled(host):
             host.warn(f"ufw is switched on only on a running host, not under {host.tree.root}.")
@@ -61,14 +61,14 @@ def switch_on(host: Host) -> None:
     units.switch(host, NAME, "ufw.service", on=True)
 
 
-def switch_back(host: Host) -> None:
+def switch_back(host: ManagedHost) -> None:
     if host.state.get(_SWITCHED) and is_installed(host):
         host.run("ufw", "disable")
     host.state.put(_SWITCHED, False)
     units.restore(host, NAME)
 
 
-def ensure(host: Host, wanted: Openings | None) -> None:
+def ensure(host: ManagedHost, wanted: Openings | None) -> None:
     edits, rules = [], {version: _rules(wanted, version) if wanted else [] for version in _SUFFIXES}
     for version, suffix in _SUFFIXES.items():
         for edit in host.edits([f"/etc/ufw/before{suffix}.rules"], MARKERS):
@@ -113,13 +113,13 @@ def _rule(chain: str, opening: Opening, version: int) -> str:
     return " ".join(["-A", chain, *words, "-j", "ACCEPT"])
 
 
-def _running(host: Host, version: int, chain: str) -> list[str]:
+def _running(host: ManagedHost, version: int, chain: str) -> list[str]:
     listing = host.ask(f"ip{_SUFFIXES[version]}tables", "-w", "-S", chain)
     numbered = re.sub(r"(?<=-p )\S+", lambda name: _NAMED_PROTOCOLS.get(name[0], name[0]), listing)
     return [line for line in numbered.splitlines() if line.startswith("-")]
 
 
-def _load(host: Host, version: int, rules: list[str]) -> None:
+def _load(host: ManagedHost, version: int, rules: list[str]) -> None:
     """In one step, and without `ufw reload`, which takes the whole firewall down for a moment."""
     suffix = _SUFFIXES[version]
     now = [line for chain in _CHAINS.values() for line in _running(host, version, chain) if line.startswith("-A")]
@@ -137,7 +137,7 @@ def _load(host: Host, version: int, rules: list[str]) -> None:
             raise DroverError(f"iptables refused the rules in /etc/ufw/before{suffix}.rules: {output[-500:]}")
 
 
-def _unload(host: Host, version: int) -> None:
+def _unload(host: ManagedHost, version: int) -> None:
     suffix = _SUFFIXES[version]
     for hook, chain in _CHAINS.items():
         if _running(host, version, chain) and host.does(f"remove the IPv{version} chain {chain}"):

@@ -10,7 +10,7 @@ from ..._core.errors import InputError
 from ..._core.runner import Result, Task
 from ..._core.text import shorten
 from . import listener
-from .sender import Probe, send_all
+from .sender import PathProbe, send_all
 
 LONGEST_LIFE = 3600
 
@@ -29,9 +29,9 @@ def node_path(task: Task) -> Result:
     return {"changed": False, "arrivals": listener.stop(address, key)}
 
 
-def _probe(entry: Document) -> Probe:
+def _probe(entry: Document) -> PathProbe:
     address, port = _address(entry["address"]), _port(entry["port"])
-    return Probe(address, entry["protocol"], port, entry["key"], sorted(entry["sizes"]))
+    return PathProbe(address, entry["protocol"], port, entry["key"], sorted(entry["sizes"]))
 
 
 def _address(text: str) -> str:

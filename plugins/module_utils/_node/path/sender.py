@@ -32,7 +32,7 @@ _REASONS = {
 
 
 @dataclass(frozen=True)
-class Probe:
+class PathProbe:
     address: str
     protocol: str
     port: int = 0
@@ -49,7 +49,7 @@ class Outcome:
     signalled: bool = False
 
 
-def send_all(source: str, probes: Sequence[Probe], timeout: float) -> list[Outcome]:
+def send_all(source: str, probes: Sequence[PathProbe], timeout: float) -> list[Outcome]:
     outcomes = gather([partial(_send, source, probe, timeout) for probe in probes], 3 * timeout + 30)
     return [each if isinstance(each, Outcome) else _unsent(each) for each in outcomes]
 
@@ -62,7 +62,7 @@ def _reason(error: OSError) -> str:
     return _REASONS.get(error.errno or 0) or error.strerror or str(error)
 
 
-def _send(source: str, probe: Probe, timeout: float) -> Outcome:
+def _send(source: str, probe: PathProbe, timeout: float) -> Outcome:
     with wire.open_socket(probe.protocol, source) as handle:
         handle.bind((source, 0))
         handle.settimeout(timeout)
@@ -77,7 +77,7 @@ def _send(source: str, probe: Probe, timeout: float) -> Outcome:
         return _Datagrams(handle, probe).measure(timeout)
 
 
-def _ask_listener(handle: socket.socket, probe: Probe) -> Outcome:
+def _ask_listener(handle: socket.socket, probe: PathProbe) -> Outcome:
     if probe.key:
         handle.sendall(wire.question(probe.key))
         if handle.recv(wire.LARGEST) != wire.answer(probe.key):
@@ -86,7 +86,7 @@ def _ask_listener(handle: socket.socket, probe: Probe) -> Outcome:
 
 
 class _Datagrams:
-    def __init__(self, handle: socket.socket, probe: Probe) -> None:
+    def __init__(self, handle: socket.socket, probe: PathProbe) -> None:
         self._handle, self._probe = handle, probe
         self._key = probe.key or secrets.token_hex(16)
         self._overhead = wire.overhead(probe.protocol, probe.address)

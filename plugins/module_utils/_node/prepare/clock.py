@@ -10,10 +10,10 @@ from posixpath import dirname
 from .. import system
 from ..files.edits import changes_for, settings_differ
 from ..files.markers import Markers
-from ..files.write import Change
+from ..files.write import FileChange
 from ..guard import refuse_unless_named
 from . import restarts, units
-from .host import Host
+from .host import ManagedHost
 
 MARKERS = Markers("time")
 _PART = "time"
@@ -42,7 +42,7 @@ _DAEMONS = (
 )
 
 
-def ensure_clock(host: Host, given: Sequence[str]) -> None:
+def ensure_clock(host: ManagedHost, given: Sequence[str]) -> None:
     servers = sorted(set(given)) if host.present else []
     daemon = _choose(host)
     if daemon is None and servers and host.live:
@@ -67,14 +67,14 @@ def ensure_clock(host: Host, given: Sequence[str]) -> None:
         units.switch(host, _PART, f"{daemon.service}.service", on=True, may_stop=True)
 
 
-def _choose(host: Host) -> Daemon | None:
+def _choose(host: ManagedHost) -> Daemon | None:
     installed = [daemon for daemon in _DAEMONS if system.has_service(host.tree, daemon.service)]
     found = [(units.status(host, f"{daemon.service}.service"), daemon) for daemon in installed]
     usable = [(now, daemon) for now, daemon in found if not now.masked]
     return min(usable, key=lambda pair: (not pair[0].running, not pair[0].enabled))[1] if usable else None
 
 
-def _sources(host: Host, daemon: Daemon, servers: Sequence[str]) -> list[Change]:
+def _sources(host: ManagedHost, daemon: Daemon, servers: Sequence[str]) -> list[FileChange]:
     """Other servers are set aside: they could outvote the site's. A line for a wanted server keeps its options."""
     main = next(filter(host.tree.is_file, daemon.configs), None)
     if main is None:
@@ -97,7 +97,7 @@ def _sources(host: Host, daemon: Daemon, servers: Sequence[str]) -> list[Change]
     return changes_for(host.tree, edits)
 
 
-def _timesyncd(host: Host, servers: Sequence[str]) -> list[Change]:
+def _timesyncd(host: ManagedHost, servers: Sequence[str]) -> list[FileChange]:
     others = [path for path in host.tree.files_in(dirname(_DROP_IN), ".conf") if path != _DROP_IN]
     configured: set[str] = set()
     for path in ("/etc/systemd/timesyncd.conf", *others):

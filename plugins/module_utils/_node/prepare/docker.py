@@ -14,7 +14,7 @@ from ..._spec.readers import values
 from ..proxy.files import PROFILE
 from ..system import DEBIAN, RHEL, SUSE
 from . import restarts, units
-from .host import Host, opened, read_each
+from .host import ManagedHost, opened, read_each
 
 INSTALL_URL = "https://releases.rancher.com/install-docker"
 # Each release of Docker, and the first Kubernetes 1.x for which RKE accepts it (its K8sVersionDockerInfo).
@@ -76,7 +76,7 @@ def _optional(task: Task, option: str, reader: Callable[[Any], str]) -> str:
         return "" if values.is_blank(task.params[option]) else reader(task.params[option])
 
 
-def _installed(host: Host) -> str:
+def _installed(host: ManagedHost) -> str:
     """By the daemon: the program `docker` may be Podman's."""
     found = re.search(r"version (\d[^\s,]*)", host.ask("dockerd", "--version"))
     return found[1] if found else ""
@@ -86,7 +86,7 @@ def _release_of(version: str) -> str:
     return ".".join(version.rpartition(":")[2].split(".")[:2])
 
 
-def _ensure_engine(host: Host, releases: list[str], url: str) -> None:
+def _ensure_engine(host: ManagedHost, releases: list[str], url: str) -> None:
     if not host.systemd:
         raise DroverError("Docker cannot be started: systemd does not run on this host.")
     restarts.reload_units(host)
@@ -107,7 +107,7 @@ def _ensure_engine(host: Host, releases: list[str], url: str) -> None:
         restarts.restart(host, "docker")
 
 
-def _install(host: Host, releases: list[str], url: str) -> None:
+def _install(host: ManagedHost, releases: list[str], url: str) -> None:
     family = host.family
     offers = [(name, version) for name, version in _offers(host) if _release_of(version) in releases]
     if not offers:
@@ -126,7 +126,7 @@ def _install(host: Host, releases: list[str], url: str) -> None:
             host.machine.run("apt-mark", "hold", *held)
 
 
-def _offers(host: Host) -> list[tuple[str, str]]:
+def _offers(host: ManagedHost) -> list[tuple[str, str]]:
     """Each package and version of Docker in the host's own repositories."""
     names = "|".join(map(re.escape, _PACKAGES))
     if host.family == DEBIAN:
@@ -142,7 +142,7 @@ def _offers(host: Host) -> list[tuple[str, str]]:
     return re.findall(row, listing, re.MULTILINE)
 
 
-def _run_installer(host: Host, url: str) -> None:
+def _run_installer(host: ManagedHost, url: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         script = f"{folder}/install-docker.sh"
         fetched, output = host.machine.attempt(*_WITH_PROXY, "curl", "-fsSL", "--max-time", "120", "-o", script, url)
@@ -157,7 +157,7 @@ def _run_installer(host: Host, url: str) -> None:
             raise DroverError(f"{url} failed, or took over {_INSTALL_SECONDS} seconds: {shown}")
 
 
-def _ensure_users(host: Host, users: list[str]) -> None:
+def _ensure_users(host: ManagedHost, users: list[str]) -> None:
     """Only `absent` takes a user out: the next run may well be another operator's."""
     added = host.state.get(_ADDED, [])
     for user in users:

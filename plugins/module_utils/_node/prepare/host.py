@@ -13,14 +13,14 @@ from .. import system
 from ..files.edits import Edit, carry_out, open_edit
 from ..files.markers import Markers
 from ..files.tree import Tree
-from ..files.write import Change
+from ..files.write import FileChange
 from ..machine import Machine
 from ..records import PendingRestarts, State
 
 _PROGRAM_FOLDERS = ("/usr/sbin", "/usr/bin", "/sbin", "/bin", "/usr/local/sbin", "/usr/local/bin")
 
 
-class Host:
+class ManagedHost:
     def __init__(self, task: Task, tree: Tree, machine: Machine) -> None:
         self.task, self.tree, self.machine = task, tree, machine
         self.present: bool = task.params.get("state", "present") == "present"
@@ -63,10 +63,10 @@ class Host:
             if self.does(f"install {package}"):
                 self.machine.install(package)
 
-    def whole_files(self, texts: Mapping[str, str | None]) -> list[Change]:
+    def whole_files(self, texts: Mapping[str, str | None]) -> list[FileChange]:
         """For files that are ours by their name. None deletes one."""
         files = [(self.tree.read(path), text) for path, text in texts.items()]
-        changes = (Change(file, text, file.mode or 0o644, self.state.made_for(file.path)) for file, text in files)
+        changes = (FileChange(file, text, file.mode or 0o644, self.state.made_for(file.path)) for file, text in files)
         return [change for change in changes if change.needed]
 
     def edits(self, paths: Iterable[str], markers: Markers, is_ours: Callable[[str], object] = bool) -> list[Edit]:
@@ -74,7 +74,7 @@ class Host:
         real = {self.tree.resolve(path): path for path in paths if self.tree.is_file(path)}
         return [open_edit(self.task, self.tree, path, markers, is_ours) for path in real.values()]
 
-    def write(self, changes: Sequence[Change]) -> None:
+    def write(self, changes: Sequence[FileChange]) -> None:
         if not changes:
             return
         self.state.will_write(change.file.path for change in changes if change.file.text is None)
@@ -100,13 +100,13 @@ class Host:
 
 
 @contextlib.contextmanager
-def opened(task: Task) -> Iterator[Host]:
+def opened(task: Task) -> Iterator[ManagedHost]:
     """A failure still reports what was changed before it."""
     tree = Tree(task.params.get("root", "/"))
     if tree.is_live and os.geteuid() != 0:
         raise DroverError("This needs root on the node, also in check mode. Use become.")
     with tree.locked():
-        host = Host(task, tree, Machine(task.run_command, tree.root))
+        host = ManagedHost(task, tree, Machine(task.run_command, tree.root))
         try:
             yield host
         except DroverError as error:

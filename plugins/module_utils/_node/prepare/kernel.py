@@ -11,7 +11,7 @@ from ..._core.errors import DroverError, naming
 from ..._spec.readers import values
 from ..files.edits import changes_for
 from ..system_files import KERNEL_MARKERS, MODULES, SYSCTL_PATH, SYSCTLS, kernel_files
-from .host import Host
+from .host import ManagedHost
 
 _SETTING = re.compile(r"\s*-?([\w./-]+)\s*=(.*)")
 _key = values.matching(r"[a-z]\w*(\.[\w-]+(/[\w-]+)*)+", "a sysctl is named like vm.max_map_count")
@@ -29,7 +29,7 @@ def read_sysctls(given: Mapping[Any, Any]) -> dict[str, str]:
     return sysctls
 
 
-def ensure_kernel(host: Host, more_modules: Sequence[str], sysctls: Mapping[str, str]) -> None:
+def ensure_kernel(host: ManagedHost, more_modules: Sequence[str], sysctls: Mapping[str, str]) -> None:
     modules = list(dict.fromkeys((*MODULES, *more_modules)))
     later = [path for path in host.tree.files_in("/etc/sysctl.d", ".conf") if path > SYSCTL_PATH]
     others = host.edits(["/etc/sysctl.conf", "/etc/ufw/sysctl.conf", *later], KERNEL_MARKERS)
@@ -50,7 +50,7 @@ def _contradicts(line: str, sysctls: Mapping[str, str]) -> bool:
     return bool(found and wanted and found[2].split() != wanted.split())
 
 
-def _load(host: Host, name: str) -> bool:
+def _load(host: ManagedHost, name: str) -> bool:
     if host.in_container or host.tree.exists(f"/sys/module/{name.replace('-', '_')}"):
         return False
     # It prints nothing for a module that is built in.
@@ -68,7 +68,7 @@ def _load(host: Host, name: str) -> bool:
     return False
 
 
-def _set(host: Host, sysctls: Mapping[str, str], more_to_come: bool) -> None:
+def _set(host: ManagedHost, sysctls: Mapping[str, str], more_to_come: bool) -> None:
     """Key by key: `sysctl --system` would also reset what a running CNI has set."""
     paths = {key: "/proc/sys/" + key.translate(str.maketrans("./", "/.")) for key in sysctls}
     # All are read first, as in check mode: setting one may move another.

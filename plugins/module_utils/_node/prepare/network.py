@@ -10,14 +10,14 @@ from typing import Any
 from .. import system_files
 from ..commands import global_addresses
 from . import restarts, units
-from .host import Host
+from .host import ManagedHost
 
 _PART = "network_manager"
 _UNREAD = "network_manager_outdated"
 _NOT_NICS = (*system_files.CNI_INTERFACES, "docker*", "br-*", "kube-*", "nodelocaldns")
 
 
-def ensure_network_manager(host: Host) -> None:
+def ensure_network_manager(host: ManagedHost) -> None:
     changes = host.whole_files({system_files.UNMANAGED_PATH: system_files.UNMANAGED if host.present else None})
     running = units.status(host, "NetworkManager.service").running
     if changes and running:
@@ -39,7 +39,7 @@ def ensure_network_manager(host: Host) -> None:
         )
 
 
-def ensure_offload(host: Host) -> None:
+def ensure_offload(host: ManagedHost) -> None:
     host.write(host.whole_files({system_files.OFFLOAD_PATH: system_files.OFFLOAD_RULE if host.present else None}))
     if not (host.live and host.present):
         return
@@ -53,7 +53,7 @@ def ensure_offload(host: Host) -> None:
             host.run("ethtool", "-K", nic, *(word for name in on for word in (name, "off")))
 
 
-def addresses(host: Host) -> list[dict[str, Any]]:
+def addresses(host: ManagedHost) -> list[dict[str, Any]]:
     """The host's own, without those that come and go: of pods, floating between nodes, or temporary."""
     if not host.live:
         return []

@@ -11,7 +11,7 @@ from ..system import DEBIAN, SUSE
 from ..system_files import APPARMOR_PACKAGES, APPARMOR_SWITCH
 from . import kernel, network
 from .clock import ensure_clock
-from .host import Host, opened, read_each
+from .host import ManagedHost, opened, read_each
 from .restarts import reload_units
 from .swap import ensure_swap
 from .trust import ensure_trust
@@ -45,7 +45,7 @@ def ensure_system(task: Task) -> Result:
         return host.result(addresses=network.addresses(host))
 
 
-def _ensure_programs(host: Host, programs: Sequence[str]) -> None:
+def _ensure_programs(host: ManagedHost, programs: Sequence[str]) -> None:
     if not (host.live and host.present):
         return
     packages = {program: program for program in programs}

@@ -9,7 +9,7 @@ from ..._core.errors import DroverError, InputError
 from ..._core.runner import Result, Task
 from ..proxy.files import DROP_IN_CONSUMERS, SERVICES
 from . import units
-from .host import Host, opened
+from .host import ManagedHost, opened
 
 # Each stands on the ones before it.
 CLUSTER_SERVICES = ("containerd", "docker", *SERVICES["rke2"], *SERVICES["k3s"], "rancher-system-agent")
@@ -33,11 +33,11 @@ def ensure_restarts(task: Task) -> Result:
         return host.result(restarted=restarted, down=host.pending.begun)
 
 
-def _is_down(host: Host, name: str) -> bool:
+def _is_down(host: ManagedHost, name: str) -> bool:
     return name in host.pending.begun and units.status(host, f"{name}.service").state != "active"
 
 
-def reload_units(host: Host) -> None:
+def reload_units(host: ManagedHost) -> None:
     if host.pending.daemon_reload and not host.task.check_mode:
         host.machine.run("systemctl", "daemon-reload")
         host.pending.daemon_reload = False
@@ -45,7 +45,7 @@ def reload_units(host: Host) -> None:
         host.pending.add(name for name in DROP_IN_CONSUMERS if name in host.pending.services)
 
 
-def due(host: Host) -> Iterator[str]:
+def due(host: ManagedHost) -> Iterator[str]:
     """What still runs on old settings, or is down through us. Other notes are dropped.
 
     A stopped service stays so: starting rke2-agent on a server would stop rke2-server.
@@ -58,7 +58,7 @@ def due(host: Host) -> Iterator[str]:
             host.pending.remove(name)
 
 
-def is_due(host: Host, name: str) -> bool:
+def is_due(host: ManagedHost, name: str) -> bool:
     if name not in host.pending.services:
         return False
     now = units.status(host, f"{name}.service")
@@ -68,14 +68,14 @@ def is_due(host: Host, name: str) -> bool:
     return now.running and stale
 
 
-def is_member(host: Host) -> bool:
+def is_member(host: ManagedHost) -> bool:
     """Whether Kubernetes runs here, so that a restart must wait its turn."""
     if any(units.status(host, f"{name}.service").running for name in (*SERVICES["rke2"], *SERVICES["k3s"])):
         return True
     return bool(_RKE1_CONTAINERS & containers(host))
 
 
-def containers(host: Host) -> set[str]:
+def containers(host: ManagedHost) -> set[str]:
     # Asking a stopped Docker would start it through its socket.
     if not units.status(host, "docker.service").running:
         return set()
@@ -83,7 +83,7 @@ def containers(host: Host) -> set[str]:
     return set(host.ask(*docker, "ps", "--filter", "status=running", "--format", "{{.Names}}").split())
 
 
-def restart_unless_member(host: Host, name: str) -> None:
+def restart_unless_member(host: ManagedHost, name: str) -> None:
     if is_due(host, name):
         if not is_member(host):
             restart(host, name)
@@ -91,7 +91,7 @@ def restart_unless_member(host: Host, name: str) -> None:
         host.pending.remove(name)
 
 
-def restart(host: Host, name: str, timeout: int = 120, settle: int = 1) -> None:
+def restart(host: ManagedHost, name: str, timeout: int = 120, settle: int = 1) -> None:
     unit = f"{name}.service"
     if host.does(f"restart {unit}"):
         expected = _RKE1_CONTAINERS & containers(host) if name in DROP_IN_CONSUMERS else set()
@@ -112,7 +112,7 @@ def restart(host: Host, name: str, timeout: int = 120, settle: int = 1) -> None:
     host.pending.remove(name)
 
 
-def _await(host: Host, unit: str, missing: Callable[[], set[str]], deadline: float, settle: int) -> str:
+def _await(host: ManagedHost, unit: str, missing: Callable[[], set[str]], deadline: float, settle: int) -> str:
     """Empty once one invocation has been whole for `settle` seconds; else what is wrong."""
     invocation, since = None, 0.0
     while True:

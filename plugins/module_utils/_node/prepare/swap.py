@@ -7,14 +7,14 @@ import re
 from ..files.edits import changes_for
 from ..files.markers import Markers
 from . import units
-from .host import Host
+from .host import ManagedHost
 
 MARKERS = Markers("swap")
 _SWITCHED = "swap_switched_off"
 _MASKED = "swap_target_masked"
 
 
-def ensure_swap(host: Host) -> None:
+def ensure_swap(host: ManagedHost) -> None:
     edits = host.edits(["/etc/fstab"], MARKERS)
     for edit in edits if host.present else ():
         edit.remainders = {index: "" for index, line in enumerate(edit.original.lines) if _is_swap(line)}
@@ -30,7 +30,7 @@ def _is_swap(line: str) -> bool:
     return fields[2:3] == ["swap"] and not fields[0].startswith("#")
 
 
-def _switch_off(host: Host) -> None:
+def _switch_off(host: ManagedHost) -> None:
     areas = [line.split() for line in host.tree.peek("/proc/swaps").splitlines()[1:]]
     if not areas:
         return
@@ -50,7 +50,7 @@ def _switch_off(host: Host) -> None:
     host.run("swapoff", "--all")
 
 
-def _switch_back(host: Host) -> None:
+def _switch_back(host: ManagedHost) -> None:
     if host.state.get(_MASKED):
         host.run("systemctl", "unmask", "swap.target")
         host.state.put(_MASKED, False)

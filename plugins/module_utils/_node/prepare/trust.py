@@ -10,7 +10,7 @@ from ..files.tree import explained
 from ..guard import refuse_unless_named
 from ..system import DEBIAN, RHEL, SUSE
 from ..system_files import TRUST_STORES
-from .host import Host
+from .host import ManagedHost
 from .restarts import CLUSTER_SERVICES
 
 _BUNDLES = {
@@ -22,7 +22,7 @@ _BUILT = "ca_bundle_built"
 _UNBUILT = "ca_bundle_outdated"
 
 
-def ensure_trust(host: Host, certificates: Iterable[str]) -> None:
+def ensure_trust(host: ManagedHost, certificates: Iterable[str]) -> None:
     wanted = sorted(set(certificates)) if host.present else []
     family = host.family
     if not family:
@@ -61,7 +61,7 @@ def ensure_trust(host: Host, certificates: Iterable[str]) -> None:
     host.state.put(_UNBUILT, False)
 
 
-def _drop_links(host: Host) -> None:
+def _drop_links(host: ManagedHost) -> None:
     """Debian's program notices neither a file that is gone nor new content under an old name, and keeps their links."""
     with explained("remove old links in /etc/ssl/certs"):
         for link in host.tree.resolve("/etc/ssl/certs").glob("*"):

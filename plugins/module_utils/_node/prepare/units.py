@@ -10,7 +10,7 @@ from pathlib import Path
 
 from .. import system
 from ..files.tree import explained
-from .host import Host
+from .host import ManagedHost
 
 _LOCAL = "/etc/systemd/system"
 _SHOWN = "ActiveState,UnitFileState,InvocationID,InactiveExitTimestampMonotonic,ConditionResult,ConditionTimestamp"
@@ -35,7 +35,7 @@ class Status:
         return self.running or self.enabled
 
 
-def status(host: Host, unit: str) -> Status:
+def status(host: ManagedHost, unit: str) -> Status:
     if not system.unit_file(host.tree, unit):
         return Status()
     if not host.systemd:
@@ -51,15 +51,15 @@ def status(host: Host, unit: str) -> Status:
     )
 
 
-def is_masked(host: Host, unit: str) -> bool:
+def is_masked(host: ManagedHost, unit: str) -> bool:
     return host.tree.resolve(f"{_LOCAL}/{unit}") == host.tree.resolve("/dev/null")
 
 
-def _links(host: Host, unit: str) -> list[Path]:
+def _links(host: ManagedHost, unit: str) -> list[Path]:
     return [folder / unit for folder in host.tree.resolve(_LOCAL).glob("*.wants") if os.path.islink(folder / unit)]
 
 
-def switch(host: Host, part: str, unit: str, on: bool, *, may_stop: bool = False) -> None:
+def switch(host: ManagedHost, part: str, unit: str, on: bool, *, may_stop: bool = False) -> None:
     """Enable and start a unit, or the reverse. `restore` undoes what a part has switched."""
     now = status(host, unit)
     if (now.enabled and (now.running or now.skipped or not host.systemd)) if on else not now.on:
@@ -73,7 +73,7 @@ def switch(host: Host, part: str, unit: str, on: bool, *, may_stop: bool = False
     _set(host, unit, on, on)
 
 
-def restore(host: Host, part: str) -> None:
+def restore(host: ManagedHost, part: str) -> None:
     switched = dict(host.state.get("units", {}))
     for unit, before in switched.pop(part, {}).items():
         if system.unit_file(host.tree, unit) and not is_masked(host, unit):
@@ -81,7 +81,7 @@ def restore(host: Host, part: str) -> None:
     host.state.put("units", switched)
 
 
-def _set(host: Host, unit: str, enabled: bool, running: bool) -> None:
+def _set(host: ManagedHost, unit: str, enabled: bool, running: bool) -> None:
     if host.systemd:
         host.run("systemctl", "enable" if enabled else "disable", unit)
         host.run("systemctl", "start" if running else "stop", unit)
@@ -90,7 +90,7 @@ def _set(host: Host, unit: str, enabled: bool, running: bool) -> None:
             (_link if enabled else _unlink)(host, unit)
 
 
-def _link(host: Host, unit: str) -> None:
+def _link(host: ManagedHost, unit: str) -> None:
     source = system.unit_file(host.tree, unit) or ""
     for target in " ".join(re.findall(r"^WantedBy=([\w. @-]*)", host.tree.peek(source), re.MULTILINE)).split():
         host.state.will_write([f"{_LOCAL}/{target}.wants/{unit}"])
@@ -100,7 +100,7 @@ def _link(host: Host, unit: str) -> None:
             (folder / unit).symlink_to(source)
 
 
-def _unlink(host: Host, unit: str) -> None:
+def _unlink(host: ManagedHost, unit: str) -> None:
     for link in _links(host, unit):
         path = f"{_LOCAL}/{link.parent.name}/{unit}"
         link.unlink()

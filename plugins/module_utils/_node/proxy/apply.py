@@ -16,7 +16,7 @@ from ..._spec.readers.values import host_and_port
 from .. import system
 from ..files.edits import Edit, carry_out, changes_for, open_edit, settings_in
 from ..files.tree import Tree
-from ..files.write import Change
+from ..files.write import FileChange
 from ..guard import refuse_unless_named
 from ..records import PendingRestarts
 from . import conflicts
@@ -103,7 +103,7 @@ def _guard(task: Task, edits: Iterable[Edit], settings: ProxySettings) -> None:
         refuse_unless_named(task, "proxy.password", "the proxy's login")
 
 
-def _with_new_settings(changes: Collection[Change], services: Mapping[Path, list[str]]) -> list[str]:
+def _with_new_settings(changes: Collection[FileChange], services: Mapping[Path, list[str]]) -> list[str]:
     def differ(service: str) -> bool:
         its = [change for change in changes if service in services[change.file.real]]
         return _settings(change.file.text for change in its) != _settings(change.text for change in its)

@@ -10,7 +10,7 @@ from posixpath import basename, dirname
 from ..._core.documents import dig
 from ..files.managed_text import split_lines
 from ..files.tree import Tree
-from ..files.write import Change
+from ..files.write import FileChange
 from . import conflicts
 from .files import DROP_IN_CONSUMERS, ProxyFile
 
@@ -50,7 +50,7 @@ def _apt_files(tree: Tree, ours: ProxyFile) -> list[str]:
     return [*read, "/etc/apt/apt.conf"]
 
 
-def agent_leftovers(tree: Tree, before: Sequence[str], after: Sequence[str]) -> list[Change]:
+def agent_leftovers(tree: Tree, before: Sequence[str], after: Sequence[str]) -> list[FileChange]:
     """Takes what leaves our block out of the agent's own file too, if that holds the same proxy.
 
     Rancher's reinstall copies each variable that the cluster no longer sets from there, so nothing else ever would.
@@ -69,7 +69,7 @@ def agent_leftovers(tree: Tree, before: Sequence[str], after: Sequence[str]) -> 
     ):
         return []
     kept = [line for line in lines if line.partition("=")[0].upper() not in dropped]
-    return [Change(file, "".join(kept), file.mode or 0o600)]
+    return [FileChange(file, "".join(kept), file.mode or 0o600)]
 
 
 def overrides(tree: Tree, files: Sequence[ProxyFile]) -> dict[str, str]:
