@@ -71,7 +71,7 @@ options:
     type: path
     default: /
 notes:
-  - Needs only C(ip), Python 3.9 and its standard library on the node, and root to see everything.
+  - Needs only iproute2, Python 3.9 and its standard library on the node, and root to see everything.
 """
 
 EXAMPLES = r"""
