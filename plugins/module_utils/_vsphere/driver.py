@@ -97,11 +97,8 @@ def with_driver_overrides(fields: Document, overrides: Document) -> Document:
             merged[key] = _joined(fields.get(key, []), items) if key == "cfgparam" else items
         else:
             merged[key] = _text(key, value)
-    ignored, used = (
-        ("cloudConfig", "cloudinit")
-        if merged.get("creationType", "legacy") == "legacy"
-        else ("cloudinit", "cloudConfig")
-    )
+    is_iso = merged.get("creationType", "legacy") == "legacy"
+    ignored, used = ("cloudConfig", "cloudinit") if is_iso else ("cloudinit", "cloudConfig")
     if merged.get(ignored):
         raise InputError(f"Rancher ignores {ignored} for this kind of VM. It reads only {used}.")
     return merged

@@ -24,7 +24,7 @@ _SCHEME = re.compile(r"(?:^|,)\s*([A-Za-z][\w-]{0,19})(?=\s+[^\s=]|\s*,|\s*$)")
 
 
 @dataclass(frozen=True)
-class Probe:
+class HttpProbe:
     """Clusters whose probes are equal share one."""
 
     target: ProbeTarget
@@ -49,9 +49,9 @@ class Probe:
         return ProbeResult(self.proxy_url, self.target, fault, detail, **more)
 
 
-def send_all(probes: Iterable[Probe], timeout: float) -> dict[Probe, ProbeResult | Exception]:
+def send_all(probes: Iterable[HttpProbe], timeout: float) -> dict[HttpProbe, ProbeResult | Exception]:
     """Side by side, but for those that share a login or a proxy. An exception says why a probe did not end."""
-    groups: dict[Hashable, list[Probe]] = {}
+    groups: dict[Hashable, list[HttpProbe]] = {}
     for probe in dict.fromkeys(probes):
         groups.setdefault(probe.login or probe.proxy or probe, []).append(probe)
     calls = {tuple(group): partial(_send_in_turn, group, timeout) for group in groups.values()}
@@ -62,9 +62,9 @@ def send_all(probes: Iterable[Probe], timeout: float) -> dict[Probe, ProbeResult
     }
 
 
-def _send_in_turn(probes: Sequence[Probe], timeout: float) -> dict[Probe, ProbeResult | Exception]:
+def _send_in_turn(probes: Sequence[HttpProbe], timeout: float) -> dict[HttpProbe, ProbeResult | Exception]:
     """One at a time until the proxy has taken the login, since wrong attempts lock accounts; then all at once."""
-    done: dict[Probe, ProbeResult | Exception] = {}
+    done: dict[HttpProbe, ProbeResult | Exception] = {}
     waiting = list(probes)
     while waiting:
         first = waiting.pop(0)
@@ -85,7 +85,7 @@ def _send_in_turn(probes: Sequence[Probe], timeout: float) -> dict[Probe, ProbeR
     return done | gather_by_key(calls, timeout * TIMEOUTS_IN_ALL, (DroverError,))
 
 
-def _send(probe: Probe, timeout: float) -> ProbeResult:
+def _send(probe: HttpProbe, timeout: float) -> ProbeResult:
     """The login is sent a second time only after the proxy has opened a tunnel for it."""
     route = Destination(probe.target.url, timeout, probe.address, probe.proxy)
     to_proxy = Destination(probe.proxy_url, timeout, probe.address)
@@ -108,13 +108,13 @@ def _send(probe: Probe, timeout: float) -> ProbeResult:
         return probe.result(seen.STALLED if is_stalled else _fault(probe, error), str(error))
 
 
-def _fault(probe: Probe, error: DialError) -> str:
+def _fault(probe: HttpProbe, error: DialError) -> str:
     if isinstance(error, NotConnected):
         return seen.UNREACHABLE
     return seen.NO_ROUTE if probe.on_node and not isinstance(error, NoAnswer) else seen.SILENT
 
 
-def _call_target(probe: Probe, route: Destination) -> ProbeResult:
+def _call_target(probe: HttpProbe, route: Destination) -> ProbeResult:
     if probe.proxy and not route.is_secure:
         return _answered(probe, dial.head_through_proxy(route, "/v2/"), tunnel=False)
     if probe.on_node and route.is_secure:
@@ -131,7 +131,7 @@ def _call_target(probe: Probe, route: Destination) -> ProbeResult:
         return probe.result(seen.NO_ROUTE, f"a tunnel opened, but {error}")
 
 
-def _over_tls(probe: Probe, route: Destination) -> ProbeResult:
+def _over_tls(probe: HttpProbe, route: Destination) -> ProbeResult:
     if not probe.target.is_rancher:
         return probe.result(tls=trust.examine(route, probe.trusting(CA_CERTS, PUBLIC), ca_certs=probe.ca_certs))
     # Unverified, as the agent's installer fetches the CA. Nothing secret is sent.
@@ -141,7 +141,7 @@ def _over_tls(probe: Probe, route: Destination) -> ProbeResult:
     return probe.result(tls=trust.examine(route, probe.trusting(CACERTS, PUBLIC, CA_CERTS), cacerts, probe.ca_certs))
 
 
-def _answered(probe: Probe, answer: HttpAnswer, tunnel: bool) -> ProbeResult:
+def _answered(probe: HttpProbe, answer: HttpAnswer, tunnel: bool) -> ProbeResult:
     status, headers = answer.status, answer.headers
     cause = headers.get("X-Squid-Error", "").partition(" ")[0]
     detail = f"HTTP {status}" + (f" {shorten(cause, 40)}" if cause else "")

@@ -251,11 +251,11 @@ def test_findings_stay_short_with_long_names(rule_id):
 @pytest.mark.parametrize(("via_proxy", "expected"), [(False, [False, True]), (True, [True, True])])
 def test_a_node_goes_by_the_clusters_no_proxy(via_proxy, expected):
     spec = spec_of(**PROXIED, registries={"default": "registry.example.com"}, rancher={"via_proxy": via_proxy})
-    order = CheckOptions(spec, ["node"], Skip(), f"https://{RANCHER}/v3")
-    servers = survey_options(order)["servers"]
+    options = CheckOptions(spec, ["node"], Skip(), f"https://{RANCHER}/v3")
+    servers = survey_options(options)["servers"]
     assert [server["url"] for server in servers] == [f"https://{RANCHER}", "https://registry.example.com"]
     assert [bool(server["proxy"]) for server in servers] == expected
-    for quiet in (replace(order, offline=True), replace(order, skip=Skip.of(["rancher", "runtime"]))):
+    for quiet in (replace(options, offline=True), replace(options, skip=Skip.of(["rancher", "runtime"]))):
         assert survey_options(quiet)["servers"] == []
 
 

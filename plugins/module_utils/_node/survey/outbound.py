@@ -12,20 +12,20 @@ from ..._core.parallel import gather
 from ..._spec.readers.proxy_url import parse_proxy_url
 from ..._spec.readers.values import host_and_port
 from ..._web.facts import SILENT, ProbeResult, ProbeTarget
-from ..._web.probe import Probe, send_all
+from ..._web.probe import HttpProbe, send_all
 from .facts import Wildcard
 
 _MOST_DOMAINS = 32  # the kubelet's own limit
 
 
-def probe_of(server: Mapping[str, Any], hosts: Mapping[str, str], ca_certs: tuple[str, ...], cacerts: str) -> Probe:
+def probe_of(server: Mapping[str, Any], hosts: Mapping[str, str], ca_certs: tuple[str, ...], cacerts: str) -> HttpProbe:
     target = ProbeTarget(server["url"], server["where"], server["need"], server["is_rancher"], server["is_docker_hub"])
     proxy = parse_proxy_url(server["proxy"]) if server["proxy"] else None
     address = hosts.get(proxy.host if proxy else host_and_port(target.url)[0], "")
-    return Probe(target, proxy, address, ca_certs, on_node=True, cacerts=cacerts)
+    return HttpProbe(target, proxy, address, ca_certs, on_node=True, cacerts=cacerts)
 
 
-def call_all(probes: Sequence[Probe], timeout: float) -> tuple[ProbeResult, ...]:
+def call_all(probes: Sequence[HttpProbe], timeout: float) -> tuple[ProbeResult, ...]:
     outcomes = send_all(probes, timeout)
     return tuple(
         outcome if isinstance(outcome := outcomes[probe], ProbeResult) else probe.result(SILENT, str(outcome))

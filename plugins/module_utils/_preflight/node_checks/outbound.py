@@ -51,7 +51,7 @@ def rancher_unreachable(facts: Facts) -> Iterator[Problem]:
         fix = "Open the way, or give its address in hosts. If nodes need the proxy for it, set rancher.via_proxy."
         if result.proxy:
             fix = "Have the proxy allow it, or turn rancher.via_proxy off."
-        return f"Rancher at {_name(result)} cannot be reached{_way(result)}: {result.detail}", fix
+        return f"Rancher at {_name(result)} cannot be reached{_route(result)}: {result.detail}", fix
 
     yield from _problems(facts, words)
     if not facts.endpoints.rancher:
@@ -74,7 +74,7 @@ def registry_unreachable(facts: Facts) -> Iterator[Problem]:
             fix = "Have the proxy allow it. If it is inside the company, add it to proxy.no_proxy."
         if result.target.where == "registries.default" and result.target.is_docker_hub:
             fix += " If nodes pull from elsewhere, name that in registries.default."
-        return f"the registry {{}} cannot be reached{_way(result)}: {result.detail}", fix
+        return f"the registry {{}} cannot be reached{_route(result)}: {result.detail}", fix
 
     yield from _problems(facts, words)
     _require_sent(facts, is_rancher=False)
@@ -147,7 +147,7 @@ def _require_sent(facts: Facts, is_rancher: bool) -> None:
                 raise NotChecked(_STOPPED)
 
 
-def _way(result: ProbeResult) -> str:
+def _route(result: ProbeResult) -> str:
     return f" through the proxy {shorten(result.proxy, 50)}" if result.proxy else " directly"
 
 

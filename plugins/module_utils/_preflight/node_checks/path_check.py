@@ -13,7 +13,6 @@ import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ..._core.dataclass_json import flatten
 from ..._core.documents import Document
 from ..._node.path.run import LONGEST_LIFE
 from ..._node.survey.facts import BLOCKED, IN_USE, OPEN, UNTESTED, Address, Crossing, Node
@@ -99,7 +98,7 @@ def plan(spec: Spec, nodes: Sequence[Node]) -> dict[str, NodePathPlan]:
             own, (peer, theirs) = ring[source][1], ring[target]
             if own.address == theirs.address:
                 continue
-            if not peer.survey.cluster_programs and port.protocol != ports.ICMP:
+            if not peer.survey.cluster_programs and port.protocol != ICMP:
                 listen[target][port] = None
             largest = min(own.mtu, LARGEST_MTU)
             sizes = (min(needed_mtu(spec, own), largest), largest) if rank == 0 else ()
@@ -148,12 +147,8 @@ def cross(name: str, part: NodePathPlan, token: str, listening: Listening, ask: 
     probes = [_probe(attempt, obstacle, token) for attempt, obstacle in zip(part.tries, obstacles)]
     wanted = [probe for probe in probes if probe]
     report = ask(wanted) if wanted else {}
-    failure: Document = {
-        "sent": False,
-        "detail": f"the sender failed ({report.get('msg')})",
-        "mtu": 0,
-        "signalled": False,
-    }
+    why = f"the sender failed ({report.get('msg')})"
+    failure: Document = {"sent": False, "detail": why, "mtu": 0, "signalled": False}
     outcomes = iter(report.get("outcomes", ()))
     crossings = []
     for attempt, obstacle, probe in zip(part.tries, obstacles, probes):
@@ -181,12 +176,8 @@ def _obstacle(attempt: PortProbe, listening: Document) -> str:
 
 def _probe(attempt: PortProbe, obstacle: str, token: str) -> Document | None:
     """Another program's TCP port gets a bare connection, and its UDP port nothing. Ping then stands in for the MTU."""
-    probe = {
-        "address": attempt.address,
-        "protocol": attempt.protocol,
-        "port": attempt.port,
-        "sizes": flatten(attempt.sizes),
-    }
+    sizes = list(attempt.sizes)
+    probe = {"address": attempt.address, "protocol": attempt.protocol, "port": attempt.port, "sizes": sizes}
     if not obstacle:
         return {**probe, "key": key_of(token, attempt.target)}
     if attempt.protocol == ICMP or (attempt.protocol == TCP and attempt.is_held):

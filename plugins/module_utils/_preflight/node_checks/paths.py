@@ -66,12 +66,10 @@ def path_mtu(facts: Facts) -> Iterator[Problem]:
         if own[end].mtu < needed and own[end].mtu <= size:  # a NIC may take a few bytes more than its MTU
             size = own[end].mtu
             why = f"{own[end].interface} of {shorten(end, 40)} has that MTU."
+        elif path.signalled:
+            why = f"A router refuses larger packets, on {extent}."
         else:
-            why = (
-                f"A router refuses larger packets, on {extent}."
-                if path.signalled
-                else f"Larger packets vanish, on {extent}."
-            )
+            why = f"Larger packets vanish, on {extent}."
         message = f"The path MTU from {_ends(facts, path)} is {size}, and {sender} {needed}. {why}"
         setting = f", or set network.mtu to {size}" if size >= _SMALLEST_SETTING else ""
         fix = f"Raise the MTU on that way to {needed}{setting}. Otherwise pods' large packets are lost."

@@ -19,7 +19,7 @@ from ..._spec.readers.proxy_url import ProxyUrl
 from ..._spec.readers.values import host_and_port
 from ..._web import dial, trust
 from ..._web.facts import PUBLIC, HostingFacts, ProbeResult, ProbeTarget, ProxyFacts
-from ..._web.probe import TIMEOUTS_IN_ALL, Probe, send_all
+from ..._web.probe import TIMEOUTS_IN_ALL, HttpProbe, send_all
 
 _HUB = "docker.io"
 _HUB_API = ("registry-1.docker.io", "auth.docker.io")
@@ -44,7 +44,7 @@ def _proxy_facts(outcomes: Sequence[ProbeResult | Exception]) -> ProxyFacts | Un
     return ProxyFacts(tuple(results))
 
 
-def _probes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[Probe]:
+def _probes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[HttpProbe]:
     """A proxy that carries no target still gets one request, to try its login."""
     no_proxy = derive_no_proxy(spec, endpoints)
     # On EKS only Rancher's agent is given the proxy.
@@ -61,7 +61,7 @@ def _probes(spec: Spec, endpoints: Endpoints, rancher_url: str) -> list[Probe]:
     ]
     idle = [proxy for proxy in dict.fromkeys(spec.proxy.urls) if targets and proxy not in dict(routes)]
     routes += [(proxy, ProbeTarget(targets[0].url, "proxy", is_proxied=False)) for proxy in idle]
-    return [Probe(target, proxy, spec.hosts.get(proxy.host, ""), spec.ca_certs) for proxy, target in routes]
+    return [HttpProbe(target, proxy, spec.hosts.get(proxy.host, ""), spec.ca_certs) for proxy, target in routes]
 
 
 def proxy_for(target: ProbeTarget, spec: Spec, no_proxy: str) -> ProxyUrl | None:

@@ -13,6 +13,7 @@ from ..._core.findings import ERROR, WARNING, Problem, error, info, warning
 from ..._core.text import shorten
 from ..._rule_engine.rule import Facts, rule
 from ..._spec.model import CLOUD_INIT, RANCHEROS
+from ..._vsphere.placement.pool_request import vsphere_key
 from ..._web.certificates import Certificate, is_malformed, read_pem
 
 _SOON = timedelta(days=30)
@@ -98,7 +99,7 @@ def wrong_flavor(facts: Facts) -> Iterator[Problem]:
         image = getattr(pool.vsphere, key)
         if pool.group or not image:
             continue
-        where = f"vsphere.{key}" if image == getattr(spec.vsphere, key) else f"pools[{index}].vsphere.{key}"
+        where = vsphere_key(spec, pool, f"pools[{index}]", key)
         name = image.partition("?")[0].rpartition("/")[2]
         if key == "template" and _WITHOUT_CLOUD_INIT.search(name.lower()):
             message = f"By its name, {shorten(name)} has no cloud-init, so it would get no user, key or agent."

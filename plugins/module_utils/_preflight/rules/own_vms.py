@@ -12,6 +12,7 @@ from ..._rule_engine.rule import Facts, rule
 from ..._spec.members import addresses_of, named_vms, static_addresses
 from ..._spec.model import Pool, Spec
 from ..._spec.readers.values import is_address
+from ..._vsphere.placement.pool_request import vsphere_key
 
 
 @rule("cidr/duplicate-address")
@@ -82,8 +83,8 @@ def cannot_clone(facts: Facts) -> Iterator[Problem]:
     `machine_overrides`. Those are for Rancher's driver and would do nothing, which is a warning."""
     for where, pool in _pools(facts.spec):
         for key, source in (("content_library", "a content library"), ("iso_url", "an ISO")):
-            if value := getattr(pool.vsphere, key):
-                path = f"vsphere.{key}" if value == getattr(facts.spec.vsphere, key) else f"{where}.vsphere.{key}"
+            if getattr(pool.vsphere, key):
+                path = vsphere_key(facts.spec, pool, where, key)
                 fix = f"Make a cloud-init template in the inventory, name it under template, and remove {key}."
                 yield error(path, f"The vms of the pool {pool.name} cannot be made from {source}.", fix)
         if pool.memory_mb % 4:

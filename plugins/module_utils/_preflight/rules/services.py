@@ -95,9 +95,8 @@ def registry_path(facts: Facts) -> Iterator[Problem]:
 def schedule(facts: Facts) -> Iterator[Problem]:
     """RKE1 takes snapshots only at an interval of whole hours."""
     if facts.spec.distribution is RKE1 and rke1.snapshot_interval_hours(facts.spec.etcd.schedule) is None:
-        yield error(
-            "etcd.schedule", "RKE1 takes snapshots at an interval of whole hours.", "Write it as '0 */6 * * *'."
-        )
+        message = "RKE1 takes snapshots at an interval of whole hours."
+        yield error("etcd.schedule", message, "Write it as '0 */6 * * *'.")
 
 
 @rule("tls/ignored-setting")

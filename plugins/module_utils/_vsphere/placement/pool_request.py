@@ -112,6 +112,11 @@ def _where(spec: Spec, pool: Pool, where: str, kind: str) -> str:
     field, key = _FIELDS[kind]
     if field in pool.machine_overrides:
         return f"{where}.machine_overrides.{field}"
+    return vsphere_key(spec, pool, where, key)
+
+
+def vsphere_key(spec: Spec, pool: Pool, where: str, key: str) -> str:
+    """The path of the cluster's key, unless the pool at `where` has a value of its own."""
     return f"vsphere.{key}" if getattr(pool.vsphere, key) == getattr(spec.vsphere, key) else f"{where}.vsphere.{key}"
 
 

@@ -94,14 +94,7 @@ class PlacementReader:
         }
 
     def facts(self, pool: Resolved) -> PoolFacts:
-        lookups = tuple(
-            replace(lookup, denied=self._denied_on(pool, entity), denied_on_switch=self._denied_on_switch(entity))
-            if isinstance(lookup, Lookup)
-            and (entity := pool.entities.get(name))
-            and name.kind not in (DATACENTER, HOST)
-            else lookup
-            for name, lookup in pool.lookups.items()
-        )
+        lookups = tuple(self._with_privileges(pool, lookup) for lookup in pool.lookups.values())
         parts: dict[str, Any] = {}
         for key, read in (("compute", self._compute), ("storage", self._storage), ("template", self._template)):
             try:
@@ -109,6 +102,12 @@ class PlacementReader:
             except NotChecked as stop:
                 parts[key] = stop.unknown
         return PoolFacts(pool.request, lookups, **parts)
+
+    def _with_privileges(self, pool: Resolved, lookup: Lookup | Unknown) -> Lookup | Unknown:
+        if isinstance(lookup, Unknown) or lookup.name not in pool.entities or lookup.name.kind in (DATACENTER, HOST):
+            return lookup
+        entity = pool.entities[lookup.name]
+        return replace(lookup, denied=self._denied_on(pool, entity), denied_on_switch=self._denied_on_switch(entity))
 
     def _denied_on(self, pool: Resolved, entity: Entity) -> frozenset[str] | Unknown:
         if isinstance(self._denied, Unknown):
@@ -138,6 +137,7 @@ class PlacementReader:
 
     def _host(self, pool: Resolved, host: Entity) -> EsxiHost:
         state, stores = known(self._states[host]), _datastores(pool)
+        wanted = {name: entity for name, entity in pool.entities.items() if name.kind == NETWORK}
         networks = set(state.get("network", ()))
         mounted = frozenset(store.name for store in stores if store.ref in state.get("datastore", ()))
         return EsxiHost(
@@ -145,9 +145,7 @@ class PlacementReader:
             usable=state.get("runtime.connectionState") == "connected" and not state.get("runtime.inMaintenanceMode"),
             has_datastore=bool(mounted or not stores),
             datastores=mounted,
-            lacks=tuple(
-                name for name, entity in pool.entities.items() if name.kind == NETWORK and entity.ref not in networks
-            ),
+            lacks=tuple(name for name, network in wanted.items() if network.ref not in networks),
         )
 
     def _storage(self, pool: Resolved) -> Storage:
@@ -187,8 +185,10 @@ def _owner(pool: Resolved) -> Entity | None:
 
 
 def _hosts(pool: Resolved) -> list[Entity]:
-    named, owner = pool.entity(HOST), _owner(pool)
-    return [named] if named else [entity for entity in (owner.children if owner else ()) if entity.kind == "HostSystem"]
+    if named := pool.entity(HOST):
+        return [named]
+    owner = _owner(pool)
+    return [child for child in owner.children if child.kind == "HostSystem"] if owner else []
 
 
 def _datastores(pool: Resolved) -> list[Entity]:

@@ -87,9 +87,8 @@ class NameResolver:
             return _BY_NSX_ID
         key = (datacenter, name.kind, name.text)
         if key not in self._misses and len(self._misses) < _PROPOSALS:
-            self._misses[key] = _proposals(
-                finder, Lookup(name, scope, instead="distributed switch" if entities else "")
-            )
+            instead = "distributed switch" if entities else ""
+            self._misses[key] = _proposals(finder, Lookup(name, scope, instead=instead))
         return replace(self._misses.get(key, Lookup(name, scope)), name=name)
 
 
@@ -119,12 +118,10 @@ def _near(text: str, entities: list[Entity]) -> list[Entity]:
     """Those of this very name, else those of a similar one; the most similar path first."""
     by_name: dict[str, list[Entity]] = {}
     for entity in entities:
+        by_name.setdefault(display_name(entity.name).lower(), []).append(entity)
         # Every cluster's top pool is named Resources, and people name it by its cluster.
-        owner = (
-            [entity.parent] if entity.kind == "ResourcePool" and entity.parent and entity.parent.kind in COMPUTE else []
-        )
-        for named in (entity, *owner):
-            by_name.setdefault(display_name(named.name).lower(), []).append(entity)
+        if entity.kind == "ResourcePool" and entity.parent and entity.parent.kind in COMPUTE:
+            by_name.setdefault(display_name(entity.parent.name).lower(), []).append(entity)
     whole = display_name(text[:300]).lower()
     last = whole.rstrip("/").rpartition("/")[2]
     names = [name for name in (whole, last) if name in by_name][:1] or similar(last, list(by_name))
@@ -142,10 +139,8 @@ def similar(text: str, names: list[str]) -> list[str]:
 
 def _spellings(finder: Finder, kind: str, entities: list[Entity]) -> tuple[str, ...]:
     """Only the first few are ever shown, so only those are tried out."""
-    return (
-        *(_spelling(finder, kind, entity) for entity in entities[:_LISTED]),
-        *(entity.path for entity in entities[_LISTED:]),
-    )
+    tried = [_spelling(finder, kind, entity) for entity in entities[:_LISTED]]
+    return (*tried, *(entity.path for entity in entities[_LISTED:]))
 
 
 def _spelling(finder: Finder, kind: str, entity: Entity) -> str:

@@ -52,9 +52,8 @@ def no_encryption(facts: Facts) -> Iterator[Problem]:
     """Encryption is asked of a CNI that has none on this distribution."""
     network, distribution = facts.spec.network, facts.spec.distribution
     if network.encryption and network.cni in distribution.cnis and network.cni not in distribution.encrypting_cnis:
-        fix = f"Use {' or '.join(distribution.encrypting_cnis)}" + (
-            ", or canal on rke2." if distribution is RKE1 else "."
-        )
+        elsewhere = ", or canal on rke2" if distribution is RKE1 else ""
+        fix = f"Use {' or '.join(distribution.encrypting_cnis)}{elsewhere}."
         yield error("network.encryption", f"{network.cni} on {distribution} does not support encryption.", fix)
 
 

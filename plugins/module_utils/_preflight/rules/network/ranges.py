@@ -85,11 +85,8 @@ def _bridges(spec: Spec) -> Iterator[tuple[str, str, str]]:
         moved = as_network(str(dig(pool.machine_overrides, "engineOpt", "bip")))
         yield str(moved or _DOCKER_BRIDGE), "Docker's bridge", setting
     if rancheros:
-        yield (
-            _RANCHEROS_BRIDGE,
-            "the bridge of RancherOS's system-docker",
-            "rancher.system_docker.bip in guest.cloud_config",
-        )
+        setting = "rancher.system_docker.bip in guest.cloud_config"
+        yield _RANCHEROS_BRIDGE, "the bridge of RancherOS's system-docker", setting
 
 
 @rule("cidr/docker-bridge")

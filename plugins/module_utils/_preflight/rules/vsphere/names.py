@@ -58,11 +58,9 @@ def ambiguous(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     for lookup in pool.lookups:
         if isinstance(lookup, Lookup) and len(lookup.matches) > 1:
             name, count, maker = lookup.name, len(lookup.matches), pool.request.maker
-            message = f"The {name.kind} '{shorten(name.text, 120)}' fits {count} objects, and {maker} needs one."
-            if not name.text:
-                message = (
-                    f"No {name.kind} is named, and {maker} does not choose among the {count} that fit its default."
-                )
+            message = f"No {name.kind} is named, and {maker} does not choose among the {count} that fit its default."
+            if name.text:
+                message = f"The {name.kind} '{shorten(name.text, 120)}' fits {count} objects, and {maker} needs one."
             fix = f"Write one of {_choices(lookup.matches, 'or')}."
             if name.kind == LIBRARY_ITEM or len(set(lookup.matches)) == 1:
                 fix = "Rename one of them in vCenter."

@@ -76,9 +76,8 @@ def not_attached(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
             names = first_three([host.name for host in without])
             yield error(network.name.where, f"{lead} on no host that can run the pool's VMs: {names}.", fix)
         elif not pool.request.ours and (usable := [host.name for host in without if host.usable]):
-            yield warning(
-                network.name.where, f"{lead} missing on {first_three(usable)}. A VM there gets no address.", fix
-            )
+            message = f"{lead} missing on {first_three(usable)}. A VM there gets no address."
+            yield warning(network.name.where, message, fix)
     unresolved = len(networks) < sum(name.kind == NETWORK for name in pool.request.names)
     require([pool.storage, *([*pool.lookups, UNRESOLVED] if unresolved else ())])
 

@@ -60,9 +60,8 @@ def template_no_tools(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
         if template.has_tools is None:
             raise NotChecked(_NO_TOOLS_STATUS)
         if not template.has_tools:
-            effect = (
-                "cloud-init cannot read guestinfo" if pool.request.ours else "Rancher waits for an address for ever"
-            )
+            ours = pool.request.ours
+            effect = "cloud-init cannot read guestinfo" if ours else "Rancher waits for an address for ever"
             message = f"vCenter has seen no VMware Tools in {name}. Without them {effect}."
             fix = "Install open-vm-tools. If it is an imported image that has them and never booted, skip this check."
             yield warning(where, message, fix)
