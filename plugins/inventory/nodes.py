@@ -98,10 +98,10 @@ from ansible.plugins.inventory import BaseInventoryPlugin, Cacheable, Constructa
 from ansible.release import __version__ as core_version
 
 from ..module_utils._core.documents import Document
-from ..module_utils._core.errors import DroverError, InputError, MissingLibrary, naming
+from ..module_utils._core.errors import DroverError, MissingLibrary, naming
 from ..module_utils._core.masking import Masker
 from ..module_utils._operations.node_listing import list_nodes
-from ..module_utils._rancher.client import Client
+from ..module_utils._rancher.client import Client, seconds
 from ..module_utils._rancher.server import Server
 from ..module_utils._spec.readers import values
 
@@ -142,7 +142,8 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         masker.add_token(token)
         try:
             ca_path = os.path.expanduser(self._text("ca_path"))
-            return list_nodes(Server(Client(url, token, ca_path, self._verifies(), self._timeout())))
+            verifies, timeout = self._verifies(), seconds("request_timeout", self.get_option("request_timeout"))
+            return list_nodes(Server(Client(url, token, ca_path, verifies, timeout)))
         except MissingLibrary as error:
             message = missing_required_lib(error.library)
         except DroverError as error:
@@ -154,12 +155,6 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         """Not Ansible's own boolean, which takes a blank or a misspelling for false."""
         with naming("validate_certs cannot be used."):
             return values.boolean(self._text("validate_certs") or True)
-
-    def _timeout(self) -> float:
-        seconds: float = self.get_option("request_timeout")
-        if not 0 < seconds <= 86400:
-            raise InputError("request_timeout must be more than 0 seconds, and at most 86400.")
-        return seconds
 
     def _text(self, option: str) -> str:
         value = self.get_option(option)

@@ -58,11 +58,7 @@ from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
 
 
 def main() -> None:
-    options = {
-        **RANCHER_OPTIONS,
-        **OBJECT_OPTIONS,
-        **MACHINE_OPTIONS,
-    }
+    options = {**RANCHER_OPTIONS, **OBJECT_OPTIONS, **MACHINE_OPTIONS}
     run(lambda task: manage(task, sync_machine_configs), options, verbatim=("id", "ids"))
 
 

@@ -15,7 +15,9 @@ from .._core.text import shorten
 
 ALLOWED, MISSING, DENIED = "allowed", "missing", "denied"
 LIMITED = "limited"  # only on named resources or under a condition, which may or may not fit
-FENCED = "fenced"  # by an organisation policy or a permission boundary, whose conditions the simulator may misjudge
+RESTRICTED = (
+    "restricted"  # by an organisation policy or a permission boundary, whose conditions the simulator may misjudge
+)
 
 _DOUBLE, _SINGLE = "\u201c\u201d\u201e\u201f", "\u2018\u2019"
 _CURLY = re.compile(f"[{_DOUBLE}{_SINGLE}]")

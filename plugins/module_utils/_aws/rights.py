@@ -11,7 +11,7 @@ from .._core.errors import InputError
 from .._core.unknown import Unknown
 from . import iam_policy
 from .facts import Rights
-from .iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING, as_list
+from .iam_policy import ALLOWED, DENIED, LIMITED, MISSING, RESTRICTED, as_list
 from .session import Account, AwsError
 
 
@@ -26,7 +26,7 @@ def rights(account: Account, caller: str, actions: Sequence[str]) -> Rights | Un
         simulated = _simulated(account, caller, actions)
     except AwsError as error:
         reason = str(error)
-    if simulated is None or {MISSING, FENCED} & set(simulated.values()):
+    if simulated is None or {MISSING, RESTRICTED} & set(simulated.values()):
         with contextlib.suppress(AwsError, InputError):  # a part of them would give wrong answers
             policies = _documents(account, caller.rpartition("/")[2])
             documents = tuple(statement for policy in policies for statement in iam_policy.statements(policy))
@@ -51,14 +51,14 @@ def _verdict(result: Document) -> str:
         return ALLOWED
     # It judges an organisation's conditions on values that it lacks, and does not list those as missing.
     if dig(result, "OrganizationsDecisionDetail", "AllowedByOrganizations") is False:
-        return FENCED
+        return RESTRICTED
     if result.get("MissingContextValues"):
         return LIMITED
     if result["EvalDecision"] == "explicitDeny":
         return DENIED
     # A boundary that names resources does not cover the question, which is about all of them.
     is_bounded = dig(result, "PermissionsBoundaryDecisionDetail", "AllowedByPermissionsBoundary") is False
-    return FENCED if is_bounded else MISSING
+    return RESTRICTED if is_bounded else MISSING
 
 
 def _documents(account: Account, user: str) -> Iterator[Any]:
@@ -70,9 +70,8 @@ def _documents(account: Account, user: str) -> Iterator[Any]:
         for attached in account.listed("iam", f"list_attached_{kind}_policies", "AttachedPolicies", **holder):
             arn = attached["PolicyArn"]
             version = account.call("iam", "get_policy", PolicyArn=arn)["Policy"]["DefaultVersionId"]
-            yield account.call("iam", "get_policy_version", PolicyArn=arn, VersionId=version)["PolicyVersion"][
-                "Document"
-            ]
+            answer = account.call("iam", "get_policy_version", PolicyArn=arn, VersionId=version)
+            yield answer["PolicyVersion"]["Document"]
 
 
 def role_trusts(account: Account, name: str) -> tuple[str, ...] | None:

@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from .._core.compare import Path, converge, differences, leaving_alone, postponing
-from .._core.documents import Document, dig
+from .._core.documents import Document, dig, filled, without_nulls
 from .._core.errors import Refused
-from .._core.findings import Finding
+from .._core.findings import Finding, declare
+from .._core.wording import listed
 from .._rancher import logins
-from .._rancher.clusters import distribution_of
-from .._rancher.health import CLUSTER_LABEL, MACHINE_POOL_LABEL, machine_pools, provisioned_health, vms_of
+from .._rancher.clusters import config_ref, config_refs, distribution_of, machine_pools, rke_config, roles_of
+from .._rancher.health import NOT_SHOWN, provisioned_health
 from .._rancher.marks import OWNER_LABEL, slow_hash
 from .._rancher.members import Health
 from .._rancher.stores import KubeStore
@@ -22,35 +23,28 @@ from .._reconcile.moves import REPLACE, LivePool
 from .._reconcile.settings.defaults import names_drain
 from .._reconcile.settings.fixed import fixed_setting_findings, name_clash, other_distribution, other_kind_of_nodes
 from .._reconcile.waiting import Waiter
-from .._spec.distributions import K3S, RKE1
+from .._spec.distributions import RKE1, RKE_CONFIG
 from .._spec.model import Pool
 from .effects import (
     cni_findings,
-    no_ipv6_masquerade,
-    other_credential,
-    other_port,
+    dropped_settings,
+    needs_s3_retention,
+    passes_s3_retention,
     provisioned_effect,
     registration_findings,
 )
-from .machine_configs import PoolConfig, config_name, pool_config
+from .machine_configs import MachineConfigs
 from .payloads import cluster as provisioned_cluster
 from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References
 from .pins import new_pin_findings
 from .routes import REGISTRIES, ROUTES, S3, held_back_findings, lacking_pools, needs_of_new_routes
-from .s3_retention import needs_s3_retention, passes_s3_retention, s3_retention_lost
 from .snapshots import snapshot_provisioned
 
+OTHER_CREDENTIAL = declare(
+    "vsphere/other-credential", "A new login does not reach a pool's credential of another account."
+)
+
 _NODE_FIELDS = {"labels": "labels", "taints": "taints", "drainBeforeDelete": "drain"}
-
-
-def config_ref(pool: Document | None) -> str:
-    return str(dig(pool, "machineConfigRef", "name", default=""))
-
-
-def is_part_of(store: KubeStore, owner: str, document: Document) -> bool:
-    """Ours by its mark, and not since taken over by another cluster."""
-    holders = dig(document, "metadata", "ownerReferences", default=[])
-    return store.owned_by(owner, document) and all(holder.get("name") == owner for holder in holders)
 
 
 class ProvisionedBuilder(Builder):
@@ -61,36 +55,20 @@ class ProvisionedBuilder(Builder):
         self.store = server.clusters
         self._accept(self.store.get(name))
         self._refuse_other_kinds()
-        live_pools = machine_pools(self.cluster)
-        self._configs = server.machine_configs.by_name(OWNER_LABEL, name)
-        for missing in {config_ref(pool) for pool in live_pools.values()} - {"", *self._configs}:
-            config = server.machine_configs.get(missing)
-            self._configs.update({missing: config} if config else {})
+        live, mark = machine_pools(self.cluster), self.mark
+        self._configs = MachineConfigs(server, self._guest, self.vcenter.port, self.cluster, mark)
         self._secrets = server.secrets.by_name(OWNER_LABEL, name)
-        mark = self.mark
-        self._wanted: dict[str, PoolConfig] = {
-            pool.name: pool_config(
-                pool,
-                self._configs.get(config_ref(live_pools.get(pool.name))),
-                self._guest,
-                mark,
-                self.vcenter.port,
-            )
-            for pool in self._counted
-        }
-        owned = dig(mark.fields, *POOLS_PATH, default={})
-        self._relabelled = {pool.name: self._relabelling(pool, live_pools.get(pool.name)) for pool in self._counted}
+        self._relabelled = {pool.name: self._relabelling(pool, live.get(pool.name)) for pool in self._counted}
+        stale = {pool: [*config.stale_fields, *self._relabelled[pool]] for pool, config in self._configs.wanted.items()}
         self.pools = {
             pool: LivePool(
-                roles=tuple(role for role, field in ROLE_FIELDS.items() if settings.get(field)),
-                count=settings.get("quantity", 1),
-                ours=pool in owned,
+                roles_of(settings, ROLE_FIELDS),
+                settings.get("quantity", 1),
+                ours=pool in dig(mark.fields, *POOLS_PATH, default={}),
                 applied=mark.counts.get(pool),
-                stale_fields=[*self._wanted[pool].stale_fields, *self._relabelled[pool]]
-                if pool in self._wanted
-                else (),
+                stale_fields=stale.get(pool, ()),
             )
-            for pool, settings in live_pools.items()
+            for pool, settings in live.items()
         }
 
     def _relabelling(self, pool: Pool, live: Document | None) -> list[str]:
@@ -118,7 +96,7 @@ class ProvisionedBuilder(Builder):
             raise Refused([unseen(spec.name, is_certain=True)])
         if namesake is None or self.server.managed_clusters.is_leaving(namesake):
             return
-        if namesake.get("rancherKubernetesEngineConfig"):
+        if namesake.get(RKE_CONFIG):
             raise Refused([other_distribution(spec.name, RKE1, spec.distribution)])
         # It may be the twin of a cluster that another run has just made.
         self._accept(self.store.get(spec.name))
@@ -138,8 +116,7 @@ class ProvisionedBuilder(Builder):
         return str(dig(plane, "status", "appliedSpec", "kubernetesVersion", default=""))
 
     def refusals(self) -> Iterator[Finding]:
-        configs = {name: self._configs.get(config_ref(pool)) for name, pool in machine_pools(self.cluster).items()}
-        yield from new_pin_findings(self.spec, configs)
+        yield from new_pin_findings(self.spec, self._configs.of_pools(self.cluster))
         if self.cluster is not None:
             yield from fixed_setting_findings(self.cluster, self.target(), self.spec.distribution)
         for pool in self._counted:
@@ -176,25 +153,15 @@ class ProvisionedBuilder(Builder):
             if account == (login.username, login.host, str(login.port)):
                 engine.set_secret(store, stored[key], (logins.VSPHERE_CONFIG, "password"), login.password)
             elif engine.preview:
-                engine.findings.append(other_credential(self.spec.name, pools, dig(stored, key, "name") or key))
+                cluster, name = self.spec.name, listed([dig(stored, key, "name") or key])
+                message = f"{listed(pools)} of {cluster} use the credential {name}, which has another login."
+                fix = "If that account's password has changed too, edit the cloud credential in Rancher."
+                engine.findings.append(OTHER_CREDENTIAL.warning(cluster, message, fix))
 
     def cloud_configs(self) -> list[tuple[str, str]]:
-        live = {name: self._configs.get(config_ref(pool)) for name, pool in machine_pools(self.cluster).items()}
-        sides = ((live.get(name), config.fields) for name, config in self._wanted.items())
+        live = self._configs.of_pools(self.cluster)
+        sides = ((live.get(name), config.fields) for name, config in self._configs.wanted.items())
         return [(old.get("cloudConfig") or "", new.get("cloudConfig") or "") for old, new in sides if old]
-
-    def _dropped_settings(self) -> Iterator[Finding]:
-        """What this Rancher would not hand to the nodes."""
-        spec, server = self.spec, self.server
-        if needs_s3_retention(spec, self.version) and not passes_s3_retention(server.version):
-            yield s3_retention_lost(spec, self.version, server.version)
-        masquerades = spec.distribution is K3S and ":" in spec.network.pod_cidr
-        if masquerades and server.drops_argument(K3S, self.version, "flannel-ipv6-masq"):
-            yield no_ipv6_masquerade(self.version)
-        for name, config in self._wanted.items():
-            port = config.fields.get("vcenterPort", "443")
-            if port != str(self.vcenter.port) and not spec.rancher.credential:
-                yield other_port(f"{spec.name}/{name}", port, self.vcenter.port)
 
     def _name_clashes(self, pool: str) -> Iterator[Finding]:
         """Rancher names a pool's objects <cluster>-<pool>, which prod with eu-work and prod-eu with work share."""
@@ -216,19 +183,12 @@ class ProvisionedBuilder(Builder):
         registries = () if REGISTRIES in held else spec.registries.auth
         secrets = {registry: self._registry_secret(engine, registry) for registry in registries}
 
-        pools, counts, guests = [], {}, {}
-        for pool in self._counted:
-            reference, guests[pool.name] = self._machine_config(engine, pool, step)
-            count, counts[pool.name] = step.count(pool.name, pool.count or 0, self.pools.get(pool.name))
-            pools.append(provisioned_cluster.machine_pool(pool, reference, count))
-        for name, settings in machine_pools(self.cluster).items():
-            if name not in self._wanted and self.pools[name].ours and not step.removes(name):
-                count, counts[name] = step.count(name, None, self.pools[name])
-                guests[name] = mark.guests.get(name, "")
-                ours = dig(mark.fields, *POOLS_PATH, name)
-                pools.append({**{key: settings[key] for key in ours if key in settings}, "quantity": count})
+        pools, counts, guests = self._machine_pools(engine, step)
+        live_refs = config_refs(self.cluster)
+        unchanged = (pool["name"] for pool in pools if config_ref(pool) == live_refs.get(pool["name"]))
+        adopted = {name: self._configs.adopted_fields(name, live_refs[name], mark) for name in unchanged}
 
-        retention = needs_s3_retention(spec, self.version) and passes_s3_retention(self.server.version)
+        retention = needs_s3_retention(spec, self.version) and passes_s3_retention(self.server)
         references = References(
             self.version, self.endpoints, self.vcenter, credential, s3_credential, secrets, retention
         )
@@ -237,16 +197,17 @@ class ProvisionedBuilder(Builder):
         waiting = [path for key in held for path in ROUTES[key].fields]
         wanted = Wanted(
             postponing(document, self.cluster, mark.fields, waiting) if self.cluster and held else document,
-            counts={pool: count for pool, count in counts.items() if count is not None},
-            guests={pool: value for pool, value in guests.items() if value},
-            adopted={pool["name"]: fields for pool in pools if (fields := self._adopted_fields(pool))},
+            counts=without_nulls(counts),
+            guests=filled(guests),
+            adopted=filled(adopted),
             nodes=step.nodes,
             holds=self._holds(step),
             effect=provisioned_effect,
         )
         stored = engine.ensure(self.store, self.cluster, wanted)
         if engine.preview:
-            engine.findings += self._dropped_settings()
+            engine.findings += dropped_settings(self.server, spec, self.version)
+            engine.findings += self._configs.other_ports(self.vcenter.port)
         if engine.preview and self.cluster is not None:
             changed = differences(self.cluster, stored)
             engine.findings += [*registration_findings(spec.name, changed), *cni_findings(spec.name, changed)]
@@ -256,8 +217,24 @@ class ProvisionedBuilder(Builder):
             self._prune(engine, stored)
             self._prune_credentials(engine, _credentials_of(stored))
 
+    def _machine_pools(self, engine: Engine, step: Step) -> tuple[list[Document], Document, Document]:
+        """Also, for the mark, each one's count and the digest of its cloud-config."""
+        pools, counts, guests, mark = [], {}, {}, self.mark
+        for pool in self._counted:
+            live_ref, replaces = config_refs(self.cluster).get(pool.name, ""), bool(step.move(pool.name, REPLACE))
+            reference, guests[pool.name] = self._configs.ensure(engine, pool, live_ref, mark, replaces)
+            count, counts[pool.name] = step.count(pool.name, pool.count or 0, self.pools.get(pool.name))
+            pools.append(provisioned_cluster.machine_pool(pool, reference, count))
+        for name, settings in machine_pools(self.cluster).items():
+            if name not in self._configs.wanted and self.pools[name].ours and not step.removes(name):
+                count, counts[name] = step.count(name, None, self.pools[name])
+                guests[name] = mark.guests.get(name, "")
+                ours = dig(mark.fields, *POOLS_PATH, name)
+                pools.append({**{key: settings[key] for key in ours if key in settings}, "quantity": count})
+        return pools, counts, guests
+
     def _pool_fields_to_leave(self, step: Step) -> Iterator[Path]:
-        for name in set(self._wanted) & set(self.pools):
+        for name in set(self._configs.wanted) & set(self.pools):
             if not names_drain(self.spec, name, self.mark.holds):
                 yield (*POOLS_PATH, name, "drainBeforeDelete")
             if self._relabelled.get(name) and not step.move(name, REPLACE):
@@ -268,96 +245,43 @@ class ProvisionedBuilder(Builder):
         if self.cluster is None or self.spec.has_own_nodes:  # those are prepared before the cluster is written
             return set()
         needs = needs_of_new_routes(self.spec, self.cluster, self.target())
-        texts = self._outgoing_cloud_configs() if needs else {}
+        texts = self._configs.outgoing_cloud_configs(self.cluster, self.pools) if needs else {}
         lacking = {key: pools for key, lines in needs.items() if (pools := lacking_pools(lines, texts))}
         self.held_back = set(lacking)
         if not engine.preview:
             return self.held_back
         engine.findings += held_back_findings(self.spec, self.cluster, lacking)
-        staying = {
-            name
-            for name, pool in self.pools.items()
-            if (pool.stale_fields or name not in self._wanted) and not (step.move(name, REPLACE) or step.removes(name))
-        }
+        due = {name for name, pool in self.pools.items() if pool.stale_fields or name not in self._configs.wanted}
+        staying = {name for name in due if not (step.move(name, REPLACE) or step.removes(name))}
         return {key for key, pools in lacking.items() if pools & staying}
-
-    def _outgoing_cloud_configs(self) -> dict[str, set[str]]:
-        """By pool, those that its VMs have and the file no longer gives. The VMs count: a roll may be under way."""
-        machines = self.server.machines.find(CLUSTER_LABEL, self.spec.name)
-        vms = vms_of(self.server, self.spec.name, machines)
-        holders = [
-            (name, self._configs.get(config_ref(pool)))
-            for name, pool in machine_pools(self.cluster).items()
-            if self.pools[name].count
-        ]
-        for machine in machines:
-            vm = vms.get(dig(machine, "spec", "infrastructureRef", "name"))
-            if not dig(machine, "metadata", "deletionTimestamp"):
-                holders.append((dig(machine, "metadata", "labels", MACHINE_POOL_LABEL), dig(vm, "spec")))
-        wanted = {dig(config.fields, "cloudConfig", default="").strip() for config in self._wanted.values()}
-        texts: dict[str, set[str]] = {}
-        for name, holder in holders:
-            text = dig(holder, "cloudConfig", default="").strip()
-            is_ours = name in self._wanted or (name in self.pools and self.pools[name].ours)
-            if holder and is_ours and text not in wanted:
-                texts.setdefault(name, set()).add(text)
-        return texts
-
-    def _machine_config(self, engine: Engine, pool: Pool, step: Step) -> tuple[str, str]:
-        """The name of the config that the pool is to use, and the digest of its cloud-config."""
-        config, old_digest = self._wanted[pool.name], self.mark.guests.get(pool.name, "")
-        name = config_ref(machine_pools(self.cluster).get(pool.name))
-        if name and config.stale_fields and not step.move(pool.name, REPLACE):
-            return name, old_digest
-        if config.stale_fields:
-            old, name = self._configs.get(name), config_name(self.spec.name, pool.name, config, name)
-            document = provisioned_cluster.machine_config(name, config.fields)
-            if name not in self._configs:
-                engine.add(self.server.machine_configs, Wanted(document, pool.name, inherited=config.kept, follows=old))
-            if not engine.preview:
-                self._configs[name] = {**document, **config.kept}
-        if "cloudConfig" in pool.machine_overrides:
-            return name, ""
-        return name, self._guest.digest(
-            config.fields["cloudConfig"], old_digest or next(iter(self.mark.guests.values()), "")
-        )
-
-    def _adopted_fields(self, pool: Document) -> list[str]:
-        """Someone else's config is never edited, so the cluster's mark says which of its fields the file sets."""
-        name, live = pool["name"], machine_pools(self.cluster).get(pool["name"])
-        if config_ref(pool) != config_ref(live) or self.server.machine_configs.mark(
-            self._configs.get(config_ref(pool))
-        ):
-            return []
-        wanted = self._wanted.get(name)
-        return sorted(wanted.fields) if wanted and not wanted.stale_fields else self.mark.adopted.get(name, [])
 
     def _registry_secret(self, engine: Engine, registry: str) -> str:
         """Named by content, so that a new password changes the Cluster and reaches the nodes."""
         login, store = self.spec.registries.auth[registry], self.server.secrets
         suffix = slow_hash([login.username, login.password], salt=f"{self.spec.name}/{registry}")[:8]
         name = f"{self.spec.name}-registry-{suffix}"
-        referenced = dig(self.cluster, "spec", "rkeConfig", "registries", "configs", registry, "authConfigSecretName")
+        referenced = rke_config(self.cluster, "registries", "configs", registry, "authConfigSecretName")
         if name not in self._secrets and not (name == referenced and store.is_hidden(name)):
             engine.add(store, Wanted(logins.registry_secret(name, login), registry))
         return name
 
     def _prune(self, engine: Engine, cluster: Document) -> None:
-        registries = dig(cluster, "spec", "rkeConfig", "registries", "configs", default={})
+        registries = rke_config(cluster, "registries", "configs", default={})
         secrets = {dig(registry, "authConfigSecretName") for registry in registries.values()}
-        configs = {config_ref(pool) for pool in machine_pools(cluster).values()}
-        stores = ((self.server.machine_configs, self._configs, configs), (self.server.secrets, self._secrets, secrets))
-        for store, found, used in stores:
+        for store, found, used in (
+            (self.server.machine_configs, self._configs.stored, set(config_refs(cluster).values())),
+            (self.server.secrets, self._secrets, secrets),
+        ):
             for name in sorted(set(found) - used):
-                if is_part_of(store, self.spec.name, found[name]):
+                if store.is_part_of(self.spec.name, found[name]):
                     engine.remove(store, found[name])
 
     def health(self) -> Health:
         cluster = self.store.get(self.spec.name)
         if cluster is None:
-            return Health(message="Rancher does not show the cluster to this token")
+            return NOT_SHOWN
         self.cluster = cluster
-        return provisioned_health(self.server, cluster, self._configs)
+        return provisioned_health(self.server, cluster, self._configs.stored)
 
     def snapshot(self, waiter: Waiter) -> None:
         snapshot_provisioned(self.server, self.spec.name, waiter)

@@ -7,10 +7,14 @@ from collections.abc import Iterator, Mapping
 
 from .._core.compare import same
 from .._core.documents import Document
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, declare
 from .._core.wording import listed
 from .._spec.model import Pool, Spec
 from .._vsphere.driver import split_overrides
+
+LACKS_SETTINGS = declare(
+    "cloud-config/pin-lacks-settings", "A pinned cloud-config lacks the file's proxy, CAs or hosts."
+)
 
 
 def pin_of(pool: Pool) -> tuple[str, str] | None:
@@ -46,9 +50,7 @@ def new_pin_findings(spec: Spec, live: Mapping[str, Document | None]) -> Iterato
         if pin and not (running and same(running.get(pin[0]), pin[1])) and (lacking := lacking_routes(spec, pin[1])):
             message = f"This replaces our cloud-config for the pool {pool.name}, and lacks {listed(lacking, 200)}."
             fix = "Move your settings to guest.cloud_config, which is merged with ours; or add these to the text."
-            yield Finding(
-                "cloud-config/pin-lacks-settings", ERROR, f"pools[{index}].machine_overrides.{pin[0]}", message, fix
-            )
+            yield LACKS_SETTINGS.error(f"pools[{index}].machine_overrides.{pin[0]}", message, fix)
 
 
 def _packed(text: str) -> str:

@@ -13,10 +13,15 @@ from .._cloud_config.render.cloud_config import first_boot_needs_login
 from .._cloud_config.render.proxy import has_login
 from .._core.compare import Path
 from .._core.documents import Document, dig
-from .._core.findings import ERROR, WARNING, Finding
+from .._core.findings import Finding, declare
 from .._core.wording import listed
-from .._rancher.clusters import variables_of
+from .._reconcile.settings.live import proxy_variables
 from .._spec.model import Spec
+
+HELD_BACK = declare(
+    "rancher/held-back", "A new proxy, registry or S3 endpoint waits for nodes with its CA or hosts entry."
+)
+NEEDS_TWO_RUNS = declare("proxy/needs-two-runs", "A first proxy would wait for new nodes, but those need its login.")
 
 PROXY, REGISTRIES, S3 = "proxy", "registries", "etcd.s3"
 _CONFIG = ("spec", "rkeConfig")
@@ -26,11 +31,7 @@ _DEFAULT_REGISTRY = (*_CONFIG, "machineGlobalConfig", "system-default-registry")
 @dataclass(frozen=True)
 class Route:
     fields: tuple[Path, ...]
-    addresses: Callable[[Document], list[str]]
-
-
-def _proxies(cluster: Document) -> list[str]:
-    return [url for name, url in variables_of(cluster["spec"]).items() if name in ("HTTP_PROXY", "HTTPS_PROXY")]
+    addresses: Callable[[Document], Iterable[str]]
 
 
 def _registries(cluster: Document) -> list[str]:
@@ -39,7 +40,7 @@ def _registries(cluster: Document) -> list[str]:
 
 
 ROUTES = {
-    PROXY: Route((("spec", "agentEnvVars"),), _proxies),
+    PROXY: Route((("spec", "agentEnvVars"),), lambda cluster: proxy_variables(cluster).values()),
     REGISTRIES: Route(((*_CONFIG, "registries"), _DEFAULT_REGISTRY), _registries),
     S3: Route(((*_CONFIG, "etcd", "s3"),), lambda cluster: [dig(cluster, *_CONFIG, "etcd", "s3", "endpoint")]),
 }
@@ -68,21 +69,18 @@ def lacking_pools(lines: Collection[str], old_texts: Mapping[str, Collection[str
 
 
 def held_back_findings(spec: Spec, live: Document, lacking: Mapping[str, Collection[str]]) -> Iterator[Finding]:
-    yield from (_held_back(key, pools) for key, pools in lacking.items())
+    for key, pools in lacking.items():
+        message = (
+            f"The nodes of {listed(sorted(pools), 120)} lack a CA or hosts entry that this may need, so it is applied "
+            "once they are replaced. A run that does not replace them, or does not wait, leaves it to a later one."
+        )
+        fix = "Until then new nodes use the old setting too: keep it working, and its CA and hosts entry in the file."
+        yield HELD_BACK.warning(key, message, fix)
     # A new VM takes the login from the cluster's variables, and without an old proxy it has no other way out.
-    if PROXY in lacking and has_login(spec) and not _proxies(live) and not first_boot_needs_login(spec):
+    if PROXY in lacking and has_login(spec) and not proxy_variables(live) and not first_boot_needs_login(spec):
         message = (
             "The cluster's first proxy has a login, and comes with a new CA or hosts entry. Present nodes could not "
             "use it without those, and new ones get the login only when all nodes do."
         )
         fix = "Set guest.proxy_login: always; or add ca_certs and hosts in one run, and the proxy in the next."
-        yield Finding("proxy/needs-two-runs", ERROR, PROXY, message, fix)
-
-
-def _held_back(key: str, pools: Collection[str]) -> Finding:
-    message = (
-        f"The nodes of {listed(sorted(pools), 120)} lack a CA or hosts entry that this may need, so it is applied "
-        "once they are replaced. A run that does not replace them, or does not wait, leaves it to a later one."
-    )
-    fix = "Until then new nodes use the old setting too: keep it working, and its CA and hosts entry in the file."
-    return Finding("rancher/held-back", WARNING, key, message, fix)
+        yield NEEDS_TWO_RUNS.error(PROXY, message, fix)

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from .._core.documents import Document, dig, overlay
 from .._core.errors import Refused
-from .._core.findings import ERROR, Finding
+from .._core.findings import declare
+from .._rancher.clusters import rke_config
 from .._rancher.errors import NotFound
 from .._rancher.health import condition
 from .._rancher.server import Server
 from .._rancher.stores import NormanStore
 from .._reconcile.engine import retrying
 from .._reconcile.waiting import Waiter
+
+FAILED = declare("etcd/snapshot-failed", "The snapshot before an upgrade or a change to etcd failed, so that waits.")
 
 _GOAL = "the etcd snapshot"
 
@@ -25,7 +28,7 @@ def snapshot_provisioned(server: Server, name: str, waiter: Waiter) -> None:
         cluster = server.clusters.get(name)
         if cluster is None:
             raise NotFound(f"The cluster {name} is gone.")
-        generation = int(dig(cluster, "spec", "rkeConfig", "etcdSnapshotCreate", "generation", default=0)) + 1
+        generation = int(rke_config(cluster, "etcdSnapshotCreate", "generation", default=0)) + 1
         request = {"spec": {"rkeConfig": {"etcdSnapshotCreate": {"generation": generation}}}}
         server.clusters.update(cluster, overlay(cluster, request))
         return generation
@@ -63,4 +66,4 @@ def snapshot_rke1(server: Server, name: str, cluster_id: str, waiter: Waiter) ->
 def _failed(name: str, verdict: Document) -> Refused:
     message = "The snapshot that was to precede an upgrade or a change to etcd's members failed, so that waits."
     fix = "Check the nodes' disks and the S3 settings. To go on without one, turn etcd.snapshots off."
-    return Refused([Finding("etcd/snapshot-failed", ERROR, name, message, fix, verdict.get("message") or "")])
+    return Refused([FAILED.error(name, message, fix, verdict.get("message") or "")])

@@ -11,6 +11,7 @@ from .._core.documents import Document, dig, without_nulls
 from .._core.errors import Refused
 from .._core.findings import Finding
 from .._rancher import logins
+from .._rancher.health import NOT_SHOWN
 from .._rancher.logins import Vcenter
 from .._rancher.lookup import the_one
 from .._rancher.members import Health
@@ -22,10 +23,9 @@ from .._reconcile.settings.fixed import other_distribution
 from .._reconcile.waiting import Waiter
 from .._spec.distributions import EKS, EKS_CONFIG
 from .._spec.model import Pool, Spec
-from . import changes
-from . import payloads as eks
+from . import changes, payloads
 from .payloads import groups_of
-from .store import eks_clusters, eks_error, eks_health, users_of
+from .store import EksClusters, eks_error, eks_health, users_of
 
 CREDENTIAL_PART = "aws"
 # The diagnosis of a cluster, by its keys and by whether this run made it.
@@ -35,7 +35,7 @@ DeadEnd = Callable[[Document, AwsKeys, bool], list[Finding]]
 class EksBuilder(Builder):
     def __init__(self, server: Server, spec: Spec, keys: AwsKeys, adopt: bool, dead_end: DeadEnd) -> None:
         super().__init__(server, spec, Vcenter(), adopt, "")
-        self.store = eks_clusters(server)
+        self.store = EksClusters(server.client, "clusters", "cluster")
         self._keys, self._dead_end = keys, dead_end
         self._latest: Document | None = None
         self._scaling: set[str] = set()
@@ -77,8 +77,7 @@ class EksBuilder(Builder):
 
     @property
     def _owned_groups(self) -> Document:
-        owned: Document = dig(self.mark.fields, EKS_CONFIG, "nodeGroups", default={})
-        return owned
+        return dict(dig(self.mark.fields, EKS_CONFIG, "nodeGroups", default={}))
 
     @property
     def cluster_id(self) -> str:
@@ -96,7 +95,7 @@ class EksBuilder(Builder):
         return (_version(wanted) if at_rest else "") or upstream
 
     def _wanted_group(self, pool: Pool, count: int) -> Document:
-        return eks.node_group(self.spec, pool, self.version, count, self._groups.get(pool.name))
+        return payloads.node_group(self.spec, pool, self.version, count, self._groups.get(pool.name))
 
     def _rolling(self, pool: Pool) -> list[Difference]:
         if pool.name not in self._groups:
@@ -108,7 +107,7 @@ class EksBuilder(Builder):
         return changes.rolling_changes(live, target)
 
     def _payload(self, credential: str, groups: list[Document]) -> Document:
-        document = eks.cluster(self.spec, self.version, credential, self.endpoints, groups, self.cluster)
+        document = payloads.cluster(self.spec, self.version, credential, self.endpoints, groups, self.cluster)
         return self._with_live_defaults(document)
 
     def target(self) -> Document:
@@ -132,8 +131,7 @@ class EksBuilder(Builder):
                 groups.append(_only(self._groups[name], owned))
                 counts[name] = self.pools[name].applied
         credential = self._credential(engine)
-        known = {name: count for name, count in counts.items() if count is not None}
-        wanted = Wanted(self._payload(credential, groups), counts=known, holds=self._holds(step))
+        wanted = Wanted(self._payload(credential, groups), counts=without_nulls(counts), holds=self._holds(step))
         cluster = engine.ensure(self.store, self.cluster, wanted)
         if not engine.preview:
             self.cluster = cluster
@@ -153,7 +151,7 @@ class EksBuilder(Builder):
     def health(self) -> Health:
         self._latest = self.store.get(self.cluster_id)
         if self._latest is None:
-            return Health(message="Rancher does not show the cluster to this token")
+            return NOT_SHOWN
         return eks_health(self._latest, self.server.nodes.find(clusterId=self.cluster_id), self._scaling)
 
     def dead_end(self) -> list[Finding]:

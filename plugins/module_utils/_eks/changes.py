@@ -6,13 +6,18 @@ from collections.abc import Iterator
 
 from .._core.compare import Difference, Path, differences, same
 from .._core.documents import Document, dig
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, declare
 from .._core.text import shorten
 from .._core.wording import from_to
 from .._rancher.versions import numbers
 from .._spec.costs import COSTS, FIXED
 from .._spec.distributions import EKS_CONFIG
 from .payloads import REVISION_TAG, groups_of, has_own_image
+
+CANNOT_CHANGE = declare("aws/cannot-change", "Rancher would accept the change and never make it.")
+NODES_TOO_OLD = declare(
+    "aws/nodes-too-old", "The upgrade would leave a node group more than three minor versions behind."
+)
 
 # AWS applies these by replacing every instance of the group. With the file's own word for each.
 _ROLLING = {
@@ -50,7 +55,7 @@ def refusals(live: Document, target: Document) -> Iterator[Finding]:
                 f"It cannot change from {_shown(old)} to {_shown(new)}: Rancher fixes it when the cluster is made."
             )
             fix = "Keep the old value. If the cluster never came up, destroy it and create it again."
-            yield Finding("aws/cannot-change", ERROR, where, message, fix)
+            yield CANNOT_CHANGE.error(where, message, fix)
     wanted, version = groups_of(target), dig(target, EKS_CONFIG, "kubernetesVersion", default="")
     for name, group in groups_of(live).items():
         where, now = f"{live['name']}/{name}", wanted.get(name, group)
@@ -61,12 +66,12 @@ def refusals(live: Document, target: Document) -> Iterator[Finding]:
             changed.append("image between AWS's and one of your own")
         if changed:
             message = f"AWS cannot change a node group's {' or '.join(changed)}."
-            yield Finding("aws/cannot-change", ERROR, where, message, "Add a pool under a new name, then remove this.")
+            yield CANNOT_CHANGE.error(where, message, "Add a pool under a new name, then remove this.")
         old, new = numbers(group.get("version") or version), numbers(version)
         if len(old) == len(new) == 2 and new[1] - old[1] > _MOST_MINORS_BEHIND:
             message = f"The node group runs {group['version']}, more than three minor versions behind {version}."
             fix = f"Upgrade it first: keep the cluster's present version, and set rancher_replace: [{where}]."
-            yield Finding("aws/nodes-too-old", ERROR, where, message, fix)
+            yield NODES_TOO_OLD.error(where, message, fix)
 
 
 def _shown(value: object) -> str:

@@ -13,20 +13,20 @@ from .payloads import config_of
 
 
 @dataclass(frozen=True)
-class Needs:
+class IamActions:
     vital: frozenset[str] = frozenset()  # without one of these the cluster never comes up
     later: frozenset[str] = frozenset()  # to change it, delete it or explain it, or only in some accounts
 
-    def __or__(self, other: Needs) -> Needs:
-        return Needs(self.vital | other.vital, self.later | other.later)
+    def __or__(self, other: IamActions) -> IamActions:
+        return IamActions(self.vital | other.vital, self.later | other.later)
 
     @property
     def all(self) -> list[str]:
         return sorted(self.vital | self.later)
 
 
-def _needs(service: str, vital: str, later: str = "") -> Needs:
-    return Needs(*(frozenset(f"{service}:{name}" for name in names.split()) for names in (vital, later)))
+def _needs(service: str, vital: str, later: str = "") -> IamActions:
+    return IamActions(*(frozenset(f"{service}:{name}" for name in names.split()) for names in (vital, later)))
 
 
 _ALWAYS = (
@@ -62,7 +62,7 @@ _OIDC = _needs("iam", "ListOpenIDConnectProviders CreateOpenIDConnectProvider")
 _CSI = _ROLES | _OIDC | _needs("eks", "CreateAddon")
 
 
-def needs(spec: Spec) -> Needs:
+def needs(spec: Spec) -> IamActions:
     """From the payload, so that overrides count."""
     config = config_of(spec)
     groups = config["nodeGroups"]
@@ -84,5 +84,5 @@ def needs(spec: Spec) -> Needs:
     )
     total = _ALWAYS
     for applies, part in parts:
-        total |= part if applies else Needs()
-    return Needs(total.vital, total.later - total.vital)
+        total |= part if applies else IamActions()
+    return IamActions(total.vital, total.later - total.vital)

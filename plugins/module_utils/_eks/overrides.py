@@ -5,11 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from .._core.documents import dig
 from .._core.findings import Problem, error
 from .._core.text import closest
 from .._core.unknown import NotChecked, Unknown
 from .._core.wording import key_name
-from .._spec.distributions import EKS_CONFIG
+from .._spec.distributions import EKS_CONFIG, RKE_CONFIG
 from .._spec.model import Spec
 
 # The type of each field of the operator's API. None: the plan must see it, so only the file's own key may set it.
@@ -34,7 +35,7 @@ def override_problems(spec: Spec) -> Iterator[Problem]:
     overrides, config = spec.rancher_overrides, spec.rancher_overrides.get(EKS_CONFIG, {})
     if "name" in overrides:
         yield error("rancher_overrides.name", *_BEHIND_THE_PLAN)
-    for key in sorted({"spec", "metadata", "rancherKubernetesEngineConfig"} & set(overrides)):
+    for key in sorted({"spec", "metadata", RKE_CONFIG} & set(overrides)):
         message = f"An EKS cluster's object has no {key}."
         yield error(f"rancher_overrides.{key}", message, "Use its own fields, such as eksConfig and agentEnvVars.")
     if isinstance(config, dict):
@@ -48,11 +49,8 @@ def override_problems(spec: Spec) -> Iterator[Problem]:
         where, user_data = f"pools[{index}].machine_overrides", pool.machine_overrides.get("userData")
         yield from _fields(pool.machine_overrides, _GROUP, where)
         template = pool.machine_overrides.get("launchTemplate")
-        if (
-            isinstance(template, dict)
-            and template
-            and not (template.get("id") and type(template.get("version")) is int)
-        ):
+        is_complete = dig(template, "id") and type(dig(template, "version")) is int
+        if template and isinstance(template, dict) and not is_complete:
             message = "Rancher needs a launch template's id, and its version as a number."
             yield error(f"{where}.launchTemplate", message, "Write it as {id: lt-0a1b2c3d, version: 1}.")
         if isinstance(user_data, str) and user_data and "Content-Type: multipart/mixed" not in user_data:

@@ -8,12 +8,7 @@ from __future__ import annotations
 
 import copy
 
-from .._aws.stacks import (
-    CSI_ROLE_STACK,
-    NODE_ROLE_STACK,
-    SERVICE_ROLE_STACK,
-    VPC_STACK,
-)
+from .._aws.stacks import CSI_ROLE_STACK, NODE_ROLE_STACK, SERVICE_ROLE_STACK, VPC_STACK
 from .._cluster.payloads.cluster import agent_variables
 from .._core.compare import with_overrides
 from .._core.documents import Document, dig, filled

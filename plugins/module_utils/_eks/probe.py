@@ -37,9 +37,8 @@ def probe_aws(
         shared = replace(shared, endpoint=urlsplit(account.client("sts").meta.endpoint_url).hostname or "")
         shared = replace(shared, caller=account.call("sts", "get_caller_identity")["Arn"])
     except MissingLibrary as error:
-        return [Unknown("AWS was not asked.", missing_required_lib(error.library).partition(". ")[0] + ".")] * len(
-            specs
-        )
+        fix = missing_required_lib(error.library).partition(". ")[0] + "."
+        return [Unknown("AWS was not asked.", fix)] * len(specs)
     except LoginRefused as error:
         return [replace(shared, login_refused=str(error))] * len(specs)
     except AwsError as error:

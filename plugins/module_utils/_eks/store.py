@@ -29,10 +29,6 @@ class EksClusters(ManagedClusters):
         return super().update(live, with_blanks(document, live))
 
 
-def eks_clusters(server: Server) -> EksClusters:
-    return EksClusters(server.client, "clusters", "cluster")
-
-
 def eks_error(cluster: Document) -> str:
     """What the operator last failed at."""
     failing = (condition(cluster, kind) for kind in ("Provisioned", "Updated", "Waiting"))
@@ -57,7 +53,7 @@ def eks_health(cluster: Document, nodes: list[Document], scaling: Collection[str
     return Health(False, error or cluster.get("transitioningMessage") or state, members, counts)
 
 
-def is_being_dismantled(server: Server, credential: str) -> bool | None:
+def operator_uses(server: Server, credential: str) -> bool | None:
     """Whether the operator still works with this credential. None if the token may not know."""
     configs = KubeStore(server.client, "eks.cattle.io/v1", "eksclusterconfigs", "EKS config", "cattle-global-data")
     try:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .._core.errors import Refused, refuse_on_error
-from .._core.findings import ERROR, Finding
+from .._core.findings import declare
 from .._core.runner import Task
 from .._eks.store import users_of
 from .._rancher import logins
@@ -14,6 +14,10 @@ from .._reconcile import identity
 from .._reconcile.engine import Engine, Wanted
 from .._reconcile.single_objects import claim
 from .._spec.readers import eks_values
+
+CANNOT_CHANGE = declare("rancher/cannot-change", "A cloud credential cannot change its provider.")
+
+IN_USE = declare("rancher/in-use", "A cloud credential cannot go while a cluster uses it.")
 
 
 def sync_credential(task: Task, server: Server, engine: Engine) -> dict[str, str]:
@@ -26,7 +30,7 @@ def sync_credential(task: Task, server: Server, engine: Engine) -> dict[str, str
                 message = (
                     f"{name} is used by the cluster {users[0]}, which Rancher could then neither change nor delete."
                 )
-                raise Refused([Finding("rancher/in-use", ERROR, name, message, "Destroy that cluster first.")])
+                raise Refused([IN_USE.error(name, message, "Destroy that cluster first.")])
             engine.remove(store, live)
         return {}
     stored_name, provider = store.name(live) if live else name, task.params["provider"]
@@ -40,5 +44,5 @@ def sync_credential(task: Task, server: Server, engine: Engine) -> dict[str, str
         refuse_on_error(identity.vcenter_findings(name, known, identity.address(login.host, login.port), former))
     if live is not None and not all(map(live.get, payload)):
         message = f"The cloud credential {stored_name} is for another provider than {provider}."
-        raise Refused([Finding("rancher/cannot-change", ERROR, "provider", message, "Choose another name.")])
+        raise Refused([CANNOT_CHANGE.error("provider", message, "Choose another name.")])
     return {name: engine.ensure(store, live, Wanted(payload))["id"]}

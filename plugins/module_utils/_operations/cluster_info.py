@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-from .._cluster.builder import config_ref
+import re
+
 from .._core import free_form
 from .._core.documents import Document, dig
-from .._core.errors import InputError
+from .._core.errors import InputError, MissingLibrary
 from .._core.masking import MASK, secrets_in
 from .._core.runner import Result, Task
 from .._eks.store import eks_health
-from .._rancher.clusters import distribution_of
+from .._rancher.clusters import config_refs, distribution_of, rke_config
 from .._rancher.connection import connect
-from .._rancher.health import machine_pools, provisioned_health, rke1_health
+from .._rancher.health import provisioned_health, rke1_health
 from .._rancher.members import Health
 from .._rancher.server import Server
 from .._rke1.builder import pool_name
@@ -19,13 +20,12 @@ from .._spec.distributions import EKS, EKS_CONFIG, RKE_CONFIG
 from .._spec.readers import values
 from .export.cluster_file import export_provisioned, export_rke1
 from .export.from_rke1 import convert_to_rke2, rke1_objects
-from .export.yaml_text import file_text
 
 
 def cluster_info(task: Task) -> Result:
     server, name = connect(task), task.params["name"].strip()
     provisioned = server.clusters.get(name or "-")
-    managed = None if dig(provisioned, "spec", "rkeConfig") is not None else server.managed_cluster(name)
+    managed = None if rke_config(provisioned) is not None else server.managed_cluster(name)
     if provisioned is None and managed is None:
         return {"changed": False, "exists": False}
     facts, health = _managed(server, managed) if managed else _provisioned(server, provisioned or {})
@@ -37,18 +37,11 @@ def cluster_info(task: Task) -> Result:
         {"name": pool, "count": count, "healthy": sum(member.healthy for member in health.of(pool))}
         for pool, count in health.counts.items()
     ]
-    cluster = {
-        "name": name,
-        **facts,
-        "ready": health.settled,
-        "message": health.message,
-        "pools": pools,
-        "nodes": nodes,
-    }
-    described = (
-        _as_file(task, server, managed, provisioned or {}) if task.params["as_file"] or task.params["rke2_name"] else {}
-    )
-    return {"changed": False, "exists": True, "cluster": cluster, **described}
+    cluster = {"name": name, **facts, "ready": health.settled, "message": health.message}
+    result = {"changed": False, "exists": True, "cluster": {**cluster, "pools": pools, "nodes": nodes}}
+    if task.params["as_file"] or task.params["rke2_name"]:
+        result |= _as_file(task, server, managed, provisioned or {})
+    return result
 
 
 def _as_file(task: Task, server: Server, managed: Document | None, provisioned: Document) -> Result:
@@ -71,7 +64,7 @@ def _as_file(task: Task, server: Server, managed: Document | None, provisioned: 
     file = export.file if task.params["reveal"] else task.masker.document(_without_free_form(export.file))
     if file != export.file:
         export.notes.insert(0, f"What may be secret is masked as {MASK}, which create refuses. Set reveal: true.")
-    return {"cluster_file": file, "cluster_file_text": file_text(file), "notes": export.notes, **extra}
+    return {"cluster_file": file, "cluster_file_text": _as_yaml(file), "notes": export.notes, **extra}
 
 
 def _without_free_form(part: Document) -> Document:
@@ -82,17 +75,34 @@ def _without_free_form(part: Document) -> Document:
     return {**shown, "pools": list(map(_without_free_form, part["pools"]))} if "pools" in part else shown
 
 
+def _as_yaml(file: Document) -> str:
+    """So that Ansible reads it back unchanged."""
+    try:
+        import yaml
+    except ImportError:
+        raise MissingLibrary("PyYAML") from None
+
+    class Dumper(yaml.SafeDumper):
+        def ignore_aliases(self, data: object) -> bool:
+            return True
+
+    def represent(dumper: Dumper, text: str) -> yaml.ScalarNode:
+        # Without the tag, Ansible would take braces in a cloud-config for a template of its own.
+        tag = "!unsafe" if re.search(r"\{[{%#]", text) else "tag:yaml.org,2002:str"
+        return dumper.represent_scalar(tag, text, style="|" if "\n" in text else None)
+
+    Dumper.add_representer(str, represent)
+    return str(yaml.dump({"rancher_cluster": file}, Dumper=Dumper, sort_keys=False, explicit_start=True, width=120))
+
+
 def referenced_configs(server: Server, cluster: Document) -> dict[str, Document]:
-    configs = {
-        name: server.machine_configs.get(name) for name in map(config_ref, machine_pools(cluster).values()) if name
-    }
-    return {name: config for name, config in configs.items() if config}
+    return server.machine_configs.each(config_refs(cluster).values())
 
 
 def node_pools_of(server: Server, cluster: Document) -> dict[str, Document]:
     store = server.node_pools
-    found = store.find(clusterId=cluster["id"]) if cluster.get(RKE_CONFIG) else []
-    return {pool_name(store, cluster["name"], pool): pool for pool in found if not store.is_leaving(pool)}
+    found = store.staying(clusterId=cluster["id"]) if cluster.get(RKE_CONFIG) else []
+    return {pool_name(store, cluster["name"], pool): pool for pool in found}
 
 
 def _provisioned(server: Server, cluster: Document) -> tuple[Document, Health]:

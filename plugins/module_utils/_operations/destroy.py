@@ -5,22 +5,20 @@ from __future__ import annotations
 import contextlib
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
-from .._cluster.builder import is_part_of
 from .._core.documents import Document, dig
 from .._core.errors import DroverError, Refused, refuse_on_error
-from .._core.findings import ERROR, WARNING, Finding
+from .._core.findings import Finding, declare
 from .._core.masking import secrets_in
 from .._core.runner import Result, Task
 from .._eks.payloads import groups_of
-from .._eks.teardown import Teardown
+from .._eks.teardown import LEFT_IN_RANCHER, Teardown, as_typed
 from .._own_nodes.hosts import left_on_hosts, title
-from .._rancher.clusters import distribution_of
+from .._rancher.clusters import distribution_of, machine_pools, rke_config
 from .._rancher.connection import connect, vcenter_login
 from .._rancher.custom_nodes import custom_nodes
 from .._rancher.errors import Forbidden
-from .._rancher.health import condition, machine_pools
+from .._rancher.health import condition
 from .._rancher.marks import OWNER_LABEL
 from .._rancher.node_labels import VM_LABEL
 from .._rancher.server import Server
@@ -37,16 +35,17 @@ from .._spec.distributions import EKS_CONFIG, RKE1, RKE_CONFIG
 from .._spec.model import RANCHEROS
 from .kubeconfig import own_tokens
 
+NEEDS_CONSENT = declare(
+    "rancher/destroy-needs-consent", "The cluster would be deleted, and `rancher_confirm` does not name it."
+)
+
 
 def destroy(task: Task) -> Result:
     spec = load_identity(task.params["cluster"], task.params["site"], task.masker)
     name = spec.name
     if name not in [word.strip() for word in task.params["confirm"]] and not task.check_mode:
-        message, fix = (
-            f"This would delete the cluster {name} and all its VMs.",
-            f"To go ahead, set rancher_confirm: {name}.",
-        )
-        raise Refused([Finding("rancher/destroy-needs-consent", ERROR, name, message, fix)])
+        message = f"This would delete the cluster {name} and all its VMs."
+        raise Refused([NEEDS_CONSENT.error(name, message, f"To go ahead, set rancher_confirm: {name}.")])
     server, waiter = connect(task), waiter_for(task, name)
     engine = Engine(name, task.masker, preview=task.check_mode)
     teardown = Teardown(task, server, engine, waiter)
@@ -76,7 +75,8 @@ def destroy(task: Task) -> Result:
         is_hosted = spec.guest.flavor == RANCHEROS and spec.guest.server
         hosted = {"hosting": hosting(spec, hosted_name(server, name, cluster))} if is_hosted else {}
         if cluster is not None:
-            _remove_cluster(server, engine, waiter, store, cluster, teardown)
+            teardown.cluster = cluster if cluster.get(EKS_CONFIG) else None
+            _remove_cluster(server, engine, waiter, store, cluster)
         retrying(remove_parts)
         teardown.list_leftovers()
     except DroverError as error:
@@ -87,16 +87,16 @@ def destroy(task: Task) -> Result:
     if had_vms and not task.params.get("vcenter_host"):
         message = f"The VMs that were cloned for {name} stay, because no vCenter login was given."
         fix = "Set VMWARE_HOST, VMWARE_USER and VMWARE_PASSWORD, and destroy again with the pools in the file."
-        engine.findings.append(Finding("rancher/left-behind", WARNING, name, message, fix))
-    has_vms = had_vms or _lists_vms(task.params["cluster"], task.params["site"])
+        engine.findings.append(LEFT_IN_RANCHER.warning(name, message, fix))
+    has_vms = had_vms or _lists_vms(task)
     vms = {"has_vms": has_vms, **({"server_url": server.url_for_nodes} if has_vms else {})}
     in_aws = {"leftovers": teardown.leftovers} if teardown.region and not engine.preview else {}
     return {**report(), **hosted, **vms, **in_aws, "findings": [finding.as_dict() for finding in engine.findings]}
 
 
-def _lists_vms(*layers: Any) -> bool:
-    """Read leniently, like the name. VMs are cloned before the cluster is made, and outlive it by a moment."""
-    pools: Any = next(filter(None, (dig(layer, "pools") for layer in layers)), [])
+def _lists_vms(task: Task) -> bool:
+    """VMs are cloned before the cluster is made, and outlive it by a moment."""
+    pools = as_typed(task.params, "pools")
     return any(dig(pool, "vms") is not None for pool in (pools if isinstance(pools, list) else [pools]))
 
 
@@ -126,18 +126,14 @@ def _refuse_unseen(task: Task, server: Server, name: str) -> None:
     layers = task.params["cluster"], task.params["site"]
     is_hidden = server.hides_cluster(name)
     is_rke1 = any(RKE1.name in str(dig(layer, "distribution")).lower() for layer in layers)
-    if is_hidden or (_lists_vms(*layers) and (is_hidden is None or (is_rke1 and server.clusters.is_hidden(name)))):
+    if is_hidden or (_lists_vms(task) and (is_hidden is None or (is_rke1 and server.clusters.is_hidden(name)))):
         raise Refused([identity.unseen(name, is_certain=bool(is_hidden))])
 
 
-def _remove_cluster(
-    server: Server, engine: Engine, waiter: Waiter, store: Store, cluster: Document, teardown: Teardown
-) -> None:
+def _remove_cluster(server: Server, engine: Engine, waiter: Waiter, store: Store, cluster: Document) -> None:
     name = engine.owner
     leaving, key = store.is_leaving(cluster), name if store is server.clusters else cluster["id"]
     engine.findings += _beyond_reach(server, name, cluster)
-    if cluster.get(EKS_CONFIG):
-        teardown.cluster = cluster
     if not leaving:
         nodes = _nodes_lost(server, engine, store, cluster)
         if not engine.preview:
@@ -170,17 +166,17 @@ def _nodes_lost(server: Server, engine: Engine, store: Store, cluster: Document)
 
 def _beyond_reach(server: Server, name: str, cluster: Document) -> Iterator[Finding]:
     """A standard user may create a Secret beside a cluster, but neither read nor delete it."""
-    for registry in dig(cluster, "spec", "rkeConfig", "registries", "configs", default={}).values():
+    for registry in rke_config(cluster, "registries", "configs", default={}).values():
         secret, store = dig(registry, "authConfigSecretName", default=""), server.secrets
         if secret.startswith(f"{name}-registry-") and store.is_hidden(secret):
             message = "This token may not delete the Secret that holds a registry login, so it stays."
             fix = f"Have an administrator delete the Secrets in {store.namespace} labelled {OWNER_LABEL}={name}."
-            yield Finding("rancher/left-behind", WARNING, f"secret {secret}", message, fix)
+            yield LEFT_IN_RANCHER.warning(f"secret {secret}", message, fix)
 
 
 def _parts(server: Server, name: str) -> Iterator[tuple[Store, Document]]:
     for store in (server.machine_configs, server.secrets):
-        yield from ((store, item) for item in store.find(OWNER_LABEL, name) if is_part_of(store, name, item))
+        yield from ((store, item) for item in store.find(OWNER_LABEL, name) if store.is_part_of(name, item))
     for norman in [*([server.node_templates] if server.has_rke1 else []), server.credentials]:
         yield from ((norman, item) for item in norman.find() if norman.owned_by(name, item))
     yield from ((server.tokens, token) for token in own_tokens(server, name))

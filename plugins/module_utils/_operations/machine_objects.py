@@ -8,19 +8,18 @@ from typing import Any
 
 from .._cloud_config.lint.run import lint
 from .._cloud_config.own.secrets import own_secrets
-from .._cluster.builder import config_ref
 from .._cluster.payloads import cluster as provisioned_cluster
 from .._core.compare import same
 from .._core.documents import Document, dig
 from .._core.errors import InputError, Refused, refuse_on_error
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, declare
 from .._core.runner import Task
 from .._preflight.rules.overrides.overruled import in_driver
-from .._rancher.health import machine_pools
+from .._rancher.clusters import config_refs
 from .._rancher.lookup import at_most_one, the_one
 from .._rancher.server import Server
 from .._reconcile.engine import UNKNOWN, Engine, Wanted, target_of
-from .._reconcile.single_objects import claim, require_rke1
+from .._reconcile.single_objects import claim
 from .._rke1 import payloads as rke1
 from .._spec.consistency import placement_problems
 from .._spec.costs import NEW_NODES
@@ -28,6 +27,9 @@ from .._spec.machines import MachineOptions, entries
 from .._spec.model import CLOUD_INIT, RANCHEROS, Guest
 from .._spec.readers import values
 from .._vsphere.driver import changed_fields, driver_fields, split_overrides, with_driver_overrides
+
+IN_USE = declare("rancher/in-use", "A machine config or node template cannot change or go while something uses it.")
+KEY_OVERRULED = declare("spec/key-overruled", "An override and a key set the same field to different values.")
 
 MACHINE_OPTIONS: dict[str, Any] = {
     "name": {"type": "str"},
@@ -43,7 +45,7 @@ MACHINE_OPTIONS: dict[str, Any] = {
 
 def sync_node_templates(task: Task, server: Server, engine: Engine) -> dict[str, str]:
     machines, store, ids = entries(MachineOptions, task.params), server.node_templates, {}
-    require_rke1(server)
+    server.require_rke1()
     templates = store.find()
     credential = _credential_id(task, server) if task.params["state"] == "present" else ""
     for machine in machines:
@@ -115,14 +117,14 @@ def _overruled(machine: MachineOptions) -> Iterator[Finding]:
     for option, field in fields.items():
         if option.startswith("vsphere.") or getattr(machine, option) != getattr(MachineOptions(), option):
             message = f"This and {option} set the same field to different values, so {option} would have no effect."
-            yield Finding("spec/key-overruled", ERROR, f"machine_overrides.{field}", message, "Remove one of the two.")
+            yield KEY_OVERRULED.error(f"machine_overrides.{field}", message, "Remove one of the two.")
 
 
 def _refuse_if_referenced(server: Server, config: Document, consequence: str) -> None:
     name = server.machine_configs.name(config)
     holders = [holder["name"] for holder in dig(config, "metadata", "ownerReferences", default=[])]
-    visible = {server.clusters.name(cluster): cluster for cluster in server.clusters.find()}
-    users = [key for key, cluster in visible.items() if name in map(config_ref, machine_pools(cluster).values())]
+    visible = server.clusters.by_name()
+    users = [key for key, cluster in visible.items() if name in config_refs(cluster).values()]
     users += [holder for holder in holders if holder not in visible]
     if users:
         fix = f"{consequence} Make a config under a new name, and point the pool to it."
@@ -130,4 +132,4 @@ def _refuse_if_referenced(server: Server, config: Document, consequence: str) ->
 
 
 def _in_use(name: str, user: str, fix: str) -> Finding:
-    return Finding("rancher/in-use", ERROR, name, f"{name} is used by {user}.", fix)
+    return IN_USE.error(name, f"{name} is used by {user}.", fix)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 
 from .._core.documents import Document, dig
-from .._rancher.clusters import ROLE_FIELDS, distribution_of
+from .._rancher.clusters import distribution_of, rke_config, roles_of
 from .._rancher.custom_nodes import from_machine
 from .._rancher.health import CLUSTER_LABEL, MACHINE_POOL_LABEL, node_member
 from .._rancher.members import Member
@@ -20,7 +20,7 @@ from .._spec.readers.values import is_address
 def list_nodes(server: Server) -> list[Document]:
     """Those that have an address and are not being removed."""
     managed = {cluster["id"]: cluster for cluster in server.managed_clusters.everything()}
-    provisioned = [item for item in server.clusters.find(page_size=0) if dig(item, "spec", "rkeConfig") is not None]
+    provisioned = [item for item in server.clusters.find(page_size=0) if rke_config(item) is not None]
     nodes = server.nodes.everything()
     # /v3 mirrors the nodes of RKE2 and K3s too, but only once they have joined, and without their pool.
     for cluster in provisioned:
@@ -76,7 +76,7 @@ def _managed_nodes(server: Server, clusters: Mapping[str, Document], nodes: Sequ
                 cluster_id=cluster["id"],
                 distribution=distribution_of(cluster).name,
                 pool=pool_name(server.node_pools, cluster["name"], pool) if pool else labels.get(POOL_LABEL, ""),
-                roles=[role for role, field in ROLE_FIELDS.items() if node.get(field)],
+                roles=list(roles_of(node)),
                 address=registered.get("internalAddress") or member.address or node.get("externalIpAddress") or "",
                 labels=labels,
             )

@@ -17,9 +17,9 @@ from .._core.runner import Result, Task
 from .._core.text import shorten
 from .._diagnose.live.joining import HostWatch
 from .._node.agent_install import image_registry
+from .._rancher.clusters import machine_pools
 from .._rancher.connection import RANCHER_OPTIONS, WAIT_OPTIONS, connect
 from .._rancher.custom_nodes import CustomNodes, Rke1Nodes, custom_nodes
-from .._rancher.health import machine_pools
 from .._rancher.members import CustomNode
 from .._rancher.node_labels import identity_labels, taint_text
 from .._rancher.server import Server

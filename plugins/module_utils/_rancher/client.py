@@ -4,20 +4,20 @@ from __future__ import annotations
 
 import json
 import os
-import queue
 import re
-import threading
 import time
 import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timezone
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any
 from urllib.parse import urlsplit
 
 from .._core.documents import Document
 from .._core.errors import InputError, MissingLibrary, naming
+from .._core.parallel import gather
 from .._core.text import shorten
 from .._spec.readers import values
 from .._web import sessions
@@ -34,6 +34,7 @@ _PAUSES = (0.3, 1.0, 3.0)
 _LONGEST_PAUSE = 30.0
 _BUSY = (429, 502, 503, 504)
 _LARGEST_REPLY = 256 * 2**20
+_DAY = 86400
 _PROBE = "/v3/settings/server-version"
 
 
@@ -57,6 +58,12 @@ def server_url(typed: str | None) -> str:
         parts = urlsplit(values.url(typed if "://" in str(typed) else f"https://{values.text(typed)}"))
     path = re.sub(r"/(v3|v1|dashboard)(/.*)?$", "", parts.path)
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{path}"
+
+
+def seconds(option: str, value: float) -> float:
+    if not 0 < value <= _DAY:
+        raise InputError(f"{option} must be more than 0 seconds, and at most {_DAY}.")
+    return value
 
 
 class Client:
@@ -107,7 +114,7 @@ class Client:
                 if method != "GET" or error.status == 408:
                     raise
             else:
-                if not _is_passing(reply.status, method) or (method != "GET" and reply.status != 429):
+                if not _is_transient(reply.status, method) or (method != "GET" and reply.status != 429):
                     return reply
                 pause = min(max(_seconds_asked(reply), pause), _LONGEST_PAUSE)
             time.sleep(pause)
@@ -120,18 +127,8 @@ class Client:
 
     def _send(self, method: str, path: str, body: Document | None, query: Mapping[str, str] | None) -> _Reply:
         """In a thread, because the timeout of requests starts afresh with each byte, and does not cover DNS."""
-        outcomes: queue.SimpleQueue[_Reply | Exception] = queue.SimpleQueue()
-
-        def exchange() -> None:
-            try:
-                outcomes.put(self._exchange(method, path, body, query))
-            except Exception as error:  # raised again below, in the caller's thread
-                outcomes.put(error)
-
-        threading.Thread(target=exchange, daemon=True).start()
-        try:
-            outcome = outcomes.get(timeout=self._timeout)
-        except queue.Empty:
+        [outcome] = gather([partial(self._exchange, method, path, body, query)], self._timeout)
+        if isinstance(outcome, TimeoutError):
             outcome = requests.Timeout()
         if isinstance(outcome, requests.RequestException):
             raise self._explain(outcome, f"{method} {path}")
@@ -178,7 +175,7 @@ def _root_cause(error: BaseException) -> str:
     return shorten(str(error) or type(error).__name__, 200)
 
 
-def _is_passing(status: int, method: str) -> bool:
+def _is_transient(status: int, method: str) -> bool:
     """Rancher also answers a read with 500 while its own etcd elects a leader."""
     return status in _BUSY or (status, method) == (500, "GET")
 
@@ -213,7 +210,7 @@ def _read(reply: _Reply, method: str, path: str) -> Document:
     page = reply.content[:4000].decode(errors="replace")
     words = shorten(" ".join(re.sub(r"<[^>]*>", " ", page).split()), 160) or "(empty)"
     message = f"{call} got HTTP {status} with a page that is not Rancher's API, perhaps from a proxy: {words}"
-    raise (Unavailable if _is_passing(status, method) or reply.is_bare_404 else RancherError)(message, status)
+    raise (Unavailable if _is_transient(status, method) or reply.is_bare_404 else RancherError)(message, status)
 
 
 def _refusal(status: int, body: dict[str, Any], method: str, call: str) -> RancherError:
@@ -226,7 +223,7 @@ def _refusal(status: int, body: dict[str, Any], method: str, call: str) -> Ranch
     kind = AlreadyExists if reason in ("AlreadyExists", "NotUnique") else kinds.get(status, RancherError)
     if status == 401:  # the webhook's answer until a standard user's rights on a new credential have arrived
         kind, detail = Conflict, f"{detail} (this user may not use the cloud credential)"
-    if _is_passing(status, method):
+    if _is_transient(status, method):
         kind = Unavailable
     if method == "DELETE" and status in (405, 422):
         kind = InUse

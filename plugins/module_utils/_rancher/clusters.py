@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import Any
 
 from .._core.documents import Document, dig
@@ -22,10 +23,27 @@ def distribution_of(cluster: Document) -> Distribution:
         return RKE1
     if "spec" not in cluster:
         return Distribution(cluster.get("provider") or "imported")
-    if not isinstance(dig(cluster, "spec", "rkeConfig"), dict):
+    if not isinstance(rke_config(cluster), dict):
         return Distribution("imported or hosted")
     return K3S if K3S.name in dig(cluster, "spec", "kubernetesVersion", default="") else RKE2
 
 
 def variables_of(holder: Document | None) -> dict[str, str]:
     return {item["name"]: item.get("value") or "" for item in dig(holder, "agentEnvVars", default=[])}
+
+
+def roles_of(document: Document, fields: Mapping[str, str] = ROLE_FIELDS) -> tuple[str, ...]:
+    return tuple(role for role, field in fields.items() if document.get(field))
+
+
+def machine_pools(cluster: Document | None) -> dict[str, Document]:
+    return {pool["name"]: pool for pool in rke_config(cluster, "machinePools", default=[])}
+
+
+def config_ref(pool: Document | None) -> str:
+    return str(dig(pool, "machineConfigRef", "name", default=""))
+
+
+def config_refs(cluster: Document | None) -> dict[str, str]:
+    """The name of each pool's machine config."""
+    return {name: config_ref(pool) for name, pool in machine_pools(cluster).items()}

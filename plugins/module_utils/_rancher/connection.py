@@ -9,11 +9,10 @@ from .._aws.keys import AwsKeys
 from .._core.errors import InputError, naming
 from .._core.runner import Task, from_env
 from .._spec.readers import values
-from .client import Client
+from .client import Client, seconds
 from .logins import Vcenter
 from .server import Server
 
-_DAY = 86400
 RANCHER_OPTIONS: dict[str, Any] = {
     "rancher_url": {"type": "str", "fallback": (from_env, ["RANCHER_URL"])},
     "rancher_token": {"type": "str", "no_log": True, "fallback": (from_env, ["RANCHER_TOKEN"])},
@@ -28,11 +27,7 @@ VCENTER_OPTIONS: dict[str, Any] = {
     "vcenter_password": {"type": "str", "no_log": True, "fallback": (from_env, ["VMWARE_PASSWORD"])},
 }
 VCENTER_TRUST_OPTIONS: dict[str, Any] = {
-    "vcenter_validate_certs": {
-        "type": "bool",
-        "default": True,
-        "fallback": (from_env, ["VMWARE_VALIDATE_CERTS"]),
-    },
+    "vcenter_validate_certs": {"type": "bool", "default": True, "fallback": (from_env, ["VMWARE_VALIDATE_CERTS"])},
     "vcenter_ca_path": {"type": "path", "fallback": (from_env, ["VMWARE_CA_PATH"])},
 }
 AWS_OPTIONS: dict[str, Any] = {
@@ -50,8 +45,7 @@ def connect(task: Task) -> Server:
     params = task.params
     task.masker.add_token(params["rancher_token"])
     for name in ("request_timeout", "poll_interval"):
-        if not 0 < params.get(name, 1) <= _DAY:
-            raise InputError(f"{name} must be more than 0 seconds, and at most {_DAY}.")
+        seconds(name, params.get(name, 1))
     if not math.isfinite(params.get("timeout", 0)):
         raise InputError("timeout must be a number of seconds: every wait has a limit.")
     settings = (params[key] for key in ("rancher_url", "rancher_token", "ca_path", "validate_certs", "request_timeout"))
@@ -62,10 +56,8 @@ def vcenter_login(task: Task) -> Vcenter:
     params = task.params
     with naming("The vCenter login cannot be used."):
         host, port = values.host_and_port(params["vcenter_host"]) if params["vcenter_host"] else ("", None)
-        username, password = (
-            values.text(params["vcenter_username"] or ""),
-            values.password(params["vcenter_password"] or ""),
-        )
+        username = values.text(params["vcenter_username"] or "")
+        password = values.password(params["vcenter_password"] or "")
     return Vcenter(host, port or params["vcenter_port"] or 443, username, password)
 
 

@@ -10,12 +10,14 @@ from .._core.compare import same
 from .._core.documents import Document, dig, overlay
 from .._spec.distributions import RKE_CONFIG
 from .._vsphere.driver import DRIVER_DEFAULTS
+from .clusters import config_ref, machine_pools, rke_config
 from .members import Health, Member
 from .server import Server
 
 CLUSTER_LABEL = "cluster.x-k8s.io/cluster-name"
 MACHINE_POOL_LABEL = "rke.cattle.io/rke-machine-pool-name"
 VSPHERE_MACHINE = "VmwarevsphereMachine"
+NOT_SHOWN = Health(message="Rancher does not show the cluster to this token")
 # What Rancher copies from a cluster to its control plane, and from there to the nodes.
 _PLANNED = (
     *("kubernetesVersion", "agentEnvVars", "machineGlobalConfig", "machineSelectorConfig"),
@@ -27,10 +29,6 @@ _PLANNED = (
 def condition(document: Document, kind: str) -> Document:
     conditions = dig(document, "status", "conditions") or document.get("conditions") or []
     return next((item for item in conditions if item.get("type") == kind), {})
-
-
-def machine_pools(cluster: Document | None) -> dict[str, Document]:
-    return {pool["name"]: pool for pool in dig(cluster, "spec", "rkeConfig", "machinePools", default=[])}
 
 
 def provisioned_health(server: Server, cluster: Document, configs: dict[str, Document]) -> Health:
@@ -45,7 +43,7 @@ def provisioned_health(server: Server, cluster: Document, configs: dict[str, Doc
     for machine in machines:
         pool = dig(machine, "metadata", "labels", MACHINE_POOL_LABEL, default="")
         vm = vms.get(_infrastructure(machine), {})
-        config = dig(pools.get(pool), "machineConfigRef", "name", default="")
+        config = config_ref(pools.get(pool))
         member = machine_member(machine, pool, vm, _is_current(vm, configs.get(config), pools.get(pool)))
         if stuck and f'{config}" not found' in applying.get("message", "") and config:
             member = replace(member, current=False, error=member.error or applying["message"])
@@ -105,7 +103,7 @@ def _is_fresh(server: Server, cluster: Document) -> bool:
     if plane is None:
         return True
     # Other controllers set observedGeneration too. Only the planner sets appliedSpec, once every node has followed.
-    wanted = {**cluster["spec"], **dig(cluster, "spec", "rkeConfig", default={})}
+    wanted = {**cluster["spec"], **rke_config(cluster, default={})}
     applied = dig(plane, "status", "appliedSpec") or plane["spec"]
     return (
         _has_observed(plane)

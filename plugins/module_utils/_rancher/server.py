@@ -9,10 +9,12 @@ from functools import cached_property
 
 from .._core.compare import differences
 from .._core.documents import Document, dig
+from .._core.errors import Refused
 from .._spec.distributions import RKE1, RKE_CONFIG, Distribution
 from .client import Client
 from .errors import AlreadyExists, Forbidden, NotFound, RancherError
 from .stores import KubeStore, NormanStore, put
+from .versions import is_before, rke1_is_gone
 
 _FIRST_WITHOUT_RKE1 = (2, 12)
 _RIGHTS_PAUSES = (0.1, 0.4, 0.5, 1, 1, 2, *[5] * 23)
@@ -98,14 +100,17 @@ class Server:
     @cached_property
     def has_rke1(self) -> bool:
         """By version, because RKE1's types linger in servers that no longer act on them."""
-        numbers = re.match(r"v?(\d+)\.(\d+)", self.version)
-        if numbers:
-            return (int(numbers[1]), int(numbers[2])) < _FIRST_WITHOUT_RKE1
+        if re.match(r"v?\d+\.\d+", self.version):
+            return is_before(self.version, _FIRST_WITHOUT_RKE1)
         try:
             self.client.get(self.node_templates.path(), {"limit": "1"})
         except NotFound:
             return False
         return True
+
+    def require_rke1(self) -> None:
+        if not self.has_rke1:
+            raise Refused([rke1_is_gone(self.version)])
 
     def kubernetes_versions(self, distribution: Distribution) -> tuple[list[str], str]:
         """The versions on offer, and the server's default."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 from urllib.parse import parse_qsl, quote, urlsplit
@@ -20,6 +20,7 @@ _STATUS_RACES = 5
 
 
 class Store(ABC):
+    client: Client
     label: str
     hidden_fields: ClassVar[tuple[str, ...]] = ()  # accepted, but never returned
     replaced_maps: ClassVar[tuple[str, ...] | None] = None  # see compare.converge
@@ -29,7 +30,7 @@ class Store(ABC):
         """The part of an object that holds its name, labels and annotations."""
 
     @abstractmethod
-    def get(self, key: str) -> Document | None: ...
+    def path(self, key: str = "") -> str: ...
 
     @abstractmethod
     def create(self, document: Document) -> Document: ...
@@ -40,6 +41,12 @@ class Store(ABC):
     @abstractmethod
     def delete(self, document: Document) -> None: ...
 
+    def get(self, key: str) -> Document | None:
+        try:
+            return self.client.get(self.path(key))
+        except (NotFound, Forbidden):  # a standard user gets 403 for an object that does not exist
+            return None
+
     def twins(self, document: Document) -> list[Document]:
         """Other objects of its name and owner, where the API allows that."""
         return []
@@ -49,6 +56,10 @@ class Store(ABC):
 
     def mark(self, document: Document | None) -> Mark | None:
         return read_mark(self.metadata(document).get("annotations"), self.name(document)) if document else None
+
+    def our_fields(self, document: Document) -> Document:
+        mark = self.mark(document)
+        return mark.fields if mark else {}
 
     def owned_by(self, owner: str, document: Document | None) -> bool:
         mark = self.mark(document)
@@ -105,15 +116,12 @@ class NormanStore(Store):
         matches = (item for item in found if all(item.get(key) == value for key, value in filters.items()))
         return sorted(matches, key=lambda item: (item.get("created") or "", item["id"]))
 
+    def staying(self, **filters: str) -> list[Document]:
+        return [item for item in self.find(**filters) if not self.is_leaving(item)]
+
     def everything(self) -> list[Document]:
         """In pages as large as Rancher allows."""
         return list(_pages(self.client, self.path(), {"limit": "-1"}, "data"))
-
-    def get(self, key: str) -> Document | None:
-        try:
-            return self.client.get(self.path(key))
-        except (NotFound, Forbidden):
-            return None
 
     def create(self, document: Document) -> Document:
         try:
@@ -128,9 +136,8 @@ class NormanStore(Store):
         mark = self.mark(document)
         if mark is None:
             return []
-        namesakes = self.find(**{key: document[key] for key in ("name", "clusterId") if document.get(key)})
-        others = (item for item in namesakes if item["id"] != document["id"] and not self.is_leaving(item))
-        return [item for item in others if self.owned_by(mark.owner, item)]
+        namesakes = self.staying(**{key: document[key] for key in ("name", "clusterId") if document.get(key)})
+        return [item for item in namesakes if item["id"] != document["id"] and self.owned_by(mark.owner, item)]
 
     def update(self, live: Document, document: Document) -> Document:
         # The whole object: a partial one resets fields that it leaves out.
@@ -182,6 +189,15 @@ class KubeStore(Store):
     def by_name(self, label: str = "", value: str = "") -> dict[str, Document]:
         return {self.name(item): item for item in self.find(label, value)}
 
+    def each(self, names: Iterable[str]) -> dict[str, Document]:
+        """Those of these names that this token can read."""
+        return {name: item for name in names if name and (item := self.get(name))}
+
+    def is_part_of(self, owner: str, document: Document) -> bool:
+        """Ours by its mark, and not since taken over by another cluster."""
+        holders = dig(document, "metadata", "ownerReferences", default=[])
+        return self.owned_by(owner, document) and all(holder.get("name") == owner for holder in holders)
+
     def _visible(self) -> list[Document]:
         """A standard user may not list, but Rancher's own API shows them the objects that they may get."""
         group = self.api_version.rpartition("/")[0]
@@ -190,12 +206,6 @@ class KubeStore(Store):
             return list(_pages(self.client, f"{path}/{self.namespace}", {}, "data"))
         except (Forbidden, NotFound):
             return []
-
-    def get(self, key: str) -> Document | None:
-        try:
-            return self.client.get(self.path(key))
-        except (NotFound, Forbidden):  # a standard user gets 403 for an object that does not exist
-            return None
 
     def is_hidden(self, key: str) -> bool:
         """Whether this token may not even learn if the object exists."""

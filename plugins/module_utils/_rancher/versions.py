@@ -6,10 +6,17 @@ import re
 from collections.abc import Iterator, Sequence
 
 from .._core.errors import Refused
-from .._core.findings import ERROR, Finding, Problem, error
+from .._core.findings import Finding, Problem, declare, error
 from .._core.text import shorten
 from .._spec.distributions import RKE1, Distribution
 from .._spec.model import Spec
+
+NOT_OFFERED = declare("rancher/version-not-offered", "Rancher does not offer this Kubernetes version.")
+DOWNGRADE = declare("rancher/downgrade", "A cluster cannot move to an older Kubernetes version.")
+SKIPPED_MINOR = declare("rancher/skipped-minor", "An upgrade moves one minor version at a time.")
+RKE1_REMOVED = declare("rancher/rke1-removed", "RKE1 needs Rancher 2.11 or older.")
+WEAVE_REMOVED = declare("cni/weave-removed", "RKE refuses Weave from Kubernetes 1.30.")
+NO_CLOUD_PROVIDER = declare("vsphere/no-cloud-provider", "RKE1 has no vSphere cloud provider from Kubernetes 1.30.")
 
 _WHERE = "kubernetes_version"
 _RKE1_CUT = (1, 30)
@@ -47,7 +54,7 @@ def choose(asked: str, offered: Sequence[str], default: str, distribution: Distr
     fix = f"Use one of {', '.join(list(newest_of_minors.values())[-5:])}, or its minor alone."
     message = f"This Rancher offers no {distribution} release {asked}".rstrip() + "."
     no_list = "Check that Rancher has loaded its release metadata."
-    raise Refused([Finding("rancher/version-not-offered", ERROR, _WHERE, message, fix if stable else no_list)])
+    raise Refused([NOT_OFFERED.error(_WHERE, message, fix if stable else no_list)])
 
 
 def version_findings(spec: Spec, running: str, target: str) -> Iterator[Finding]:
@@ -55,14 +62,14 @@ def version_findings(spec: Spec, running: str, target: str) -> Iterator[Finding]
     known = len(old) >= 2
     if known and new < old:
         message = f"The cluster runs {running}, and Kubernetes cannot be downgraded to {target}."
-        yield Finding("rancher/downgrade", ERROR, _WHERE, message, f"Write v{old[0]}.{old[1]} or later.")
+        yield DOWNGRADE.error(_WHERE, message, f"Write v{old[0]}.{old[1]} or later.")
     elif known and new[:2] > (old[0], old[1] + 1):
         message = f"The cluster runs {running}, and an upgrade to {target} would skip a minor version."
-        yield Finding("rancher/skipped-minor", ERROR, _WHERE, message, f"Upgrade to v{old[0]}.{old[1] + 1} first.")
+        yield SKIPPED_MINOR.error(_WHERE, message, f"Upgrade to v{old[0]}.{old[1] + 1} first.")
     if spec.distribution is RKE1 and spec.network.cni == "weave":
-        yield from (Finding("cni/weave-removed", **vars(problem)) for problem in weave_removed_in(target))
+        yield from map(WEAVE_REMOVED.of, weave_removed_in(target))
     if spec.distribution is RKE1 and spec.vsphere.cloud_provider.username:
-        yield from (Finding("vsphere/no-cloud-provider", **vars(problem)) for problem in provider_removed_in(target))
+        yield from map(NO_CLOUD_PROVIDER.of, provider_removed_in(target))
 
 
 def weave_removed_in(version: str) -> Iterator[Problem]:
@@ -82,6 +89,4 @@ def provider_removed_in(version: str) -> Iterator[Problem]:
 
 def rke1_is_gone(server_version: str) -> Finding:
     message = f"Rancher {server_version} cannot build RKE1 clusters or node templates; 2.11 was the last that could."
-    return Finding(
-        "rancher/rke1-removed", ERROR, "distribution", message, "Use rke2 or k3s, with a cloud-init template."
-    )
+    return RKE1_REMOVED.error("distribution", message, "Use rke2 or k3s, with a cloud-init template.")

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from .._core.compare import Difference, Path, converge, differences, field_tree, restoring
 from .._core.documents import Document, overlay
-from .._core.findings import WARNING, Finding
+from .._core.findings import Finding, declare
 from .._core.free_form import hidden_texts
 from .._core.masking import Masker, secrets_in
 from .._rancher.errors import AlreadyExists, Conflict, InUse, Unavailable
@@ -19,6 +19,11 @@ from .._rancher.marks import MARK_ANNOTATION, OWNER_LABEL, Mark, digest
 from .._rancher.stores import Store
 from .._spec.costs import IN_PLACE
 from .changes import Change
+
+STILL_IN_USE = declare("rancher/still-in-use", "A leftover of ours stays, because something else uses it.")
+FIELD_DROPPED = declare(
+    "rancher/field-dropped", "Rancher did not keep a field as it was sent, or will not pass it on to the nodes."
+)
 
 UNKNOWN = "(known once created)"
 _CONFLICT_PAUSES = (0.1, 0.3, 0.5, 1, 1, 2, 3)
@@ -111,9 +116,7 @@ class Engine:
 
     def keep(self, store: Store, live: Document, evidence: str) -> None:
         where, fix = f"{store.label} {store.name(live)}", "Run again once nothing uses it."
-        self.findings.append(
-            Finding("rancher/still-in-use", WARNING, where, "It is in use, so it stays.", fix, evidence)
-        )
+        self.findings.append(STILL_IN_USE.warning(where, "It is in use, so it stays.", fix, evidence))
 
     def _stamp(self, metadata: Document, mark: Mark) -> None:
         metadata["annotations"] = {**(metadata.get("annotations") or {}), MARK_ANNOTATION: mark.dumps()}
@@ -126,9 +129,7 @@ class Engine:
         if dropped:
             message = f"Rancher did not keep {', '.join(dropped[:5])} as it was sent, so each run will report a change."
             where = f"{store.label} {store.name(stored)}"
-            self.findings.append(
-                Finding("rancher/field-dropped", WARNING, where, message, "Check its spelling and type.")
-            )
+            self.findings.append(FIELD_DROPPED.warning(where, message, "Check its spelling and type."))
 
 
 def _create_alone(store: Store, document: Document) -> Document:
@@ -150,8 +151,7 @@ def target_of(store: Store, live: Document | None, document: Document) -> Docume
     """What `live` would become."""
     if live is None:
         return copy.deepcopy(document)
-    mark = store.mark(live)
-    return converge(live, document, mark.fields if mark else {}, store.replaced_maps)
+    return converge(live, document, store.our_fields(live), store.replaced_maps)
 
 
 def retrying(attempt: Callable[[bool], T]) -> T:

@@ -7,16 +7,14 @@ from typing import Any
 
 from .._core.documents import Document
 from .._core.errors import DroverError, Refused
-from .._core.findings import ERROR, Finding
 from .._core.runner import Result, Task
 from .._core.write_back import refuse_masks
 from .._rancher.connection import connect
 from .._rancher.server import Server
 from .._rancher.stores import Store
-from .._rancher.versions import rke1_is_gone
 from .changes import as_diff
 from .engine import Engine, retrying
-from .identity import not_ours
+from .identity import NOT_OURS, not_ours
 
 OBJECT_OPTIONS: dict[str, Any] = {
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
@@ -55,12 +53,7 @@ def claim(task: Task, store: Store, live: Document | None) -> Document | None:
     mark = store.mark(live)
     if live is not None and mark is not None and mark.owner:
         message = f"The {store.label} {mark.name} belongs to the cluster file of {mark.owner}."
-        raise Refused([Finding("rancher/not-ours", ERROR, "name", message, "Change it through that file.")])
+        raise Refused([NOT_OURS.error("name", message, "Change it through that file.")])
     if live is not None and mark is None and not task.params["adopt"]:
         raise Refused([not_ours(store.label, store.name(live), "adopt: true")])
     return live
-
-
-def require_rke1(server: Server) -> None:
-    if not server.has_rke1:
-        raise Refused([rke1_is_gone(server.version)])

@@ -2,36 +2,40 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from .._cluster.effects import rke1_effect, rke1_new_nodes_only, rke1_pool_effect
+from .._cluster.effects import NEW_NODES_ONLY, effect_of
 from .._cluster.pins import new_pin_findings
 from .._cluster.snapshots import snapshot_rke1
-from .._core.compare import Path, differences, leaving_alone
+from .._core.compare import Difference, Path, differences, leaving_alone
 from .._core.documents import Document, dig
 from .._core.errors import Refused
 from .._core.findings import Finding
-from .._rancher.clusters import ROLE_FIELDS
-from .._rancher.health import rke1_health
+from .._rancher.clusters import roles_of
+from .._rancher.health import NOT_SHOWN, rke1_health
 from .._rancher.marks import Mark
 from .._rancher.members import Health
 from .._rancher.server import Server
 from .._rancher.stores import NormanStore
-from .._rancher.versions import rke1_is_gone
 from .._reconcile.builder import Builder, Step
 from .._reconcile.engine import UNKNOWN, Engine, Wanted, target_of
 from .._reconcile.identity import address
 from .._reconcile.moves import LivePool
 from .._reconcile.settings.defaults import names_drain
 from .._reconcile.settings.fixed import fixed_setting_findings, name_clash, other_distribution, other_kind_of_nodes
-from .._reconcile.settings.protections import HOSTED
+from .._reconcile.settings.protections import HOSTED, Holds
 from .._reconcile.waiting import Waiter
-from .._spec.costs import NEW_NODES
+from .._spec.costs import COSTS, IN_PLACE, NEW_NODES, RESTARTS
 from .._spec.distributions import RKE1, RKE_CONFIG
 from .._spec.model import RANCHEROS, Pool
 from .._vsphere.driver import DRIVER_CONFIG, TEMPLATE_FIELDS, changed_fields, split_overrides
 from .._vsphere.vm_mark import short_digest
-from . import payloads as rke1
+from . import payloads
+
+_ONLY_NEW_NODES = (
+    "RKE1 applies a node template, labels and taints only to new nodes; the present ones stay as they are.",
+    "To rebuild them, delete them in Rancher one at a time.",
+)
 
 
 def pool_name(store: NormanStore, cluster: str, pool: Document) -> str:
@@ -44,11 +48,19 @@ def pool_name(store: NormanStore, cluster: str, pool: Document) -> str:
 def live_pool(store: NormanStore, owner: str, pool: Document) -> LivePool:
     mark = store.mark(pool)
     return LivePool(
-        roles=tuple(role for role, field in ROLE_FIELDS.items() if pool.get(field)),
+        roles=roles_of(pool),
         count=pool.get("quantity") or 0,
         ours=store.owned_by(owner, pool),
         applied=next(iter(mark.counts.values()), None) if mark else None,
     )
+
+
+def pool_effect(changed: Sequence[Difference]) -> str:
+    return NEW_NODES if any(path[0] in ("nodeTaints", "nodeTemplateId") for path, old, new in changed) else IN_PLACE
+
+
+def _cluster_effect(changed: Sequence[Difference]) -> str:
+    return effect_of(changed, (cost for cost in COSTS if cost.rke1 == RESTARTS))
 
 
 def hosted_name(server: Server, name: str, cluster: Document | None) -> str:
@@ -68,8 +80,7 @@ class Rke1Builder(Builder):
 
     def observe(self) -> None:
         server, name = self.server, self.spec.name
-        if not server.has_rke1:
-            raise Refused([rke1_is_gone(server.version)])
+        server.require_rke1()
         self.store = server.managed_clusters
         cluster = server.managed_cluster(name)
         if cluster is not None and not cluster.get(RKE_CONFIG):
@@ -83,11 +94,7 @@ class Rke1Builder(Builder):
 
     def _read_pools(self) -> dict[str, Document]:
         store = self.server.node_pools
-        staying = (
-            [pool for pool in store.find(clusterId=self.cluster_id) if not store.is_leaving(pool)]
-            if self.cluster
-            else []
-        )
+        staying = store.staying(clusterId=self.cluster_id) if self.cluster else []
         pools: dict[str, Document] = {}
         for pool in sorted(staying, key=lambda pool: not store.owned_by(self.spec.name, pool)):
             name = pool_name(store, self.spec.name, pool)
@@ -107,9 +114,8 @@ class Rke1Builder(Builder):
 
     def _payload(self) -> Document:
         has_corefile = "drover.rancher/for" in dig(self.cluster, RKE_CONFIG, "addons", default="")
-        return self._with_live_defaults(
-            rke1.cluster(self.spec, self.version, self.endpoints, self.vcenter, has_corefile)
-        )
+        document = payloads.cluster(self.spec, self.version, self.endpoints, self.vcenter, has_corefile)
+        return self._with_live_defaults(document)
 
     def target(self) -> Document:
         return target_of(self.store, self.cluster, self._payload())
@@ -118,18 +124,19 @@ class Rke1Builder(Builder):
         used = {pool.get("nodeTemplateId") for pool in self._pools.values()}
         return {item.get("cloudCredentialId") or "" for item in self._templates if item["id"] in used}
 
+    def _drivers(self) -> dict[str, Document | None]:
+        """By pool, the vSphere driver's fields in its template."""
+        drivers = {item["id"]: item.get(DRIVER_CONFIG) for item in self._templates}
+        return {name: drivers.get(pool.get("nodeTemplateId")) for name, pool in self._pools.items()}
+
     def cloud_configs(self) -> list[tuple[str, str]]:
-        texts = {item["id"]: dig(item, DRIVER_CONFIG, "cloudConfig") for item in self._templates}
         unpinned = (pool for pool in self._counted if "cloudConfig" not in split_overrides(pool.machine_overrides)[1])
-        live = (texts.get(dig(self._pools.get(pool.name), "nodeTemplateId")) for pool in unpinned)
+        live = (dig(self._drivers(), pool.name, "cloudConfig") for pool in unpinned)
         return [(text, self._guest.text) for text in live if text]
 
     def refusals(self) -> Iterator[Finding]:
         name = self.spec.name
-        drivers = {item["id"]: item.get(DRIVER_CONFIG) for item in self._templates}
-        yield from new_pin_findings(
-            self.spec, {key: drivers.get(pool.get("nodeTemplateId")) for key, pool in self._pools.items()}
-        )
+        yield from new_pin_findings(self.spec, self._drivers())
         if self.cluster is not None:
             yield from fixed_setting_findings(self.cluster, self.target(), RKE1)
         new = {f"{name}-{pool.name}": pool.name for pool in self._counted if pool.name not in self.pools}
@@ -145,26 +152,12 @@ class Rke1Builder(Builder):
         templates = {pool.name: self._template(engine, pool, credential, ours) for pool in self._counted}
         holds = self.mark.holds
         hosted = {HOSTED: [self._hosted_name()]} if spec.guest.flavor == RANCHEROS else {}
-        wanted = Wanted(self._payload(), nodes=step.nodes, holds=self._holds(step) | hosted, effect=rke1_effect)
+        wanted = Wanted(self._payload(), nodes=step.nodes, holds=self._holds(step) | hosted, effect=_cluster_effect)
         cluster = engine.ensure(self.store, self.cluster, wanted)
         if not engine.preview:
             self.cluster = cluster
         for pool in self._counted:
-            live = self._pools.get(pool.name)
-            count, applied = step.count(pool.name, pool.count, self.pools.get(pool.name))
-            prefix = dig(live, "hostnamePrefix") or rke1.hostname_prefix(spec.name, pool.name)
-            document = rke1.node_pool(pool, cluster["id"], templates[pool.name], prefix, count)
-            document["name"] = dig(live, "name", default=pool.name)
-            if live and not names_drain(spec, pool.name, holds):
-                owned = (server.node_pools.mark(live) or Mark("", "")).fields
-                document = leaving_alone(document, live, owned, [("drainBeforeDelete",)])
-            counts = {} if applied is None else {pool.name: applied}
-            engine.ensure(server.node_pools, live, Wanted(document, pool.name, counts=counts, effect=rke1_pool_effect))
-            names = (f"{spec.name}-{pool.name}", document["name"])
-            if dig(live, "quantity") and any(
-                item.effect == NEW_NODES and item.name in names for item in engine.changes
-            ):
-                engine.findings.append(rke1_new_nodes_only(f"{spec.name}/{pool.name}"))
+            self._node_pool(engine, step, pool, cluster["id"], templates[pool.name], holds)
         used = set(templates.values())
         for name, live in self._pools.items():
             if name not in templates and not self._retire(engine, step, name):
@@ -172,6 +165,20 @@ class Rke1Builder(Builder):
         if not step.later:
             self._prune(engine, [item for item in ours if item["id"] not in used])
             self._prune_credentials(engine, {credential})
+
+    def _node_pool(self, engine: Engine, step: Step, pool: Pool, cluster_id: str, template: str, holds: Holds) -> None:
+        store, spec, live = self.server.node_pools, self.spec, self._pools.get(pool.name)
+        count, applied = step.count(pool.name, pool.count, self.pools.get(pool.name))
+        prefix = dig(live, "hostnamePrefix") or payloads.hostname_prefix(spec.name, pool.name)
+        document = payloads.node_pool(pool, cluster_id, template, prefix, count)
+        document["name"] = dig(live, "name", default=pool.name)
+        if live and not names_drain(spec, pool.name, holds):
+            document = leaving_alone(document, live, store.our_fields(live), [("drainBeforeDelete",)])
+        counts = {} if applied is None else {pool.name: applied}
+        engine.ensure(store, live, Wanted(document, pool.name, counts=counts, effect=pool_effect))
+        names = (f"{spec.name}-{pool.name}", document["name"])
+        if dig(live, "quantity") and any(item.effect == NEW_NODES and item.name in names for item in engine.changes):
+            engine.findings.append(NEW_NODES_ONLY.warning(f"{spec.name}/{pool.name}", *_ONLY_NEW_NODES))
 
     def _hosted_name(self) -> str:
         name = self.spec.name
@@ -185,8 +192,7 @@ class Rke1Builder(Builder):
             return True
         count = step.count(name, None, self.pools[name])[0]
         if count != self.pools[name].count:
-            mark = store.mark(live)
-            kept = {key: live[key] for key in (mark.fields if mark else ()) if live.get(key) is not None}
+            kept = {key: live[key] for key in store.our_fields(live) if live.get(key) is not None}
             engine.ensure(store, live, Wanted({**kept, "quantity": count}, name, counts={name: count}))
         return False
 
@@ -200,18 +206,14 @@ class Rke1Builder(Builder):
         # Old nodes stay on an edited template, and with a probe in it they would seem never to have read it.
         stored_text = dig(live or adopted, DRIVER_CONFIG, "cloudConfig", default="")
         cloud_config = self._hosted_url(live) if hosted else self._guest.text_beside(stored_text)
-        document = rke1.node_template(
-            name, pool, credential, cloud_config, rke1.docker_engine(self.spec, self.endpoints)
-        )
+        docker = payloads.docker_engine(self.spec, self.endpoints)
+        document = payloads.node_template(name, pool, credential, cloud_config, docker)
         if live is None and adopted is not None and _serves(store, adopted, document):
             return str(adopted["id"])
         unseen: dict[Path, str] = {("hosted cloud-config",): self._guest.text} if hosted else {}
-        inherited = {key: adopted[key] for key in TEMPLATE_FIELDS if adopted.get(key)} if adopted else {}
-        wanted = Wanted(
-            document, pool.name, unseen, inherited if live is None else {}, effect=lambda changed: NEW_NODES
-        )
-        stored = engine.ensure(store, live, wanted)
-        return str(stored["id"])
+        inherited = {key: adopted[key] for key in TEMPLATE_FIELDS if adopted.get(key)} if adopted and not live else {}
+        wanted = Wanted(document, pool.name, unseen, inherited, effect=lambda changed: NEW_NODES)
+        return str(engine.ensure(store, live, wanted)["id"])
 
     def _hosted_url(self, template: Document | None) -> str:
         """A preview comes before the cloud-config is published, so it goes by the URL that is in use."""
@@ -230,7 +232,7 @@ class Rke1Builder(Builder):
     def health(self) -> Health:
         cluster = self.store.get(self.cluster_id)
         if cluster is None:
-            return Health(message="Rancher does not show the cluster to this token")
+            return NOT_SHOWN
         return rke1_health(cluster, self._read_pools(), self.server.nodes.find(clusterId=self.cluster_id))
 
     def snapshot(self, waiter: Waiter) -> None:

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from .._cluster.effects import rke1_pool_effect
 from .._core.documents import Document, dig
 from .._core.errors import InputError, refuse_on_error
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, declare
 from .._core.runner import Task
 from .._rancher.clusters import ROLE_FIELDS
 from .._rancher.health import rke1_health
@@ -15,37 +14,35 @@ from .._rancher.lookup import at_most_one, cluster_named, the_one
 from .._rancher.server import Server
 from .._reconcile.engine import UNKNOWN, Engine, Wanted
 from .._reconcile.moves import Move, find_moves, last_of_role, quorum_findings, roles_are_fixed
-from .._reconcile.single_objects import claim, require_rke1
+from .._reconcile.single_objects import claim
 from .._spec.machines import NodePool, entries
 from .._spec.readers.pool_values import ROLES
-from . import payloads as rke1
-from .builder import live_pool
+from .builder import live_pool, pool_effect
+from .payloads import hostname_prefix, node_pool
+
+DELETE_NEEDS_CONSENT = declare("rancher/delete-needs-consent", "Nodes would be deleted, and consent is missing.")
+QUORUM = declare("etcd/quorum", "The change could lose etcd's majority.")
 
 
 def sync_node_pools(task: Task, server: Server, engine: Engine) -> dict[str, str]:
     asked = entries(NodePool, task.params)
     pools = [replace(pool, roles=tuple(role for role in ROLES if role in pool.roles)) for pool in asked]
-    require_rke1(server)
+    server.require_rke1()
     store, name, present = server.node_pools, task.params["cluster"].strip(), task.params["state"] == "present"
     may_be_missing = task.check_mode or not present
     cluster = server.managed_cluster(name) or server.managed_clusters.get(name)
     cluster = cluster or ({"id": UNKNOWN, "name": name} if may_be_missing else cluster_named(server, name))
-    existing = {store.name(pool): pool for pool in store.find(clusterId=cluster["id"]) if not store.is_leaving(pool)}
+    existing = {store.name(pool): pool for pool in store.staying(clusterId=cluster["id"])}
     named = {pool.name: existing[pool.name] for pool in pools if claim(task, store, existing.get(pool.name))}
     live = {key: replace(live_pool(store, "", pool), ours=True) for key, pool in named.items()}
-    for pool in pools if present else ():
+    staying = pools if present else []
+    for pool in staying:
         if not (pool.roles and pool.node_template) or pool.count is None:
             raise InputError(f"The node pool {pool.name} needs roles, count and node_template.")
-    moves = find_moves(pools if present else [], live)
-    changed_roles = [
-        pool.name for pool in pools if present and pool.name in live and pool.roles != live[pool.name].roles
-    ]
-    refuse_on_error(
-        [
-            *(roles_are_fixed(key, live[key].roles) for key in changed_roles),
-            *_losses(task, server, cluster, existing, moves),
-        ]
-    )
+    moves = find_moves(staying, live)
+    other_roles = (pool.name for pool in staying if pool.name in live and pool.roles != live[pool.name].roles)
+    findings = [roles_are_fixed(key, live[key].roles) for key in other_roles]
+    refuse_on_error(findings + _losses(task, server, cluster, existing, moves))
     engine.changes += [move.as_change(cluster["name"]) for move in moves]
     if not present:
         for document in named.values():
@@ -54,10 +51,10 @@ def sync_node_pools(task: Task, server: Server, engine: Engine) -> dict[str, str
     templates, ids = server.node_templates.find(), {}
     for pool in pools:
         template = (at_most_one if task.check_mode else the_one)(templates, pool.node_template, "node template")
-        default_prefix = dig(named, pool.name, "hostnamePrefix") or rke1.hostname_prefix(cluster["name"], pool.name)
+        default_prefix = dig(named, pool.name, "hostnamePrefix") or hostname_prefix(cluster["name"], pool.name)
         template_id, count = dig(template, "id", default=UNKNOWN), pool.count or 0
-        document = rke1.node_pool(pool, cluster["id"], template_id, pool.hostname_prefix or default_prefix, count)
-        wanted = Wanted(document, pool.name, counts={pool.name: count}, effect=rke1_pool_effect)
+        document = node_pool(pool, cluster["id"], template_id, pool.hostname_prefix or default_prefix, count)
+        wanted = Wanted(document, pool.name, counts={pool.name: count}, effect=pool_effect)
         ids[pool.name] = engine.ensure(store, named.get(pool.name), wanted)["id"]
     return ids
 
@@ -74,9 +71,7 @@ def _losses(
         if move.consent and move.nodes and not task.params["allow_delete"]:
             reason = move.reason if task.params["state"] == "present" else "its state is absent"
             message = f"This would delete {move.nodes} of the nodes of {move.pool}, because {reason}."
-            findings.append(
-                Finding("rancher/delete-needs-consent", ERROR, move.pool, message, "Set allow_delete: true.")
-            )
+            findings.append(DELETE_NEEDS_CONSENT.error(move.pool, message, "Set allow_delete: true."))
         findings += quorum_findings(name, move, health)
     for role in ("etcd", "controlplane"):
         total = sum(pool.get("quantity") or 0 for pool in existing.values() if pool.get(ROLE_FIELDS[role]))
@@ -85,5 +80,5 @@ def _losses(
             findings.append(last_of_role(name, role))
     if sum(move.nodes for move in moves if move.etcd and any(member.joined for member in health.of(move.pool))) > 1:
         message, fix = "More than one etcd member would go at once.", "Lower the count by one in each task."
-        findings.append(Finding("etcd/quorum", ERROR, name, message, fix))
+        findings.append(QUORUM.error(name, message, fix))
     return findings

@@ -11,15 +11,9 @@ from .._core.documents import Document, dig, filled
 from .._rancher.clusters import ROLE_FIELDS
 from .._rancher.logins import Vcenter
 from .._spec.distributions import RKE_CONFIG
-from .._spec.model import RANCHEROS, Endpoints, Pool, Spec
+from .._spec.model import RANCHEROS, Endpoints, Login, Pool, Spec
 from .._spec.no_proxy import proxy_environment
-from .._vsphere.driver import (
-    DRIVER_CONFIG,
-    driver_fields,
-    relative_folder,
-    split_overrides,
-    with_driver_overrides,
-)
+from .._vsphere.driver import DRIVER_CONFIG, driver_fields, relative_folder, split_overrides, with_driver_overrides
 
 
 def docker_engine(spec: Spec, endpoints: Endpoints) -> Document:
@@ -113,18 +107,13 @@ def _registries(spec: Spec) -> list[Document]:
     default_login = logins.pop(registries.default, None) or logins.pop(registries.default.partition("/")[0], None)
     # Rancher pulls its agent from the first registry, whether or not that is marked as the default.
     first = registries.default or ("docker.io" if logins else "")
-    entries = [(first, default_login or logins.pop(first, None))] if first else []
-    return [
-        filled(
-            {
-                "url": url,
-                "isDefault": url == registries.default,
-                "user": login and login.username,
-                "password": login and login.password,
-            }
-        )
-        for url, login in [*entries, *logins.items()]
-    ]
+    first_login = default_login or logins.pop(first, None)
+    return [_registry(url, login, registries.default) for url, login in [(first, first_login), *logins.items()] if url]
+
+
+def _registry(url: str, login: Login | None, default: str) -> Document:
+    account = {"user": login.username, "password": login.password} if login else {}
+    return filled({"url": url, "isDefault": url == default, **account})
 
 
 def _cloud_provider(spec: Spec, vcenter: Vcenter) -> Document:

@@ -12,7 +12,7 @@ from botocore.stub import Stubber
 
 from plugins.module_utils._aws import network, remains, rights
 from plugins.module_utils._aws.facts import Route
-from plugins.module_utils._aws.iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING
+from plugins.module_utils._aws.iam_policy import ALLOWED, DENIED, LIMITED, MISSING, RESTRICTED
 from plugins.module_utils._aws.keys import AwsKeys
 from plugins.module_utils._aws.session import Account, AwsError, LoginRefused
 from tests.lab.aws import ACCESS_KEY, REGION, SECRET_KEY
@@ -205,7 +205,7 @@ def test_the_simulators_pages_and_verdicts(account):
         iam.add_client_error("list_groups_for_user", "AccessDenied", http_status_code=403)
         seen = rights.rights(account, USER, actions)
         iam.assert_no_pending_responses()
-    assert (list(seen.simulated.values()), seen.documents) == ([ALLOWED, MISSING, DENIED, LIMITED, FENCED], None)
+    assert (list(seen.simulated.values()), seen.documents) == ([ALLOWED, MISSING, DENIED, LIMITED, RESTRICTED], None)
 
 
 def test_a_login_that_may_ask_nothing_is_unknown_and_not_lacking(account):

@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 from ..._core.compare import with_overrides
-from ..._core.documents import Document, dig, filled
+from ..._core.documents import Document, filled
+from ..._rancher.clusters import rke_config
 from ..._rancher.logins import Vcenter
 from ..._spec.model import Endpoints, Network, Pool, Spec
 from ..._spec.no_proxy import proxy_environment
 from . import cluster_dns, cni
-from .durations import go_duration
 from .tolerations import if_tainted, taint_keys
 
 MACHINE_CONFIG_KIND = "VmwarevsphereConfig"
 POOLS_PATH = ("spec", "rkeConfig", "machinePools")
 ROLE_FIELDS = {"etcd": "etcdRole", "controlplane": "controlPlaneRole", "worker": "workerRole"}
+_DURATION = re.compile(r"(?:(\d{1,9})h)?(?:(\d{1,9})m)?(?:(\d{1,9})s)?|0")
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def agent_variables(spec: Spec, endpoints: Endpoints) -> list[Document]:
 
 
 def cluster(spec: Spec, references: References, pools: list[Document]) -> Document:
-    rke_config = {
+    settings = {
         "machineGlobalConfig": _global_config(spec),
         "chartValues": _chart_values(spec, references.vcenter) if spec.distribution.charts else {},
         "additionalManifest": cluster_dns.k3s_manifest(spec) if spec.hosts and not spec.distribution.charts else "",
@@ -74,15 +77,15 @@ def cluster(spec: Spec, references: References, pools: list[Document]) -> Docume
             "kubernetesVersion": references.kubernetes_version,
             "cloudCredentialSecretName": references.credential,
             **filled({"agentEnvVars": agent_variables(spec, references.endpoints)}),
-            "rkeConfig": {**filled(rke_config), "machinePools": pools},
+            "rkeConfig": {**filled(settings), "machinePools": pools},
         },
     }
     if spec.distribution.charts and spec.vsphere.cloud_provider.username:
         # Set apart from the rest, because here false is not the chart's default.
         insecure = not spec.vsphere.cloud_provider.validate_certs
-        dig(payload, "spec", "rkeConfig", "chartValues", "rancher-vsphere-cpi", "vCenter")["insecureFlag"] = insecure
+        rke_config(payload, "chartValues", "rancher-vsphere-cpi", "vCenter")["insecureFlag"] = insecure
     # Named even when false, so that snapshots which someone has turned off are turned on again.
-    dig(payload, "spec", "rkeConfig", "etcd")["disableSnapshots"] = not spec.etcd.snapshots
+    rke_config(payload, "etcd")["disableSnapshots"] = not spec.etcd.snapshots
     merged = _overridden(payload, spec.rancher_overrides)
     if spec.has_own_nodes:  # with no pools, Rancher waits for hosts to register
         del merged["spec"]["rkeConfig"]["machinePools"]
@@ -97,11 +100,21 @@ def _overridden(payload: Document, overrides: Document) -> Document:
     names = {pool["name"] for pool in ours["machinePools"]}
     config["machinePools"] = [pool for pool in config["machinePools"] if pool["name"] in names]
     for pool in config["machinePools"]:
-        pool.update({key: go_duration(value) for key, value in pool.items() if key.endswith("Timeout")})
-    theirs = dig(overrides, "spec", "rkeConfig", "additionalManifest")
+        pool.update({key: _go_duration(value) for key, value in pool.items() if key.endswith("Timeout")})
+    theirs = rke_config(overrides, "additionalManifest")
     if theirs and ours.get("additionalManifest"):
         config["additionalManifest"] = f"{ours['additionalManifest']}\n---\n{theirs}"
     return merged
+
+
+def _go_duration(value: Any) -> Any:
+    """As Go prints it. Rancher rewrites any other spelling, which would show as a change on every run."""
+    parts = _DURATION.fullmatch(value) if isinstance(value, str) and value else None
+    if not parts:
+        return value
+    total = sum(int(number or 0) * unit for number, unit in zip(parts.groups(), (3600, 60, 1)))
+    hours, minutes, seconds = total // 3600, total // 60 % 60, total % 60
+    return (f"{hours}h" if hours else "") + (f"{minutes}m" if total >= 60 else "") + f"{seconds}s"
 
 
 def _global_config(spec: Spec) -> Document:

@@ -5,8 +5,9 @@ from __future__ import annotations
 import ipaddress
 from collections.abc import Iterable, Mapping
 
-from ..._core.documents import Document, filled
+from ..._core.documents import Document, dig, filled
 from ..._core.errors import InputError
+from ..._rancher.clusters import rke_config
 from ..._spec.model import Network
 from ..._spec.readers.no_proxy_entries import portable_entries
 from ..._vsphere.driver import DRIVER_DEFAULTS, relative_folder
@@ -36,13 +37,23 @@ def pool_keys(name: str, roles: Iterable[str], count: int, driver: Document) -> 
     return {"name": name, "roles": list(roles), "count": count, **sizes, "vsphere": filled(place)}
 
 
-def node_keys(labels: Document | None, taints: list[Document] | None, drains: bool) -> Document:
+def node_keys(pool: Document, labels: Document | None, taints: list[Document] | None) -> Document:
     listed = [filled({key: taint.get(key) for key in ("key", "value", "effect")}) for taint in taints or ()]
-    return {
-        **({"labels": labels} if labels else {}),
-        **filled({"taints": listed}),
-        **({} if drains else {"drain": False}),
+    keys = {**({"labels": labels} if labels else {}), **filled({"taints": listed})}
+    return keys if pool.get("drainBeforeDelete") else {**keys, "drain": False}
+
+
+def provisioned_keys(cluster: Document) -> Document:
+    """A setting that has no line here is exported as an override."""
+    etcd, mirrors = rke_config(cluster, "etcd", default={}), rke_config(cluster, "registries", "mirrors", default={})
+    keys = {
+        "registries": {
+            "default": rke_config(cluster, "machineGlobalConfig", "system-default-registry"),
+            "mirrors": {registry: dig(mirror, "endpoint") for registry, mirror in mirrors.items()},
+        },
+        "etcd": {"schedule": etcd.get("snapshotScheduleCron"), "retention": etcd.get("snapshotRetention")},
     }
+    return filled(keys) | ({"etcd": {"snapshots": False}} if etcd.get("disableSnapshots") else {})
 
 
 def with_shared_placement(file: Document) -> Document:

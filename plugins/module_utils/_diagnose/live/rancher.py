@@ -14,14 +14,13 @@ from ..._core.masking import Masker, secrets_in
 from ..._eks.payloads import stacks_needed
 from ..._eks.store import eks_error
 from ..._guestinfo.boot_report import has_probe
-from ..._rancher.clusters import distribution_of
+from ..._rancher.clusters import distribution_of, machine_pools
 from ..._rancher.errors import Forbidden, NotFound, RancherError
 from ..._rancher.health import (
     CLUSTER_LABEL,
     MACHINE_POOL_LABEL,
     VSPHERE_MACHINE,
     machine_member,
-    machine_pools,
     node_member,
     provisioned_verdict,
     rke1_verdict,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 
 from ..._aws import iam_policy
-from ..._aws.iam_policy import ALLOWED, DENIED, FENCED, LIMITED, MISSING, Statement
+from ..._aws.iam_policy import ALLOWED, DENIED, LIMITED, MISSING, RESTRICTED, Statement
 from ..._core.errors import InputError
 from ..._core.findings import INFO, Problem, error, info, warning
 from ..._core.text import shorten
@@ -13,7 +13,7 @@ from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
 from ..._rule_engine.rule import AWS, Facts, rule
 from ..._spec.model import Spec
-from ..iam_needs import Needs, needs
+from ..iam_needs import IamActions, needs
 from ..overrides import applicable
 
 _WHERE = "eks.policy"
@@ -117,7 +117,7 @@ def _typed(spec: Spec) -> tuple[Statement, ...] | Unknown:
         return Unknown("eks.policy cannot be read.", severity=None)
 
 
-def _decided(granted: tuple[Statement, ...], wanted: Needs) -> dict[str, str]:
+def _decided(granted: tuple[Statement, ...], wanted: IamActions) -> dict[str, str]:
     return {action: iam_policy.decide(granted, action) for action in wanted.all}
 
 
@@ -125,14 +125,14 @@ def _weighed(simulated: str, by_documents: str | None) -> str:
     # The simulator was asked about every resource at once, which a grant on named ones does not cover.
     if simulated == MISSING and by_documents == LIMITED:
         return LIMITED
-    # It stops at a fence, without a look at the user's own policies.
-    return by_documents if simulated == FENCED and by_documents in (MISSING, DENIED) else simulated
+    # It stops at such a restriction, without a look at the user's own policies.
+    return by_documents if simulated == RESTRICTED and by_documents in (MISSING, DENIED) else simulated
 
 
-def _shortfalls(where: str, who: str, wanted: Needs, verdicts: Mapping[str, str]) -> Iterator[Problem]:
-    missing, denied, limited, fenced = (
+def _shortfalls(where: str, who: str, wanted: IamActions, verdicts: Mapping[str, str]) -> Iterator[Problem]:
+    missing, denied, limited, restricted = (
         [action for action in wanted.all if verdicts.get(action, ALLOWED) == kind]
-        for kind in (MISSING, DENIED, LIMITED, FENCED)
+        for kind in (MISSING, DENIED, LIMITED, RESTRICTED)
     )
     if missing:
         vital = [action for action in missing if action in wanted.vital]
@@ -150,7 +150,9 @@ def _shortfalls(where: str, who: str, wanted: Needs, verdicts: Mapping[str, str]
         )
         fix = "Check that they cover what Rancher makes: its roles and stacks get generated names."
         yield warning(where, message, fix, ", ".join(limited))
-    if fenced:
-        message = f"{who} may be barred from {listed(fenced, 150)} by an organisation policy or a permission boundary."
+    if restricted:
+        message = (
+            f"{who} may be barred from {listed(restricted, 150)} by an organisation policy or a permission boundary."
+        )
         fix = "Have those checked. AWS's simulator also says so of ones that only set conditions or name resources."
-        yield warning(where, message, fix, ", ".join(fenced))
+        yield warning(where, message, fix, ", ".join(restricted))

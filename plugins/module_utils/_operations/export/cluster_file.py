@@ -10,24 +10,32 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ..._cluster.builder import config_ref
 from ..._cluster.payloads import cluster as provisioned_cluster
 from ..._cluster.payloads import reverse
-from ..._cluster.payloads.cluster import MACHINE_CONFIG_KIND, References
+from ..._cluster.payloads.cluster import MACHINE_CONFIG_KIND, ROLE_FIELDS, References, machine_pool
 from ..._core.compare import differences, restoring, with_overrides
 from ..._core.documents import Document, dig, filled
 from ..._core.errors import InputError, Refused
 from ..._preflight.rules.overrides.overruled import overruled
 from ..._preflight.rules.overrides.rancher_fields import RKE1_CLUSTER
-from ..._rancher.clusters import distribution_of, variables_of
-from ..._rancher.health import machine_pools
+from ..._rancher.clusters import (
+    config_ref,
+    config_refs,
+    distribution_of,
+    machine_pools,
+    rke_config,
+    roles_of,
+    variables_of,
+)
 from ..._rancher.logins import VSPHERE_CONFIG, Vcenter
 from ..._rancher.marks import OWNER_LABEL
 from ..._rancher.server import Server
+from ..._rancher.stores import Store
 from ..._reconcile.engine import target_of
 from ..._reconcile.settings.fixed import network_of
+from ..._reconcile.settings.live import registry_logins
 from ..._rke1 import payloads as rke1
-from ..._rke1.builder import live_pool
+from ..._spec.costs import BACKUPS
 from ..._spec.distributions import RKE1, RKE_CONFIG
 from ..._spec.model import RANCHEROS, Endpoints, Pool, Spec
 from ..._spec.parse import parse
@@ -42,74 +50,44 @@ class Export:
 
 
 def export_provisioned(server: Server, cluster: Document, configs: dict[str, Document]) -> Export:
-    name, live, distribution = server.clusters.name(cluster), cluster["spec"], distribution_of(cluster)
+    live, distribution = cluster["spec"], distribution_of(cluster)
     pools, drivers = [], []
-    for pool_name, pool in machine_pools(cluster).items():
+    for name, pool in machine_pools(cluster).items():
         if dig(pool, "machineConfigRef", "kind") != MACHINE_CONFIG_KIND or config_ref(pool) not in configs:
-            raise InputError(f"The pool {pool_name} has no vSphere machine config that this token can read.")
-        roles = [role for role, key in provisioned_cluster.ROLE_FIELDS.items() if pool.get(key)]
+            raise InputError(f"The pool {name} has no vSphere machine config that this token can read.")
         drivers.append(configs[config_ref(pool)])
-        nodes = reverse.node_keys(pool.get("labels"), pool.get("taints"), bool(pool.get("drainBeforeDelete")))
-        pools.append({**reverse.pool_keys(pool_name, roles, pool.get("quantity", 1), drivers[-1]), **nodes})
-    settings, credential = live.get("rkeConfig") or {}, live.get("cloudCredentialSecretName") or ""
-    etcd, network = settings.get("etcd") or {}, network_of(cluster, distribution)
+        machine = reverse.pool_keys(name, roles_of(pool, ROLE_FIELDS), pool.get("quantity", 1), drivers[-1])
+        pools.append(machine | reverse.node_keys(pool, pool.get("labels"), pool.get("taints")))
+    version, credential = live["kubernetesVersion"], live.get("cloudCredentialSecretName") or ""
+    network = network_of(cluster, distribution)
     network["network.cni"] = network["network.cni"].rpartition(",")[2]  # Multus comes first, and stays by override
-    mirrors = dig(settings, "registries", "mirrors", default={})
-    extras = {
-        "registries": {
-            "default": dig(settings, "machineGlobalConfig", "system-default-registry"),
-            "mirrors": {registry: dig(mirror, "endpoint") for registry, mirror in mirrors.items()},
-        },
-        "etcd": {"schedule": etcd.get("snapshotScheduleCron"), "retention": etcd.get("snapshotRetention")},
-    }
-    export = _described(
-        server,
-        {"name": name, "distribution": distribution.name, "kubernetes_version": live["kubernetesVersion"]},
-        credential,
-        {**reverse.network_keys(network, variables_of(live)), **filled(extras)},
-        {"etcd": {"snapshots": False}} if etcd.get("disableSnapshots") else {},
-        pools,
-    )
+    head = {"name": server.clusters.name(cluster), "distribution": distribution.name, "kubernetes_version": version}
+    body = {**reverse.network_keys(network, variables_of(live)), **reverse.provisioned_keys(cluster), "pools": pools}
+    export = _described(server, cluster, credential, head, body)
     endpoints, vcenter = _endpoints(server, credential)
-    references = References(live["kubernetesVersion"], endpoints, vcenter, credential, "", {})
 
     def pin(spec: Spec) -> list[str]:
         for entry, parsed, driver in zip(export.file["pools"], spec.pools, drivers):
             entry["machine_overrides"] = _driver_overrides(parsed, driver)
-        ours = [
-            provisioned_cluster.machine_pool(pool, config_ref(machine_pools(cluster)[pool.name]), pool.count or 0)
-            for pool in spec.pools
-        ]
-        payload = provisioned_cluster.cluster(spec, references, ours)
-        overrides = restoring(differences(cluster, target_of(server.clusters, cluster, payload)))
-        export.file["rancher_overrides"] = overrides
+        ours = [machine_pool(pool, config_refs(cluster)[pool.name], pool.count or 0) for pool in spec.pools]
+        payload = provisioned_cluster.cluster(spec, References(version, endpoints, vcenter, credential, "", {}), ours)
+        described = _pin_cluster(export, server.clusters, cluster, payload)
         marks = {key: cluster["metadata"].get(key) for key in ("labels", "annotations")}
-        return left_out({"metadata": marks, "spec": live}, with_overrides(payload, overrides))
+        return left_out({"metadata": marks, "spec": live}, described)
 
-    export.notes += _logins(cluster)
     return _pinned(export, endpoints, pin)
 
 
 def export_rke1(server: Server, cluster: Document, node_pools: dict[str, Document]) -> Export:
     templates = [node_template_of(server, name, pool) for name, pool in node_pools.items()]
-    pools = [rke1_pool_keys(server, *entry, template) for entry, template in zip(node_pools.items(), templates)]
+    pools = [rke1_pool_keys(*entry, template) for entry, template in zip(node_pools.items(), templates)]
     credential = next((template.get("cloudCredentialId") for template in templates), None) or ""
-    version, backups = (
-        cluster[RKE_CONFIG]["kubernetesVersion"],
-        dig(cluster, RKE_CONFIG, "services", "etcd", "backupConfig"),
-    )
-    hosted = any(dig(pool, "vsphere", "iso_url") for pool in pools)
-    export = _described(
-        server,
-        {"name": cluster["name"], "distribution": RKE1.name, "kubernetes_version": version},
-        credential,
-        {
-            **reverse.network_keys(network_of(cluster, RKE1), variables_of(cluster)),
-            **filled({"etcd": rke1_etcd_keys(backups)}),
-        },
-        {"guest": {"flavor": RANCHEROS}} if hosted else {},
-        pools,
-    )
+    version = cluster[RKE_CONFIG]["kubernetesVersion"]
+    guest = {"flavor": RANCHEROS} if any(dig(pool, "vsphere", "iso_url") for pool in pools) else {}
+    head = {"name": cluster["name"], "distribution": RKE1.name, "kubernetes_version": version}
+    network = reverse.network_keys(network_of(cluster, RKE1), variables_of(cluster))
+    body = {**network, **filled({"etcd": rke1_etcd_keys(cluster), "guest": guest}), "pools": pools}
+    export = _described(server, cluster, credential, head, body)
     endpoints, vcenter = _endpoints(server, credential)
 
     def pin(spec: Spec) -> list[str]:
@@ -123,12 +101,16 @@ def export_rke1(server: Server, cluster: Document, node_pools: dict[str, Documen
             names = left_out(rke1_pool_settings(node_pools[entry["name"]], template), with_overrides(engine, own))
             rest += (f"{name} of the pool {pool.name}" for name in names)
         payload = rke1.cluster(spec, version, endpoints, vcenter, keep_corefile=False)
-        overrides = restoring(differences(cluster, target_of(server.managed_clusters, cluster, payload)))
-        export.file["rancher_overrides"] = overrides
-        return [*left_out(rke1_settings(cluster), with_overrides(payload, overrides)), *rest]
+        described = _pin_cluster(export, server.managed_clusters, cluster, payload)
+        return [*left_out(rke1_settings(cluster), described), *rest]
 
-    export.notes += _logins(cluster)
     return _pinned(export, endpoints, pin)
+
+
+def _pin_cluster(export: Export, store: Store, cluster: Document, payload: Document) -> Document:
+    """Gives the payload with the overrides that it wrote into the file."""
+    export.file["rancher_overrides"] = restoring(differences(cluster, target_of(store, cluster, payload)))
+    return with_overrides(payload, export.file["rancher_overrides"])
 
 
 def rke1_settings(cluster: Document) -> Document:
@@ -151,32 +133,30 @@ def node_template_of(server: Server, name: str, pool: Document) -> Document:
     return template or {}
 
 
-def rke1_pool_keys(server: Server, name: str, pool: Document, template: Document) -> Document:
-    live = live_pool(server.node_pools, "", pool)
+def rke1_pool_keys(name: str, pool: Document, template: Document) -> Document:
     labels = {key: value for key, value in (template.get("labels") or {}).items() if "cattle.io/" not in key}
     labels.pop(OWNER_LABEL, None)
-    nodes = reverse.node_keys(labels, pool.get("nodeTaints"), bool(pool.get("drainBeforeDelete")))
-    return {**reverse.pool_keys(name, live.roles, live.count, template[DRIVER_CONFIG]), **nodes}
+    machine = reverse.pool_keys(name, roles_of(pool), pool.get("quantity") or 0, template[DRIVER_CONFIG])
+    return machine | reverse.node_keys(pool, labels, pool.get("nodeTaints"))
 
 
-def rke1_etcd_keys(backups: Document | None) -> Document:
+def rke1_etcd_keys(cluster: Document) -> Document:
+    backups = dig(cluster, *BACKUPS.split("."))
     hours = dig(backups, "intervalHours", default=0)
     schedule = "0 0 * * *" if hours == 24 else f"0 */{hours} * * *" if 0 < hours < 24 else ""
     return filled({"schedule": schedule, "retention": dig(backups, "retention")})
 
 
-def _described(
-    server: Server, head: Document, credential: str, body: Document, extra: Document, pools: list[Document]
-) -> Export:
-    if not pools:
+def _described(server: Server, cluster: Document, credential: str, head: Document, body: Document) -> Export:
+    if not body["pools"]:
         raise InputError(f"The cluster {head['name']} has no pools on vSphere, so no cluster file describes it.")
     foreign = credential and not server.credentials.owned_by(head["name"], server.credentials.get(credential))
-    file = {**head, **({"rancher": {"credential": credential}} if foreign else {}), **body, **extra, "pools": pools}
-    export = Export(file)
+    export = Export({**head, **({"rancher": {"credential": credential}} if foreign else {}), **body})
     try:
-        parse(file)
+        parse(export.file)
     except Refused as incomplete:
         export.notes += [f"To be filled in by hand: {finding}" for finding in incomplete.findings]
+    export.notes += _logins(cluster)
     return export
 
 
@@ -199,18 +179,10 @@ def _driver_overrides(pool: Pool, live: Document) -> Document:
 
 def _logins(cluster: Document) -> Iterator[str]:
     """Rancher keeps these apart from the cluster, so not even an override can hold them."""
-    config, rke = dig(cluster, "spec", "rkeConfig"), cluster.get(RKE_CONFIG)
-    registries = [
-        *(
-            name
-            for name, item in dig(config, "registries", "configs", default={}).items()
-            if dig(item, "authConfigSecretName")
-        ),
-        *(item.get("url") for item in dig(rke, "privateRegistries", default=[]) if item.get("user")),
-    ]
+    rke = cluster.get(RKE_CONFIG)
     held = {
-        **{f"registries.auth for {name}": True for name in registries},
-        "etcd.s3": dig(config, "etcd", "s3", "cloudCredentialName")
+        **{f"registries.auth for {name}": True for name in registry_logins(cluster)},
+        "etcd.s3": rke_config(cluster, "etcd", "s3", "cloudCredentialName")
         or dig(rke, "services", "etcd", "backupConfig", "s3BackupConfig", "accessKey"),
         "vsphere.cloud_provider": dig(rke, "cloudProvider", "name") == "vsphere",
         "network.weave_password": dig(cluster, "clusterSecrets", "weavePasswordSecret"),
@@ -243,10 +215,7 @@ def _pinned(export: Export, endpoints: Endpoints, pin: Callable[[Spec], list[str
         _remove(plain, keys)
         rest = pin(parse(plain, whole=False))
     overrides = export.file.pop("rancher_overrides")
-    export.file = {
-        **reverse.with_shared_placement(export.file),
-        **({"rancher_overrides": overrides} if overrides else {}),
-    }
+    export.file = reverse.with_shared_placement(export.file)
     if rest:
         export.notes.append(
             "The file does not describe these live settings. create leaves them alone, but a new cluster from the "
@@ -257,6 +226,7 @@ def _pinned(export: Export, endpoints: Endpoints, pin: Callable[[Spec], list[str
         "Removing that pin replaces the pool."
     )
     if overrides:
+        export.file["rancher_overrides"] = overrides
         export.notes.append(
             "rancher_overrides pin live values that differ from ours. To change one by its key, remove its pin."
         )

@@ -57,7 +57,7 @@ def convert_to_rke2(server: Server, cluster: Document, node_pools: dict[str, Doc
     config, notes = cluster[RKE_CONFIG], ["Workloads, volumes, projects and members do not move to the new cluster."]
     templates = [node_template_of(server, pool, live) for pool, live in node_pools.items()]
     pools = [
-        _pool(rke1_pool_keys(server, pool, live, template), live, template, notes)
+        _pool(rke1_pool_keys(pool, live, template), live, template, notes)
         for (pool, live), template in zip(node_pools.items(), templates)
     ]
     backups, text = dig(config, "services", "etcd", "backupConfig"), _cloud_config(templates, notes)
@@ -65,16 +65,11 @@ def convert_to_rke2(server: Server, cluster: Document, node_pools: dict[str, Doc
     extras = {
         **_site_in(text),
         "registries": _registries(config, templates, notes),
-        "etcd": rke1_etcd_keys(backups),
+        "etcd": rke1_etcd_keys(cluster),
         "rancher_overrides": {"spec": {"rkeConfig": {"machineGlobalConfig": _NO_INGRESS if no_ingress else {}}}},
     }
-    file = {
-        "name": name,
-        "distribution": RKE2.name,
-        **_network(cluster, templates, notes),
-        **filled(extras),
-        "pools": pools,
-    }
+    network = _network(cluster, templates, notes)
+    file = {"name": name, "distribution": RKE2.name, **network, **filled(extras), "pools": pools}
     if dig(backups, "enabled") is False:
         file["etcd"] = {**file.get("etcd", {}), "snapshots": False}
     file |= filled({"guest": {"cloud_config": _usable(text, file, notes)}})
@@ -147,11 +142,8 @@ def _usable(text: str, file: Document, notes: list[str]) -> str | Document:
             "The old cloud-config is left out: it is no YAML mapping. Put what nodes need into guest.cloud_config."
         )
         return ""
-    kept = {
-        key: value
-        for key, value in settings.items()
-        if not (is_ours and key in _MIXED_WITH_OURS) and passes({key: value})
-    }
+    mixed = _MIXED_WITH_OURS if is_ours else ()
+    kept = {key: value for key, value in settings.items() if key not in mixed and passes({key: value})}
     kept = kept if passes(kept) else {}
     if gone := [key for key in settings if key not in kept]:
         reason = "they hold our settings for RKE1" if is_ours else "preflight would refuse them"

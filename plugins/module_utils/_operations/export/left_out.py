@@ -37,16 +37,9 @@ _DEFAULTS = {
 }
 # What only Rancher writes, and requests for one action.
 _NO_SETTINGS = (
-    *(
-        "clusterName",
-        "clusterSecrets",
-        "desiredAgentImage",
-        "desiredAuthImage",
-        "dynamicSchemaSpec",
-        "enableCriDockerd",
-    ),
-    *("etcdSnapshotCreate", "etcdSnapshotRestore", "fleetWorkspaceName", "nodes", "restore", "rotateCertificates"),
-    "rotateEncryptionKeys",
+    *("clusterName", "clusterSecrets", "desiredAgentImage", "desiredAuthImage", "dynamicSchemaSpec"),
+    *("enableCriDockerd", "fleetWorkspaceName", "nodes"),
+    *("etcdSnapshotCreate", "etcdSnapshotRestore", "restore", "rotateCertificates", "rotateEncryptionKeys"),
 )
 _NAMED = ("machinePools", "agentEnvVars")
 

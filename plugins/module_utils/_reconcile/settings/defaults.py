@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from ..._core.compare import Path
 from ..._core.documents import Document, dig
+from ..._rancher.clusters import rke_config
 from ..._spec.costs import COSTS
 from ..._spec.model import Spec
 from .protections import DEFAULTS, Holds
@@ -29,7 +30,7 @@ def unnamed_fields(spec: Spec, cluster: Document, holds: Holds) -> Iterator[Path
     """Of the cluster object: those that the file names neither now nor did in the last run."""
     # Whoever says how snapshots are kept wants them taken.
     named = spec.named | ({"etcd.snapshots"} if any(key.startswith("etcd.") for key in spec.named) else set())
-    never_set_up = dig(cluster, "spec", "rkeConfig", "etcd") == {"disableSnapshots": True}
+    never_set_up = rke_config(cluster, "etcd") == {"disableSnapshots": True}
     for cost in COSTS:
         is_given = cost.key in holds or (cost.key in named and cost.key != "rancher_overrides")
         if not (is_given or (never_set_up and cost.key.startswith("etcd."))):
@@ -40,7 +41,7 @@ def unnamed_fields(spec: Spec, cluster: Document, holds: Holds) -> Iterator[Path
 
 def names_drain(spec: Spec, pool: str, holds: Holds) -> bool:
     index = [each.name for each in spec.pools].index(pool)
-    overridden = dig(spec.rancher_overrides, "spec", "rkeConfig", "machinePools", default=[])
+    overridden = rke_config(spec.rancher_overrides, "machinePools", default=[])
     return (
         f"pools[{index}].drain" in spec.named
         or pool in holds.get("pools[].drain", ())

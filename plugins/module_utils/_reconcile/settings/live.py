@@ -65,7 +65,7 @@ def proxy_login(cluster: Document) -> list[str]:
 
 
 def _manifests(cluster: Document) -> list[str]:
-    text = dig(cluster, "spec", "rkeConfig", "additionalManifest") or dig(cluster, RKE_CONFIG, "addons", default="")
+    text = rke_config(cluster, "additionalManifest") or dig(cluster, RKE_CONFIG, "addons", default="")
     return [document for document in re.split(r"^---\s*$", text, flags=re.MULTILINE) if document.strip()]
 
 
@@ -74,13 +74,13 @@ def _is_corefile(manifest: str) -> bool:
 
 
 def hosts(cluster: Document) -> list[str]:
-    chart = dig(cluster, "spec", "rkeConfig", "chartValues", "rke2-coredns", "servers")
+    chart = rke_config(cluster, "chartValues", "rke2-coredns", "servers")
     return _HOSTS_LINE.findall("".join([json.dumps(chart), *filter(_is_corefile, _manifests(cluster))]))
 
 
 def _argument(cluster: Document, name: str) -> list[Any]:
     """For all nodes, and for those that a selector picks, which is how the UI sets some."""
-    config = dig(cluster, "spec", "rkeConfig")
+    config = rke_config(cluster)
     selected = (dig(entry, "config") for entry in dig(config, "machineSelectorConfig", default=[]))
     return [dig(item, name) for item in (dig(config, "machineGlobalConfig"), *selected)]
 
@@ -108,12 +108,12 @@ def mirrors(cluster: Document) -> list[str]:
 
 
 def registry_logins(cluster: Document) -> list[str]:
-    configs = dig(cluster, "spec", "rkeConfig", "registries", "configs", default={})
+    configs = rke_config(cluster, "registries", "configs", default={})
     return [name for name in configs if dig(configs, name, "authConfigSecretName")] + _rke1_registries(cluster, "user")
 
 
 def snapshots(cluster: Document) -> list[str]:
-    config = dig(cluster, "spec", "rkeConfig")
+    config = rke_config(cluster)
     is_on = not dig(config, "etcd", "disableSnapshots") if config else dig(cluster, *BACKUPS.split("."), "enabled")
     return ["on"] if is_on else []
 

@@ -6,9 +6,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from ..._core.documents import Document, dig
+from ..._core.documents import Document
 from ..._core.findings import Finding, declare, removal_needs_consent
 from ..._core.wording import listed
+from ..._rancher.clusters import rke_config
 from ..._spec.costs import BY_KEY, EVERY_VM
 from ..._spec.model import Spec
 from ..._vsphere.driver import split_overrides
@@ -113,7 +114,7 @@ def loss_findings(cluster: str, losses: Sequence[Loss], delete: Collection[str])
 
 def unkept_findings(spec: Spec, s3_comes_later: bool = False) -> Iterator[Finding]:
     """For a run that no etcd node outlasts."""
-    overridden = dig(spec.rancher_overrides, "spec", "rkeConfig", "etcd", "s3")
+    overridden = rke_config(spec.rancher_overrides, "etcd", "s3")
     in_s3 = (spec.etcd.s3.bucket or overridden) and not s3_comes_later
     if spec.etcd.snapshots and not in_s3 and spec.distribution.provisioned:
         message = (
