@@ -28,7 +28,7 @@ from .summary import markdown, verdict
 
 
 def diagnose_cluster(task: Task) -> Result:
-    params, spec = task.params, _cluster_file(task)
+    params, spec = task.params, cluster_file(task)
     name = (params["name"] or "").strip() or (spec.name if spec else "")
     if not name:
         raise InputError("Name the cluster, with name or in the cluster file.")
@@ -43,12 +43,12 @@ def diagnose_cluster(task: Task) -> Result:
 
 
 def diagnose_bundle(task: Task) -> Result:
-    bundle, spec = read_bundle(task.params["bundle"]), _cluster_file(task)
+    bundle, spec = read_bundle(task.params["bundle"]), cluster_file(task)
     result = _report(bundle.state, judge(bundle.state, if_described(spec) or bundle.spec))
     return {**result, "summary": f"As of {bundle.taken}: {result['summary']}"}
 
 
-def _cluster_file(task: Task) -> Spec | None:
+def cluster_file(task: Task) -> Spec | None:
     if not task.params["cluster"]:
         return None
     spec = load_cluster(task.params["cluster"], task.params["site"], task.masker, whole=False, to_read=True)

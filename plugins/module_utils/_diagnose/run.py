@@ -14,8 +14,7 @@ from typing import Any
 from .._core.errors import DroverError, InputError
 from .._core.findings import INFO
 from .._core.runner import Result, Task
-from .._spec.cluster_file import load_cluster
-from .cluster import diagnose_bundle, diagnose_cluster
+from .cluster import cluster_file, diagnose_bundle, diagnose_cluster
 from .diagnosis import Diagnosis, diagnose
 from .logs.records import decoded
 
@@ -51,11 +50,7 @@ def diagnose_any(task: Task) -> Result:
 
 def diagnose_log(task: Task) -> Result:
     params = task.params
-    spec = (
-        load_cluster(params["cluster"], params["site"], task.masker, whole=False, to_read=True)
-        if params["cluster"]
-        else None
-    )
+    spec = cluster_file(task)
     text = _as_text(params["log"]) if params["path"] is None else decoded(_file_chunks(params["path"], task.warnings))
     return report(diagnose(text, spec, task.masker))
 
