@@ -2,24 +2,11 @@
 
 from __future__ import annotations
 
-import codecs
 import difflib
 import json
 from collections.abc import Iterable
 
 from .errors import InputError
-
-_BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-
-
-def marked_encoding(data: bytes) -> str | None:
-    """UTF-16 or UTF-32, if a byte order mark says so."""
-    return next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
 
 
 def decode(data: bytes, source: str, errors: str = "strict") -> str:

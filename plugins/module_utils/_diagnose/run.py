@@ -1,75 +1,64 @@
-"""Chooses what to diagnose, and diagnoses a log that was pasted or saved."""
+"""Diagnoses a log, a live cluster or the bundle of one."""
 
 from __future__ import annotations
 
-import gzip
+import contextlib
 import json
-import os
-import stat
-import zlib
-from collections.abc import Iterator
-from dataclasses import asdict
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from datetime import datetime, timezone
 from typing import Any
 
+from .._cloud_config.own.secrets import user_secrets
 from .._core.errors import DroverError, InputError
-from .._core.findings import INFO
 from .._core.runner import Result, Task
-from .cluster import cluster_file, diagnose_bundle, diagnose_cluster
-from .diagnosis import Diagnosis, diagnose
-from .logs.records import decoded
+from .._rancher.connection import connect
+from .._rancher.lookup import the_one
+from .._rancher.server import Server
+from .._spec.cluster_file import if_described, load_cluster
+from .._spec.members import named_vms
+from .._spec.model import Spec
+from .bundle import Bundle, file_hints, read_bundle, write_bundle
+from .diagnosis import RankedFinding, diagnose, only_info
+from .live.eks import with_stacks
+from .live.judge import judge
+from .live.rancher import RancherView
+from .live.state import ClusterState
+from .live.vcenter import VcenterView, with_unregistered
+from .logs.records import decoded, file_chunks
+from .redaction import scrubbed
+from .summary import log_verdict, markdown, verdict
 
-MAX_BYTES = 2**31
-_CHUNK = 2**18
 _SOURCES = ("name", "log", "path", "bundle")
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive. Unpack it",
-    b"\xfd7zXZ": "compressed with xz. Unpack it",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it",
-    b"BZh9": "compressed with bzip2. Unpack it",
-    b"LPKSHHRH": "a binary journal. Print it with journalctl --file",
-    b"\x89PNG": "a picture. Copy the text instead",
-}
 
 
 def diagnose_any(task: Task) -> Result:
     params = task.params
     given = [option for option in _SOURCES if params[option] is not None]
-    if len(given) > 1 or not (given or params["cluster"]):
-        raise InputError(f"Give exactly one of {', '.join(_SOURCES)}; or a cluster file alone.", findings=[])
-    is_log = given in (["log"], ["path"])
-    if params["dest"] and (is_log or given == ["bundle"]):
-        raise InputError("dest is for the bundle of a live cluster. Give it with name.", findings=[])
-    if is_log:
-        return diagnose_log(task)
     try:
-        return diagnose_bundle(task) if given == ["bundle"] else diagnose_cluster(task)
+        if len(given) > 1 or not (given or params["cluster"]):
+            raise InputError(f"Give exactly one of {', '.join(_SOURCES)}; or a cluster file alone.")
+        if given in ([], ["name"]):
+            return _diagnose_cluster(task)
+        if params["dest"]:
+            raise InputError("dest is for the bundle of a live cluster. Give it with name.")
+        return _diagnose_bundle(task) if given == ["bundle"] else _diagnose_log(task)
     except DroverError as error:
         error.result.setdefault("findings", [])
         raise
 
 
-def diagnose_log(task: Task) -> Result:
-    params = task.params
-    spec = cluster_file(task)
-    text = _as_text(params["log"]) if params["path"] is None else decoded(_file_chunks(params["path"], task.warnings))
-    return report(diagnose(text, spec, task.masker))
-
-
-def report(diagnosis: Diagnosis) -> Result:
+def _diagnose_log(task: Task) -> Result:
+    path, spec = task.params["path"], _cluster_file(task)
+    log = _as_text(task.params["log"]) if path is None else decoded(file_chunks(path, task.warnings))
+    diagnosis = diagnose(log, spec, task.masker)
     return {
         "changed": False,
-        "summary": _summary(diagnosis),
+        "summary": log_verdict(diagnosis),
         "findings": [finding.as_dict() for finding in diagnosis.findings],
         "unexplained": [asdict(error) for error in diagnosis.unexplained],
         "lines": diagnosis.lines,
     }
-
-
-def _summary(diagnosis: Diagnosis) -> str:
-    read = f"Read {diagnosis.lines} line{'' if diagnosis.lines == 1 else 's'}."
-    if diagnosis.findings and diagnosis.findings[0].severity != INFO:
-        return f"{read} The likeliest cause is {diagnosis.findings[0].id}."
-    return f"{read} No known cause{' explains its errors' if diagnosis.unexplained else ', and no unexplained error'}."
 
 
 def _as_text(log: Any) -> str:
@@ -78,23 +67,56 @@ def _as_text(log: Any) -> str:
     return "\n".join(entry if isinstance(entry, str) else json.dumps(entry) for entry in entries)
 
 
-def _file_chunks(path: str, warnings: list[str]) -> Iterator[bytes]:
-    try:
-        if not stat.S_ISREG(os.stat(path).st_mode):  # opening a pipe would wait for ever
-            raise InputError(f"{path} is not a regular file. Save the log to one.", findings=[])
-        with open(path, "rb") as file:
-            head = file.peek(8)
-            for magic, advice in _OTHER_FORMATS.items():
-                if head.startswith(magic):
-                    raise InputError(f"{path} is {advice}.", findings=[])
-            stream = gzip.GzipFile(fileobj=file) if head.startswith(b"\x1f\x8b") else file
-            while chunk := stream.read1(_CHUNK):
-                yield chunk
-                if stream.tell() > MAX_BYTES:
-                    warnings.append(f"Only the first {MAX_BYTES // 2**30} GiB of {path} were read.")
-                    return
-    except (EOFError, zlib.error, gzip.BadGzipFile):
-        warnings.append(f"{path} is a damaged gzip file. It was read as far as it goes.")
-    except OSError as error:
-        shown = path.splitlines()[0][:300] if path else "An empty path"
-        raise InputError(f"{shown} cannot be read: {error.strerror}. Name a log file.", findings=[]) from None
+def _diagnose_cluster(task: Task) -> Result:
+    params, spec = task.params, _cluster_file(task)
+    name = (params["name"] or "").strip() or (spec.name if spec else "")
+    if not name:
+        raise InputError("Name the cluster, with name or in the cluster file.")
+    state = _gather(task, connect(task), name, spec)
+    taken = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+    bundle = Bundle(taken, scrubbed(state, task.masker), task.masker.document(file_hints(if_described(spec))))
+    findings = judge(bundle.state, bundle.spec)
+    result = _report(bundle.state, findings)
+    if params["dest"]:
+        result.update(write_bundle(params["dest"], bundle, findings, markdown(bundle, findings), task.check_mode))
+    return result
+
+
+def _diagnose_bundle(task: Task) -> Result:
+    bundle, spec = read_bundle(task.params["bundle"]), _cluster_file(task)
+    result = _report(bundle.state, judge(bundle.state, if_described(spec) or bundle.spec))
+    return {**result, "summary": f"As of {bundle.taken}: {result['summary']}"}
+
+
+def _cluster_file(task: Task) -> Spec | None:
+    if not task.params["cluster"]:
+        return None
+    spec = load_cluster(task.params["cluster"], task.params["site"], task.masker, whole=False, to_read=True)
+    task.masker.add(*user_secrets(spec))
+    return spec
+
+
+def _gather(task: Task, server: Server, name: str, spec: Spec | None) -> ClusterState:
+    rancher = RancherView(server, task.masker)
+    state = rancher.of(name)
+    if spec and spec.name not in ("", name, state and state.name):
+        raise InputError(f"The cluster file describes {spec.name}, not {name}. Leave one of the two out.")
+    if state is None:
+        if not (spec and any(named_vms(spec))):
+            the_one(server.managed_clusters.find(), name, "cluster")  # raises, with the closest name
+        # Our own VMs are cloned and prepared before the cluster is made.
+        state = ClusterState(name, message="this token sees no cluster of that name")
+        state = replace(state, rancher_version=server.version, rancher_url=server.url_for_nodes)
+    with contextlib.closing(VcenterView(task, state.name)) as vcenter:
+        return vcenter.added_to(with_unregistered(with_stacks(task, rancher.with_log(state)), spec))
+
+
+def _report(state: ClusterState, findings: Sequence[RankedFinding]) -> Result:
+    return {
+        "changed": False,
+        "name": state.name,
+        "id": state.id,
+        "healthy": state.is_well and only_info(findings),
+        "summary": verdict(state, findings),
+        "findings": [finding.as_dict() for finding in findings],
+    }

@@ -9,10 +9,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 
-from .._core.findings import INFO
 from .._core.text import shorten
 from .bundle import SUMMARY_MARK, Bundle
-from .diagnosis import RankedFinding
+from .diagnosis import Diagnosis, RankedFinding, only_info
 from .live.state import ClusterState, NodeState
 from .live.vms import described
 
@@ -20,9 +19,16 @@ from .live.vms import described
 _FINDINGS, _NODES, _LOG_LINES, _LINE = 8, 20, 10, 400
 
 
+def log_verdict(diagnosis: Diagnosis) -> str:
+    read = f"Read {diagnosis.lines} line{'' if diagnosis.lines == 1 else 's'}."
+    if not only_info(diagnosis.findings):
+        return f"{read} The likeliest cause is {diagnosis.findings[0].id}."
+    return f"{read} No known cause{' explains its errors' if diagnosis.unexplained else ', and no unexplained error'}."
+
+
 def verdict(state: ClusterState, findings: Sequence[RankedFinding]) -> str:
     counted = f"{state.name} has {sum(node.healthy for node in state.nodes)} of {len(state.nodes)} nodes ready."
-    if not findings or findings[0].severity == INFO:
+    if only_info(findings):
         return f"{counted} Nothing that was seen is wrong."
     if not findings[0].weight:
         return f"{counted} No known cause explains why it is not ready."

@@ -55,6 +55,7 @@ FILE_FORMS = {
     "UTF-16 without a mark": LOG.encode("utf-16-le"),
     "UTF-32": LOG.encode("utf-32"),
     "Windows-1252": curly(LOG).encode("cp1252"),
+    "truncated while open": bytes(41) + LOG.encode(),
     "no last newline": LOG.rstrip().encode(),
 }
 

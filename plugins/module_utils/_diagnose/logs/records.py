@@ -3,12 +3,29 @@
 from __future__ import annotations
 
 import codecs
+import gzip
+import html
+import io
 import itertools
 import json
+import os
 import re
+import stat
+import zlib
 from collections.abc import Iterable, Iterator
 
-from ..._core.text import marked_encoding
+from ..._core.errors import InputError
+
+MAX_BYTES = 2**31
+_CHUNK = 2**18
+_OTHER_FORMATS = {
+    b"PK\x03\x04": "a zip archive. Unpack it",
+    b"\xfd7zXZ": "compressed with xz. Unpack it",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it",
+    b"BZh9": "compressed with bzip2. Unpack it",
+    b"LPKSHHRH": "a binary journal. Print it with journalctl --file",
+    b"\x89PNG": "a picture. Copy the text instead",
+}
 
 # A longer line is read in overlapping windows of this size.
 WINDOW = 4000
@@ -22,7 +39,8 @@ _COLOUR = re.compile(
     r"(?:\x1b|\\u001[bB]|\\x1[bB]|\\033|#033|\^\[|\u241b)\[[0-9;?]{0,24}[A-Za-z]|\[\d[0-9;]{0,12}m(?!\])"
 )
 _ESCAPE = re.compile(r"\\{1,15}(?:([\"'/\u201c\u201d\udc93\udc94])|[nrt]|u([0-9a-fA-F]{4}))")
-_ENTITIES = {"&quot;": '"', "&#34;": '"', "&#39;": "'", "&#x27;": "'", "&gt;": ">", "&lt;": "<", "&amp;": "&"}
+# Only with its semicolon, or the query of a URL would lose names such as &region.
+_ENTITY = re.compile(r"&#?\w{1,8};")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 # The surrogates are Windows-1252's curly quotes, which are not UTF-8.
 _TYPOGRAPHY = {
@@ -40,21 +58,37 @@ _RECORD_START = re.compile(
 )
 
 
+def file_chunks(path: str, warnings: list[str]) -> Iterator[bytes]:
+    """The bytes of a plain or gzip file."""
+    try:
+        if not stat.S_ISREG(os.stat(path).st_mode):  # opening a pipe would wait for ever
+            raise InputError(f"{path} is not a regular file. Save the log to one.")
+        with open(path, "rb") as file:
+            head = file.peek(8)
+            for magic, advice in _OTHER_FORMATS.items():
+                if head.startswith(magic):
+                    raise InputError(f"{path} is {advice}.")
+            stream = gzip.GzipFile(fileobj=file) if head.startswith(b"\x1f\x8b") else file
+            while chunk := stream.read1(_CHUNK):
+                yield chunk
+                if stream.tell() > MAX_BYTES:
+                    warnings.append(f"Only the first {MAX_BYTES // 2**30} GiB of {path} were read.")
+                    return
+    except (EOFError, zlib.error, gzip.BadGzipFile):
+        warnings.append(f"{path} is a damaged gzip file. It was read as far as it goes.")
+    except OSError as error:
+        shown = path.splitlines()[0][:300] if path else "An empty path"
+        raise InputError(f"{shown} cannot be read: {error.strerror}. Name a log file.") from None
+
+
 def decoded(chunks: Iterable[bytes]) -> Iterator[str]:
-    """UTF-8, or UTF-16 or UTF-32 as its first bytes show. A byte that fits none never stops the reading."""
+    """As text.decode, which cannot stream. A byte that does not fit the encoding never stops the reading."""
     rest = iter(chunks)
     first = next(rest, b"")
-    encoding = marked_encoding(first) or _unmarked(first[:256])
-    decoder = codecs.getincrementaldecoder(encoding)("surrogateescape" if encoding == "utf-8" else "replace")
-    yield from map(decoder.decode, itertools.chain([first], rest))
-    yield decoder.decode(b"", True)
-
-
-def _unmarked(head: bytes) -> str:
-    even, odd = head[0::2].count(0), head[1::2].count(0)
-    if abs(even - odd) * 4 > len(head):
-        return "utf-16-be" if even > odd else "utf-16-le"
-    return "utf-8"
+    # A log that was truncated while open starts with NULs, which would pass for UTF-32.
+    encoding = json.detect_encoding(first.partition(b"\0\0\0")[0])
+    errors = "surrogateescape" if encoding.startswith("utf-8") else "replace"
+    return codecs.iterdecode(itertools.chain([first], rest), encoding, errors)
 
 
 def records(chunks: Iterable[str]) -> Iterator[tuple[int, list[str]]]:
@@ -86,13 +120,9 @@ def _continues(held: list[str], line: str) -> bool:
 
 
 def _lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
-    number, rest, after_return = 1, "", False
+    number, rest, newlines = 1, "", io.IncrementalNewlineDecoder(None, translate=True)
     for chunk in itertools.chain(chunks, ["\n"]):
-        text = chunk.replace("\0", "")
-        if not text:
-            continue
-        text, after_return = text[1:] if after_return and text[0] == "\n" else text, text[-1] == "\r"
-        *whole, rest = (rest + text.replace("\r\n", "\n").replace("\r", "\n")).split("\n")
+        *whole, rest = (rest + newlines.decode(chunk.replace("\0", ""))).split("\n")
         for line in whole:
             line = _journal_message(line) if line[:1] == "{" and '"MESSAGE"' in line else line
             if len(line) <= WINDOW:
@@ -134,8 +164,7 @@ def cleaned(text: str) -> str:
     if "\\" in text:
         text = _ESCAPE.sub(lambda found: found[1] or (chr(int(found[2], 16)) if found[2] else " "), text)
     if "&" in text:
-        for entity, character in _ENTITIES.items():
-            text = text.replace(entity, character)
+        text = _ENTITY.sub(lambda found: html.unescape(found[0]), text)
     if not text.isascii():
         text = _SURROGATE.sub("?", text.translate(_TYPOGRAPHY))
     text = text.replace("\t", " ")
