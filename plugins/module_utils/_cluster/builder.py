@@ -33,11 +33,11 @@ from .effects import (
     provisioned_effect,
     registration_findings,
 )
+from .held_back import REGISTRIES, ROUTES, S3, held_back_findings, lacking_pools, needs_of_new_routes
 from .machine_configs import MachineConfigs
 from .payloads import cluster as provisioned_cluster
 from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References
 from .pins import new_pin_findings
-from .routes import REGISTRIES, ROUTES, S3, held_back_findings, lacking_pools, needs_of_new_routes
 from .snapshots import snapshot_provisioned
 
 OTHER_CREDENTIAL = declare(
