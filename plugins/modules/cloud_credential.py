@@ -71,24 +71,21 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import run
 from ..module_utils._operations.cloud_credential import sync_credential
-from ..module_utils._rancher.connection import AWS_OPTIONS, RANCHER_OPTIONS, VCENTER_OPTIONS
-from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
+from ..module_utils._rancher.connection import AWS_OPTIONS, VCENTER_OPTIONS
+from ..module_utils._reconcile.single_objects import manage
 
 
 def main() -> None:
     options = {
-        **RANCHER_OPTIONS,
         **VCENTER_OPTIONS,
         **AWS_OPTIONS,
-        **OBJECT_OPTIONS,
         "name": {"type": "str", "required": True},
         "provider": {"type": "str", "choices": ["vsphere", "aws"], "default": "vsphere"},
         "moved_from": {"type": "list", "elements": "str", "default": []},
         "aws_region": {"type": "str"},
     }
-    run(lambda task: manage(task, sync_credential), options, verbatim=("id", "ids"))
+    manage(sync_credential, options)
 
 
 if __name__ == "__main__":

@@ -51,15 +51,12 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import run
 from ..module_utils._operations.machine_objects import MACHINE_OPTIONS, sync_machine_configs
-from ..module_utils._rancher.connection import RANCHER_OPTIONS
-from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
+from ..module_utils._reconcile.single_objects import manage
 
 
 def main() -> None:
-    options = {**RANCHER_OPTIONS, **OBJECT_OPTIONS, **MACHINE_OPTIONS}
-    run(lambda task: manage(task, sync_machine_configs), options, verbatim=("id", "ids"))
+    manage(sync_machine_configs, MACHINE_OPTIONS)
 
 
 if __name__ == "__main__":

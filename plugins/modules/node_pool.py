@@ -90,16 +90,12 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import run
-from ..module_utils._rancher.connection import RANCHER_OPTIONS
-from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
+from ..module_utils._reconcile.single_objects import manage
 from ..module_utils._rke1.node_pools import sync_node_pools
 
 
 def main() -> None:
     options = {
-        **RANCHER_OPTIONS,
-        **OBJECT_OPTIONS,
         "cluster": {"type": "str", "required": True},
         "name": {"type": "str"},
         "node_template": {"type": "str"},
@@ -112,7 +108,7 @@ def main() -> None:
         "each": {"type": "list", "elements": "dict"},
         "allow_delete": {"type": "bool", "default": False},
     }
-    run(lambda task: manage(task, sync_node_pools), options, verbatim=("id", "ids"))
+    manage(sync_node_pools, options)
 
 
 if __name__ == "__main__":

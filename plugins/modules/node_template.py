@@ -59,26 +59,17 @@ findings:
   elements: dict
 """
 
-from ..module_utils._core.runner import run
 from ..module_utils._operations.machine_objects import MACHINE_OPTIONS, sync_node_templates
-from ..module_utils._rancher.connection import RANCHER_OPTIONS
-from ..module_utils._reconcile.single_objects import OBJECT_OPTIONS, manage
+from ..module_utils._reconcile.single_objects import manage
 
 
 def main() -> None:
     options = {
-        **RANCHER_OPTIONS,
-        **OBJECT_OPTIONS,
         **MACHINE_OPTIONS,
         "cloud_credential": {"type": "str"},
         "cloud_config_url": {"type": "str", "no_log": True},
     }
-    run(
-        lambda task: manage(task, sync_node_templates),
-        options,
-        verbatim=("id", "ids"),
-        required_if=[("state", "present", ["cloud_credential"])],
-    )
+    manage(sync_node_templates, options, required_if=[("state", "present", ["cloud_credential"])])
 
 
 if __name__ == "__main__":

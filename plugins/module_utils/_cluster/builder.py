@@ -33,16 +33,13 @@ from .effects import (
     provisioned_effect,
     registration_findings,
 )
-from .held_back import REGISTRIES, ROUTES, S3, held_back_findings, lacking_pools, needs_of_new_routes
+from .held_back import DESTINATIONS, REGISTRIES, S3, held_back_findings, lacking_pools, needs_of_new_destinations
 from .machine_configs import MachineConfigs
-from .payloads import cluster as provisioned_cluster
-from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References
+from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References, machine_pool, provisioned_cluster
 from .pins import new_pin_findings
 from .snapshots import snapshot_provisioned
 
-OTHER_CREDENTIAL = declare(
-    "vsphere/other-credential", "A new login does not reach a pool's credential of another account."
-)
+OTHER_CREDENTIAL = declare("vsphere/other-credential", "A pool has its own credential of another account.")
 
 _NODE_FIELDS = {"labels": "labels", "taints": "taints", "drainBeforeDelete": "drain"}
 
@@ -76,7 +73,7 @@ class ProvisionedBuilder(Builder):
         if live is None:
             return []
         owned = dig(self.mark.fields, *POOLS_PATH, pool.name, default={})
-        target = converge(live, provisioned_cluster.machine_pool(pool, "", 0), owned)
+        target = converge(live, machine_pool(pool, "", 0), owned)
         changed = {_NODE_FIELDS.get(path[0], "") for path, old, new in differences(live, target)}
         changed -= {""} if names_drain(self.spec, pool.name, self.mark.holds) else {"", "drain"}
         return sorted(changed) if changed and relabelling_replaces(self.server.version) else []
@@ -126,7 +123,7 @@ class ProvisionedBuilder(Builder):
     def target(self) -> Document:
         secrets = dict.fromkeys(self.spec.registries.auth, UNKNOWN)
         references = References(self.version, self.endpoints, self.vcenter, "", "", secrets)
-        document = self._with_live_defaults(provisioned_cluster.cluster(self.spec, references, []))
+        document = self._with_live_defaults(provisioned_cluster(self.spec, references, []))
         return target_of(self.store, self.cluster, document)
 
     def _logins_in_use(self) -> set[str]:
@@ -142,12 +139,12 @@ class ProvisionedBuilder(Builder):
 
         They come before ours, whose mark alone tells that the password is new.
         """
-        trial = Engine(engine.owner, engine.masker, preview=True)
-        ours = self._vsphere_credential(trial, in_use) if self._pool_credentials() else ""
+        trial, by_pool = Engine(engine.owner, engine.masker, preview=True), self._pool_credentials()
+        ours = self._vsphere_credential(trial, in_use) if by_pool else ""
         login, store = self.vcenter, self.server.credentials
         stored = {item["id"]: item for item in self._credentials}
-        for key in sorted(set(self._pool_credentials().values()) - {ours}) if trial.changes else ():
-            pools = [name for name, credential in self._pool_credentials().items() if credential == key]
+        for key in sorted(set(by_pool.values()) - {ours}) if trial.changes else ():
+            pools = [name for name, credential in by_pool.items() if credential == key]
             config = dig(stored, key, logins.VSPHERE_CONFIG, default={})
             account = (config.get("username"), config.get("vcenter"), config.get("vcenterPort") or "443")
             if account == (login.username, login.host, str(login.port)):
@@ -192,9 +189,9 @@ class ProvisionedBuilder(Builder):
         references = References(
             self.version, self.endpoints, self.vcenter, credential, s3_credential, secrets, retention
         )
-        document = self._with_live_defaults(provisioned_cluster.cluster(spec, references, pools))
+        document = self._with_live_defaults(provisioned_cluster(spec, references, pools))
         document = leaving_alone(document, self.cluster or {}, mark.fields, self._pool_fields_to_leave(step))
-        waiting = [path for key in held for path in ROUTES[key].fields]
+        waiting = [path for key in held for path in DESTINATIONS[key].fields]
         wanted = Wanted(
             postponing(document, self.cluster, mark.fields, waiting) if self.cluster and held else document,
             counts=without_nulls(counts),
@@ -224,7 +221,7 @@ class ProvisionedBuilder(Builder):
             live_ref, replaces = config_refs(self.cluster).get(pool.name, ""), bool(step.move(pool.name, REPLACE))
             reference, guests[pool.name] = self._configs.ensure(engine, pool, live_ref, mark, replaces)
             count, counts[pool.name] = step.count(pool.name, pool.count or 0, self.pools.get(pool.name))
-            pools.append(provisioned_cluster.machine_pool(pool, reference, count))
+            pools.append(machine_pool(pool, reference, count))
         for name, settings in machine_pools(self.cluster).items():
             if name not in self._configs.wanted and self.pools[name].ours and not step.removes(name):
                 count, counts[name] = step.count(name, None, self.pools[name])
@@ -244,7 +241,7 @@ class ProvisionedBuilder(Builder):
         """The keys to leave out of this write. A preview shows the end of the run, so it leaves out fewer."""
         if self.cluster is None or self.spec.has_own_nodes:  # those are prepared before the cluster is written
             return set()
-        needs = needs_of_new_routes(self.spec, self.cluster, self.target())
+        needs = needs_of_new_destinations(self.spec, self.cluster, self.target())
         texts = self._configs.outgoing_cloud_configs(self.cluster, self.pools) if needs else {}
         lacking = {key: pools for key, lines in needs.items() if (pools := lacking_pools(lines, texts))}
         self.held_back = set(lacking)

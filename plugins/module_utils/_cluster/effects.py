@@ -18,9 +18,7 @@ from .payloads.cluster import POOLS_PATH
 NEW_NODES_ONLY = declare("rancher/new-nodes-only", "The change does not reach present nodes.")
 CNI_RESTARTS = declare("cni/restarts", "The CNI's pods restart after the run.")
 OLD_MTU = declare("cni/old-mtu", "Pods and tunnels keep their MTU until the nodes reboot.")
-S3_RETENTION = declare(
-    "etcd/s3-retention", "This Rancher cannot set the retention in S3, where the release may keep five."
-)
+S3_RETENTION = declare("etcd/s3-retention", "This Rancher cannot set the retention in S3, so only five may be kept.")
 
 _CNI_CHARTS = {f"rke2-{name}" for name in RKE2.cnis}
 _MTU_FIELDS = {"mtu", "MTU", "vethuMTU", "flannel-conf"}

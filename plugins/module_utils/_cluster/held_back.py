@@ -18,9 +18,7 @@ from .._core.wording import listed
 from .._reconcile.settings.live import proxy_variables
 from .._spec.model import Spec
 
-HELD_BACK = declare(
-    "rancher/held-back", "A new proxy, registry or S3 endpoint waits for nodes with its CA or hosts entry."
-)
+HELD_BACK = declare("rancher/held-back", "A new proxy, registry or S3 endpoint waits for nodes that can reach it.")
 NEEDS_TWO_RUNS = declare("proxy/needs-two-runs", "A first proxy would wait for new nodes, but those need its login.")
 
 PROXY, REGISTRIES, S3 = "proxy", "registries", "etcd.s3"
@@ -29,7 +27,7 @@ _DEFAULT_REGISTRY = (*_CONFIG, "machineGlobalConfig", "system-default-registry")
 
 
 @dataclass(frozen=True)
-class Route:
+class Destination:
     fields: tuple[Path, ...]
     addresses: Callable[[Document], Iterable[str]]
 
@@ -39,10 +37,10 @@ def _registries(cluster: Document) -> list[str]:
     return [dig(cluster, *_DEFAULT_REGISTRY), *(url for item in mirrors for url in dig(item, "endpoint", default=[]))]
 
 
-ROUTES = {
-    PROXY: Route((("spec", "agentEnvVars"),), lambda cluster: proxy_variables(cluster).values()),
-    REGISTRIES: Route(((*_CONFIG, "registries"), _DEFAULT_REGISTRY), _registries),
-    S3: Route(((*_CONFIG, "etcd", "s3"),), lambda cluster: [dig(cluster, *_CONFIG, "etcd", "s3", "endpoint")]),
+DESTINATIONS = {
+    PROXY: Destination((("spec", "agentEnvVars"),), lambda cluster: proxy_variables(cluster).values()),
+    REGISTRIES: Destination(((*_CONFIG, "registries"), _DEFAULT_REGISTRY), _registries),
+    S3: Destination(((*_CONFIG, "etcd", "s3"),), lambda cluster: [dig(cluster, *_CONFIG, "etcd", "s3", "endpoint")]),
 }
 
 
@@ -51,11 +49,11 @@ def _servers(addresses: Iterable[str]) -> set[str]:
     return {re.sub(r"^(\w+://)?([^/]*@)?|/.*", "", str(address)).lower() for address in addresses if address}
 
 
-def needs_of_new_routes(spec: Spec, live: Document, target: Document) -> dict[str, list[str]]:
+def needs_of_new_destinations(spec: Spec, live: Document, target: Document) -> dict[str, list[str]]:
     """By key of the file, the lines that a node's cloud-config must have. Any of the CAs may be the one."""
     needs = {}
-    for key, route in ROUTES.items():
-        new = _servers(route.addresses(target)) - _servers(route.addresses(live))
+    for key, destination in DESTINATIONS.items():
+        new = _servers(destination.addresses(target)) - _servers(destination.addresses(live))
         names = {server.partition(":")[0] for server in new}
         lines = [f"{address} {name}" for name, address in spec.hosts.items() if name in names]
         lines += [line for certificate in spec.ca_certs for line in certificate.splitlines()]

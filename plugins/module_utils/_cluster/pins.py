@@ -12,9 +12,7 @@ from .._core.wording import listed
 from .._spec.model import Pool, Spec
 from .._vsphere.driver import split_overrides
 
-LACKS_SETTINGS = declare(
-    "cloud-config/pin-lacks-settings", "A pinned cloud-config lacks the file's proxy, CAs or hosts."
-)
+LACKS_SETTINGS = declare("cloud-config/pin-lacks-settings", "A pinned cloud-config lacks the proxy, CAs or hosts.")
 
 
 def pin_of(pool: Pool) -> tuple[str, str] | None:

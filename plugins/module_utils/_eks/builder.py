@@ -23,8 +23,8 @@ from .._reconcile.settings.fixed import other_distribution
 from .._reconcile.waiting import Waiter
 from .._spec.distributions import EKS, EKS_CONFIG
 from .._spec.model import Pool, Spec
-from . import changes, payloads
-from .payloads import groups_of
+from . import changes
+from .payloads import eks_cluster, groups_of, node_group
 from .store import EksClusters, eks_error, eks_health, users_of
 
 CREDENTIAL_PART = "aws"
@@ -95,7 +95,7 @@ class EksBuilder(Builder):
         return (_version(wanted) if at_rest else "") or upstream
 
     def _wanted_group(self, pool: Pool, count: int) -> Document:
-        return payloads.node_group(self.spec, pool, self.version, count, self._groups.get(pool.name))
+        return node_group(self.spec, pool, self.version, count, self._groups.get(pool.name))
 
     def _rolling(self, pool: Pool) -> list[Difference]:
         if pool.name not in self._groups:
@@ -107,7 +107,7 @@ class EksBuilder(Builder):
         return changes.rolling_changes(live, target)
 
     def _payload(self, credential: str, groups: list[Document]) -> Document:
-        document = payloads.cluster(self.spec, self.version, credential, self.endpoints, groups, self.cluster)
+        document = eks_cluster(self.spec, self.version, credential, self.endpoints, groups, self.cluster)
         return self._with_live_defaults(document)
 
     def target(self) -> Document:

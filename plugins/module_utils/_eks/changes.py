@@ -15,9 +15,7 @@ from .._spec.distributions import EKS_CONFIG
 from .payloads import REVISION_TAG, groups_of, has_own_image
 
 CANNOT_CHANGE = declare("aws/cannot-change", "Rancher would accept the change and never make it.")
-NODES_TOO_OLD = declare(
-    "aws/nodes-too-old", "The upgrade would leave a node group more than three minor versions behind."
-)
+NODES_TOO_OLD = declare("aws/nodes-too-old", "A node group would be more than three minor versions behind.")
 
 # AWS applies these by replacing every instance of the group. With the file's own word for each.
 _ROLLING = {

@@ -79,7 +79,7 @@ def node_group(spec: Spec, pool: Pool, version: str, count: int, live: Document 
     return _in_order_of(live, group)
 
 
-def cluster(
+def eks_cluster(
     spec: Spec,
     version: str,
     credential: str,
@@ -117,7 +117,7 @@ def cluster(
 def config_of(spec: Spec) -> Document:
     """What the file and its overrides ask of AWS, without the version and the counts."""
     groups = [node_group(spec, pool, "", 0) for pool in spec.pools]
-    config: Document = cluster(spec, "", "", Endpoints(), groups)[EKS_CONFIG]
+    config: Document = eks_cluster(spec, "", "", Endpoints(), groups)[EKS_CONFIG]
     return config
 
 

@@ -18,7 +18,7 @@ from .._aws.keys import AwsKeys
 from .._aws.session import Account, AwsError, Denied, LoginRefused
 from .._core.errors import MissingLibrary
 from .._core.findings import INFO
-from .._core.parallel import gather
+from .._core.parallel import gather, gather_by_key
 from .._core.unknown import Unknown
 from .._spec.model import Spec
 from .iam_needs import needs
@@ -70,14 +70,11 @@ def _survey(account: Account, shared: AwsFacts, spec: Spec, timeout: float) -> A
 
 
 def _read(calls: dict[str, Callable[[], Any]], timeout: float) -> dict[str, Any]:
-    seen = {}
-    for name, outcome in zip(calls, gather(list(calls.values()), timeout * _TIMEOUTS_IN_ALL)):
-        if isinstance(outcome, Denied):
-            seen[name] = Unknown(str(outcome), "Allow it to have this checked.")
-        elif isinstance(outcome, (AwsError, TimeoutError)):
-            seen[name] = Unknown(str(outcome), "Run again.")
-        else:
-            seen[name] = _raised(outcome)
+    seen = gather_by_key(calls, timeout * _TIMEOUTS_IN_ALL, expected=(AwsError,))
+    for name, outcome in seen.items():
+        if isinstance(outcome, Exception):
+            fix = "Allow it to have this checked." if isinstance(outcome, Denied) else "Run again."
+            seen[name] = Unknown(str(outcome), fix)
     return seen
 
 

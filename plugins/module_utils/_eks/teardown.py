@@ -24,9 +24,7 @@ from .._spec.distributions import EKS_CONFIG
 from .._spec.readers import eks_values
 from .store import operator_uses, users_of
 
-LEFT_IN_RANCHER = declare(
-    "rancher/left-behind", "Something stays after `destroy`, because this run cannot safely delete it."
-)
+LEFT_BEHIND = declare("rancher/left-behind", "`destroy` could not delete something, so it stays.")
 LEFT_IN_AWS = declare("aws/left-behind", "Something is still in AWS after `destroy`.")
 NOT_CHECKED = declare("aws/not-checked", "AWS could not be asked.")
 
@@ -88,7 +86,7 @@ class Teardown:
             message = "The cloud credential stays: Rancher needs it to delete the cluster in AWS, and this run cannot "
             message += "see when that has ended."
             fix = "Destroy again once AWS no longer lists the cluster."
-            self.engine.findings.append(LEFT_IN_RANCHER.warning(self._name, message, fix, str(error)))
+            self.engine.findings.append(LEFT_BEHIND.warning(self._name, message, fix, str(error)))
             return False
         self.waiter.until(_GOAL, self._in_aws)
         return True

@@ -12,7 +12,7 @@ from .._core.findings import Finding, declare
 from .._core.masking import secrets_in
 from .._core.runner import Result, Task
 from .._eks.payloads import groups_of
-from .._eks.teardown import LEFT_IN_RANCHER, Teardown, as_typed
+from .._eks.teardown import LEFT_BEHIND, Teardown, as_typed
 from .._own_nodes.hosts import left_on_hosts, title
 from .._rancher.clusters import distribution_of, machine_pools, rke_config
 from .._rancher.connection import connect, vcenter_login
@@ -35,9 +35,7 @@ from .._spec.distributions import EKS_CONFIG, RKE1, RKE_CONFIG
 from .._spec.model import RANCHEROS
 from .kubeconfig import own_tokens
 
-NEEDS_CONSENT = declare(
-    "rancher/destroy-needs-consent", "The cluster would be deleted, and `rancher_confirm` does not name it."
-)
+NEEDS_CONSENT = declare("rancher/destroy-needs-consent", "`rancher_confirm` does not name the cluster to delete.")
 
 
 def destroy(task: Task) -> Result:
@@ -87,7 +85,7 @@ def destroy(task: Task) -> Result:
     if had_vms and not task.params.get("vcenter_host"):
         message = f"The VMs that were cloned for {name} stay, because no vCenter login was given."
         fix = "Set VMWARE_HOST, VMWARE_USER and VMWARE_PASSWORD, and destroy again with the pools in the file."
-        engine.findings.append(LEFT_IN_RANCHER.warning(name, message, fix))
+        engine.findings.append(LEFT_BEHIND.warning(name, message, fix))
     has_vms = had_vms or _lists_vms(task)
     vms = {"has_vms": has_vms, **({"server_url": server.url_for_nodes} if has_vms else {})}
     in_aws = {"leftovers": teardown.leftovers} if teardown.region and not engine.preview else {}
@@ -171,7 +169,7 @@ def _beyond_reach(server: Server, name: str, cluster: Document) -> Iterator[Find
         if secret.startswith(f"{name}-registry-") and store.is_hidden(secret):
             message = "This token may not delete the Secret that holds a registry login, so it stays."
             fix = f"Have an administrator delete the Secrets in {store.namespace} labelled {OWNER_LABEL}={name}."
-            yield LEFT_IN_RANCHER.warning(f"secret {secret}", message, fix)
+            yield LEFT_BEHIND.warning(f"secret {secret}", message, fix)
 
 
 def _parts(server: Server, name: str) -> Iterator[tuple[Store, Document]]:

@@ -15,8 +15,8 @@ from urllib.parse import quote
 from .._core.documents import Document
 from .._core.errors import InputError, MissingLibrary
 from .._core.runner import Result, Task
-from .._node.files import write as files
 from .._node.files.tree import File, Tree
+from .._node.files.write import FileChange, apply
 from .._rancher.connection import connect
 from .._rancher.errors import RancherError
 from .._rancher.logins import encoded
@@ -76,7 +76,7 @@ class _Renewal:
 
     def begin(self, old: str) -> str:
         self._words = [*(self._words or [secrets.token_hex(6)]), *old.split()]
-        files.apply([files.FileChange(Tree("/").read(self._path), " ".join(self._words), _MODE)])
+        apply([FileChange(Tree("/").read(self._path), " ".join(self._words), _MODE)])
         return self._words[0]
 
     def covers(self, token: Document) -> bool:
@@ -150,7 +150,7 @@ def _refuse_foreign_entries(server: Server, path: str, held: Document, name: str
     raise InputError(f"In {path}, {name} is the name of a {what}. Rename that, choose another path, or set force.")
 
 
-def _write(task: Task, name: str, old: str, wanted: Document | None) -> tuple[files.FileChange, str]:
+def _write(task: Task, name: str, old: str, wanted: Document | None) -> tuple[FileChange, str]:
     """Also gives the token that stays in the file. It is read anew, since the forks of a fleet may share it."""
     with Tree("/").locked():
         file, held = _read(task)
@@ -162,13 +162,13 @@ def _write(task: Task, name: str, old: str, wanted: Document | None) -> tuple[fi
             config = merged(held, wanted)
         untouched = config == held and parsed(file.text) is not None
         mode = _MODE if wanted else file.mode or _MODE
-        change = files.FileChange(file, file.text if untouched else dumped(config), mode)
+        change = FileChange(file, file.text if untouched else dumped(config), mode)
         if change.needed and not task.check_mode:
-            files.apply([change])
+            apply([change])
     return change, bearer_in(config, name)
 
 
-def _result(change: files.FileChange, revoked: list[str]) -> Result:
+def _result(change: FileChange, revoked: list[str]) -> Result:
     before, after = (
         {"kubeconfig": "absent" if text is None else "present"} for text in (change.file.text, change.text)
     )

@@ -8,7 +8,7 @@ from typing import Any
 
 from .._cloud_config.lint.run import lint
 from .._cloud_config.own.secrets import own_secrets
-from .._cluster.payloads import cluster as provisioned_cluster
+from .._cluster.payloads.cluster import machine_config
 from .._core.compare import same
 from .._core.documents import Document, dig
 from .._core.errors import InputError, Refused, refuse_on_error
@@ -20,7 +20,7 @@ from .._rancher.lookup import at_most_one, the_one
 from .._rancher.server import Server
 from .._reconcile.engine import UNKNOWN, Engine, Wanted, target_of
 from .._reconcile.single_objects import claim
-from .._rke1 import payloads as rke1
+from .._rke1.payloads import node_template
 from .._spec.consistency import placement_problems
 from .._spec.costs import NEW_NODES
 from .._spec.machines import MachineOptions, entries
@@ -53,7 +53,7 @@ def sync_node_templates(task: Task, server: Server, engine: Engine) -> dict[str,
         if task.params["state"] == "present":
             _check(task, machine, engine, RANCHEROS if machine.vsphere.iso_url else CLOUD_INIT)
             delivered = machine.cloud_config_url or machine.cloud_config
-            document = rke1.node_template(machine.name, machine, credential, delivered, engine={})
+            document = node_template(machine.name, machine, credential, delivered, engine={})
             ids[machine.name] = engine.ensure(store, live, Wanted(document, effect=lambda changed: NEW_NODES))["id"]
         elif live is not None:
             users = [pool["id"] for pool in server.node_pools.find(nodeTemplateId=live["id"])]
@@ -74,7 +74,7 @@ def sync_machine_configs(task: Task, server: Server, engine: Engine) -> dict[str
             continue
         _check(task, machine, engine, CLOUD_INIT)
         fields = with_driver_overrides(driver_fields(machine, machine.cloud_config), machine.machine_overrides)
-        document, ids[machine.name] = provisioned_cluster.machine_config(machine.name, fields), machine.name
+        document, ids[machine.name] = machine_config(machine.name, fields), machine.name
         if live is not None and changed_fields(live, target_of(store, live, document)):
             _refuse_if_referenced(server, live, "Saving a change would replace every VM of the pool at once.")
         elif live is not None and store.mark(live):

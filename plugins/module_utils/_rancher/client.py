@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 import re
@@ -23,12 +24,8 @@ from .._spec.readers import values
 from .._web import sessions
 from .errors import AlreadyExists, Conflict, Forbidden, InUse, NotFound, RancherError, Unavailable
 
-try:
+with contextlib.suppress(ImportError):  # Client reports it
     import requests
-except ImportError:
-    HAS_REQUESTS = False
-else:
-    HAS_REQUESTS = True
 
 _PAUSES = (0.3, 1.0, 3.0)
 _LONGEST_PAUSE = 30.0
@@ -70,7 +67,7 @@ class Client:
     def __init__(
         self, url: str | None, token: str | None, ca_path: str | None = None, verify: bool = True, timeout: float = 30
     ) -> None:
-        if not HAS_REQUESTS:
+        if not sessions.HAS_REQUESTS:
             raise MissingLibrary("requests")
         self.url = server_url(url)
         self._token = re.sub(r"^bearer\s+", "", (token or "").strip(), flags=re.IGNORECASE)
@@ -98,15 +95,15 @@ class Client:
         self, method: str, path: str, body: Document | None = None, query: Mapping[str, str] | None = None
     ) -> Document:
         """A write is sent again only if Rancher said that it did not land; its caller must read before it retries."""
-        reply = self._patiently(method, path, body, query)
+        reply = self._request(method, path, body, query)
         if reply.is_bare_404 and path != _PROBE:
             self.get(_PROBE)  # raises unless Rancher itself answers
-            reply = self._patiently(method, path, body, query)
+            reply = self._request(method, path, body, query)
             if reply.is_bare_404:
                 raise NotFound(f"Rancher has no {method} {path}.", 404)
         return _read(reply, method, path)
 
-    def _patiently(self, method: str, path: str, body: Document | None, query: Mapping[str, str] | None) -> _Reply:
+    def _request(self, method: str, path: str, body: Document | None, query: Mapping[str, str] | None) -> _Reply:
         for pause in _PAUSES:
             try:
                 reply = self._send(method, path, body, query)

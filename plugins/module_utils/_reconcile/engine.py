@@ -21,9 +21,7 @@ from .._spec.costs import IN_PLACE
 from .changes import Change
 
 STILL_IN_USE = declare("rancher/still-in-use", "A leftover of ours stays, because something else uses it.")
-FIELD_DROPPED = declare(
-    "rancher/field-dropped", "Rancher did not keep a field as it was sent, or will not pass it on to the nodes."
-)
+FIELD_DROPPED = declare("rancher/field-dropped", "Rancher did not keep a field, or will not pass it on to the nodes.")
 
 UNKNOWN = "(known once created)"
 _CONFLICT_PAUSES = (0.1, 0.3, 0.5, 1, 1, 2, 3)

@@ -12,9 +12,7 @@ from .._rancher.logins import VSPHERE_CONFIG
 from .._spec.readers import values
 
 NOT_OURS = declare("rancher/not-ours", "Someone else made an object of this name, or this token cannot see it.")
-OTHER_VCENTER = declare(
-    "vsphere/other-vcenter", "The run names another vCenter than the one that has the cluster's VMs."
-)
+OTHER_VCENTER = declare("vsphere/other-vcenter", "The cluster's VMs are in another vCenter than the run names.")
 OTHER_RANCHER = declare("vsphere/other-rancher", "VMs of a cluster of this name under another Rancher are left alone.")
 
 

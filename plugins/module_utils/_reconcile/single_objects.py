@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any
 
 from .._core.documents import Document
 from .._core.errors import DroverError, Refused
-from .._core.runner import Result, Task
+from .._core.runner import Result, Task, run
 from .._core.write_back import refuse_masks
-from .._rancher.connection import connect
+from .._rancher.connection import RANCHER_OPTIONS, connect
 from .._rancher.server import Server
 from .._rancher.stores import Store
 from .changes import as_diff
 from .engine import Engine, retrying
 from .identity import NOT_OURS, not_ours
 
-OBJECT_OPTIONS: dict[str, Any] = {
+_OPTIONS: dict[str, Any] = {
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
     "adopt": {"type": "bool", "default": False},
 }
@@ -24,7 +25,12 @@ OBJECT_OPTIONS: dict[str, Any] = {
 Sync = Callable[[Task, Server, Engine], dict[str, str]]
 
 
-def manage(task: Task, sync: Sync) -> Result:
+def manage(sync: Sync, options: Mapping[str, Any], **constraints: Any) -> None:
+    """The whole of such a module's `main`. `options` are its own, beside those that all of them have."""
+    run(partial(_apply, sync), {**RANCHER_OPTIONS, **_OPTIONS, **options}, verbatim=("id", "ids"), **constraints)
+
+
+def _apply(sync: Sync, task: Task) -> Result:
     """Always a preview first, so that one bad entry stops the task before any write."""
     if task.params["state"] == "present":
         refuse_masks(task.params)

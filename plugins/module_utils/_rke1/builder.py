@@ -114,7 +114,7 @@ class Rke1Builder(Builder):
 
     def _payload(self) -> Document:
         has_corefile = "drover.rancher/for" in dig(self.cluster, RKE_CONFIG, "addons", default="")
-        document = payloads.cluster(self.spec, self.version, self.endpoints, self.vcenter, has_corefile)
+        document = payloads.rke1_cluster(self.spec, self.version, self.endpoints, self.vcenter, has_corefile)
         return self._with_live_defaults(document)
 
     def target(self) -> Document:

@@ -59,7 +59,7 @@ def snapshot_interval_hours(schedule: str) -> int | None:
     return int(hours[1] or (1 if hours[2] else 24)) if hours else words.get(schedule)
 
 
-def cluster(spec: Spec, version: str, endpoints: Endpoints, vcenter: Vcenter, keep_corefile: bool) -> Document:
+def rke1_cluster(spec: Spec, version: str, endpoints: Endpoints, vcenter: Vcenter, keep_corefile: bool) -> Document:
     """`keep_corefile` once we have replaced it: RKE deletes the objects of a removed add-on, and DNS would end."""
     network = spec.network
     corefile = cluster_dns.rke1_addon(spec, version) if spec.hosts or keep_corefile else ""

@@ -6,7 +6,8 @@ import pytest
 import yaml
 
 from plugins.module_utils._core.documents import dig
-from plugins.module_utils._rke1 import payloads as rke1
+from plugins.module_utils._rke1.payloads import rke1_cluster, snapshot_interval_hours
+from plugins.module_utils._spec.distributions import RKE_CONFIG
 from plugins.module_utils._spec.no_proxy import derive_no_proxy
 from tests.support.checkout import ROOT
 from tests.support.manual import blocks
@@ -35,7 +36,7 @@ MANIFEST = "kind: Namespace\nmetadata: {name: own}\n"
 
 def config(*changes):
     payload = cluster_payload(spec_with(*changes))
-    return payload.get(rke1.RKE_CONFIG) or payload["spec"]["rkeConfig"]
+    return payload.get(RKE_CONFIG) or payload["spec"]["rkeConfig"]
 
 
 def calico(felix=None, **network):
@@ -230,7 +231,7 @@ def test_hosts_reach_the_clusters_dns():
 def test_rke1_keeps_its_corefile_once_it_is_ours():
     spec = spec_with(RKE1)
     assert "addons" not in config(RKE1)
-    lines = corefile_lines(rke1.cluster(spec, "v1", ENDPOINTS, VCENTER, True)[rke1.RKE_CONFIG]["addons"], "Corefile")
+    lines = corefile_lines(rke1_cluster(spec, "v1", ENDPOINTS, VCENTER, True)[RKE_CONFIG]["addons"], "Corefile")
     assert "kubernetes cluster.local in-addr.arpa ip6.arpa {" in lines
     assert "hosts {" not in lines
 
@@ -241,7 +242,7 @@ def test_our_corefile_keeps_the_users_rke1_dns_settings():
         "reversecidrs": ["10.43.0.0/16"],
         "stubdomains": {"ad.corp": ["10.0.0.4"]},
     }
-    addons = config(RKE1, HOSTS, {f"rancher_overrides.{rke1.RKE_CONFIG}.dns": dns})["addons"]
+    addons = config(RKE1, HOSTS, {f"rancher_overrides.{RKE_CONFIG}.dns": dns})["addons"]
     lines = corefile_lines(addons, "Corefile")
     assert {"forward . 10.0.0.2 10.0.0.3", "kubernetes cluster.local 10.43.0.0/16 {"} <= set(lines)
     assert lines[-5:] == ["ad.corp:53 {", "errors", "cache 30", "forward . 10.0.0.4", "}"]
@@ -250,7 +251,7 @@ def test_our_corefile_keeps_the_users_rke1_dns_settings():
 def test_the_users_manifests_follow_ours():
     for text in (
         config(HOSTS, K3S, {"rancher_overrides.spec.rkeConfig.additionalManifest": MANIFEST})["additionalManifest"],
-        config(HOSTS, RKE1, {f"rancher_overrides.{rke1.RKE_CONFIG}.addons": MANIFEST})["addons"],
+        config(HOSTS, RKE1, {f"rancher_overrides.{RKE_CONFIG}.addons": MANIFEST})["addons"],
     ):
         assert [document["kind"] for document in yaml.safe_load_all(text)] == ["ConfigMap", "Namespace"]
         assert not text.lstrip().startswith("{"), "kubectl would read all of it as JSON"
@@ -354,4 +355,4 @@ def test_the_rke1_cloud_provider():
     ],
 )
 def test_rke1_snapshot_interval(schedule, hours):
-    assert rke1.snapshot_interval_hours(schedule) == hours
+    assert snapshot_interval_hours(schedule) == hours

@@ -9,8 +9,8 @@ import pytest
 import yaml
 
 from plugins.module_utils._rancher import logins
-from plugins.module_utils._rke1 import payloads as rke1
-from plugins.module_utils._spec.distributions import DISTRIBUTIONS
+from plugins.module_utils._rke1.payloads import node_pool
+from plugins.module_utils._spec.distributions import DISTRIBUTIONS, RKE_CONFIG
 from tests.support import needs
 from tests.support.checkout import ROOT
 from tests.unit.spec.files import EXTRAS, VCENTER, cluster_payload, machine_payload, spec_with
@@ -142,7 +142,7 @@ def rke1_objects(spec):
     yield "cloudCredential", logins.vsphere_credential("prod", VCENTER)
     for pool in spec.pools:
         yield "nodeTemplate", machine_payload(spec, pool)
-        yield "nodePool", rke1.node_pool(pool, "c-abcde", "nt-a", "prod-a-", pool.count)
+        yield "nodePool", node_pool(pool, "c-abcde", "nt-a", "prod-a-", pool.count)
 
 
 def test_rke1_objects_use_only_fields_that_rancher_has():
@@ -153,5 +153,5 @@ def test_rke1_objects_use_only_fields_that_rancher_has():
 
 def test_the_rke1_check_can_fail():
     wrong = {"network": {"weave_network_provider": {}, "mtu": "1"}, "services": {"kube-api": {"image": "a"}}}
-    spec = spec_with({"distribution": "rke1", f"rancher_overrides.{rke1.RKE_CONFIG}": wrong})
+    spec = spec_with({"distribution": "rke1", f"rancher_overrides.{RKE_CONFIG}": wrong})
     assert sorted(strangers("cluster", cluster_payload(spec))) == ["kube-api.image", "mtu", "weave_network_provider"]

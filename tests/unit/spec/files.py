@@ -5,11 +5,11 @@ from pathlib import Path
 
 import pytest
 
-from plugins.module_utils._cluster.payloads import cluster as provisioned_cluster
+from plugins.module_utils._cluster.payloads.cluster import References, machine_pool, provisioned_cluster
 from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._preflight.catalogue import rules_for
 from plugins.module_utils._rancher.logins import Vcenter
-from plugins.module_utils._rke1 import payloads as rke1
+from plugins.module_utils._rke1.payloads import docker_engine, node_template, rke1_cluster
 from plugins.module_utils._rule_engine.judge import Skip, judge
 from plugins.module_utils._rule_engine.rule import Facts
 from plugins.module_utils._spec.distributions import RKE1
@@ -102,17 +102,15 @@ def mistakes_in(cluster, site=None, environ=None):
 def cluster_payload(spec):
     version = VERSIONS[spec.distribution.name]
     if spec.distribution == RKE1:
-        return rke1.cluster(spec, version, ENDPOINTS, VCENTER, False)
+        return rke1_cluster(spec, version, ENDPOINTS, VCENTER, False)
     secrets = dict.fromkeys(spec.registries.auth, "prod-registry")
-    references = provisioned_cluster.References(
-        version, ENDPOINTS, VCENTER, "cattle-global-data:cc-a", "cattle-global-data:cc-b", secrets
-    )
-    pools = [provisioned_cluster.machine_pool(pool, f"nc-{pool.name}", pool.count) for pool in spec.pools]
-    return provisioned_cluster.cluster(spec, references, pools)
+    references = References(version, ENDPOINTS, VCENTER, "cattle-global-data:cc-a", "cattle-global-data:cc-b", secrets)
+    pools = [machine_pool(pool, f"nc-{pool.name}", pool.count) for pool in spec.pools]
+    return provisioned_cluster(spec, references, pools)
 
 
 def machine_payload(spec, pool):
     if spec.distribution == RKE1:
-        engine = rke1.docker_engine(spec, ENDPOINTS)
-        return rke1.node_template(f"prod-{pool.name}", pool, "cattle-global-data:cc-a", "#cloud-config\n", engine)
+        engine = docker_engine(spec, ENDPOINTS)
+        return node_template(f"prod-{pool.name}", pool, "cattle-global-data:cc-a", "#cloud-config\n", engine)
     return with_driver_overrides(driver_fields(pool, "#cloud-config\n"), pool.machine_overrides)

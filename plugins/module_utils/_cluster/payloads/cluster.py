@@ -58,7 +58,7 @@ def agent_variables(spec: Spec, endpoints: Endpoints) -> list[Document]:
     return [{"name": name, "value": value} for name, value in proxy_environment(spec, endpoints).items()]
 
 
-def cluster(spec: Spec, references: References, pools: list[Document]) -> Document:
+def provisioned_cluster(spec: Spec, references: References, pools: list[Document]) -> Document:
     settings = {
         "machineGlobalConfig": _global_config(spec),
         "chartValues": _chart_values(spec, references.vcenter) if spec.distribution.charts else {},

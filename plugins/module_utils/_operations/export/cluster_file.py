@@ -10,9 +10,8 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ..._cluster.payloads import cluster as provisioned_cluster
 from ..._cluster.payloads import reverse
-from ..._cluster.payloads.cluster import MACHINE_CONFIG_KIND, ROLE_FIELDS, References, machine_pool
+from ..._cluster.payloads.cluster import MACHINE_CONFIG_KIND, ROLE_FIELDS, References, machine_pool, provisioned_cluster
 from ..._core.compare import differences, restoring, with_overrides
 from ..._core.documents import Document, dig, filled
 from ..._core.errors import InputError, Refused
@@ -34,7 +33,7 @@ from ..._rancher.stores import Store
 from ..._reconcile.engine import target_of
 from ..._reconcile.settings.fixed import network_of
 from ..._reconcile.settings.live import registry_logins
-from ..._rke1 import payloads as rke1
+from ..._rke1.payloads import docker_engine, rke1_cluster
 from ..._spec.costs import BACKUPS
 from ..._spec.distributions import RKE1, RKE_CONFIG
 from ..._spec.model import RANCHEROS, Endpoints, Pool, Spec
@@ -70,7 +69,7 @@ def export_provisioned(server: Server, cluster: Document, configs: dict[str, Doc
         for entry, parsed, driver in zip(export.file["pools"], spec.pools, drivers):
             entry["machine_overrides"] = _driver_overrides(parsed, driver)
         ours = [machine_pool(pool, config_refs(cluster)[pool.name], pool.count or 0) for pool in spec.pools]
-        payload = provisioned_cluster.cluster(spec, References(version, endpoints, vcenter, credential, "", {}), ours)
+        payload = provisioned_cluster(spec, References(version, endpoints, vcenter, credential, "", {}), ours)
         described = _pin_cluster(export, server.clusters, cluster, payload)
         marks = {key: cluster["metadata"].get(key) for key in ("labels", "annotations")}
         return left_out({"metadata": marks, "spec": live}, described)
@@ -91,7 +90,7 @@ def export_rke1(server: Server, cluster: Document, node_pools: dict[str, Documen
     endpoints, vcenter = _endpoints(server, credential)
 
     def pin(spec: Spec) -> list[str]:
-        engine = rke1.docker_engine(spec, endpoints)
+        engine = docker_engine(spec, endpoints)
         rest: list[str] = []
         for entry, pool, template in zip(export.file["pools"], spec.pools, templates):
             target = target_of(server.node_templates, {**template, "annotations": {}}, engine)
@@ -100,7 +99,7 @@ def export_rke1(server: Server, cluster: Document, node_pools: dict[str, Documen
             entry["machine_overrides"] = {**_driver_overrides(pool, template[DRIVER_CONFIG]), **own}
             names = left_out(rke1_pool_settings(node_pools[entry["name"]], template), with_overrides(engine, own))
             rest += (f"{name} of the pool {pool.name}" for name in names)
-        payload = rke1.cluster(spec, version, endpoints, vcenter, keep_corefile=False)
+        payload = rke1_cluster(spec, version, endpoints, vcenter, keep_corefile=False)
         described = _pin_cluster(export, server.managed_clusters, cluster, payload)
         return [*left_out(rke1_settings(cluster), described), *rest]
 

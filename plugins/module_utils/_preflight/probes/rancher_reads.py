@@ -59,7 +59,7 @@ class ProbingClient(Client):
         except InputError as error:
             raise RancherError(f"The proxy in this machine's environment cannot be used. {error}") from None
 
-    def _patiently(self, method: str, path: str, body: Document | None, query: Mapping[str, str] | None) -> _Reply:
+    def _request(self, method: str, path: str, body: Document | None, query: Mapping[str, str] | None) -> _Reply:
         if self._silence:
             raise self._silence
         asked = time.time()

@@ -9,7 +9,7 @@ from ..._cluster.payloads.tolerations import CONTROL_PLANE, ETCD
 from ..._core.findings import Problem, error, warning
 from ..._core.text import shorten
 from ..._rancher.node_labels import taint_text
-from ..._rke1 import payloads as rke1
+from ..._rke1.payloads import hostname_prefix
 from ..._rule_engine.rule import Facts, rule
 from ..._spec.distributions import RKE1, RKE2, Distribution
 from ..._spec.members import named_vms, size_of
@@ -61,7 +61,7 @@ def name_too_long(facts: Facts) -> Iterator[Problem]:
     spec = facts.spec
     for index, pool in enumerate(spec.pools):
         suffix = pool.count or 1 if spec.distribution is RKE1 else _RANDOM_SUFFIX
-        hostname = f"{rke1.hostname_prefix(spec.name, pool.name)}{suffix}"
+        hostname = f"{hostname_prefix(spec.name, pool.name)}{suffix}"
         if pool.count is not None and len(hostname) > _MAX_HOSTNAME:
             message = f"The host name {hostname} would have more than {_MAX_HOSTNAME} characters"
             fix = f"Shorten the cluster's or the pool's name by {len(hostname) - _MAX_HOSTNAME}."

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from ..._core.findings import Problem, error, info, warning
 from ..._core.text import shorten
 from ..._rancher.versions import provider_removed_in
-from ..._rke1 import payloads as rke1
+from ..._rke1.payloads import snapshot_interval_hours
 from ..._rule_engine.rule import Facts, rule
 from ..._rule_engine.versions import version_to_run
 from ..._spec.distributions import DISTRIBUTIONS, K3S, RKE1, RKE2
@@ -94,7 +94,7 @@ def registry_path(facts: Facts) -> Iterator[Problem]:
 @rule("etcd/schedule")
 def schedule(facts: Facts) -> Iterator[Problem]:
     """RKE1 takes snapshots only at an interval of whole hours."""
-    if facts.spec.distribution is RKE1 and rke1.snapshot_interval_hours(facts.spec.etcd.schedule) is None:
+    if facts.spec.distribution is RKE1 and snapshot_interval_hours(facts.spec.etcd.schedule) is None:
         message = "RKE1 takes snapshots at an interval of whole hours."
         yield error("etcd.schedule", message, "Write it as '0 */6 * * *'.")
 

@@ -17,9 +17,7 @@ from ..._vsphere.vm_mark import short_digest
 from ..changes import Change
 from .guards import ANY_ENTRY, FAR_FEWER, GUARDS, HELD, LEFT_OUT, Guard
 
-SNAPSHOTS_NOT_KEPT = declare(
-    "etcd/snapshots-not-kept", "Every etcd node goes, and without S3 every snapshot with them."
-)
+SNAPSHOTS_NOT_KEPT = declare("etcd/snapshots-not-kept", "Without S3, all snapshots go with the etcd nodes.")
 
 Holds = Mapping[str, Sequence[str]]
 

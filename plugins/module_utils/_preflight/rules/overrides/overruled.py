@@ -9,14 +9,14 @@ from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
 
-from ...._cluster.payloads import cluster as provisioned_cluster
+from ...._cluster.payloads.cluster import References, machine_pool, provisioned_cluster
 from ...._core.compare import Path, differences, same, with_overrides
 from ...._core.documents import Document
 from ...._core.errors import InputError
 from ...._core.wording import key_name
-from ...._eks import payloads as eks
+from ...._eks.payloads import eks_cluster, node_group
 from ...._rancher.logins import Vcenter
-from ...._rke1 import payloads as rke1
+from ...._rke1.payloads import docker_engine, rke1_cluster
 from ...._spec.distributions import EKS_CONFIG, RKE1, RKE_CONFIG
 from ...._spec.model import Endpoints, Pool, Spec
 from ...._spec.readers.no_proxy_entries import portable_entries
@@ -121,13 +121,13 @@ def overruled(spec: Spec, endpoints: Endpoints) -> list[Overruled]:
 def _payload(spec: Spec, endpoints: Endpoints) -> Document:
     vcenter, credential = Vcenter(endpoints.vcenter), spec.rancher.credential
     if spec.distribution.hosted:
-        return eks.cluster(spec, "", credential, endpoints, [])
+        return eks_cluster(spec, "", credential, endpoints, [])
     if spec.distribution is RKE1:
-        return rke1.cluster(spec, "", endpoints, vcenter, keep_corefile=False)
+        return rke1_cluster(spec, "", endpoints, vcenter, keep_corefile=False)
     logins = dict.fromkeys(spec.registries.auth, "ours")
-    references = provisioned_cluster.References("", endpoints, vcenter, credential, "ours", logins)
-    pools = [provisioned_cluster.machine_pool(pool, "", 0) for pool in spec.pools]
-    payload = provisioned_cluster.cluster(spec, references, pools)
+    references = References("", endpoints, vcenter, credential, "ours", logins)
+    pools = [machine_pool(pool, "", 0) for pool in spec.pools]
+    payload = provisioned_cluster(spec, references, pools)
     payload["spec"]["rkeConfig"][_GLOBAL]["cluster-domain"] = spec.network.cluster_domain  # also if it is the default
     return payload
 
@@ -151,10 +151,10 @@ def _in_cluster(spec: Spec, endpoints: Endpoints) -> Iterator[tuple[str, Path]]:
 def _in_pool(spec: Spec, endpoints: Endpoints, pool: Pool) -> Iterator[tuple[str, Path]]:
     if spec.distribution.hosted:
         own = pool.machine_overrides
-        ours = eks.node_group(spec, replace(pool, machine_overrides={}), "", pool.count or 0)
+        ours = node_group(spec, replace(pool, machine_overrides={}), "", pool.count or 0)
     else:
         own, driver = split_overrides(pool.machine_overrides)
-        ours = {"labels": pool.labels, **rke1.docker_engine(spec, endpoints)}
+        ours = {"labels": pool.labels, **docker_engine(spec, endpoints)}
         yield from in_driver(pool, driver)
     for path, old, new in differences(ours, with_overrides(ours, own)):
         if path[0] != "engineEnv":
