@@ -9,7 +9,7 @@ from typing import Any
 from ansible.inventory.manager import InventoryManager
 
 from ..module_utils._core.errors import DroverError
-from ..module_utils._own_nodes.plan import VM_GROUP
+from ..module_utils._own_nodes.node_changes import VM_GROUP
 from ..module_utils._spec.members import named_vms
 from ..module_utils._spec.parse import parse
 

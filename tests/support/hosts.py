@@ -131,7 +131,7 @@ class Fleet:
     def _steps(self, params):
         plan = self.cluster(stage="plan", **params)
         yield plan
-        agreed, names = plan["own_nodes"], plan["own_nodes"]["attending"]
+        agreed, names = plan["own_nodes"], plan["own_nodes"]["preparing"]
         dead = [f"prod/{key}" for key in agreed["dead"]]
         yield from (self.join(name, check=True, delete=dead) for name in names)
         yield self.cluster(stage="cluster", own_nodes=agreed, **params)

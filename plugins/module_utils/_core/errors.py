@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from .findings import Finding, errors_among, worst_first
+from .findings import Finding, as_dicts, errors_among, worst_first
 
 _QUOTED_FINDINGS = 10
 
@@ -43,16 +43,16 @@ class MissingLibrary(DroverError):
 class Refused(DroverError):
     """At least one finding is an error. All findings are returned; the message quotes the first errors."""
 
-    def __init__(self, findings: Iterable[Finding], **result: Any) -> None:
+    def __init__(self, findings: Iterable[Finding], /, **result: Any) -> None:
         self.findings = worst_first(findings)
         errors = errors_among(self.findings)
         lines = [str(error) for error in errors[:_QUOTED_FINDINGS]]
         if len(errors) > _QUOTED_FINDINGS:
             lines.append(f"{len(errors) - _QUOTED_FINDINGS} more errors are in `findings`.")
-        super().__init__("\n".join(lines), findings=[finding.as_dict() for finding in self.findings], **result)
+        super().__init__("\n".join(lines), **{**result, "findings": as_dicts(self.findings)})
 
 
-def refuse_on_error(findings: Iterable[Finding], **result: Any) -> list[Finding]:
+def refuse_on_error(findings: Iterable[Finding], /, **result: Any) -> list[Finding]:
     """Raise if any finding is an error; otherwise return them in order."""
     ordered = worst_first(findings)
     if errors_among(ordered):

@@ -80,13 +80,10 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(dict.fromkeys(findings), key=lambda finding: SEVERITIES.index(finding.severity))
 
 
+def as_dicts(findings: Iterable[Finding]) -> list[dict[str, str]]:
+    """As a module returns them."""
+    return [finding.as_dict() for finding in worst_first(findings)]
+
+
 def errors_among(findings: Iterable[Finding]) -> list[Finding]:
     return [finding for finding in findings if finding.severity == ERROR]
-
-
-def removal_needs_consent(loser: str, key: str, what: str, words: Iterable[str]) -> Finding:
-    fix = (
-        "If that is a mistake, look for a vars file that was not given, an unset variable or an empty lookup. "
-        f"To go ahead, set rancher_delete: [{', '.join(words)}]."
-    )
-    return Finding("rancher/removal-needs-consent", ERROR, key, f"{loser} would lose {what}.", fix)

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from .._core.errors import Refused
-from .._core.findings import removal_needs_consent
+from .._core.errors import refuse_on_error
 from .._core.runner import Task
+from .._spec.consent import Consent
 
 GUARD_OPTION: dict[str, Any] = {
     "guard": {
@@ -22,6 +22,4 @@ GUARD_OPTION: dict[str, Any] = {
 def refuse_unless_named(task: Task, key: str, what: str) -> None:
     """`key` is that of the cluster file."""
     if guard := task.params.get("guard"):
-        words = [f"{guard['cluster']}/{key}", f"{guard['cluster']}/.{key}"]
-        if not {word.strip() for word in guard["delete"]}.intersection(words):
-            raise Refused([removal_needs_consent("This node", key, what, words[:1])])
+        refuse_on_error(Consent.of(guard["cluster"], guard).lacking_for_keys("This node", {key: what}))

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from typing import Any
 
 from .._cloud_config.own.secrets import user_secrets
 from .._cloud_config.render.findings import guest_findings
 from .._cluster.builder import ProvisionedBuilder
-from .._core.errors import DroverError, InputError, Refused, refuse_on_error
+from .._core.errors import InputError, Refused, refuse_on_error
 from .._core.runner import Result, Task
 from .._core.write_back import refuse_masks
 from .._diagnose.live.watch import ClusterWatch
-from .._own_nodes.stages import create_on_own_nodes
+from .._own_nodes.apply import OwnNodesRun
+from .._own_nodes.plan import HostPlan, OwnNodesPlan, plan_own_nodes
 from .._preflight.catalogue import rules_for
 from .._rancher.connection import aws_keys, connect, vcenter_login
-from .._reconcile.apply import Application
 from .._reconcile.builder import Builder
-from .._reconcile.consent import Consent
-from .._reconcile.engine import Engine
-from .._reconcile.plan import deferred, listed, make_plan, not_previewed, report, verdicts
+from .._reconcile.plan import not_previewed, verdicts
+from .._reconcile.pools import PoolsPlan, PoolsRun, plan_pools
+from .._reconcile.preview import report
 from .._reconcile.waiting import waiter_for
 from .._rke1.builder import Rke1Builder, hosted_name
 from .._rule_engine.judge import Skip, judge
@@ -42,6 +43,8 @@ PLAN_OPTIONS: dict[str, Any] = {
     "confirm": {"type": "list", "elements": "str", "default": []},
     "skip": {"type": "list", "elements": "str", "default": []},
 }
+# For a call that leaves the plan to a later one.
+_DEFERRED: Result = {"changed": False, "plan": [], "diff": []}
 
 
 def create(task: Task) -> Result:
@@ -62,39 +65,31 @@ def create(task: Task) -> Result:
     builder.observe()
     # Once more, now that the addresses of Rancher and vCenter are known.
     findings = [*judge(rules, Facts(spec, builder.endpoints), skip).findings, *linted]
-    if spec.has_own_nodes:
-        return create_on_own_nodes(task, builder, findings)
-    consent = Consent.of(params)
-    plan = make_plan(builder, consent, task.masker)
-    findings += verdicts(plan, skip, params["plan_digest"])
-    refuse_on_error(findings, **report(builder, plan))
-    if _awaits_hosting(task, spec) and params["defer_hosted"]:
-        return {
-            **deferred(builder, plan, findings),
-            "hosting": hosting(spec, hosted_name(builder.server, spec.name, builder.cluster)),
-        }
-    if task.check_mode:
-        return {**report(builder, plan), "changed": bool(plan.changes), "findings": listed(findings)}
+    stage = params["stage"] if spec.has_own_nodes else "all"
+    plan: OwnNodesPlan | PoolsPlan
+    if stage in ("cluster", "finish"):
+        if not params["own_nodes"]:
+            raise InputError(f"The stage {stage} needs own_nodes, as the stage plan returned it.")
+        plan, findings = OwnNodesPlan(spec.name, hosts=HostPlan.of(params["own_nodes"])), []
+    else:
+        plan = plan_own_nodes(task, builder) if spec.has_own_nodes else plan_pools(task, builder)
+    if isinstance(plan, OwnNodesPlan) and plan.hosts.awaits_vms:
+        return {**report(builder, plan, findings), **_DEFERRED, **plan.for_later_stages()}
 
-    engine, waiter = Engine(spec.name, task.masker, preview=False), waiter_for(task, spec.name)
-    watch = ClusterWatch(task, builder.server, spec, waiter, existed=builder.cluster is not None)
-    application = Application(builder, engine, waiter, consent, watch)
-    try:
-        application.apply(plan)
-        if params["wait"]:
-            application.wait_until_ready()
-            if plan.moves:
-                application.tidy()
-    except DroverError as error:
-        stopped = error.findings if isinstance(error, Refused) else []
-        error.result.update(report(builder, plan), changed=bool(engine.changes), progress=waiter.progress.lines)
-        error.result["findings"] = listed([*stopped, *findings, *engine.findings])
-        raise
-    finally:
-        watch.close()
-    outcome = {"changed": bool(engine.changes), "progress": waiter.progress.lines}
-    late = skip.apply(engine.findings)
-    return {**report(builder, plan), **outcome, "findings": listed([*findings, *late])}
+    findings += verdicts(plan, skip, params["plan_digest"])
+    planned = report(builder, plan, findings)
+    refuse_on_error(findings, **planned)
+    if _awaits_hosting(task, spec) and params["defer_hosted"]:
+        name = hosted_name(builder.server, spec.name, builder.cluster)
+        return {**planned, **_DEFERRED, "hosting": hosting(spec, name)}
+    if task.check_mode or stage == "plan":
+        return {**planned, "changed": task.check_mode and bool(plan.changes), **plan.for_later_stages()}
+
+    waiter = waiter_for(task, spec.name)
+    with closing(ClusterWatch(task, builder.server, spec, waiter, existed=builder.cluster is not None)) as watch:
+        if isinstance(plan, OwnNodesPlan):
+            return OwnNodesRun(task, builder, plan, waiter, watch).carry_out(findings)
+        return PoolsRun(task, builder, plan, waiter, watch).carry_out(findings)
 
 
 def _awaits_hosting(task: Task, spec: Spec) -> bool:

@@ -8,12 +8,12 @@ from functools import partial
 
 from .._core.documents import Document, dig
 from .._core.errors import DroverError, Refused, refuse_on_error
-from .._core.findings import Finding, declare
+from .._core.findings import Finding
 from .._core.masking import secrets_in
 from .._core.runner import Result, Task
 from .._eks.payloads import groups_of
 from .._eks.teardown import LEFT_BEHIND, Teardown, as_typed
-from .._own_nodes.hosts import left_on_hosts, title
+from .._own_nodes.hosts import left_on_hosts
 from .._rancher.clusters import distribution_of, machine_pools, rke_config
 from .._rancher.connection import connect, vcenter_login
 from .._rancher.custom_nodes import custom_nodes
@@ -31,19 +31,17 @@ from .._reconcile.settings.protections import VCENTER
 from .._reconcile.waiting import Waiter, waiter_for
 from .._rke1.builder import hosted_name
 from .._spec.cluster_file import hosting, load_identity
+from .._spec.consent import Consent
 from .._spec.distributions import EKS_CONFIG, RKE1, RKE_CONFIG
 from .._spec.model import RANCHEROS
 from .kubeconfig import own_tokens
-
-NEEDS_CONSENT = declare("rancher/destroy-needs-consent", "`rancher_confirm` does not name the cluster to delete.")
 
 
 def destroy(task: Task) -> Result:
     spec = load_identity(task.params["cluster"], task.params["site"], task.masker)
     name = spec.name
-    if name not in [word.strip() for word in task.params["confirm"]] and not task.check_mode:
-        message = f"This would delete the cluster {name} and all its VMs."
-        raise Refused([NEEDS_CONSENT.error(name, message, f"To go ahead, set rancher_confirm: {name}.")])
+    if not task.check_mode:
+        Consent.of(name, task.params).require_confirmation(f"the cluster {name} and all its VMs")
     server, waiter = connect(task), waiter_for(task, name)
     engine = Engine(name, task.masker, preview=task.check_mode)
     teardown = Teardown(task, server, engine, waiter)
@@ -156,7 +154,7 @@ def _nodes_lost(server: Server, engine: Engine, store: Store, cluster: Document)
     is_provisioned = store is server.clusters
     pools = machine_pools(cluster).values() if is_provisioned else server.node_pools.find(clusterId=cluster["id"])
     own = [] if pools else custom_nodes(server, engine.owner, cluster).all()
-    hosts = [title(node) for node in own if VM_LABEL not in node.labels]
+    hosts = [node.title for node in own if VM_LABEL not in node.labels]
     if hosts:
         engine.findings.append(left_on_hosts(engine.owner, hosts, distribution_of(cluster)))
     return len(own) + sum(pool.get("quantity") or 0 for pool in pools)

@@ -7,13 +7,19 @@ from dataclasses import replace
 
 from .._core.documents import Document
 from .._core.errors import InputError
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, declare
 from .._node.survey.facts import Address
 from .._preflight.node_checks.node_state import preferred
 from .._rancher.members import CustomNode
 from .._rancher.node_labels import HOST_LABEL, host_label
 from .._spec.model import Network
-from .hosts import title
+
+OTHER_CLUSTER = declare(
+    "node/other-cluster", "The host has the agent or the data of a cluster, and is no node of this one."
+)
+NAME_TAKEN = declare(
+    "node/name-taken", "The cluster has a node of this name that is another machine, as after a reinstall."
+)
 
 
 def is_same_host(name: str, state: Document, node: CustomNode) -> bool:
@@ -23,7 +29,7 @@ def is_same_host(name: str, state: Document, node: CustomNode) -> bool:
     return has_run and (at_address or node.labels.get(HOST_LABEL) == host_label(name))
 
 
-def stranger_findings(
+def newcomer_findings(
     where: str, name: str, cluster_id: str, state: Document, nodes: Sequence[CustomNode]
 ) -> Iterator[Finding]:
     """For a host that is not one of `nodes`."""
@@ -36,15 +42,15 @@ def stranger_findings(
         found = " and ".join(dict.fromkeys(kinds))
         message = f"{name} is no node of this cluster, but has {found}: it belongs to another, or was removed."
         fix = "Take it out of the group. To use it here, remove it from that cluster and reinstall or clean it."
-        yield Finding("node/other-cluster", ERROR, where, message, fix)
+        yield OTHER_CLUSTER.error(where, message, fix)
         return
     hostnames = (state["hostname"], state["hostname"].partition(".")[0])
     for node in nodes:
         if node.labels.get(HOST_LABEL) == host_label(name) or node.name in hostnames:
             message = f"The cluster's node {node.name} is another machine: {name} was reinstalled, or shares its name."
-            old = f"{where.partition('/')[0]}/{title(node)}"
+            old = f"{where.partition('/')[0]}/{node.title}"
             fix = f"Rename the host; or remove the old node with rancher_delete: [{old}], and run again without."
-            yield Finding("node/name-taken", ERROR, where, message, fix)
+            yield NAME_TAKEN.error(where, message, fix)
 
 
 def cluster_address(state: Document, network: Network, interface: str, always: bool) -> str:

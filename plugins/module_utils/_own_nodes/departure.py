@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from .._cluster.snapshots import snapshot_provisioned, snapshot_rke1
 from .._core.documents import dig
@@ -11,11 +11,12 @@ from .._core.errors import refuse_on_error
 from .._core.findings import Finding
 from .._rancher.custom_nodes import CustomNodes, Rke1Nodes
 from .._rancher.members import CustomNode
+from .._reconcile.changes import Change
 from .._reconcile.engine import retrying
-from .._reconcile.moves import no_snapshot
+from .._reconcile.quorum import no_snapshot
 from .._reconcile.waiting import POLLS_AT_REST, Waiter
 from .._spec.model import Spec
-from .hosts import loss_findings, missing_roles, title
+from .hosts import loss_findings, missing_roles
 
 
 @dataclass
@@ -23,8 +24,8 @@ class Departures:
     nodes: CustomNodes
     spec: Spec
     waiter: Waiter
-    changed: bool = False
-    findings: list[Finding] = field(default_factory=list)
+    changes: list[Change]  # the caller's, like `findings`
+    findings: list[Finding]
     _snapshot_taken: bool = False
 
     def remove(self, key: str) -> None:
@@ -51,8 +52,8 @@ class Departures:
     def _start_removal(self, key: str) -> CustomNode | None:
         node = self._await_turn(key, for_good=True)
         if node is not None and not node.leaving:
-            self.waiter.progress.say(f"remove the node {title(node)}")
-            self.changed = True
+            self.waiter.progress.say(f"remove the node {node.title}")
+            self._record("delete", node)
             if not self.nodes.drains_on_delete:
                 self._drain(node)
                 # A drain can take an hour.
@@ -62,7 +63,7 @@ class Departures:
 
     def _await_end(self, node: CustomNode | None) -> None:
         if node is not None:
-            self.waiter.until(f"{title(node)} to be removed", lambda: self._is_gone(node.id))
+            self.waiter.until(f"{node.title} to be removed", lambda: self._is_gone(node.id))
 
     def pause(self, key: str) -> None:
         node = self._await_turn(key, for_good=False)
@@ -74,9 +75,12 @@ class Departures:
             mirror = self.nodes.kubernetes_node(node)
             if dig(mirror, "actions", "uncordon"):
                 self.nodes.uncordon(mirror)
-                self.changed = True
+                self._record("uncordon", node)
 
         retrying(attempt)
+
+    def _record(self, action: str, node: CustomNode) -> None:
+        self.changes.append(Change("node", f"{self.spec.name}/{node.title}", action))
 
     def _is_gone(self, key: str) -> tuple[bool, str]:
         left = self.nodes.get(key)
@@ -105,9 +109,10 @@ class Departures:
         if self._snapshot_taken or not (for_good and node.etcd and node.joined and self.spec.etcd.snapshots):
             return node
         if not (verdict[0] and all(other.healthy for other in everyone if other.etcd)):
-            self.findings.append(no_snapshot(f"{self.spec.name}/{title(node)}", verdict[1]))
+            self.findings.append(no_snapshot(f"{self.spec.name}/{node.title}", verdict[1]))
             return node
-        self.changed = self._snapshot_taken = True
+        self._snapshot_taken = True
+        self.changes.append(Change("cluster", self.spec.name, "snapshot"))
         if isinstance(self.nodes, Rke1Nodes):
             snapshot_rke1(self.nodes.server, self.spec.name, self.nodes.cluster_id, self.waiter)
         else:
@@ -124,7 +129,7 @@ class Departures:
             mirror = self.nodes.kubernetes_node(node)
             if dig(mirror, "actions", "drain"):
                 self.nodes.start_drain(mirror, self.waiter.timeout)
-                self.changed = True
+                self._record("drain", node)
             return bool(dig(mirror, "actions", "drain") or dig(mirror, "actions", "stopDrain"))
 
         def poll() -> tuple[bool, str]:
@@ -133,7 +138,7 @@ class Departures:
             return state == "drained", mirror.get("transitioningMessage") or state
 
         if self._drains(node) and retrying(start):
-            self.waiter.until(f"{title(node)} to be drained", poll)
+            self.waiter.until(f"{node.title} to be drained", poll)
 
 
 def _in_the_way(node: CustomNode, everyone: list[CustomNode], ready: bool, message: str) -> str:
@@ -141,9 +146,9 @@ def _in_the_way(node: CustomNode, everyone: list[CustomNode], ready: bool, messa
     others = [other for other in everyone if other.id != node.id]
     for other in others:
         if other.leaving:
-            return f"{title(other)} is still being removed: {other.message}"
+            return f"{other.title} is still being removed: {other.message}"
         if node.healthy and not other.joined:
-            return f"{title(other)} has not joined yet: {other.message}"
+            return f"{other.title} has not joined yet: {other.message}"
     cannot_be_ready = missing_roles(other.roles for other in everyone) or not all(other.healthy for other in everyone)
     at_rest = ready or cannot_be_ready
     return "" if at_rest else message or "Rancher is updating it"

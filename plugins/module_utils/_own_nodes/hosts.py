@@ -6,14 +6,23 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from .._core.findings import ERROR, INFO, Finding
+from .._core.findings import Finding, declare
 from .._core.wording import listed
 from .._rancher.members import CustomNode
 from .._rancher.node_labels import HOST_LABEL, host_label, taint_text
-from .._reconcile.moves import last_of_role
+from .._reconcile.changes import Change
+from .._reconcile.moves import ROLES_CANNOT_CHANGE
+from .._reconcile.quorum import last_of_role, quorum_findings
+from .._spec.consent import MAY_DELETE, Consent
 from .._spec.distributions import Distribution
 from .._spec.model import Pool
 from .._spec.readers.pool_values import ROLES
+
+NEW_NODES_ONLY = declare("rancher/new-nodes-only", "The change does not reach present nodes.")
+ROLE_MISSING = declare(
+    "node/role-missing", "No node has one of the three roles. An error for a new cluster that is waited for."
+)
+LEFT_BEHIND = declare("node/left-behind", "What stays on a host after its removal.")
 
 
 @dataclass(frozen=True)
@@ -22,11 +31,6 @@ class Host:
     pool: Pool
     address: str = ""
     in_run: bool = True  # not left out by --limit
-
-
-def title(node: CustomNode) -> str:
-    """The name under which the user knows it."""
-    return node.labels.get(HOST_LABEL) or node.name
 
 
 def _short(name: str) -> str:
@@ -52,25 +56,24 @@ def pair(hosts: Sequence[Host], nodes: Sequence[CustomNode]) -> dict[str, Custom
     return paired
 
 
-class Named:
-    """The hosts of one cluster that a consent list names, as cluster/host or by the inventory name alone."""
+def host_is_named(consent: Consent, name: str) -> bool:
+    return host_label(name) in map(host_label, consent.deleted_hosts)
 
-    def __init__(self, cluster: str, words: Iterable[str]) -> None:
-        cleaned = [word.strip() for word in words]
-        self.qualified = {word.removeprefix(f"{cluster}/") for word in cleaned if word.startswith(f"{cluster}/")}
-        self._hosts = {host_label(name) for name in (*self.qualified, *(word for word in cleaned if "/" not in word))}
 
-    def host(self, name: str) -> bool:
-        return host_label(name) in self._hosts
-
-    def node(self, node: CustomNode) -> bool:
-        return node.labels.get(HOST_LABEL) in self._hosts or bool({node.name, node.id} & self.qualified)
+def node_is_named(consent: Consent, node: CustomNode) -> bool:
+    """By its host; or, after the cluster's name, as Rancher calls it."""
+    by_host = node.labels.get(HOST_LABEL, "") in map(host_label, consent.deleted_hosts)
+    return by_host or bool({node.name, node.id} & set(consent.named(MAY_DELETE)))
 
 
 def missing_roles(held: Iterable[Sequence[str]]) -> list[str]:
     """Rancher starts nothing until each role has a node."""
     present = {role for roles in held for role in roles}
     return [role for role in ROLES if role not in present]
+
+
+def registering(where: str, pool: Pool) -> Change:
+    return Change("node", where, "register", differences=[(("roles",), None, list(pool.roles))])
 
 
 def registered_findings(where: str, pool: Pool, node: CustomNode) -> Iterator[Finding]:
@@ -81,39 +84,29 @@ def registered_findings(where: str, pool: Pool, node: CustomNode) -> Iterator[Fi
             f"{', '.join(pool.roles)}."
         )
         fix = f"Keep its roles; or remove it with rancher_delete: [{where}], reinstall it and add it anew."
-        yield Finding("rancher/roles-cannot-change", ERROR, where, message, fix)
+        yield ROLES_CANNOT_CHANGE.error(where, message, fix)
     labels = [key for key, value in pool.labels.items() if node.labels.get(key) != value]
     taints = sorted(set(map(taint_text, pool.taints)) ^ set(node.taints))
     if labels or taints:
         differing = ", ".join([*labels, *taints][:5])
         message = f"A node takes labels and taints when it joins, and this one differs in {differing}."
-        yield Finding("rancher/new-nodes-only", INFO, where, message, "Change them with kubectl too.")
+        yield NEW_NODES_ONLY.info(where, message, "Change them with kubectl too.")
 
 
 def loss_findings(
     cluster: str, node: CustomNode, nodes: Sequence[CustomNode], *, for_good: bool = True
 ) -> Iterator[Finding]:
-    """Judged on live members. A node that only restarts stays a member, and may be the only one."""
     if not node.joined:
         return
-    where = f"{cluster}/{title(node)}"
+    where = f"{cluster}/{node.title}"
     others = [other for other in nodes if other.id != node.id and other.joined]
     for role in ("etcd", "controlplane"):
         if for_good and role in node.roles and not any(role in other.roles and not other.leaving for other in others):
             yield last_of_role(where, role)
             return
-    rest = [other for other in others if other.etcd]
-    left = sum(other.healthy for other in rest)
-    has_quorum = left + node.healthy > (len(rest) + 1) // 2
-    if for_good:
-        safe = has_quorum and left > len(rest) // 2
-    else:
-        safe = left == len(rest) or not node.healthy or left > (len(rest) + 1) // 2
-    if node.etcd and not safe:
-        sick = ", ".join(title(other) for other in (*rest, node) if not other.healthy)
-        healthy = f"{left + node.healthy} of {len(rest) + 1} etcd members are healthy"
-        message = f"{healthy}, so losing {title(node)} could cost quorum."
-        yield Finding("etcd/quorum", ERROR, where, message, f"Repair {sick} first.")
+    if node.etcd:
+        members = [*(other for other in others if other.etcd), node]
+        yield from quorum_findings(where, node.title, members, is_healthy=node.healthy, for_good=for_good)
 
 
 def left_on_hosts(where: str, names: Sequence[str], distribution: Distribution) -> Finding:
@@ -125,4 +118,4 @@ def left_on_hosts(where: str, names: Sequence[str], distribution: Distribution) 
             f"{distribution} with its data and running containers, Rancher's agent, and the proxy and firewall settings"
         )
         fix = f"Before a host joins again, run rancher-system-agent-uninstall.sh and {distribution}'s uninstall script."
-    return Finding("node/left-behind", INFO, where, f"On {listed(names, 160)} these stay: {stays}.", fix)
+    return LEFT_BEHIND.info(where, f"On {listed(names, 160)} these stay: {stays}.", fix)

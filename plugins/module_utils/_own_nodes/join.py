@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from .._core.documents import Document
 from .._core.errors import DroverError, InputError, Refused, refuse_on_error
-from .._core.findings import ERROR, WARNING, Finding
+from .._core.findings import Finding, as_dicts, declare
 from .._core.masking import secrets_in
 from .._core.progress import Progress
 from .._core.runner import Result, Task
@@ -23,20 +23,33 @@ from .._rancher.custom_nodes import CustomNodes, Rke1Nodes, custom_nodes
 from .._rancher.members import CustomNode
 from .._rancher.node_labels import identity_labels, taint_text
 from .._rancher.server import Server
+from .._reconcile.builder import BEING_DELETED
 from .._reconcile.changes import Change, as_diff
-from .._reconcile.plan import listed
 from .._reconcile.waiting import TimedOut, Waiter
 from .._rule_engine.judge import Skip
 from .._spec.cluster_file import load_cluster
+from .._spec.consent import Consent
 from .._spec.distributions import RKE1, RKE_CONFIG
 from .._spec.model import Login, Pool, Spec
 from .._spec.parse import parse
 from .._spec.readers import values
 from .._spec.readers.pool_values import ROLES
-from .admission import cluster_address, is_same_host, stranger_findings
+from .admission import cluster_address, is_same_host, newcomer_findings
 from .departure import Departures
-from .hosts import Host, Named, loss_findings, missing_roles, pair, registered_findings
+from .hosts import (
+    ROLE_MISSING,
+    Host,
+    host_is_named,
+    loss_findings,
+    missing_roles,
+    node_is_named,
+    pair,
+    registered_findings,
+    registering,
+)
 from .registration import read_registration
+
+JOIN_TIMEOUT = declare("node/join-timeout", "The node did not join in time. The agent's last errors are quoted.")
 
 # Runs one of our modules on the host, and gives its result.
 OnHost = Callable[[str, Document], Result]
@@ -71,7 +84,7 @@ def join(task: Task, on_host: OnHost, progress: Progress, known_address: str = "
     if not spec.name:
         raise InputError("The cluster has no name. Add one, such as prod.")
     where = f"{spec.name}/{params['name']}"
-    if params["state"] == "present" and Named(spec.name, params["delete"]).host(params["name"]):
+    if params["state"] == "present" and host_is_named(Consent.of(spec.name, params), params["name"]):
         return {"changed": False, "leaving": True, "ready": False}
     server = connect(task)
     # Hosts wait in batches, and all of them within one limit.
@@ -86,7 +99,7 @@ def join(task: Task, on_host: OnHost, progress: Progress, known_address: str = "
         raise
     return {
         "changed": bool(run.changes),
-        "findings": listed(Skip.of(params["skip"]).apply(run.findings)),
+        "findings": as_dicts(Skip.of(params["skip"]).apply(run.findings)),
         "diff": as_diff(run.changes),
         "progress": progress.lines,
         "started": started,
@@ -144,24 +157,24 @@ class _Join:
         node = self._own_node(state)
         if node is not None and node.leaving:
             message, fix = "Rancher is removing this node.", f"Let it finish with rancher_delete: [{where}]."
-            raise Refused([Finding("rancher/being-deleted", ERROR, where, message, fix)])
+            raise Refused([BEING_DELETED.error(where, message, fix)])
         if node is not None:
             self.findings += refuse_on_error(registered_findings(where, pool, node))
         else:
-            named, cluster_id = Named(self.spec.name, params["delete"]), self.nodes.cluster_id if self.nodes else ""
-            staying = [other for other in (self.nodes.all() if self.nodes else ()) if not named.node(other)]
-            refuse_on_error(stranger_findings(where, params["name"], cluster_id, state, staying))
+            consent, cluster_id = Consent.of(self.spec.name, params), self.nodes.cluster_id if self.nodes else ""
+            staying = [other for other in (self.nodes.all() if self.nodes else ()) if not node_is_named(consent, other)]
+            refuse_on_error(newcomer_findings(where, params["name"], cluster_id, state, staying))
         # An installer that was cut short may have told Rancher, but not yet set up the service.
         if node is None or not (self._is_rke1 or state["installed"] or node.joined):
             address = self._address(state)
-            self.changes.append(Change("node", where, "register", differences=[(("roles",), None, list(pool.roles))]))
+            self.changes.append(registering(where, pool))
             if self.task.check_mode:
                 return {}
             node = self._register(pool, address)
         if not self.task.check_mode:
             node = self._await_joining(node) if params["wait"] and not node.healthy else node
             if params["uncordon"]:
-                self._leave("uncordon", lambda departures: departures.resume(node))
+                self._departures().resume(node)
         return {"id": node.id, "ready": node.healthy}
 
     def depart(self, known_address: str) -> Result:
@@ -174,9 +187,9 @@ class _Join:
             refuse_on_error(loss_findings(self.spec.name, node, nodes, for_good=for_good))
             self.changes.append(Change("node", self.waiter.where, "delete" if for_good else "drain"))
         elif for_good:
-            self._leave("delete", lambda departures: departures.remove(node.id))
+            self._departures().remove(node.id)
         else:
-            self._leave("drain", lambda departures: departures.pause(node.id))
+            self._departures().pause(node.id)
         return {"id": node.id}
 
     @property
@@ -259,9 +272,7 @@ class _Join:
         lacking = missing_roles(other.roles for other in nodes.all())
         if lacking:
             message = f"The node is registered. Rancher starts it once there is a node for {' and '.join(lacking)}."
-            self.findings.append(
-                Finding("node/role-missing", WARNING, self.waiter.where, message, "Register those too.")
-            )
+            self.findings.append(ROLE_MISSING.warning(self.waiter.where, message, "Register those too."))
             return node
         return self._await(self.waiter, "the node to join", lambda: nodes.get(node.id), lambda seen: seen.healthy)
 
@@ -296,12 +307,7 @@ class _Join:
         message = f"Gave up waiting for {goal}: {shorten(state, 100)}. {said}"
         fix = "The agent goes on trying. Mend the cause, or raise rancher_timeout, and run again."
         evidence = "\n".join([state, self._cluster.verdict()[1], *errors])
-        return Finding("node/join-timeout", ERROR, self.waiter.where, message, fix, evidence)
+        return JOIN_TIMEOUT.error(self.waiter.where, message, fix, evidence)
 
-    def _leave(self, action: str, step: Callable[[Departures], None]) -> None:
-        departures = Departures(self._cluster, self.spec, self.waiter)
-        try:
-            step(departures)
-        finally:
-            self.findings += departures.findings
-            self.changes += [Change("node", self.waiter.where, action)] if departures.changed else []
+    def _departures(self) -> Departures:
+        return Departures(self._cluster, self.spec, self.waiter, self.changes, self.findings)

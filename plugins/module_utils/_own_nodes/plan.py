@@ -1,227 +1,144 @@
-"""The plan for a cluster's own nodes: who joins, who leaves, and which VMs take their turn to be made anew."""
+"""The plan for pools of a group or of vms. Its later stages run in other tasks, and do what it says and no more."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
 
 from .._core.documents import Document
-from .._core.findings import ERROR, WARNING, Finding
-from .._core.wording import listed
+from .._core.runner import Result, Task
+from .._rancher.custom_nodes import CustomNodes, custom_nodes
 from .._rancher.members import CustomNode
-from .._rancher.node_labels import VM_LABEL
-from .._reconcile.changes import DELETES, REPLACES, Change
-from .._reconcile.consent import Consent
-from .._reconcile.settings.protections import unkept_findings
-from .._spec.model import Pool, Spec
-from .hosts import Host, Named, left_on_hosts, loss_findings, missing_roles, pair, registered_findings, title
+from .._reconcile.builder import Builder, Step
+from .._reconcile.changes import Change
+from .._reconcile.identity import unseen
+from .._reconcile.plan import Plan
+from .._reconcile.preview import preview, weigh_removals
+from .._reconcile.waiting import polls_after
+from .._spec.consent import Consent
+from .._spec.distributions import RKE1
+from .node_changes import Inventory, NodeChanges, PlannedVms, find_node_changes, hosts_of, role_findings
 
-VM_GROUP = "rancher_vms"
-
-
-@dataclass(frozen=True)
-class Inventory:
-    groups: dict[str, list[str]] = field(default_factory=dict)
-    addresses: dict[str, str] = field(default_factory=dict)
-    left_out: Sequence[str] = ()  # by --limit
+_REMEMBERED_ADDRESSES = 200
 
 
 @dataclass(frozen=True)
-class VmPlan:
-    """What vsphere_vms would do, which has judged its own consent."""
+class Turn:
+    """A VM that is replaced or resized while the others serve."""
 
-    vms: dict[str, Document] = field(default_factory=dict)
-    pending: dict[str, Document] = field(default_factory=dict)
+    name: str
+    action: str
+    uncordon: bool
+
+
+@dataclass(frozen=True)
+class HostPlan:
+    """The return value `own_nodes`. Hosts go by their inventory names, and nodes by their ids."""
+
+    pools: dict[str, str] = field(default_factory=dict)  # of each host that belongs, also outside this run
+    preparing: list[str] = field(default_factory=list)  # together, and then registered where they are not yet
+    turns: list[Turn] = field(default_factory=list)
+    dead: list[str] = field(default_factory=list)
+    retiring: list[str] = field(default_factory=list)
+    has_changes: bool = False
+    polls: int = 1  # how often in a row the cluster must be seen ready
+    has_vms: bool = False
+    awaits_vms: bool = False  # the plan is to be made again, with that of the VMs
+    vms: list[str] = field(default_factory=list)  # to clone or start at once
+    surplus_vms: list[str] = field(default_factory=list)  # to delete once their nodes have gone
+    members: list[str] = field(default_factory=list)  # every name and address of the present nodes
+    departed: list[str] = field(default_factory=list)
+    cacerts: str = ""
+    remembered: Document = field(default_factory=dict)  # for the cluster's mark
+    cluster_digest: str = ""  # of the changes to the cluster object, if the plan's digest was given
 
     @classmethod
-    def of(cls, result: Document) -> VmPlan:
-        return cls(*({item["name"]: item for item in result.get(key) or ()} for key in ("vms", "pending")))
-
-    def action(self, name: str) -> str:
-        return str(self.pending.get(name, {}).get("action", ""))
-
-    def has_lost(self, name: str, node: CustomNode) -> bool:
-        """Whether the VM on which the node ran is gone."""
-        vm, made_on = self.vms.get(name), node.labels.get(VM_LABEL)
-        return vm is not None and (not vm["exists"] or made_on not in (None, vm["instance_uuid"]))
+    def of(cls, returned: Document) -> HostPlan:
+        return cls(**{**returned, "turns": [Turn(**turn) for turn in returned["turns"]]})
 
 
-@dataclass
-class Roster:
-    hosts: list[Host] = field(default_factory=list)  # all that belong, also outside this run
-    attending: list[Host] = field(default_factory=list)  # prepared together, and registered where they are not yet
-    joining: list[Host] = field(default_factory=list)
-    turns: list[tuple[Host, CustomNode | None]] = field(default_factory=list)  # VMs to replace or restart, in order
-    dead: list[CustomNode] = field(default_factory=list)  # removed first: Rancher lets nobody join while they block
-    retiring: list[CustomNode] = field(default_factory=list)  # removed once the new ones have joined
-    changes: list[Change] = field(default_factory=list)
-    findings: list[Finding] = field(default_factory=list)
+@dataclass(frozen=True)
+class OwnNodesPlan(Plan):
+    hosts: HostPlan = field(default_factory=HostPlan)
+
+    def for_later_stages(self) -> Result:
+        return {"own_nodes": asdict(self.hosts)}
 
 
-def hosts_of(spec: Spec, inventory: Inventory) -> Iterator[Host]:
-    left_out = set(inventory.left_out)
-    for pool in spec.pools:
-        for name in inventory.groups.get(pool.group, ()):
-            yield Host(name, pool, inventory.addresses.get(name, ""), name not in left_out)
-        for vm in pool.vms or ():
-            address = vm.address or next((nic.address for nic in vm.nics), "")
-            yield Host(vm.name, pool, address.partition("/")[0], vm.name not in left_out)
+def nodes_of(builder: Builder) -> CustomNodes | None:
+    return custom_nodes(builder.server, builder.spec.name, builder.cluster) if builder.cluster else None
 
 
-def plan_roster(spec: Spec, inventory: Inventory, nodes: Sequence[CustomNode], vms: VmPlan, consent: Consent) -> Roster:
-    hosts = list(hosts_of(spec, inventory))
-    planner = _Planner(spec, vms, consent)
-    roster = planner.roster
-    roster.findings += [*_inventory_findings(spec, inventory, hosts)]
-    named = Named(spec.name, consent.delete)
-    # A new host may have the address of one that is to go, and must not be taken for it.
-    ours = pair([host for host in hosts if named.host(host.name)], nodes)
-    going = {node.id for node in nodes if named.node(node) or vms.action(title(node)) == "delete"}
-    going |= {node.id for node in ours.values()}
-    paired = {**pair(hosts, [node for node in nodes if node.id not in going]), **ours}
-    for host in hosts:
-        planner.place(host, paired.get(host.name), named)
-    claimed = {node.id for node in paired.values()}
-    for node in nodes:
-        if node.id not in claimed:
-            planner.place_stray(node, named)
-    roster.turns.sort(key=lambda turn: (turn[1] is not None and turn[1].healthy, turn[0].pool.roles == ("worker",)))
-    for going_nodes in (roster.dead, roster.retiring):
-        going_nodes.sort(key=lambda node: (node.etcd, "controlplane" in node.roles, title(node)))
-    roster.findings += _survival_findings(spec.name, roster, nodes, vms)
-    if _ends_etcd_nodes(roster, nodes, vms):
-        roster.findings += unkept_findings(spec)
-    leaving = [title(node) for node in (*roster.dead, *roster.retiring) if VM_LABEL not in node.labels]
-    if leaving:
-        roster.findings.append(left_on_hosts(spec.name, leaving, spec.distribution))
-    return roster
+def plan_own_nodes(task: Task, builder: Builder) -> OwnNodesPlan:
+    params, spec, store = task.params, builder.spec, nodes_of(builder)
+    nodes = store.all() if store else []
+    vm_result = params["vms"] or {}
+    vms = PlannedVms.of(vm_result)
+    has_vms = any(pool.vms is not None for pool in spec.pools) or bool(builder.mark.nodes.get("vms"))
+    inventory = Inventory(**{key: value for key, value in (params["inventory"] or {}).items() if value})
+    found = find_node_changes(spec, inventory, nodes, vms, Consent.of(spec.name, params))
+    if params["stage"] == "all":  # nobody is there to register them
+        found.changes = [change for change in found.changes if change.action != "register"]
+    remembered = _to_remember(builder.mark.nodes, store, found, vms, has_vms)
+    cluster = preview(task, builder, Step(nodes=remembered))
+
+    members = {word for node in nodes for word in (node.id, node.name, node.title)}
+    members |= {*(host.name for host in hosts_of(spec, inventory)), *vms.pending}
+    members |= {item.get("pool", "") for item in vms.pending.values()}
+    removals, findings = weigh_removals(task, builder, members)
+    findings += [*found.findings, *role_findings(spec, found, nodes, params["wait"])]
+    # RKE1's names need not be unique, so these may be the VMs of a cluster that this token does not see.
+    if vms.pending and not store and spec.distribution is RKE1 and builder.server.clusters.is_hidden(spec.name):
+        findings.append(unseen(spec.name, is_certain=False))
+
+    untouched = set(vms.vms) - {host.name for host in found.touched}
+    vm_steps = [step for step in vm_result.get("plan") or () if step["name"].rpartition("/")[2] not in untouched]
+    changes = [*cluster.changes, *removals, *map(Change.of, vm_steps), *found.changes]
+    paused = remembered.get("paused", ())
+    hosts = HostPlan(
+        pools={host.name: host.pool.name for host in found.hosts},
+        preparing=[host.name for host in found.preparing],
+        turns=[Turn(host.name, vms.action(host.name), bool(node and node.id in paused)) for host, node in found.turns],
+        dead=[node.id for node in found.dead],
+        retiring=[node.id for node in found.retiring],
+        has_changes=bool(changes),
+        polls=polls_after(changes),
+        has_vms=has_vms,
+        awaits_vms=has_vms and params["stage"] == "plan" and params["vms"] is None,
+        vms=[host.name for host in found.preparing if host.name in vms.vms],
+        surplus_vms=[name for name in vms.pending if vms.action(name) == "delete"],
+        members=sorted({word for node in nodes for word in (node.id, node.name, node.address) if word}),
+        departed=departed(builder.mark.nodes, nodes),
+        cacerts=builder.server.setting("cacerts"),
+        remembered=remembered,
+        cluster_digest=cluster.digest if params["plan_digest"] else "",
+    )
+    stale_pools, vm_digest = vm_result.get("stale_pools") or [], vm_result.get("plan_digest") or ""
+    return OwnNodesPlan(spec.name, changes, [*findings, *cluster.findings], stale_pools, vm_digest, hosts)
 
 
-@dataclass
-class _Planner:
-    spec: Spec
-    vms: VmPlan
-    consent: Consent
-    roster: Roster = field(default_factory=Roster)
-
-    def place(self, host: Host, node: CustomNode | None, named: Named) -> None:
-        roster, where = self.roster, f"{self.spec.name}/{host.name}"
-        if host.in_run and host.pool.group and named.host(host.name):
-            if node is not None:
-                self._remove(node)
-            message = f"{host.name} is named in rancher_delete, but still in the group {host.pool.group}."
-            fix = "Take it out of the group, or a run without rancher_delete will try to register it again."
-            roster.findings.append(Finding("node/still-in-group", WARNING, where, message, fix))
-            return
-        roster.hosts.append(host)
-        if node is not None:
-            roster.findings += registered_findings(where, host.pool, node)
-        if not host.in_run:
-            return
-        if node is not None and self.vms.has_lost(host.name, node):
-            if not self._may_rebuild(host):
-                return
-            roster.dead.append(node)
-            roster.changes.append(Change("node", where, "replace", REPLACES, 1))
-            node = None
-        if self.vms.action(host.name) == "replace":
-            roster.turns.append((host, node))
-            return
-        if self.vms.action(host.name) == "resize":
-            roster.turns.append((host, node))
-        roster.attending.append(host)
-        if node is None:
-            roster.joining.append(host)
-            roster.changes.append(
-                Change("node", where, "register", differences=[(("roles",), None, list(host.pool.roles))])
-            )
-
-    def place_stray(self, node: CustomNode, named: Named) -> None:
-        name, where = title(node), f"{self.spec.name}/{title(node)}"
-        # The node of a VM goes with its VM, whose plan has weighed the consent.
-        is_vm = self.vms.action(name) == "delete"
-        if is_vm or named.node(node):
-            self._remove(node)
-        elif not node.leaving:
-            message = f"The node {name} is in the cluster, but in none of its pools as this run sees them. It stays."
-            fix = f"To drain and remove it, set rancher_delete: [{where}]."
-            self.roster.findings.append(Finding("node/not-in-inventory", WARNING, where, message, fix))
-
-    def _remove(self, node: CustomNode) -> None:
-        (self.roster.retiring if node.healthy else self.roster.dead).append(node)
-        self.roster.changes.append(Change("node", f"{self.spec.name}/{title(node)}", "delete", DELETES, 1))
-
-    def _may_rebuild(self, host: Host) -> bool:
-        if self.consent.covers("rancher_replace", self.spec.name, host.name, host.pool.name):
-            return True
-        where = f"{self.spec.name}/{host.name}"
-        message = (
-            f"The VM on which the node {host.name} ran is gone. A new one can join only once that node is removed."
-        )
-        kind = (
-            ("rancher/stale-pool", WARNING) if self.consent.in_place_only else ("rancher/replace-needs-consent", ERROR)
-        )
-        self.roster.findings.append(Finding(*kind, where, message, f"To go ahead, set rancher_replace: [{where}]."))
-        return False
+def _to_remember(
+    old: Document, store: CustomNodes | None, found: NodeChanges, vms: PlannedVms, has_vms: bool
+) -> Document:
+    """Written to the mark before any node is touched, so that the run after an interrupted one can end the job."""
+    turning = [(vms.action(host.name), node) for host, node in found.turns if node is not None]
+    going = [*found.leaving, *(node for action, node in turning if action == "replace")]
+    addresses = dict.fromkeys([*old.get("departed", ()), *(node.address for node in going if node.address)])
+    # A node that someone else has cordoned stays so.
+    paused = [
+        node.id
+        for action, node in turning
+        if action == "resize" and store and not store.kubernetes_node(node).get("unschedulable")
+    ]
+    kept = {
+        "vms": has_vms,
+        "departed": list(addresses)[-_REMEMBERED_ADDRESSES:],
+        "paused": sorted({*old.get("paused", ()), *paused}),
+    }
+    return {"own": True, **{key: value for key, value in kept.items() if value}}
 
 
-def _inventory_findings(spec: Spec, inventory: Inventory, hosts: Sequence[Host]) -> Iterator[Finding]:
-    for index, pool in enumerate(spec.pools):
-        if pool.group and not inventory.groups.get(pool.group):
-            state = "is empty" if pool.group in inventory.groups else "is not in the inventory"
-            message = f"The group {pool.group} {state}, so the pool {pool.name} gets no node, and loses none."
-            fix = "Check the group's name and the inventory that was given."
-            yield Finding("node/empty-group", WARNING, f"pools[{index}].group", message, fix)
-    pools: dict[str, Pool] = {}
-    for host in hosts:
-        first = pools.setdefault(host.name, host.pool)
-        if first is not host.pool:
-            message = f"{host.name} is in the pools {first.name} and {host.pool.name}, and a node belongs to one."
-            fix = "Give such hosts a group and a pool of their own, with all their roles."
-            yield Finding("node/two-pools", ERROR, f"{spec.name}/{host.name}", message, fix)
-    left_out = [host.name for host in hosts if not host.in_run]
-    if left_out:
-        message = f"--limit leaves out {listed(left_out, 160)}: they are not prepared, registered, replaced or removed."
-        fix = f"Add them or their group to the limit. The VMs of the cluster file are in the group {VM_GROUP}."
-        yield Finding("node/outside-limit", WARNING, spec.name, message, fix)
-
-
-def _ends_etcd_nodes(roster: Roster, nodes: Sequence[CustomNode], vms: VmPlan) -> bool:
-    """A host that joins is there in time for the snapshot."""
-    replaced = [node for host, node in roster.turns if node is not None and vms.action(host.name) == "replace"]
-    ended = {node.id for node in (*replaced, *roster.dead, *roster.retiring) if node.etcd}
-    joins = any("etcd" in host.pool.roles for host in roster.joining)
-    return bool(ended) and not joins and all(node.id in ended for node in nodes if node.etcd)
-
-
-def _survival_findings(cluster: str, roster: Roster, nodes: Sequence[CustomNode], vms: VmPlan) -> Iterator[Finding]:
-    """Plays the run through, in the hope that each new node joins. Each step is judged again when its time comes."""
-    live = {node.id: node for node in nodes}
-    for node in roster.dead:
-        yield from () if node.leaving else loss_findings(cluster, node, list(live.values()))
-        del live[node.id]
-    for host in roster.joining:
-        roles = host.pool.roles
-        live[host.name] = CustomNode(host.name, host.name, "", "etcd" in roles, joined=True, healthy=True, roles=roles)
-    for host, old in roster.turns:
-        if old is not None and not old.leaving:
-            yield from loss_findings(cluster, old, list(live.values()), for_good=vms.action(host.name) == "replace")
-        if old is not None:
-            live[old.id] = replace(old, joined=True, healthy=True, leaving=False)
-    for node in roster.retiring:
-        yield from loss_findings(cluster, node, list(live.values()))
-        del live[node.id]
-
-
-def role_findings(spec: Spec, roster: Roster, nodes: Sequence[CustomNode], wait: bool) -> Iterator[Finding]:
-    """A cluster that lacks a role never becomes ready: an error only for a run that is to see it ready."""
-    going = {node.id for node in (*roster.dead, *roster.retiring)}
-    staying = [node.roles for node in nodes if node.id not in going]
-    coming = [host.pool.roles for host in (*roster.attending, *(host for host, node in roster.turns))]
-    lacking = missing_roles([*staying, *coming])
-    if lacking:
-        anywhere = missing_roles([*staying, *(host.pool.roles for host in roster.hosts)])
-        severity = ERROR if wait and anywhere and not nodes else WARNING
-        message = f"No node would have the role {' or '.join(lacking)}, and Rancher waits until each role has one."
-        fix = "Add such hosts to the run; or set rancher_wait: false and register them later."
-        yield Finding("node/role-missing", severity, spec.name, message, fix)
+def departed(remembered: Document, nodes: Sequence[CustomNode]) -> list[str]:
+    """The addresses of the nodes that have really gone."""
+    living = {node.address for node in nodes}
+    return [address for address in remembered.get("departed", ()) if address not in living]

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+from .node_labels import HOST_LABEL
+
 
 @dataclass(frozen=True)
 class Member:
@@ -18,6 +20,11 @@ class Member:
     message: str = ""
     error: str = ""
 
+    @property
+    def title(self) -> str:
+        """The name under which the user knows it."""
+        return self.name
+
 
 @dataclass(frozen=True)
 class CustomNode(Member):
@@ -28,6 +35,10 @@ class CustomNode(Member):
     taints: tuple[str, ...] = ()  # as key=value:effect
     agent_id: str = ""  # the host's cattle-id; RKE1 has none
     leaving: bool = False
+
+    @property
+    def title(self) -> str:
+        return self.labels.get(HOST_LABEL) or self.name
 
 
 @dataclass(frozen=True)

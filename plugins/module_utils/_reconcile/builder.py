@@ -11,7 +11,7 @@ from .._cloud_config.for_pools import PoolCloudConfig
 from .._core.compare import leaving_alone
 from .._core.documents import Document, dig, filled
 from .._core.errors import InputError, Refused
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, declare
 from .._rancher import logins, versions
 from .._rancher.logins import Vcenter
 from .._rancher.lookup import the_one
@@ -23,10 +23,13 @@ from .._spec.model import Endpoints, Spec
 from . import identity
 from .engine import Engine, Wanted
 from .identity import not_ours
-from .moves import REMOVE, REPLACE, SHRINK, LivePool, Move, no_snapshot
+from .moves import REMOVE, REPLACE, SHRINK, LivePool, Move
+from .quorum import no_snapshot
 from .settings.defaults import overridden_defaults, unnamed_fields
 from .settings.protections import VCENTER, holds_of
 from .waiting import Waiter
+
+BEING_DELETED = declare("rancher/being-deleted", "A cluster of this name, or this node, is still being deleted.")
 
 
 @dataclass(frozen=True)
@@ -193,7 +196,7 @@ class Builder(ABC):
         name = self.spec.name
         if cluster is not None and self.store.is_leaving(cluster):
             message, fix = f"Rancher is still deleting a cluster named {name}.", "Run again once it is gone."
-            raise Refused([Finding("rancher/being-deleted", ERROR, "name", message, fix)])
+            raise Refused([BEING_DELETED.error("name", message, fix)])
         if cluster is not None and not (self._adopt or self.store.owned_by(name, cluster)):
             raise Refused([not_ours("cluster", name, "rancher_adopt: true")])
         self.cluster = cluster

@@ -28,6 +28,13 @@ class Change:
     nodes: int = 0
     differences: Sequence[Difference] = ()
 
+    @classmethod
+    def of(cls, returned: Document) -> Change:
+        """From `as_dict`, and so without the values."""
+        effect = returned["effect"].removesuffix(f" {returned['nodes']}")
+        differences = [(tuple(name.split(".")), None, None) for name in returned["fields"]]
+        return cls(returned["kind"], returned["name"], returned["action"], effect, returned["nodes"], differences)
+
     def as_dict(self) -> Document:
         fields = [] if self.action == "create" else [".".join(difference[0]) for difference in self.differences]
         effect = f"{self.effect} {self.nodes}" if self.effect in (REPLACES, DELETES) else self.effect

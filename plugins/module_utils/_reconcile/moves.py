@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from .._core.findings import ERROR, WARNING, Finding
+from .._core.findings import Finding, declare
 from .._core.wording import listed
 from .._rancher.members import Health
+from .._spec.consent import MAY_DELETE, MAY_REPLACE
 from .._spec.model import Pool
 from .changes import DELETES, REPLACES, Change
+from .quorum import last_of_role, quorum_findings
 from .settings.protections import is_far_fewer
 
 REPLACE, SHRINK, REMOVE = "replace", "shrink", "remove"
+
+FOREIGN_POOL = declare("rancher/foreign-pool", "Someone else added a pool; it is left alone.")
+POOL_RENAMED = declare("etcd/pool-renamed", "An etcd pool would go as another comes, which can lose etcd's data.")
+ROLES_CANNOT_CHANGE = declare("rancher/roles-cannot-change", "The roles of a pool or a node would change.")
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,11 @@ class Move:
     def etcd(self) -> bool:
         return "etcd" in self.roles
 
+    @property
+    def loss(self) -> str:
+        verb = "replace" if self.action == REPLACE else "delete"
+        return f"{verb} {self.nodes} {'node' if self.nodes == 1 else 'nodes'}"
+
     def as_change(self, cluster: str) -> Change:
         effect = REPLACES if self.action == REPLACE else DELETES
         return Change("pool", f"{cluster}/{self.pool}", self.action, effect, self.nodes)
@@ -53,7 +64,7 @@ def find_moves(pools: Sequence[Pool], live: Mapping[str, LivePool]) -> list[Move
         if count is None:
             if pool.ours:
                 reason = "it is no longer in the file"
-                moves.append(Move(name, REMOVE, pool.count, 0, pool.roles, "rancher_delete", reason))
+                moves.append(Move(name, REMOVE, pool.count, 0, pool.roles, MAY_DELETE, reason))
             continue
         if count < pool.count:
             raised = pool.applied is None or pool.count > pool.applied
@@ -61,11 +72,11 @@ def find_moves(pools: Sequence[Pool], live: Mapping[str, LivePool]) -> list[Move
             reason = f"its count falls from {pool.count} to {count}"
             reason += ", so that etcd survives fewer failures" if weakens else ""
             reason = f"someone else raised its count to {pool.count}" if raised else reason
-            consent = "rancher_delete" if raised or not count or weakens or is_far_fewer(pool.count, count) else ""
+            consent = MAY_DELETE if raised or not count or weakens or is_far_fewer(pool.count, count) else ""
             moves.append(Move(name, SHRINK, pool.count - count, count, pool.roles, consent, reason))
         if pool.stale_fields:
             nodes, reason = min(count, pool.count), f"its {listed(pool.stale_fields, 250)} changed"
-            moves.append(Move(name, REPLACE, nodes, count, pool.roles, "rancher_replace" if nodes else "", reason))
+            moves.append(Move(name, REPLACE, nodes, count, pool.roles, MAY_REPLACE if nodes else "", reason))
     replaced = {move.pool for move in moves if move.action == REPLACE}
     return sorted(moves, key=lambda move: move.pool not in replaced)
 
@@ -87,19 +98,6 @@ def ends_etcd_nodes(pools: Sequence[Pool], live: Mapping[str, LivePool], moves: 
     return bool(ended) and held | added <= ended
 
 
-def consent_findings(cluster: str, refused: Iterable[Move], in_place_only: bool, loses: bool) -> Iterator[Finding]:
-    """Where the run `loses` a protection, the rest is not safe to apply either."""
-    for move in refused:
-        name, verb = f"{cluster}/{move.pool}", "replace" if move.action == REPLACE else "delete"
-        loss = f"{verb} {move.nodes} {'node' if move.nodes == 1 else 'nodes'} of {name}, because {move.reason}"
-        agree = f"To go ahead, set {move.consent}: [{name}]."
-        if in_place_only:
-            yield Finding("rancher/stale-pool", WARNING, name, f"Left as it is: the file would {loss}.", agree)
-        else:
-            fix = agree if loses else f"{agree} To apply only the rest, set rancher_in_place_only: true."
-            yield Finding(f"rancher/{verb}-needs-consent", ERROR, name, f"This run would {loss}.", fix)
-
-
 def pool_findings(cluster: str, pools: Sequence[Pool], live: Mapping[str, LivePool]) -> Iterator[Finding]:
     """What no consent can allow, and pools that are someone else's."""
     wanted = {pool.name: pool for pool in pools}
@@ -110,13 +108,13 @@ def pool_findings(cluster: str, pools: Sequence[Pool], live: Mapping[str, LivePo
             yield roles_are_fixed(where, pool.roles)
         elif name not in wanted and not pool.ours:
             message = f"The pool {name} is not in the file. Someone else added it, so it is left alone."
-            yield Finding("rancher/foreign-pool", WARNING, where, message, "Add it to the file to manage it.")
+            yield FOREIGN_POOL.warning(where, message, "Add it to the file to manage it.")
         elif name not in wanted and "etcd" in pool.roles and new_etcd:
             message = (
                 f"The etcd pool {name} would go as {new_etcd[0]} comes. Renaming it so can lose all of etcd's data."
             )
             fix = f"Keep the name {name}; or add the new pool in one run and remove the old one in the next."
-            yield Finding("etcd/pool-renamed", ERROR, where, message, fix)
+            yield POOL_RENAMED.error(where, message, fix)
     for role in ("etcd", "controlplane"):
         kept = [
             pool.count for name, pool in live.items() if role in pool.roles and name not in wanted and not pool.ours
@@ -129,34 +127,16 @@ def pool_findings(cluster: str, pools: Sequence[Pool], live: Mapping[str, LivePo
 def roles_are_fixed(where: str, roles: Sequence[str]) -> Finding:
     message = f"The pool's nodes have the roles {', '.join(roles)}, and a running node cannot change them safely."
     fix = "Add a pool with the new roles, then remove this one."
-    return Finding("rancher/roles-cannot-change", ERROR, where, message, fix)
+    return ROLES_CANNOT_CHANGE.error(where, message, fix)
 
 
-def last_of_role(where: str, role: str) -> Finding:
-    message = f"No {role} node would be left, which ends the cluster."
-    return Finding("etcd/last-member", ERROR, where, message, "Keep at least one, or use the destroy playbook.")
-
-
-def no_snapshot(where: str, state: str) -> Finding:
-    message = f"No snapshot preceded the change to {where}: the cluster was not ready, and the change may be its cure."
-    return Finding("etcd/no-snapshot", WARNING, where, message, "Take one once it is ready.", state)
-
-
-def quorum_findings(cluster: str, move: Move, health: Health) -> Iterator[Finding]:
-    """Judged on live members, for the worst case: that the next one to go is a healthy one."""
+def move_findings(cluster: str, move: Move, health: Health) -> Iterator[Finding]:
+    """Whether etcd survives, in the worst case: that the next one to go is a healthy one."""
     members = [member for member in health.members if member.etcd and member.joined]
     in_pool = [member for member in members if member.pool == move.pool]
     if not in_pool or (move.action == SHRINK and health.unjoined_go_first and len(in_pool) <= move.to):
         return
-    healthy = sum(member.healthy for member in members)
     # A replacement joins before its predecessor goes, so a whole etcd, even of one member, keeps its majority.
-    if move.action == REPLACE and healthy == len(members):
-        return
-    left = healthy - any(member.healthy for member in in_pool)
-    if healthy <= len(members) // 2 or left <= (len(members) - 1) // 2:
-        sick = ", ".join(member.name for member in members if not member.healthy)
-        message = (
-            f"{healthy} of {len(members)} etcd members are healthy, so taking one from {move.pool} could lose quorum."
-        )
-        fix = f"Repair {sick} first, or delete the machine in Rancher." if sick else "Add members first."
-        yield Finding("etcd/quorum", ERROR, f"{cluster}/{move.pool}", message, fix)
+    if move.action != REPLACE or not all(member.healthy for member in members):
+        is_healthy = any(member.healthy for member in in_pool)
+        yield from quorum_findings(f"{cluster}/{move.pool}", f"one of {move.pool}", members, is_healthy=is_healthy)

@@ -7,13 +7,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from .._core.errors import Refused
-from .._core.findings import ERROR, Finding
+from .._core.findings import Finding, declare
 from .._core.progress import Progress
 from .._core.runner import Task
 from .._core.text import shorten
 from .._rancher.errors import Unavailable
 from .._spec.costs import RESTARTS
 from .changes import Change
+
+TIMEOUT = declare("rancher/timeout", "A wait reached `rancher_timeout`. The diagnosis comes with it.")
 
 # Rancher's old verdict lingers for a moment after a write, or after a node has come or gone.
 POLLS_AT_REST = 3
@@ -72,7 +74,7 @@ class Waiter:
         seen = f" Last error of a machine: {shorten(self.errors[-1], 200)}." if self.errors else ""
         message = f"Gave up after {self.timeout:g} s of waiting for {goal}: {shorten(state, 200)}.{seen}"
         fix = "Rancher goes on trying. Mend the cause, or raise rancher_timeout, and run again."
-        return Finding("rancher/timeout", ERROR, self.where, message, fix, "\n".join([state, *self.errors]))
+        return TIMEOUT.error(self.where, message, fix, "\n".join([state, *self.errors]))
 
 
 def waiter_for(task: Task, where: str) -> Waiter:

@@ -6,22 +6,21 @@ from dataclasses import replace
 
 from .._core.documents import Document, dig
 from .._core.errors import InputError, refuse_on_error
-from .._core.findings import Finding, declare
+from .._core.findings import Finding
 from .._core.runner import Task
 from .._rancher.clusters import ROLE_FIELDS
 from .._rancher.health import rke1_health
 from .._rancher.lookup import at_most_one, cluster_named, the_one
 from .._rancher.server import Server
 from .._reconcile.engine import UNKNOWN, Engine, Wanted
-from .._reconcile.moves import Move, find_moves, last_of_role, quorum_findings, roles_are_fixed
+from .._reconcile.moves import Move, find_moves, move_findings, roles_are_fixed
+from .._reconcile.quorum import QUORUM, last_of_role
 from .._reconcile.single_objects import claim
+from .._spec.consent import DELETE_NEEDS_CONSENT
 from .._spec.machines import NodePool, entries
 from .._spec.readers.pool_values import ROLES
 from .builder import live_pool, pool_effect
 from .payloads import hostname_prefix, node_pool
-
-DELETE_NEEDS_CONSENT = declare("rancher/delete-needs-consent", "Nodes would be deleted, and consent is missing.")
-QUORUM = declare("etcd/quorum", "The change could lose etcd's majority.")
 
 
 def sync_node_pools(task: Task, server: Server, engine: Engine) -> dict[str, str]:
@@ -72,7 +71,7 @@ def _losses(
             reason = move.reason if task.params["state"] == "present" else "its state is absent"
             message = f"This would delete {move.nodes} of the nodes of {move.pool}, because {reason}."
             findings.append(DELETE_NEEDS_CONSENT.error(move.pool, message, "Set allow_delete: true."))
-        findings += quorum_findings(name, move, health)
+        findings += move_findings(name, move, health)
     for role in ("etcd", "controlplane"):
         total = sum(pool.get("quantity") or 0 for pool in existing.values() if pool.get(ROLE_FIELDS[role]))
         lost = sum(move.nodes for move in moves if role in move.roles)

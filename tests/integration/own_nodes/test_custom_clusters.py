@@ -286,7 +286,7 @@ def test_a_vm_takes_its_turn_only_if_the_cluster_survives_it(make):
     fleet, params = vm_fleet(make, ["s1"])
     assert refusal(fleet, **params(s1="replace")) == ["etcd/last-member"]
     agreed = passed(fleet.cluster(stage="plan", **params(w1="replace", s1="resize")))["own_nodes"]
-    assert ([turn["name"] for turn in agreed["turns"]], agreed["attending"]) == (["s1", "w1"], ["s1", "w2"])
+    assert ([turn["name"] for turn in agreed["turns"]], agreed["preparing"]) == (["s1", "w1"], ["s1", "w2"])
     assert passed(fleet.cluster(stage="plan", left_out=["w1"], **params(w1="replace")))["own_nodes"]["turns"] == []
     assert passed(fleet.cluster(state="absent", check=True, cluster={"name": "prod"}))["has_vms"]
 

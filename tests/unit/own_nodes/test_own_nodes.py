@@ -10,10 +10,11 @@ from plugins.module_utils._core.errors import InputError, Refused
 from plugins.module_utils._node.agent_install import image_registry
 from plugins.module_utils._node.agent_state import last_errors
 from plugins.module_utils._own_nodes.admission import cluster_address
-from plugins.module_utils._own_nodes.hosts import Host, Named, loss_findings, pair
+from plugins.module_utils._own_nodes.hosts import Host, loss_findings, node_is_named, pair
 from plugins.module_utils._rancher.marks import MARK_ANNOTATION, read_mark
 from plugins.module_utils._rancher.members import CustomNode
 from plugins.module_utils._rancher.node_labels import HOST_LABEL, host_label, identity_labels
+from plugins.module_utils._spec.consent import Consent
 from plugins.module_utils._spec.model import Network, Pool
 from plugins.module_utils._spec.parse import parse
 from plugins.module_utils._spec.readers.pool_values import label_value
@@ -50,7 +51,8 @@ def test_hosts_are_paired_by_label_then_address_then_name():
 
 def test_only_a_qualified_name_reaches_a_node_by_its_hostname():
     words = ([" prod/n1 "], ["prod/id-n1"], ["one"], ["n1"], ["other/one"], ["prod/"], [""])
-    assert [Named("prod", word).node(node("n1", "one")) for word in words] == [True] * 3 + [False] * 4
+    consents = [Consent.of("prod", {"delete": word}) for word in words]
+    assert [node_is_named(consent, node("n1", "one")) for consent in consents] == [True] * 3 + [False] * 4
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from plugins.module_utils._core.progress import Progress
 from plugins.module_utils._own_nodes.vms import ssh
 from plugins.module_utils._own_nodes.vms.facts import POWERED_OFF, POWERED_ON, LiveVm
 from plugins.module_utils._own_nodes.vms.host_keys import bare_key, public_half
-from plugins.module_utils._own_nodes.vms.plan import Item
+from plugins.module_utils._own_nodes.vms.plan import PlannedVm
 from plugins.module_utils._own_nodes.vms.ssh_probe import NOT_SSH, SILENT, Answer, probe_ssh
 from plugins.module_utils._preflight.catalogue import VM_FILE_RULES
 from plugins.module_utils._rule_engine.judge import Skip, judge
@@ -85,7 +85,7 @@ def test_a_silent_vm_is_explained_by_what_vcenter_sees(monkeypatch, address, see
     live = LiveVm("vm-1", "db-1", uuid="u", mark=mark, **{"power": POWERED_ON, "tools_running": True, **seen})
     wait = ssh.SshWait(Progress(Masker()), lambda items: None, 22, timeout=0, interval=1, pins_keys=True)
     with pytest.raises(Refused) as refusal:
-        wait.until_up([Item("db-1", live=live)])
+        wait.until_up([PlannedVm("db-1", live=live)])
     (finding,) = refusal.value.findings
     assert cause in finding.message and len(finding.message + finding.fix) <= 500
 

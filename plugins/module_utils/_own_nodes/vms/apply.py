@@ -12,7 +12,7 @@ from dataclasses import dataclass, field, replace
 from ..._cloud_config.vm_boot import guestinfo
 from ..._core.documents import Document
 from ..._core.errors import Refused
-from ..._core.findings import ERROR, Finding
+from ..._core.findings import Finding, declare
 from ..._core.progress import Progress
 from ..._core.text import shorten
 from ..._core.wording import first_three
@@ -24,9 +24,11 @@ from . import jobs as vm_jobs
 from .facts import POWERED_OFF, POWERED_ON, LiveVm
 from .host_keys import new_host_keys, public_half
 from .inventory import VmInventory
-from .placement import Site
-from .plan import GB, Item, Wish, disk_to_grow, new_size
+from .placement import Placement
+from .plan import GB, PlannedVm, WantedVm, disk_to_grow, new_size
 from .refusals import snapshot_holds_disk
+
+TASK_FAILED = declare("vsphere/task-failed", "vCenter refused a step. Other new VMs go on; the next run resumes.")
 
 # For a guest that is about to be deleted, to unmount other people's volumes.
 _SHUTDOWN_SECONDS = 120
@@ -34,7 +36,7 @@ _FIRST_PAUSE = 0.05
 
 
 @dataclass(frozen=True)
-class Recipe:
+class Guest:
     """What all new VMs of a run have in common."""
 
     settings: Document  # the cloud-config
@@ -43,13 +45,13 @@ class Recipe:
 
 
 @dataclass
-class Work:
+class VmWriter:
     """A VM whose step fails takes no further step, and the others go on. `stop_if_failed` ends the run."""
 
     session: Session
     inventory: VmInventory
-    site: Site
-    recipe: Recipe
+    site: Placement
+    guest: Guest
     progress: Progress
     parallel: int
     interval: float
@@ -60,12 +62,12 @@ class Work:
         if self._failures:
             raise Refused(self._failures.values())
 
-    def refresh(self, items: Sequence[Item]) -> None:
+    def refresh(self, items: Sequence[PlannedVm]) -> None:
         found = self.inventory.read(vm.moid for item in items for vm in (item.live, item.draft) if vm)
         for item in items:
             item.live, item.draft = (vm and found.get(vm.moid) for vm in (item.live, item.draft))
 
-    def make(self, items: Sequence[Item]) -> None:
+    def make(self, items: Sequence[PlannedVm]) -> None:
         """A predecessor goes only once its successor has been cloned and sized."""
         self._await_drafts(items)
         missing = [item for item in items if not item.draft]
@@ -74,46 +76,46 @@ class Work:
         self._await_drafts(items)
         self._step("sizing", items, self._shape)
         self.delete([item for item in items if item.live])
-        self._seal(items)
+        self._configure(items)
         self.start(items)
 
     def discard(self, drafts: Sequence[LiveVm]) -> None:
-        items = [Item(draft.name, draft=draft) for draft in drafts]
+        items = [PlannedVm(draft.name, draft=draft) for draft in drafts]
         self._await_drafts(items)
-        self.delete([Item(item.name, live=item.draft) for item in items])
+        self.delete([PlannedVm(item.name, live=item.draft) for item in items])
 
-    def update(self, items: Sequence[Item]) -> None:
+    def update(self, items: Sequence[PlannedVm]) -> None:
         self.refresh(items)
-        self._step("reconfiguring", items, self._mend)
+        self._step("reconfiguring", items, self._adjust)
         self.start(items)
 
-    def resize(self, item: Item) -> None:
+    def resize(self, item: PlannedVm) -> None:
         self.refresh([item])
         if not self._shut_down([item], self.session.login.timeout):
             cause = f"{item.name} did not shut down for its new size, and its power is never cut for that."
             self._fail(item, cause, "See that VMware Tools run in it, or shut it down yourself, and run again.")
         self.update([item])
 
-    def start(self, items: Sequence[Item]) -> None:
+    def start(self, items: Sequence[PlannedVm]) -> None:
         self._switch("powering on", items, POWERED_ON, vm_jobs.power_on)
 
-    def delete(self, items: Sequence[Item]) -> None:
-        items = self._sound(items)
+    def delete(self, items: Sequence[PlannedVm]) -> None:
+        items = self._not_failed(items)
         self.refresh(items)
         self._shut_down([item for item in items if item.live and item.live.foreign_disks], _SHUTDOWN_SECONDS)
         self._switch("powering off", items, POWERED_OFF, vm_jobs.power_off)
         self._step("detaching other people's disks from", items, self._detach)
         self._step("deleting", items, self._destroy, reached=lambda item: not item.live)
 
-    def _clone(self, items: Sequence[Item]) -> None:
+    def _clone(self, items: Sequence[PlannedVm]) -> None:
         jobs = [
-            vm_jobs.clone(self.site.target(item.pool), self.site.location(item.pool), _wish(item).draft_name)
+            vm_jobs.clone(self.site.target(item.pool), self.site.location(item.pool), _wanted(item).draft_name)
             for item in items
         ]
         self._run("cloning", items, jobs)
         for item, job in zip(items, jobs):
             # The clone of a run that was cut may have appeared since the plan, and made ours fail.
-            folder, name = self.site.target(item.pool).folder.ref, _wish(item).draft_name
+            folder, name = self.site.target(item.pool).folder.ref, _wanted(item).draft_name
             moid = job.result._moId if job.result else job.state == FAILED and self.inventory.child(folder, name)
             if moid:
                 item.draft = LiveVm(moid, name, busy=True)
@@ -121,94 +123,98 @@ class Work:
                 self._fail(item, str(job.error))
         self.refresh(items)
 
-    def _await_drafts(self, items: Sequence[Item]) -> None:
-        def busy(item: Item) -> bool:
+    def _await_drafts(self, items: Sequence[PlannedVm]) -> None:
+        def busy(item: PlannedVm) -> bool:
             return bool(item.draft and item.draft.busy)
 
-        for item in self._outwait("vCenter to finish cloning", self._sound(items), busy, self.session.login.timeout):
+        for item in self._wait_while(
+            "vCenter to finish cloning", self._not_failed(items), busy, self.session.login.timeout
+        ):
             self._fail(item, f"vCenter is still cloning {item.name}.", "See its task, and run again.")
 
-    def _shape(self, item: Item) -> Job | None:
-        wish, draft = _wish(item), item.draft
+    def _shape(self, item: PlannedVm) -> Job | None:
+        wanted, draft = _wanted(item), item.draft
         if not draft:
-            self._fail(item, f"The clone {wish.draft_name} has vanished.", "See vCenter's tasks, and run again.")
+            self._fail(item, f"The clone {wanted.draft_name} has vanished.", "See vCenter's tasks, and run again.")
             return None
         details = self.inventory.details[draft.moid]
         devices = vm_jobs.rewiring(details, self.site.target(item.pool))
         for disk in draft.disks[:1]:
-            devices += vm_jobs.growing(details, disk.key, size) if disk.size < (size := wish.pool.disk_gb * GB) else []
-        sizes = new_size(wish, draft)
+            devices += (
+                vm_jobs.growing(details, disk.key, size) if disk.size < (size := wanted.pool.disk_gb * GB) else []
+            )
+        sizes = new_size(wanted, draft)
         return (
             vm_jobs.reconfigure(self.session, draft, details, devices=devices, size=sizes) if devices or sizes else None
         )
 
-    def _seal(self, items: Sequence[Item]) -> None:
+    def _configure(self, items: Sequence[PlannedVm]) -> None:
         self._step("writing guestinfo to", items, self._guestinfo)
-        for item in self._sound(items):
+        for item in self._not_failed(items):
             item.live, item.draft = item.draft, None
 
-    def _guestinfo(self, item: Item) -> Job | None:
-        wish, draft, target = _wish(item), item.draft, self.site.target(item.pool)
+    def _guestinfo(self, item: PlannedVm) -> Job | None:
+        wanted, draft, target = _wanted(item), item.draft, self.site.target(item.pool)
         if not draft or not all(draft.macs):
-            self._fail(item, f"The clone {wish.draft_name} has vanished, or vCenter gave it no MAC address.")
+            self._fail(item, f"The clone {wanted.draft_name} has vanished, or vCenter gave it no MAC address.")
             return None
-        details, network = self.inventory.details[draft.moid], wish.network
-        settings = {"ssh_keys": new_host_keys(), **self.recipe.settings}
+        details, network = self.inventory.details[draft.moid], wanted.network
+        settings = {"ssh_keys": new_host_keys(), **self.guest.settings}
         mark = VmMark(
-            owner=wish.owner,
-            name=wish.name,
+            owner=wanted.owner,
+            name=wanted.name,
             uuid=draft.uuid,
             pool=item.pool,
-            rancher=self.recipe.rancher,
-            revision=wish.pool.revision,
-            template=[wish.pool.vsphere.template, target.template.path],
+            rancher=self.guest.rancher,
+            revision=wanted.pool.revision,
+            template=[wanted.pool.vsphere.template, target.template.path],
             networks=[[typed, node.path] for typed, node in zip(network.networks, target.networks)],
             addresses=list(network.addresses),
             gateways=list(network.gateways),
             dns=list(network.dns),
-            cpus=wish.pool.cpus,
-            memory_mb=wish.pool.memory_mb,
+            cpus=wanted.pool.cpus,
+            memory_mb=wanted.pool.memory_mb,
             disks=[disk.id for disk in draft.own_disks],
             host_key=public_half(settings["ssh_keys"]),
-            place=wish.place,
-            guest=self.recipe.digest(),
+            place=wanted.place,
+            guest=self.guest.digest(),
         )
-        writes = guestinfo(wish.name, draft.uuid, network, draft.macs, settings, details.settings)
+        writes = guestinfo(wanted.name, draft.uuid, network, draft.macs, settings, details.settings)
         return vm_jobs.reconfigure(
-            self.session, draft, details, settings=writes | {MARK_KEY: mark.dumps()}, name=wish.name
+            self.session, draft, details, settings=writes | {MARK_KEY: mark.dumps()}, name=wanted.name
         )
 
-    def _mend(self, item: Item) -> Job | None:
-        wish, live, mark = _wish(item), item.live, item.mark
+    def _adjust(self, item: PlannedVm) -> Job | None:
+        wanted, live, mark = _wanted(item), item.live, item.mark
         if not live or not mark:
             self._fail(item, f"The VM {item.name} has vanished, or lost its mark.", "Run again.")
             return None
-        details, pool = self.inventory.details[live.moid], wish.pool
-        disk = disk_to_grow(wish, live)
+        details, pool = self.inventory.details[live.moid], wanted.pool
+        disk = disk_to_grow(wanted, live)
         devices = vm_jobs.growing(details, disk.key, pool.disk_gb * GB) if disk else []
         updated = replace(mark, pool=pool.name, cpus=pool.cpus, memory_mb=pool.memory_mb)
-        updated = replace(updated, rancher=self.recipe.rancher or mark.rancher)
+        updated = replace(updated, rancher=self.guest.rancher or mark.rancher)
         settings = {} if updated == mark else {MARK_KEY: updated.dumps()}
         if not devices and not settings:
             return None
         return vm_jobs.reconfigure(
-            self.session, live, details, devices=devices, size=new_size(wish, live), settings=settings
+            self.session, live, details, devices=devices, size=new_size(wanted, live), settings=settings
         )
 
-    def _detach(self, item: Item) -> Job | None:
+    def _detach(self, item: PlannedVm) -> Job | None:
         if not (live := self._deletable(item)) or not live.foreign_disks:
             return None
         details = self.inventory.details[live.moid]
         devices = vm_jobs.detaching(details, [disk.key for disk in live.foreign_disks])
         return vm_jobs.reconfigure(self.session, live, details, devices=devices)
 
-    def _destroy(self, item: Item) -> Job | None:
+    def _destroy(self, item: PlannedVm) -> Job | None:
         if (live := self._deletable(item)) and live.foreign_disks:
             self._fail(item, f"{shorten(live.foreign_disks[0].file, 160)} was attached to {live.name} just now.")
             return None
         return vm_jobs.destroy(self.session, live) if live else None
 
-    def _deletable(self, item: Item) -> LiveVm | None:
+    def _deletable(self, item: PlannedVm) -> LiveVm | None:
         """Judged again on the last read, since a shutdown can take minutes."""
         live = item.live
         if live and not (live.own_mark or live.draft_of):
@@ -217,10 +223,10 @@ class Work:
             self._failures[item.name] = snapshot_holds_disk(live)
         return None if item.name in self._failures else live
 
-    def _shut_down(self, items: Sequence[Item], seconds: float) -> bool:
+    def _shut_down(self, items: Sequence[PlannedVm], seconds: float) -> bool:
         """Whether all are off."""
 
-        def running(item: Item) -> bool:
+        def running(item: PlannedVm) -> bool:
             return bool(item.live and item.live.power == POWERED_ON)
 
         asked = []
@@ -235,14 +241,16 @@ class Work:
             else:
                 self.changed = True
                 asked.append(item)
-        self._outwait("the shutdown of", asked, running, min(seconds, self.session.login.timeout))
+        self._wait_while("the shutdown of", asked, running, min(seconds, self.session.login.timeout))
         return not any(map(running, items))
 
-    def _switch(self, doing: str, items: Sequence[Item], power: str, job: Callable[[Session, LiveVm], Job]) -> None:
-        def reached(item: Item) -> bool:
+    def _switch(
+        self, doing: str, items: Sequence[PlannedVm], power: str, job: Callable[[Session, LiveVm], Job]
+    ) -> None:
+        def reached(item: PlannedVm) -> bool:
             return not item.live or item.live.power == power
 
-        def job_for(item: Item) -> Job | None:
+        def job_for(item: PlannedVm) -> Job | None:
             return job(self.session, item.live) if item.live and not reached(item) else None
 
         self._step(doing, items, job_for, reached)
@@ -250,12 +258,12 @@ class Work:
     def _step(
         self,
         doing: str,
-        items: Sequence[Item],
-        job_for: Callable[[Item], Job | None],
-        reached: Callable[[Item], bool] = lambda item: False,
+        items: Sequence[PlannedVm],
+        job_for: Callable[[PlannedVm], Job | None],
+        reached: Callable[[PlannedVm], bool] = lambda item: False,
     ) -> None:
         """A job's error does not count where the goal is `reached` all the same, as by the task of an earlier run."""
-        jobs = [(item, job) for item in self._sound(items) if (job := job_for(item))]
+        jobs = [(item, job) for item in self._not_failed(items) if (job := job_for(item))]
         touched = [item for item, _job in jobs]
         self._run(doing, touched, [job for _item, job in jobs])
         self.refresh(touched)
@@ -263,7 +271,7 @@ class Work:
             if job.error and not reached(item):
                 self._fail(item, str(job.error))
 
-    def _run(self, doing: str, items: Sequence[Item], jobs: Sequence[Job]) -> None:
+    def _run(self, doing: str, items: Sequence[PlannedVm], jobs: Sequence[Job]) -> None:
         if not jobs:
             return
         line = f"{doing} {first_three([item.name for item in items])}"
@@ -274,7 +282,9 @@ class Work:
             if isinstance(job.error, (Unreachable, LoginRefused)):
                 raise job.error
 
-    def _outwait(self, goal: str, items: Sequence[Item], waiting: Callable[[Item], bool], seconds: float) -> list[Item]:
+    def _wait_while(
+        self, goal: str, items: Sequence[PlannedVm], waiting: Callable[[PlannedVm], bool], seconds: float
+    ) -> list[PlannedVm]:
         """Those that are still `waiting` at the limit."""
         deadline, pause = time.monotonic() + seconds, _FIRST_PAUSE
         while (items := list(filter(waiting, items))) and time.monotonic() < deadline:
@@ -284,16 +294,16 @@ class Work:
             self.refresh(items)
         return list(items)
 
-    def _sound(self, items: Sequence[Item]) -> list[Item]:
+    def _not_failed(self, items: Sequence[PlannedVm]) -> list[PlannedVm]:
         return [item for item in items if item.name not in self._failures]
 
     def _fail(
-        self, item: Item, cause: str, fix: str = "Mend the cause and run again: the work goes on from here."
+        self, item: PlannedVm, cause: str, fix: str = "Mend the cause and run again: the work goes on from here."
     ) -> None:
-        self._failures[item.name] = Finding("vsphere/task-failed", ERROR, item.name, shorten(cause, 400), fix, cause)
+        self._failures[item.name] = TASK_FAILED.error(item.name, shorten(cause, 400), fix, cause)
 
 
-def _wish(item: Item) -> Wish:
-    if not item.wish:
+def _wanted(item: PlannedVm) -> WantedVm:
+    if not item.wanted:
         raise ValueError(f"{item.name} is not in the file")
-    return item.wish
+    return item.wanted

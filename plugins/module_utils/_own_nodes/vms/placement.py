@@ -45,7 +45,7 @@ class Target:
     has_vapp: bool
 
 
-class Site:
+class Placement:
     def __init__(self, session: Session, tree: EntityTree, orders: Sequence[PoolRequest]) -> None:
         resolver = NameResolver(tree)
         self._session = session

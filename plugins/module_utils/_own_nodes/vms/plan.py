@@ -25,7 +25,7 @@ GB = 2**30
 
 
 @dataclass(frozen=True)
-class Wish:
+class WantedVm:
     """One VM of the file."""
 
     owner: str
@@ -49,11 +49,11 @@ class Wish:
 
 
 @dataclass(eq=False)
-class Item:
+class PlannedVm:
     """A VM of the file, or one of ours that has left it. `live`, `draft` and `done` follow the run."""
 
     name: str
-    wish: Wish | None = None
+    wanted: WantedVm | None = None
     live: LiveVm | None = None
     draft: LiveVm | None = None  # a clone of the right source that has no mark yet
     action: str = NONE
@@ -66,7 +66,7 @@ class Item:
 
     @property
     def pool(self) -> str:
-        return self.wish.pool.name if self.wish else self.mark.pool if self.mark else ""
+        return self.wanted.pool.name if self.wanted else self.mark.pool if self.mark else ""
 
     @property
     def reasons(self) -> list[str]:
@@ -86,24 +86,26 @@ class Item:
 
 
 @dataclass
-class VmPlan:
+class VmChanges:
     owner: str
-    items: list[Item]
-    litter: list[LiveVm]  # drafts that nothing needs
-    strangers: list[LiveVm]  # not ours, whatever their name or mark says
-    twins: list[LiveVm]  # a second VM with the mark of one name
+    items: list[PlannedVm]
+    leftovers: list[LiveVm]  # drafts that nothing needs
+    foreign: list[LiveVm]  # not ours, whatever their name or mark says
+    duplicates: list[LiveVm]  # a second VM with the mark of one name
 
 
-def wishes(spec: Spec) -> list[Wish]:
-    return [Wish(spec.name, vm.name, where, pool, addressing(spec, pool, vm)) for where, pool, vm in named_vms(spec)]
+def wanted_vms(spec: Spec) -> list[WantedVm]:
+    return [
+        WantedVm(spec.name, vm.name, where, pool, addressing(spec, pool, vm)) for where, pool, vm in named_vms(spec)
+    ]
 
 
 def make_plan(
-    owner: str, wanted: Sequence[Wish], seen: Sequence[LiveVm], ranchers: Sequence[str], *, keep: bool
-) -> VmPlan:
+    owner: str, wanted: Sequence[WantedVm], seen: Sequence[LiveVm], ranchers: Sequence[str], *, keep: bool
+) -> VmChanges:
     """Without `keep`, every VM of ours is to go. `ranchers` are this Rancher's address, and then its former ones."""
-    items = {wish.name: Item(wish.name, wish) for wish in wanted}
-    plan = VmPlan(owner, [], [], [], [])
+    items = {vm.name: PlannedVm(vm.name, vm) for vm in wanted}
+    plan = VmChanges(owner, [], [], [], [])
     marked = {vm.own_mark.rancher for vm in seen if vm.own_mark} - {""}
     hosts = {host_and_port(rancher)[0] for rancher in marked}
     is_the_only_one = not ranchers and len(hosts) == 1 and len(marked - hosts) <= 1
@@ -111,36 +113,40 @@ def make_plan(
     for vm in sorted(seen, key=lambda vm: (vm.name, vm.moid)):
         mark = vm.own_mark
         if mark and (not mark.rancher or is_the_only_one or is_among(mark.rancher, ranchers)):
-            item = items.setdefault(mark.name, Item(mark.name))
+            item = items.setdefault(mark.name, PlannedVm(mark.name))
             if item.live:
-                plan.twins.append(vm)
+                plan.duplicates.append(vm)
             else:
                 item.live = vm
         elif vm.draft_of and not mark and not vm.is_template:
             drafts.append(vm)
         else:
-            plan.strangers.append(vm)
+            plan.foreign.append(vm)
     for item in items.values():
-        if item.wish and keep:
-            _decide(item, item.wish, ranchers[:1])
+        if item.wanted and keep:
+            _decide(item, item.wanted, ranchers[:1])
         else:
-            item.wish, item.action = None, DELETE
-    plan.items = [item for item in items.values() if item.wish or item.live]
+            item.wanted, item.action = None, DELETE
+    plan.items = [item for item in items.values() if item.wanted or item.live]
     for draft in drafts:
         user = items.get(draft.draft_of)
-        if user and user.wish and user.action in (CREATE, REPLACE) and draft.name == user.wish.draft_name:
+        if user and user.wanted and user.action in (CREATE, REPLACE) and draft.name == user.wanted.draft_name:
             user.draft, user.action = draft, FINISH if user.action == CREATE else REPLACE
         else:
-            plan.litter.append(draft)
+            plan.leftovers.append(draft)
     return plan
 
 
-def _decide(item: Item, wish: Wish, rancher: Sequence[str]) -> None:
+def _decide(item: PlannedVm, wanted: WantedVm, rancher: Sequence[str]) -> None:
     live, mark = item.live, item.mark
     if not live or not mark:
-        item.action, item.differences = CREATE, list(_description(wish))
+        item.action, item.differences = CREATE, list(_description(wanted))
         return
-    stale, size, rest = list(_staleness(wish, mark)), list(_resizing(wish, live)), list(_mending(wish, live, mark))
+    stale, size, rest = (
+        list(_staleness(wanted, mark)),
+        list(_resizing(wanted, live)),
+        list(_adjustments(wanted, live, mark)),
+    )
     if rancher and mark.rancher and not is_among(mark.rancher, rancher):
         rest.append((("mark", "rancher"), mark.rancher, rancher[0]))
     power: list[Difference] = [] if live.power == POWERED_ON else [(("power",), live.power, POWERED_ON)]
@@ -152,8 +158,8 @@ def _decide(item: Item, wish: Wish, rancher: Sequence[str]) -> None:
         item.action, item.differences = UPDATE if size or rest else START if power else NONE, [*size, *rest, *power]
 
 
-def _description(wish: Wish) -> Iterator[Difference]:
-    pool, network = wish.pool, wish.network
+def _description(wanted: WantedVm) -> Iterator[Difference]:
+    pool, network = wanted.pool, wanted.network
     described = {
         "pool": pool.name,
         "template": pool.vsphere.template,
@@ -169,9 +175,9 @@ def _description(wish: Wish) -> Iterator[Difference]:
     return (((key,), None, value) for key, value in described.items() if value)
 
 
-def _staleness(wish: Wish, mark: VmMark) -> Iterator[Difference]:
+def _staleness(wanted: WantedVm, mark: VmMark) -> Iterator[Difference]:
     """Stored marks depend on this: a difference that is new here replaces every VM."""
-    pool, network = wish.pool, wish.network
+    pool, network = wanted.pool, wanted.network
     if not _means(pool.vsphere.template, mark.template):
         yield ("template",), "".join(mark.template[:1]), pool.vsphere.template
     if pool.revision != mark.revision:
@@ -190,9 +196,9 @@ def _means(typed: str, spellings: Sequence[str]) -> bool:
     return any(f"/{known}".endswith(f"/{typed.strip('/')}") for known in spellings)
 
 
-def new_size(wish: Wish, live: LiveVm) -> dict[str, int]:
+def new_size(wanted: WantedVm, live: LiveVm) -> dict[str, int]:
     """What is to be set. A size that someone else gave the VM stays until the file changes."""
-    mark, pool = live.own_mark, wish.pool
+    mark, pool = live.own_mark, wanted.pool
     return {
         key: getattr(pool, key)
         for key in ("cpus", "memory_mb")
@@ -200,18 +206,18 @@ def new_size(wish: Wish, live: LiveVm) -> dict[str, int]:
     }
 
 
-def disk_to_grow(wish: Wish, live: LiveVm) -> VmDisk | None:
+def disk_to_grow(wanted: WantedVm, live: LiveVm) -> VmDisk | None:
     disk = live.boot_disk
-    return disk if disk and disk.size < wish.pool.disk_gb * GB else None
+    return disk if disk and disk.size < wanted.pool.disk_gb * GB else None
 
 
-def _resizing(wish: Wish, live: LiveVm) -> Iterator[Difference]:
-    return (((key,), getattr(live, key), value) for key, value in new_size(wish, live).items())
+def _resizing(wanted: WantedVm, live: LiveVm) -> Iterator[Difference]:
+    return (((key,), getattr(live, key), value) for key, value in new_size(wanted, live).items())
 
 
-def _mending(wish: Wish, live: LiveVm, mark: VmMark) -> Iterator[Difference]:
-    pool = wish.pool
-    if disk := disk_to_grow(wish, live):
+def _adjustments(wanted: WantedVm, live: LiveVm, mark: VmMark) -> Iterator[Difference]:
+    pool = wanted.pool
+    if disk := disk_to_grow(wanted, live):
         yield ("disk_gb",), disk.size // GB, pool.disk_gb
     if mark.pool != pool.name:
         yield ("pool",), mark.pool, pool.name

@@ -12,30 +12,47 @@ from ..._cloud_config.own.secrets import user_secrets
 from ..._cloud_config.render.findings import guest_findings
 from ..._cloud_config.vm_boot import first_boot_inputs, guestinfo, shared_settings
 from ..._core.errors import DroverError, InputError, Refused, refuse_on_error
-from ..._core.findings import ERROR, Finding, errors_among, worst_first
+from ..._core.findings import ERROR, Finding, declare, errors_among
 from ..._core.progress import Progress
 from ..._core.runner import Result, Task
 from ..._preflight.catalogue import VM_FILE_RULES, VM_SITE_RULES
-from ..._rancher.marks import digest, slow_hash
-from ..._reconcile.changes import Change, as_diff
-from ..._reconcile.consent import Consent
-from ..._reconcile.identity import address
+from ..._rancher.marks import digest
+from ..._reconcile.changes import Change
+from ..._reconcile.identity import address, former_addresses
+from ..._reconcile.plan import Plan
 from ..._rule_engine.judge import Skip, judge
 from ..._rule_engine.rule import Facts
 from ..._spec.cluster_file import load_cluster, load_identity
+from ..._spec.consent import MAY_DELETE, MAY_REPLACE, Consent
 from ..._spec.model import Endpoints, Spec
 from ..._vsphere.lookup import display_name
 from ..._vsphere.placement.facts import Attempt, VcenterFacts
 from ..._vsphere.placement.pool_request import PoolRequest, pool_requests
 from ..._vsphere.session import Session, VcenterLogin, connect
 from . import refusals
-from .apply import Recipe, Work
+from .apply import Guest, VmWriter
 from .facts import POWERED_ON
 from .host_keys import new_host_keys
 from .inventory import VmInventory
-from .placement import Site
-from .plan import COSTLY, CREATE, DELETE, FINISH, NONE, REPLACE, RESIZE, START, UPDATE, Item, Wish, make_plan, wishes
+from .placement import Placement
+from .plan import (
+    COSTLY,
+    CREATE,
+    DELETE,
+    FINISH,
+    NONE,
+    REPLACE,
+    RESIZE,
+    START,
+    UPDATE,
+    PlannedVm,
+    WantedVm,
+    make_plan,
+    wanted_vms,
+)
 from .ssh import HOST_KEY_DIFFERS, SshWait, address_of
+
+GUESTINFO_INVALID = declare("vsphere/guestinfo-invalid", "A cloned VM's cloud-config does not fit into 1 MiB.")
 
 _CLONING = (CREATE, FINISH, REPLACE)
 _DAY = 86400
@@ -45,11 +62,15 @@ def ensure(task: Task) -> Result:
     params = task.params
     _check_options(params)
     spec, findings = _to_keep(task) if params["state"] == "present" else (_to_delete(task), [])
-    if not wishes(spec) and not params["hostname"]:
-        lists: Result = {
-            key: [] for key in ("plan", "vms", "surplus", "pending", "stale_pools", "progress", "findings")
+    if not wanted_vms(spec) and not params["hostname"]:
+        return {
+            **Plan(spec.name).as_result([]),
+            "changed": False,
+            "vms": [],
+            "surplus": [],
+            "pending": [],
+            "progress": [],
         }
-        return {"name": spec.name, "changed": False, "plan_digest": _plan_digest(spec.name, []), **lists}
     login = VcenterLogin.from_params({**params, "timeout": math.ceil(params["timeout"])})
     with connect(login) as session:
         run = _Run(task, spec, session, findings)
@@ -72,7 +93,7 @@ def _check_options(params: Mapping[str, Any]) -> None:
 def _to_keep(task: Task) -> tuple[Spec, list[Finding]]:
     spec = load_cluster(task.params["cluster"], task.params["site"], task.masker)
     task.masker.add(*user_secrets(spec))
-    if not wishes(spec):
+    if not wanted_vms(spec):
         return spec, []
     skip, facts = Skip.of(task.params["skip"]), Facts(spec, _endpoints(task))
     return spec, refuse_on_error([*judge(VM_FILE_RULES, facts, skip).findings, *skip.apply(guest_findings(spec))])
@@ -84,9 +105,8 @@ def _to_delete(task: Task) -> Spec:
     spec = load_identity(params["cluster"], params["site"], task.masker)
     with contextlib.suppress(Refused):
         spec = load_cluster(params["cluster"], params["site"], task.masker)
-    if spec.name not in [word.strip() for word in params["confirm"]] and not task.check_mode:
-        message, fix = f"This would delete all VMs of {spec.name}.", f"To go ahead, set rancher_confirm: {spec.name}."
-        raise Refused([Finding("rancher/destroy-needs-consent", ERROR, spec.name, message, fix)])
+    if not task.check_mode:
+        Consent.of(spec.name, params).require_confirmation(f"all VMs of {spec.name}")
     return spec
 
 
@@ -99,17 +119,17 @@ class _Run:
         params = task.params
         self._task, self._spec, self._session, self._findings = task, spec, session, findings
         self._keep, self._skip = params["state"] == "present", Skip.of(params["skip"])
-        inventory, wanted, endpoints = VmInventory(session, spec.name), wishes(spec), _endpoints(task)
-        seen = inventory.find({wish.name for wish in wanted})
-        self._consent = Consent.of(params)
+        inventory, wanted, endpoints = VmInventory(session, spec.name), wanted_vms(spec), _endpoints(task)
+        seen = inventory.find({vm.name for vm in wanted})
+        self._consent, moved_from = Consent.of(spec.name, params), former_addresses(params["moved_from"])
         rancher = address(endpoints.rancher_url) if endpoints.rancher else ""
-        ranchers = [rancher, *self._consent.moved_from] if rancher else []
+        ranchers = [rancher, *moved_from] if rancher else []
         self._plan = plan = make_plan(spec.name, wanted, seen, ranchers, keep=self._keep)
 
         only = {word.strip().lower().removeprefix(f"{spec.name}/") for word in params["only"]}
         if unknown := sorted(only - {item.name for item in plan.items}):
             task.warnings.append(f"only names {', '.join(unknown)}, which the file lacks and vCenter does not have.")
-        plan.litter = [draft for draft in plan.litter if not only or draft.draft_of in only]
+        plan.leftovers = [draft for draft in plan.leftovers if not only or draft.draft_of in only]
         self._scope = [item for item in plan.items if not only or item.name in only]
         self._refused = [item for item in self._scope if item.action in COSTLY and not self._has_consent(item)]
         self._allowed = [item for item in self._scope if item.action != NONE and item not in self._refused]
@@ -119,7 +139,7 @@ class _Run:
         # A refused run shows all that the file asks for, so that the user sees what they would agree to.
         shown = [*self._allowed, *(() if params["in_place_only"] else self._refused)]
         self._changes = [
-            *(Change("vm", f"{spec.name}/{draft.name}", "delete") for draft in plan.litter),
+            *(Change("vm", f"{spec.name}/{draft.name}", "delete") for draft in plan.leftovers),
             *(item.as_change(spec.name) for item in sorted(shown, key=_turn)),
         ]
 
@@ -128,20 +148,20 @@ class _Run:
         needed = [order for order in pool_requests(spec) if isinstance(order, PoolRequest) and order.pool in pools]
         settings = shared_settings(spec, endpoints) if pools else {}
         self._progress = progress = Progress(task.masker)
-        recipe = Recipe(settings, lambda: digest(first_boot_inputs(spec)), rancher)
-        site, interval = Site(session, inventory.tree, needed), params["poll_interval"]
-        self._work = Work(session, inventory, site, recipe, progress, params["parallel"], interval)
-        pins_keys = HOST_KEY_DIFFERS not in self._skip.words
-        self._ssh = SshWait(progress, self._work.refresh, params["ssh_port"], params["timeout"], interval, pins_keys)
+        guest = Guest(settings, lambda: digest(first_boot_inputs(spec)), rancher)
+        site, interval = Placement(session, inventory.tree, needed), params["poll_interval"]
+        self._writer = VmWriter(session, inventory, site, guest, progress, params["parallel"], interval)
+        pins_keys = HOST_KEY_DIFFERS.id not in self._skip.words
+        self._ssh = SshWait(progress, self._writer.refresh, params["ssh_port"], params["timeout"], interval, pins_keys)
 
-    def _has_consent(self, item: Item) -> bool:
-        variable = "rancher_delete" if item.action == DELETE else "rancher_replace"
-        return not self._keep or self._consent.covers(variable, self._spec.name, item.name, item.pool)
+    def _has_consent(self, item: PlannedVm) -> bool:
+        variable = MAY_DELETE if item.action == DELETE else MAY_REPLACE
+        return not self._keep or self._consent.covers(variable, item.name, item.pool)
 
     def judge(self) -> None:
         """`skip` drops the advice, but lifts none of the plan's refusals."""
-        plan, in_place_only = self._plan, self._task.params["in_place_only"]
-        elsewhere = list(refusals.other_ranchers(plan, wishes(self._spec), self._keep))
+        plan = self._plan
+        elsewhere = list(refusals.other_ranchers(plan, wanted_vms(self._spec), self._keep))
         advice = [
             *(finding for finding in elsewhere if finding.severity != ERROR),
             *refusals.kept_disks(self._allowed),
@@ -152,13 +172,15 @@ class _Run:
             self._task.warnings.append("Without wait, each VM goes down before the last one is known to be back.")
         refuse_on_error(errors_among(elsewhere))
         self._findings += [
-            *(refusals.lacks_consent(plan.owner, item, in_place_only) for item in self._refused),
+            *(refusals.lacks_consent(self._consent, item) for item in self._refused),
             *refusals.obstacles(plan, self._allowed),
             *self._site_findings(),
             *self._skip.apply(advice),
         ]
         refuse_on_error(self._findings)
-        self._findings += (finding for item in self._cloning if item.wish for finding in self._unfit(item, item.wish))
+        self._findings += (
+            finding for item in self._cloning if item.wanted for finding in self._unfit(item, item.wanted)
+        )
         refuse_on_error(self._findings)
 
     def _site_findings(self) -> list[Finding]:
@@ -167,7 +189,7 @@ class _Run:
         login = self._session.login
         pools = tuple(
             replace(facts, existing=facts.request.count - self._room_for(pool))
-            for pool, facts in self._work.site.facts.items()
+            for pool, facts in self._writer.site.facts.items()
         )
         vcenter = VcenterFacts(login.host, login=Attempt(login.username), pools=pools)
         return judge(VM_SITE_RULES, Facts(self._spec, vcenter=vcenter), self._skip).findings
@@ -177,70 +199,66 @@ class _Run:
         actions = [item.action for item in self._cloning if item.pool == pool and not item.draft]
         return actions.count(CREATE) + (REPLACE in actions)
 
-    def _unfit(self, item: Item, wish: Wish) -> Iterator[Finding]:
-        target = self._work.site.target(item.pool)
+    def _unfit(self, item: PlannedVm, wanted: WantedVm) -> Iterator[Finding]:
+        target = self._writer.site.target(item.pool)
         datacenter, folder = display_name(target.datacenter.path), display_name(target.folder.path)
-        yield from refusals.namesakes(self._plan, item, datacenter, folder)
-        macs = [f"00:50:56:00:00:{index:02x}" for index, _address in enumerate(wish.network.addresses)]
+        yield from refusals.name_clashes(self._plan, item, datacenter, folder)
+        macs = [f"00:50:56:00:00:{index:02x}" for index, _address in enumerate(wanted.network.addresses)]
         try:
             guestinfo(
-                wish.name, "", wish.network, macs, {"ssh_keys": new_host_keys(), **self._work.recipe.settings}, {}
+                wanted.name, "", wanted.network, macs, {"ssh_keys": new_host_keys(), **self._writer.guest.settings}, {}
             )
         except InputError as error:
             problem, fix = str(error).partition(". ")[::2]
-            yield Finding("vsphere/guestinfo-invalid", ERROR, wish.where, f"{item.name}: {problem}.", fix)
+            yield GUESTINFO_INVALID.error(wanted.where, f"{item.name}: {problem}.", fix)
 
     def act(self) -> None:
-        work = self._work
-        work.discard(self._plan.litter)
+        writer = self._writer
+        writer.discard(self._plan.leftovers)
         if not self._keep:
-            work.delete(self._acting)
-            work.stop_if_failed()
+            writer.delete(self._acting)
+            writer.stop_if_failed()
             return
-        work.make([item for item in self._acting if item.action in (CREATE, FINISH)])
-        work.update([item for item in self._acting if item.action in (UPDATE, START)])
-        work.stop_if_failed()
+        writer.make([item for item in self._acting if item.action in (CREATE, FINISH)])
+        writer.update([item for item in self._acting if item.action in (UPDATE, START)])
+        writer.stop_if_failed()
         # All of them, since the last run may have been cut in this very wait, or in that for a replacement.
         self._await([item for item in self._scope if item.action not in COSTLY])
         for item in () if self._pending else self._costly:
             if item.action == RESIZE:
-                work.resize(item)
+                writer.resize(item)
             else:
-                (work.make if item.action == REPLACE else work.delete)([item])
-            work.stop_if_failed()
+                (writer.make if item.action == REPLACE else writer.delete)([item])
+            writer.stop_if_failed()
             item.done = True
-            self._await([item] if item.wish else [])
+            self._await([item] if item.wanted else [])
 
-    def _await(self, items: Sequence[Item]) -> None:
+    def _await(self, items: Sequence[PlannedVm]) -> None:
         if self._task.params["wait"]:
             self._ssh.until_up(items)
 
     def report(self, stopped: Sequence[Finding] = ()) -> Result:
-        would_change = self._task.check_mode and not stopped and bool(self._acting or self._plan.litter)
+        would_change = self._task.check_mode and not stopped and bool(self._acting or self._plan.leftovers)
+        plan = Plan(self._spec.name, self._changes, stale_pools=sorted({item.pool for item in self._refused}))
         return {
-            "name": self._spec.name,
-            "changed": self._work.changed or would_change,
-            "plan": [change.as_dict() for change in self._changes],
-            "plan_digest": _plan_digest(self._spec.name, self._changes),
-            "diff": as_diff(self._changes),
-            "vms": [self._described(item, item.wish) for item in self._plan.items if item.wish],
-            "surplus": [_located(item) for item in self._plan.items if item.live and not item.wish],
+            **plan.as_result([*stopped, *self._findings]),
+            "changed": self._writer.changed or would_change,
+            "vms": [self._described(item, item.wanted) for item in self._plan.items if item.wanted],
+            "surplus": [_located(item) for item in self._plan.items if item.live and not item.wanted],
             "pending": [{**_located(item), "action": item.action, "reasons": item.reasons} for item in self._pending],
-            "stale_pools": sorted({item.pool for item in self._refused}),
             "progress": self._progress.lines,
-            "findings": [finding.as_dict() for finding in worst_first([*stopped, *self._findings])],
         }
 
-    def _described(self, item: Item, wish: Wish) -> Result:
+    def _described(self, item: PlannedVm, wanted: WantedVm) -> Result:
         """A VM that exists is described as it is, and another as it will be."""
         located, user = _located(item), self._spec.guest.ssh_user
-        first = located["address"] if item.live else "".join(wish.addresses[:1])
+        first = located["address"] if item.live else "".join(wanted.addresses[:1])
         host_vars = {"ansible_host": first, "ansible_port": self._ssh.port, "ansible_user": user}
         return {
             **located,
             "address": first,
-            "addresses": (list(item.live.addresses()) or list(item.live.reported)) if item.live else wish.addresses,
-            "roles": list(wish.pool.roles),
+            "addresses": (list(item.live.addresses()) or list(item.live.reported)) if item.live else wanted.addresses,
+            "roles": list(wanted.pool.roles),
             "ssh_user": user,
             "state": item.state,
             "action": item.action if item in self._acting else NONE,
@@ -252,14 +270,14 @@ class _Run:
         }
 
 
-def _turn(item: Item) -> tuple[int, bool, bool, str, str]:
+def _turn(item: PlannedVm) -> tuple[int, bool, bool, str, str]:
     """Whatever the file's order. A VM that is down goes first, so that no second one is down beside it."""
-    worker = not item.wish or item.wish.pool.roles == ("worker",)
+    worker = not item.wanted or item.wanted.pool.roles == ("worker",)
     up = bool(item.live and item.live.power == POWERED_ON)
     return COSTLY.index(item.action) if item.action in COSTLY else -1, up, worker, item.pool, item.name
 
 
-def _located(item: Item) -> Result:
+def _located(item: PlannedVm) -> Result:
     live = item.live
     return {
         "name": item.name,
@@ -268,8 +286,3 @@ def _located(item: Item) -> Result:
         "moid": live.moid if live else "",
         "instance_uuid": live.uuid if live else "",
     }
-
-
-def _plan_digest(owner: str, changes: Sequence[Change]) -> str:
-    """The changes hold no secret, so one round is enough."""
-    return slow_hash([(change.name, change.action, change.differences) for change in changes], owner, rounds=1)[:16]

@@ -8,15 +8,17 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 from ..._core.errors import Refused
-from ..._core.findings import ERROR, Finding
+from ..._core.findings import Finding, declare
 from ..._core.progress import Progress
 from ..._core.wording import first_three
 from .facts import POWERED_ON, LiveVm
 from .host_keys import bare_key
-from .plan import Item
+from .plan import PlannedVm
 from .ssh_probe import ANSWERS, NOT_SSH, OTHER_KEY, REFUSED, SILENT, Answer, probe_ssh
 
-HOST_KEY_DIFFERS = "ssh/host-key-differs"
+HOST_KEY_DIFFERS = declare("ssh/host-key-differs", "Another machine has the address, or the keys were changed.")
+NO_ANSWER = declare("ssh/no-answer", "A cloned VM does not answer on SSH; the finding says why.")
+
 _PROBE_SECONDS = 3
 _PROBES_AT_ONCE = 32
 _FIRST_PAUSE = 0.25
@@ -31,16 +33,16 @@ def address_of(live: LiveVm) -> str:
 @dataclass
 class SshWait:
     progress: Progress
-    refresh: Callable[[Sequence[Item]], None]
+    refresh: Callable[[Sequence[PlannedVm]], None]
     port: int
     timeout: float
     interval: float
     pins_keys: bool
 
-    def host_key(self, item: Item) -> str:
+    def host_key(self, item: PlannedVm) -> str:
         return bare_key(item.mark.host_key) if item.mark and self.pins_keys else ""
 
-    def until_up(self, items: Sequence[Item]) -> None:
+    def until_up(self, items: Sequence[PlannedVm]) -> None:
         started, pause = time.monotonic(), _FIRST_PAUSE
         other_key_since: dict[str, float] = {}
         while items:
@@ -70,13 +72,13 @@ class SshWait:
             time.sleep(min(pause, self.interval, left))
             pause = min(pause * 2, self.interval)
 
-    def _probe(self, item: Item) -> Answer:
+    def _probe(self, item: PlannedVm) -> Answer:
         address = address_of(item.live) if item.live else ""
         if not address:
             return Answer(SILENT, "it has no address yet")
         return probe_ssh(address, self.port, self.host_key(item), _PROBE_SECONDS)
 
-    def _cause(self, item: Item, answer: Answer, waited: float) -> Finding:
+    def _cause(self, item: PlannedVm, answer: Answer, waited: float) -> Finding:
         live = item.live
         address = address_of(live) if live else ""
         if answer.kind == OTHER_KEY:
@@ -84,12 +86,12 @@ class SshWait:
                 f"{address} answers without the host key of {item.name}. Another machine has that address, the guest "
                 "did not read its user-data, or its keys were changed since."
             )
-            fix = f"Find out which. If you changed the keys, skip {HOST_KEY_DIFFERS} and keep them in your known_hosts."
-            return Finding(HOST_KEY_DIFFERS, ERROR, item.name, message, fix)
+            fix = f"Find out which. If you changed the keys, skip {HOST_KEY_DIFFERS.id} and keep them in known_hosts."
+            return HOST_KEY_DIFFERS.error(item.name, message, fix)
         cause, fix = _diagnosis(live, address, answer)
         at = f" at {address} port {self.port}" if address else ""
         message = f"After {waited:.0f} s, {item.name} has no SSH{at}: {cause}."
-        return Finding("ssh/no-answer", ERROR, item.name, message, fix, answer.detail)
+        return NO_ANSWER.error(item.name, message, fix, answer.detail)
 
 
 def _diagnosis(live: LiveVm | None, address: str, answer: Answer) -> tuple[str, str]:

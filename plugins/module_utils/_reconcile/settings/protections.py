@@ -3,18 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
 
 from ..._core.documents import Document
-from ..._core.findings import Finding, declare, removal_needs_consent
+from ..._core.findings import Finding, declare
 from ..._core.wording import listed
 from ..._rancher.clusters import rke_config
 from ..._spec.costs import BY_KEY, EVERY_VM
 from ..._spec.model import Spec
 from ..._vsphere.driver import split_overrides
 from ..._vsphere.vm_mark import short_digest
-from ..changes import Change
 from .guards import ANY_ENTRY, FAR_FEWER, GUARDS, HELD, LEFT_OUT, Guard
 
 SNAPSHOTS_NOT_KEPT = declare("etcd/snapshots-not-kept", "Without S3, all snapshots go with the etcd nodes.")
@@ -24,16 +22,6 @@ Holds = Mapping[str, Sequence[str]]
 REMOVES = "removes a protection"
 VCENTER, HOSTED, DEFAULTS = "vcenter", "hosted", "defaults"  # held beside the keys of the file
 _LONGEST_HELD = 4000  # an object's annotations share 256 KiB
-
-
-@dataclass(frozen=True)
-class Loss:
-    key: str
-    what: str
-    word: str  # that rancher_delete must hold
-
-    def as_change(self) -> Change:
-        return Change("setting", self.word, "remove", REMOVES)
 
 
 def holds_of(spec: Spec) -> dict[str, list[str]]:
@@ -47,14 +35,10 @@ def holds_of(spec: Spec) -> dict[str, list[str]]:
 
 
 def find_losses(
-    spec: Spec,
-    clusters: tuple[Document, Document],
-    holds: Holds,
-    cloud_configs: Sequence[tuple[str, str]],
-    names: Collection[str],
-) -> list[Loss]:
-    """The pairs are before and after. `names` are those of pools and hosts, which a key must not be taken for."""
-    wanted, losses, gone = holds_of(spec), [], set()
+    spec: Spec, clusters: tuple[Document, Document], holds: Holds, cloud_configs: Sequence[tuple[str, str]]
+) -> dict[str, str]:
+    """By key of the file, what would go. The pairs are before and after."""
+    wanted, losses, gone = holds_of(spec), {}, set()
     # As in an export: the VMs keep their cloud-config, whatever the keys say.
     is_pinned = all("cloudConfig" in split_overrides(pool.machine_overrides)[1] for pool in spec.pools)
     for key, guard in GUARDS.items():
@@ -71,8 +55,7 @@ def find_losses(
         elif lost:
             gone.add(key)
             entries = _described(guard, *lost) if lost in sides[:shown] else ""
-            word = f"{spec.name}/{'.' if key in names else ''}{key}"
-            losses.append(Loss(key, guard.what + (f" ({entries})" if entries else ""), word))
+            losses[key] = guard.what + (f" ({entries})" if entries else "")
     return losses
 
 
@@ -102,12 +85,6 @@ def _described(guard: Guard, old: Sequence[str], new: Sequence[str]) -> str:
     if guard.when == FAR_FEWER:
         return f"{old[0]} are kept now, and {''.join(new)} would be"
     return listed(sorted(set(old) - set(new) - {"on", "True"}))
-
-
-def loss_findings(cluster: str, losses: Sequence[Loss], delete: Collection[str]) -> Iterator[Finding]:
-    lacking = [loss for loss in losses if loss.word not in delete]
-    words = [loss.word for loss in lacking]
-    return (removal_needs_consent(cluster, loss.key, loss.what, words) for loss in lacking)
 
 
 def unkept_findings(spec: Spec, s3_comes_later: bool = False) -> Iterator[Finding]:

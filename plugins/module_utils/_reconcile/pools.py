@@ -1,55 +1,80 @@
-"""Carries out a plan: first all that costs no node, then one move at a time, each on a cluster at rest."""
+"""Pools with a count: first all that costs no node, then one move at a time, each on a cluster at rest."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Protocol
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
+from .._core.documents import dig
 from .._core.errors import Refused, refuse_on_error
+from .._core.findings import errors_among
+from .._core.runner import Result, Task
 from .._rancher.members import Health, Member
+from .._spec.consent import Consent
 from .._spec.distributions import RKE1
 from .builder import Builder, Step
-from .consent import Consent
-from .engine import Engine, retrying
-from .moves import REMOVE, REPLACE, SHRINK, Move, find_moves, no_snapshot, quorum_findings
-from .plan import Plan, plan_changed, standing_findings
-from .waiting import Waiter, polls_after
+from .moves import REMOVE, REPLACE, SHRINK, Move, ends_etcd_nodes, find_moves, move_findings
+from .plan import Plan, plan_changed
+from .preview import preview, weigh_removals
+from .quorum import no_snapshot
+from .run import Run
+from .settings.protections import unkept_findings
+from .waiting import polls_after
 
 
-class Watch(Protocol):
-    """The diagnosis that runs beside a wait."""
-
-    excused: set[str]
-
-    def check(self, members: Sequence[Member], spared: Collection[str]) -> None: ...
+@dataclass(frozen=True)
+class PoolsPlan(Plan):
+    moves: Sequence[Move] = ()  # those that may be made
 
 
-@dataclass
-class Application:
-    builder: Builder
-    engine: Engine
-    waiter: Waiter
-    consent: Consent
-    watch: Watch
-    _snapshot_taken: bool = False
-    _changes_awaited: int = 0
-    _excused_through: int = 0
-    _existed: bool = field(init=False)
+def plan_pools(task: Task, builder: Builder) -> PoolsPlan:
+    spec, consent = builder.spec, Consent.of(builder.spec.name, task.params)
+    moves = find_moves(spec.pools, builder.pools)
+    refused = [move for move in moves if not consent.covers(move.consent, move.pool)]
+    # A replacement is counted from the shrunken pool, so it cannot go ahead of a shrink that was refused.
+    unshrunk = {move.pool for move in refused if move.action == SHRINK and consent.in_place_only}
+    allowed = [move for move in moves if move not in refused and move.pool not in unshrunk]
+    removals, findings = weigh_removals(task, builder, builder.pools)
+    for move in refused:
+        loss = f"{move.loss} of {spec.name}/{move.pool}, because {move.reason}"
+        findings.append(consent.lacking(move.consent, move.pool, loss, rest_is_safe=not removals))
+    if any(move.etcd for move in allowed) and not errors_among(findings):
+        health = builder.health()
+        # While a member is leaving the count is in flux; the step itself checks again once it has gone.
+        if not any(map(health.is_losing, health.unsettled)):
+            findings += (found for move in allowed if move.etcd for found in move_findings(spec.name, move, health))
+    # A refused run shows all that the file asks for, so that the user sees what they would agree to.
+    shown = allowed if consent.in_place_only else moves
+    objects = preview(task, builder, Step(now=shown))
+    if ends_etcd_nodes(spec.pools, builder.pools, shown):
+        too_late = "etcd.s3" in builder.held_back and not dig(builder.cluster, "spec", "rkeConfig", "etcd", "s3")
+        findings += unkept_findings(spec, s3_comes_later=too_late)
+    changes = [*objects.changes, *(move.as_change(spec.name) for move in shown)]
+    changes += removals if changes else ()  # else they wait with their stale pools
+    stale = sorted({move.pool for move in refused})
+    return PoolsPlan(spec.name, changes, [*findings, *objects.findings], stale, moves=allowed)
 
-    def __post_init__(self) -> None:
-        self._existed = self.builder.cluster is not None
 
-    def apply(self, plan: Plan) -> None:
-        if plan.changes:
+class PoolsRun(Run[PoolsPlan]):
+    _snapshot_taken = False
+    _changes_awaited = 0
+    _excused_through = 0
+
+    def _apply(self) -> Result:
+        if self.plan.changes:
             self.engine.findings += self.builder.snapshot_before_upgrade(self.waiter)
-            self._write(Step(later=plan.moves), observed=True)
-        pending = self._in_order(plan.moves)
+            self._write(Step(later=self.plan.moves), observed=True)
+        pending = self._in_order(self.plan.moves)
         while pending:
             self._make(pending[0], pending[1:])
             del pending[0]
+        if self.task.params["wait"]:
+            self._wait_until_ready()
+            if self.plan.moves:
+                self._write(Step())  # removes what the nodes that have now gone were still using
+        return {}
 
-    def wait_until_ready(self) -> None:
+    def _wait_until_ready(self) -> None:
         def poll() -> tuple[bool, str]:
             health = self._health()
             refuse_on_error(self.builder.dead_end())
@@ -59,10 +84,6 @@ class Application:
         if self.builder.held_back:  # the nodes that it waited for may now be gone
             self._write(Step())
             self.waiter.until("the cluster", poll, self._hold())
-
-    def tidy(self) -> None:
-        """Remove what the nodes that have now gone were still using."""
-        self._write(Step())
 
     def _in_order(self, moves: Sequence[Move]) -> list[Move]:
         """Failing pools go first, above all those that never got a node: the others could wait for them for ever."""
@@ -91,7 +112,8 @@ class Application:
             self.waiter.progress.say(
                 f"{step.action} the pool {step.pool}" + (f" to {step.to}" if step.action == SHRINK else "")
             )
-            self._write(Step([step], later if step is move else [move, *later]), planned=move)
+            rest = later if step is move else [move, *later]
+            self._write(Step([step], rest), check=lambda: self._refuse_if_grown(move))
 
     def _await_turn(self, move: Move, pending: set[str]) -> None:
         health = Health()
@@ -105,7 +127,7 @@ class Application:
         self.waiter.until(goal, poll, self._hold())
         if not (move.etcd and _has_nodes(health, move.pool)):
             return
-        refuse_on_error(quorum_findings(self.builder.spec.name, move, health))
+        refuse_on_error(move_findings(self.builder.spec.name, move, health))
         if self._snapshot_taken or not self.builder.spec.etcd.snapshots:
             return
         if not health.ready:
@@ -115,29 +137,18 @@ class Application:
         self._snapshot_taken = True
         self._await_turn(move, pending)
 
-    def _write(self, step: Step, *, planned: Move | None = None, observed: bool = False) -> None:
-        def attempt(again: bool) -> None:
-            if again or not observed:
-                self.builder.observe()
-                refuse_on_error(standing_findings(self.builder))
-            if planned is not None:
-                self._refuse_if_grown(planned)
-            self.builder.sync(self.engine, step)
-
-        retrying(attempt)
-
     def _refuse_if_grown(self, planned: Move) -> None:
         """Consent was for the plan. If someone has scaled the pool since, the move would cost more than was agreed."""
-        spec = self.builder.spec
+        spec, consent = self.builder.spec, Consent.of(self.plan.cluster, self.task.params)
         for move in find_moves(spec.pools, self.builder.pools):
             if (move.pool, move.action) == (planned.pool, planned.action) and (
-                move.nodes > planned.nodes or not self.consent.covers(move.consent, spec.name, move.pool)
+                move.nodes > planned.nodes or not consent.covers(move.consent, move.pool)
             ):
                 raise Refused([plan_changed(spec.name, f"{move.pool}: {move.nodes} nodes, planned {planned.nodes}")])
 
     def _health(self, spared: set[str] | None = None) -> Health:
         health = self.builder.health()
-        if self._existed and self._excused_through < len(self.engine.changes):
+        if self.existed and self._excused_through < len(self.engine.changes):
             self._excused_through = len(self.engine.changes)
             self.watch.excused = {member.id for member in health.members}
         self.watch.check(health.members, spared or ())
@@ -145,7 +156,7 @@ class Application:
 
     def _hold(self) -> int:
         written, self._changes_awaited = self.engine.changes[self._changes_awaited :], len(self.engine.changes)
-        return polls_after(written if self._existed else ())
+        return polls_after(written if self.existed else ())
 
 
 def _has_nodes(health: Health, pool: str) -> bool:

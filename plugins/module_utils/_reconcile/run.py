@@ -1,0 +1,65 @@
+"""What carrying out a plan is for every kind of pool: writes that are retried, and a result even after a failure."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Sequence
+from typing import Generic, Protocol, TypeVar
+
+from .._core.errors import DroverError, Refused, refuse_on_error
+from .._core.findings import Finding
+from .._core.runner import Result, Task
+from .._rancher.members import Member
+from .._rule_engine.judge import Skip
+from .builder import Builder, Step
+from .engine import Engine, retrying
+from .plan import Plan
+from .preview import report, standing_findings
+from .waiting import Waiter
+
+AnyPlan = TypeVar("AnyPlan", bound=Plan)
+
+
+class Watch(Protocol):
+    """The diagnosis that runs beside a wait."""
+
+    excused: set[str]
+
+    def check(self, members: Sequence[Member], spared: Collection[str] = ()) -> None: ...
+
+
+class Run(ABC, Generic[AnyPlan]):
+    def __init__(self, task: Task, builder: Builder, plan: AnyPlan, waiter: Waiter, watch: Watch) -> None:
+        self.task, self.builder, self.plan, self.waiter, self.watch = task, builder, plan, waiter, watch
+        self.engine = Engine(plan.cluster, task.masker, preview=False)
+        self.existed = builder.cluster is not None
+
+    @abstractmethod
+    def _apply(self) -> Result:
+        """Gives what the result holds beyond the plan."""
+
+    def carry_out(self, findings: Sequence[Finding]) -> Result:
+        try:
+            outcome = self._apply()
+        except DroverError as error:
+            stopped = error.findings if isinstance(error, Refused) else []
+            error.result.update(self._report([*stopped, *findings]))
+            raise
+        return {**self._report(findings), **outcome}
+
+    def _report(self, findings: Sequence[Finding]) -> Result:
+        late = Skip.of(self.task.params["skip"]).apply(self.engine.findings)
+        outcome = {"changed": bool(self.engine.changes), "progress": self.waiter.progress.lines}
+        return {**report(self.builder, self.plan, [*findings, *late]), **outcome}
+
+    def _write(self, step: Step, *, observed: bool = False, check: Callable[[], None] = lambda: None) -> None:
+        """`check` may refuse what has just been observed."""
+
+        def attempt(again: bool) -> None:
+            if again or not observed:
+                self.builder.observe()
+                refuse_on_error(standing_findings(self.builder))
+            check()
+            self.builder.sync(self.engine, step)
+
+        retrying(attempt)
