@@ -29,115 +29,80 @@
 
         - name: Plan the cluster's own nodes and clone their VMs
           when: cluster_result.own_nodes is defined
-          ansible.builtin.include_tasks: tasks/own_nodes_plan.yml
-
-        - name: Note how far the cluster has come
-          ansible.builtin.set_fact:
-            __finished: "{{ cluster_result.own_nodes is not defined }}"
+          ansible.builtin.include_tasks: tasks/plan.yml
       always:
-        - name: Report the outcome
-          ansible.builtin.import_tasks: tasks/report.yml
+        - name: Pass the outcome on to an AWX workflow
+          drover.rancher._step: {name: report}
 
-# The other plays are for pools of a group or of vms. A cluster ends each of its plays by naming the hosts of the next
-# ones in the fact __own_next, so one that has failed, or has only pools with a count, gives them none.
-- name: Prepare and check the nodes
-  hosts: "{{ __own_hosts_and_bystanders }}"
+# The other plays are for pools of a group or of vms. Each holds the clusters' hosts beside their nodes, so that it can
+# see which have failed, and since Ansible ends the playbook when all hosts of a play fail.
+- name: Prepare the nodes, make each custom cluster, and register them
+  hosts: "{{ (__clusters + __preparing) or ['!all'] }}"
   gather_facts: false
   become: true
   strategy: ansible.builtin.linear
-  vars:
-    __own_play: prepare
-  vars_files: [vars/own_nodes.yml, vars/on_a_node.yml]
-  tasks:
-    - name: Prepare and check the node
-      when: __own_is_called | bool
-      ansible.builtin.include_tasks: tasks/own_nodes_prepare.yml
-
-- name: Make each custom cluster
-  hosts: "{{ __own_hosts }}"
-  gather_facts: false
-  become: false
-  vars:
-    __own_play: cluster
-    ansible_connection: local
-    ansible_python_interpreter: "{{ ansible_playbook_python }}"
   vars_files: [vars/own_nodes.yml]
   tasks:
-    - name: Make the cluster and report it
-      block:
-        - name: Make the custom cluster
-          ansible.builtin.include_tasks: tasks/own_nodes_cluster.yml
-      always:
-        - name: Report the outcome
-          ansible.builtin.import_tasks: tasks/report.yml
+    - name: Prepare and check the node
+      when: __is_called | bool
+      ansible.builtin.include_tasks: tasks/prepare.yml
 
-- name: Register the nodes
-  hosts: "{{ __own_hosts_and_bystanders }}"
-  gather_facts: false
-  become: true
-  strategy: ansible.builtin.linear
-  vars:
-    __own_play: register
-  vars_files: [vars/own_nodes.yml, vars/on_a_node.yml]
-  tasks:
-    - name: Register the node
-      when: __own_is_called | bool
-      ansible.builtin.include_tasks: tasks/own_nodes_register.yml
+    - name: Write the cluster, and remove the named nodes that are down
+      when: inventory_hostname in __clusters
+      ansible.builtin.include_tasks: tasks/stage.yml
+      vars: {__stage: cluster}
+
+    # No node starts before each role has one, and Ansible works on a few hosts at a time. So the wait comes apart.
+    - name: Register the new node
+      when: __is_called | bool and not __admitted.ready and not ansible_check_mode
+      block:
+        - name: Start Rancher's agent
+          drover.rancher._step: {name: register}
+          register: node_register_result
+
+        - name: Wait for the node to join
+          drover.rancher._step: {name: await_joining}
+
+    - name: Go on to the VMs' turns if all nodes have joined
+      when: inventory_hostname in __clusters
+      drover.rancher._step: {name: check_nodes}
+      vars: {__stage: turns}
+      register: __checked
 
 - name: Replace or restart VMs, one at a time
-  hosts: "{{ __own_hosts }}"
+  hosts: "{{ __turns or ['!all'] }}"
   gather_facts: false
   become: true
   serial: 1
-  strategy: ansible.builtin.linear
-  vars:
-    __own_play: turn
-  vars_files: [vars/own_nodes.yml, vars/on_a_node.yml]
-  tasks:
-    # Rescued, because Ansible ends the whole playbook when a batch fails, and other clusters have their turns to come.
-    - name: Take this VM's turn, unless a node of its cluster has failed
-      when: __own_unregistered | length == 0 and __own_turns_behind | first == inventory_hostname
-      block:
-        - name: Replace or restart the VM
-          ansible.builtin.include_tasks: tasks/own_nodes_turn.yml
-      rescue:
-        - name: Leave the other VMs of this cluster as they are
-          ansible.builtin.debug:
-            msg: "{{ inventory_hostname }} failed, so no other VM of {{ __own.result.name }} is touched."
-
-- name: Finish each custom cluster
-  hosts: "{{ __own_hosts }}"
-  gather_facts: false
-  become: false
-  vars:
-    __own_play: finish
-    ansible_connection: local
-    ansible_python_interpreter: "{{ ansible_playbook_python }}"
+  vars: {__stage: turns}
   vars_files: [vars/own_nodes.yml]
   tasks:
-    - name: Finish the cluster and report it
+    # Rescued, because Ansible ends the whole playbook when a batch fails, and other clusters have their turns to come.
+    - name: Take this VM's turn, unless another of its cluster has failed
+      when: hostvars[__cluster]['__failed_turns'] | length == 0
       block:
-        - name: Finish the custom cluster
-          ansible.builtin.include_tasks: tasks/own_nodes_finish.yml
-
-        - name: Note how far the cluster has come
+        - name: Replace or restart the VM
+          ansible.builtin.include_tasks: tasks/turn.yml
+      rescue:
+        - name: Leave the other VMs of this cluster as they are
+          delegate_to: "{{ __cluster }}"
+          delegate_facts: true
           ansible.builtin.set_fact:
-            __finished: true
-      always:
-        - name: Report the outcome
-          ansible.builtin.import_tasks: tasks/report.yml
+            __failed_turns: ["{{ inventory_hostname }}"]
 
-- name: Close the nodes' firewalls to the hosts that were removed
-  hosts: "{{ __own_hosts }}"
+- name: Finish each custom cluster
+  hosts: "{{ (__clusters + __preparing + __turns) or ['!all'] }}"
   gather_facts: false
   become: true
   strategy: ansible.builtin.linear
-  vars:
-    __own_play: close
-  vars_files: [vars/own_nodes.yml, vars/on_a_node.yml]
+  vars_files: [vars/own_nodes.yml]
   tasks:
-    - name: Prepare the node once more
+    - name: Remove the named nodes, wait for the cluster and write its kubeconfig
+      when: inventory_hostname in __clusters
+      ansible.builtin.include_tasks: tasks/stage.yml
+      vars: {__stage: finish}
+
+    - name: Close the node's firewall to the hosts that were removed
+      when: __is_called | bool and node_peers_absent | difference(__given.plan.own_nodes.departed) | length > 0
       ansible.builtin.include_role:
         name: drover.rancher.node
-      vars:
-        node_peers_absent: "{{ hostvars[__own_cluster].cluster_result.departed }}"

@@ -23,25 +23,8 @@
 
         - name: Delete the VMs that were cloned for it
           when: cluster_result.has_vms
-          ansible.builtin.include_role:
-            name: drover.rancher.node_vm
-          vars:
-            node_vm_spec: "{{ cluster_spec }}"
-            node_vm_site: "{{ cluster_site }}"
-            node_vm_state: absent
-            node_vm_rancher_url: "{{ cluster_result.server_url }}"
-            node_vm_vcenter_host: "{{ cluster_vcenter_host }}"
-            node_vm_vcenter_port: "{{ cluster_vcenter_port }}"
-            node_vm_vcenter_username: "{{ cluster_vcenter_username }}"
-            node_vm_vcenter_password: "{{ cluster_vcenter_password }}"
-            node_vm_vcenter_validate_certs: "{{ cluster_vcenter_validate_certs }}"
-            node_vm_vcenter_ca_path: "{{ cluster_vcenter_ca_path }}"
-            node_vm_skip: "{{ cluster_skip }}"
-            node_vm_confirm: "{{ cluster_confirm }}"
-
-        - name: Note how far the cluster has come
-          ansible.builtin.set_fact:
-            __finished: true
+          drover.rancher._step: {name: destroy_vms}
+          register: node_vm_result
       always:
-        - name: Report the outcome
-          ansible.builtin.import_tasks: tasks/report.yml
+        - name: Pass the outcome on to an AWX workflow
+          drover.rancher._step: {name: report}

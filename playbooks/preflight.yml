@@ -19,10 +19,6 @@
         - name: Run the preflight
           ansible.builtin.import_role:
             name: drover.rancher.preflight
-
-        - name: Note how far the cluster has come
-          ansible.builtin.set_fact:
-            __finished: true
       always:
-        - name: Report the outcome
-          ansible.builtin.import_tasks: tasks/report.yml
+        - name: Pass the outcome on to an AWX workflow
+          drover.rancher._step: {name: report}

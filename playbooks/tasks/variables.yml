@@ -1,9 +1,10 @@
 ---
 - name: Forget the outcome of an earlier playbook in this run
   ansible.builtin.set_fact:
-    __finished: false
     __cluster_planned: {}
     __cluster_hosted: {}
+    __run: {}
+    __failed_turns: []
 
 - name: Ask for the cluster file
   when: not query('ansible.builtin.varnames', '^rancher_cluster$')

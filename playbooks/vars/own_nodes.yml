@@ -1,27 +1,33 @@
 ---
-# The hosts of the play named __own_play. There are no hostvars while Ansible only lists or checks a playbook.
-__own_hosts: >-
-  {{ ((groups.get('rancher_clusters') or ['localhost']) | map('extract', hostvars) | selectattr('__own_next', 'defined')
-      | map(attribute='__own_next') | selectattr(__own_play, 'defined') | map(attribute=__own_play) | flatten
-      if hostvars is defined else []) or ['!all'] }}
+# The hosts of the clusters that have a plan for own nodes. There are no hostvars while Ansible only lists a playbook.
+__clusters: >-
+  {{ (groups.get('rancher_clusters') or ['localhost']) | map('extract', hostvars) | selectattr('__run.plan', 'defined')
+     | map(attribute='inventory_hostname') | list if hostvars is defined else [] }}
+__preparing: "{{ __clusters | map('extract', hostvars | default({}), ['__run', 'preparing']) | flatten }}"
+__turns: "{{ __clusters | map('extract', hostvars | default({}), '__checked') | map(attribute='turns', default=[]) | flatten }}"
 
-# Ansible ends the playbook when all hosts of a play fail. So the clusters' hosts stand by while their nodes work.
-__own_hosts_and_bystanders: >-
-  {{ __own_hosts if __own_hosts == ['!all']
-     else __own_hosts + (groups.get('rancher_clusters') or ['localhost']) | map('extract', hostvars)
-       | selectattr('__own_next.' ~ __own_play, 'defined') | map(attribute='inventory_hostname') | list }}
-__own_is_called: "{{ __own_cluster is defined and inventory_hostname in hostvars[__own_cluster]['__own_next'][__own_play] | default([]) }}"
+# A node is prepared with the settings of its cluster's host, wherever they were set.
+__given: "{{ hostvars[__cluster | default(inventory_hostname)]['__run'] }}"
+__is_called: "{{ __cluster | default('') in ansible_play_hosts and inventory_hostname in __given.preparing + __given.turns }}"
 
-# What the cluster's host has planned, on that host and on its nodes alike.
-__own: "{{ hostvars[__own_cluster if __own_play not in ['cluster', 'finish'] else inventory_hostname]['__own_nodes'] }}"
+node_spec: &spec "{{ __given.node_options.cluster }}"
+node_site: &site "{{ __given.node_options.site | default({}) }}"
+node_pool: &pool "{{ __given.plan.own_nodes.pools[inventory_hostname] }}"
+node_hosts: &hosts "{{ __given.plan.own_nodes.pools | list }}"
+node_rancher_url: &server_url "{{ __given.plan.server_url }}"
+node_vcenter: &vcenter "{{ __given.plan.vcenter }}"
+node_delete: "{{ __given.vm_options.delete }}"
+node_peers_absent: "{{ hostvars[__cluster].cluster_result.departed | default(__given.plan.own_nodes.departed) }}"
 
-# A host that passes a step notes the run's id, so that what an earlier run in this process left does not count.
-__own_unprepared: >-
-  {{ __own.present | difference(__own.present | map('extract', hostvars) | selectattr('__own_prepared', 'defined')
-     | selectattr('__own_prepared', 'eq', __own.run) | map(attribute='inventory_hostname') | list) }}
-__own_unregistered: >-
-  {{ __own.present | difference(__own.present | map('extract', hostvars) | selectattr('__own_registered', 'defined')
-     | selectattr('__own_registered', 'eq', __own.run) | map(attribute='inventory_hostname') | list) }}
-__own_turns_behind: >-
-  {{ __own.turns | reject('in', __own.turns | map('extract', hostvars) | selectattr('__own_turned', 'defined')
-     | selectattr('__own_turned', 'eq', __own.run) | map(attribute='inventory_hostname') | list) | list }}
+node_check_spec: *spec
+node_check_site: *site
+node_check_pool: *pool
+node_check_hosts: *hosts
+node_check_rancher_url: *server_url
+node_check_vcenter: *vcenter
+node_check_cacerts: "{{ __given.plan.own_nodes.cacerts }}"
+node_check_members: "{{ __given.plan.own_nodes.members }}"
+node_check_kubernetes_version: "{{ __given.plan.kubernetes_version }}"
+node_check_prepared: true
+rancher_skip: "{{ __given.vm_options.skip }}"
+rancher_offline: "{{ __given.offline }}"

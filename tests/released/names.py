@@ -7,6 +7,7 @@ import subprocess
 import yaml
 from ansible.plugins.doc_fragments import constructed, inventory_cache
 
+from plugins.module_utils._own_nodes.node_changes import VM_GROUP
 from tests.support.checkout import ROOT, ansible_environment
 
 _TRAITS = ("type", "elements", "required", "default", "choices", "aliases", "env")
@@ -35,7 +36,7 @@ def _plugins():
     dump = subprocess.run(command, env=ansible_environment(), stdin=subprocess.DEVNULL, capture_output=True, check=True)
     for kind, plugins in json.loads(dump.stdout)["all"].items():
         for full_name, plugin in plugins.items():
-            if kind not in ("role", "keyword"):
+            if kind not in ("role", "keyword") and not full_name.startswith("drover.rancher._"):
                 name = f"{kind} {full_name.removeprefix('drover.rancher.')}"
                 yield name
                 options = plugin["doc"].get("options") or {}
@@ -76,6 +77,7 @@ def _playbooks():
 
 def _variables():
     """Also groups and facts. Where one is read does not count, so it may move between Jinja and Python."""
+    yield f"variable {VM_GROUP}"
     for folder in ("playbooks", "roles"):
         for path in (ROOT / folder).rglob("*.yml"):
             yield from (f"variable {name}" for name in re.findall(rf"(?<![\w.]){_VARIABLE}\b", path.read_text()))
