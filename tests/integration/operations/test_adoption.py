@@ -191,6 +191,15 @@ def test_a_missing_cluster_is_no_error(site):
     assert passed(site.call("cluster_info", name="prod"))["exists"] is False
 
 
+def test_a_registry_login_without_a_url_is_docker_hubs(site_211):
+    build_rke1_in_the_ui(site_211.rancher)
+    login = {"rancherKubernetesEngineConfig": {"privateRegistries": [{"user": "puller"}]}}
+    site_211.rancher.edit("v3/clusters", "prod", login)
+    result = passed(site_211.call("cluster_info", name="prod", as_file=True, reveal=True))
+    assert any("registries.auth for docker.io" in note for note in result["notes"])
+    site_211.create(result["cluster_file"], adopt=True)
+
+
 def test_an_adopted_rke1_pool_keeps_its_docker_settings_in_our_own_template(site_211):
     build_rke1_in_the_ui(site_211.rancher)
     file = passed(site_211.call("cluster_info", name="prod", as_file=True, reveal=True))["cluster_file"]

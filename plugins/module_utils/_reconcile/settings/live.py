@@ -95,7 +95,8 @@ def hardening(cluster: Document) -> list[str]:
 
 
 def _rke1_registries(cluster: Document, having: str) -> list[str]:
-    return [item["url"] for item in dig(cluster, RKE_CONFIG, "privateRegistries", default=[]) if item.get(having)]
+    registries = dig(cluster, RKE_CONFIG, "privateRegistries", default=[])
+    return [item.get("url") or "docker.io" for item in registries if item.get(having)]
 
 
 def default_registry(cluster: Document) -> list[str]:
