@@ -11,9 +11,8 @@ from typing import Any
 from .._core.documents import Document
 from .._guestinfo import wanted
 from .._guestinfo.boot_report import PROBE_KEY, REPORT_KEY, VERSION, has_probe
-from .._guestinfo.digest import Digests
 from .._guestinfo.network import GuestNetwork, GuestNic, for_cloud_init, reaches
-from .._guestinfo.plan import plan
+from .._guestinfo.plan import Digests, plan
 from .._spec.model import Endpoints, Nic, Pool, Spec, Vm
 from .dump import dump
 from .own.config import own_settings

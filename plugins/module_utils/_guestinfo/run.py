@@ -17,9 +17,8 @@ from .._vsphere.tasks import DONE, FAILED, UNKNOWN, Job, run_all
 from .._vsphere.vm_config import VmConfig, read_configs, read_macs, set_extra_config
 from . import network
 from .codec import AUTO, ENCODINGS
-from .digest import Digests
 from .keys import CLOUD_INIT, FLAVORS
-from .plan import KeyChanges, plan
+from .plan import Digests, KeyChanges, plan
 from .report import documents, settings
 from .wanted import absent, present
 

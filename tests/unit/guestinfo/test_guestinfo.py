@@ -10,9 +10,8 @@ from hypothesis import strategies as st
 
 from plugins.module_utils._core.errors import InputError
 from plugins.module_utils._guestinfo import codec
-from plugins.module_utils._guestinfo.digest import Digests
 from plugins.module_utils._guestinfo.keys import CHANNELS, RANCHEROS_DATA
-from plugins.module_utils._guestinfo.plan import plan
+from plugins.module_utils._guestinfo.plan import Digests, plan
 from plugins.module_utils._guestinfo.wanted import absent, present
 
 MACS = ["00:50:56:00:00:01", "00:50:56:00:00:02"]

@@ -7,13 +7,12 @@ from typing import Any
 from ..._core.documents import Document, dig
 from ..._node import hosts_file
 from ..._node.system_files import NO_TUNNEL_OFFLOAD, OFFLOAD_PATH, OFFLOAD_RULE, UNMANAGED, UNMANAGED_PATH
-from ..._spec.model import Endpoints, Spec
+from ..._spec.model import Endpoints, Guest, Spec
 from ..shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
 from .extras import extra
 from .merge import Merge
 from .preparation import prepare_node
 from .proxy import proxy_setup
-from .users import with_ssh_access
 
 # bootcmd runs at every boot. Editing once for an instance lets node_proxy and node_hosts have the last word.
 _STAMP = "/var/lib/cloud/instance/drover-v1.done"
@@ -113,3 +112,36 @@ def _trust(certificates: list[str]) -> str:
         with_input(f'cat > "$anchors/drover-ca-{number}.crt"', pem) for number, pem in enumerate(certificates, 1)
     )
     return f'{_FIND_TRUST_STORE}{"".join(written)}"$update"\n'
+
+
+def with_ssh_access(guest: Guest, own: Document) -> tuple[Document, Document]:
+    """Our settings, and the user's own with our keys added where they declare `guest.ssh_user` themselves."""
+    # Rancher's merge adds a user of its own, and so displaces the default user unless that is listed.
+    keys = sorted(set(guest.ssh_authorized_keys))
+    declared = own.get("users")
+    # Whoever lists users without `default` has dropped it on purpose, unless our keys have nowhere else to go.
+    users: list[Any] = ["default"] if declared is None or (keys and not guest.ssh_user) else []
+    settings: Document = {"users": users, "ssh_authorized_keys": keys}
+    if not (keys and guest.ssh_user):
+        return settings, own
+    if guest.ssh_user == "root":
+        return {**settings, "disable_root": False}, own
+    if isinstance(declared, list) and not users and "default" not in declared:
+        del settings["ssh_authorized_keys"]
+    if isinstance(declared, list) and any(_is_user(user, guest.ssh_user) for user in declared):
+        with_keys = [_with_keys(keys, user) if _is_user(user, guest.ssh_user) else user for user in declared]
+        return settings, {**own, "users": with_keys}
+    sudo = "ALL=(ALL) NOPASSWD:ALL"
+    users.append({"name": guest.ssh_user, "shell": "/bin/bash", "sudo": sudo, "ssh_authorized_keys": keys})
+    return settings, own
+
+
+def _is_user(user: Any, name: str) -> bool:
+    return isinstance(user, dict) and user.get("name") == name
+
+
+def _with_keys(keys: list[str], user: Document) -> Document:
+    spelling = "ssh-authorized-keys" if "ssh-authorized-keys" in user else "ssh_authorized_keys"
+    theirs = user.get(spelling) or []
+    listed = theirs if isinstance(theirs, list) else [theirs]
+    return {**user, spelling: [*keys, *(key for key in listed if key not in keys)]}

@@ -20,9 +20,8 @@ from ..lint.tree import key_label
 from ..own.config import own_settings
 from ..own.normalise import fragile_places, normalised
 from .assemble import assemble
-from .cloud_init import sets_apt_proxy
+from .cloud_init import sets_apt_proxy, with_ssh_access
 from .merge import Merge
-from .users import with_ssh_access
 
 NOT_MERGEABLE = declare("cloud-config/not-mergeable", "Your own user-data is no plain cloud-config.")
 CONFLICT = declare("cloud-config/conflict", "Your own cloud-config undoes a setting of the cluster file.")

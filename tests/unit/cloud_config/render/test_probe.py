@@ -8,10 +8,10 @@ import pytest
 import yaml
 
 from plugins.module_utils._cloud_config.boot_report.script import LIFETIME
+from plugins.module_utils._cloud_config.for_pools import guest_inputs
 from plugins.module_utils._cloud_config.own.secrets import own_secrets
 from plugins.module_utils._cloud_config.render.cloud_config import render
 from plugins.module_utils._cloud_config.render.extras import same_but_for_extras
-from plugins.module_utils._cloud_config.render.inputs import guest_inputs
 from plugins.module_utils._cloud_config.vm_boot import Addressing, guestinfo, shared_settings
 from plugins.module_utils._core.masking import Masker
 from plugins.module_utils._guestinfo.boot_report import MAX_LENGTH, has_probe, read_report

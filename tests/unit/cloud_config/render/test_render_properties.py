@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from plugins.module_utils._cloud_config.dump import dump
+from plugins.module_utils._cloud_config.for_pools import guest_inputs
 from plugins.module_utils._cloud_config.lint.run import lint
 from plugins.module_utils._cloud_config.render.cloud_config import render
 from plugins.module_utils._cloud_config.render.extras import same_but_for_extras
-from plugins.module_utils._cloud_config.render.inputs import guest_inputs
 from plugins.module_utils._core.documents import overlay
 from plugins.module_utils._core.findings import errors_among
 from plugins.module_utils._spec.model import Endpoints
