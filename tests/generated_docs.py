@@ -19,6 +19,7 @@ from plugins.plugin_utils._action import finding_text
 from tests.support.ansible import module
 from tests.support.causes import CAUSE_SOURCES, SAMPLES
 from tests.support.checkout import ROOT
+from tests.support.registry import meanings
 from tests.unit.preflight.example import all_examples, facts_of
 
 NOTICE = "<!-- Written by `make docs`. -->"
@@ -26,6 +27,21 @@ FOUNDING_INTRODUCTION = """\
 Each of these forum reports ended in one opaque line. Here its mistake is written as a cluster file, less the placement
 and the pools, with the errors of the offline preflight.
 The cause of the first is the likely one; its thread never confirmed it."""
+FINDINGS_INTRODUCTION = """\
+Every refusal, warning and diagnosis has one shape. Ids are stable, and are what `rancher_skip` takes. It lifts no error of
+reading the file or of a plan.
+
+| Key | Holds |
+|---|---|
+| `id` | `area/slug` |
+| `severity` | `error` (this will fail, or this is the cause), `warning` (a doubt) or `info` |
+| `where` | A path in the cluster file, a line, a pool or a node |
+| `message`, `fix` | What is wrong and what to do, in your own values |
+| `evidence` | What was seen, secrets masked |
+
+These are all {count} ids. The [preflight rules](preflight-rules.md), the [node check rules](node-check-rules.md) and the
+[known causes](causes.md) give an example of each of theirs. For those that end in `needs-consent`, see
+[consent](day-two.md#consent) and [what each key costs](costs.md)."""
 CAUSES_INTRODUCTION = """\
 The {count} causes that [`diagnose` knows in a log](diagnose-logs.md). A finding has the log's own value in place of
 each `<name>`. An id links to the report, page or source file behind it; the lines are shortened or rebuilt from there,
@@ -61,6 +77,15 @@ def rules_page(title, introduction, all_rules):
             found = judge([rule], facts_of(examples[rule.id].failing), Skip()).findings[0]
             example = cell(f"{found.severity.capitalize()}: {found.message} {found.fix}")
             lines.append(f"| `{rule.id}` | {SOURCES[rule.source]} | {cell(inspect.getdoc(rule.check))} | {example} |")
+    return "\n".join(lines) + "\n"
+
+
+def findings_page():
+    known = meanings()
+    lines = [NOTICE, "# Findings", "", FINDINGS_INTRODUCTION.format(count=len(known))]
+    for area, ids in itertools.groupby(known, key=lambda finding_id: finding_id.partition("/")[0]):
+        lines += ["", f"## {area}", "", "| Id | Means |", "|---|---|"]
+        lines += [f"| `{finding_id}` | {'<br>'.join(map(cell, known[finding_id]))} |" for finding_id in ids]
     return "\n".join(lines) + "\n"
 
 
@@ -136,6 +161,7 @@ def costs_page():
 
 
 PAGES = {
+    "docs/findings.md": findings_page,
     "docs/costs.md": costs_page,
     "docs/privileges.md": privileges_page,
     "docs/causes.md": causes_page,

@@ -5,9 +5,11 @@ import os
 from unittest import mock
 
 from tests.released import findings, names, sent, written
+from tests.support.registry import meanings
 
 SNAPSHOTS = {
     "names.txt": names.public_names,
+    "finding-ids.txt": lambda: "".join(f"{finding_id}\n" for finding_id in meanings()),
     "sent-count-pools.txt": sent.count_pools,
     "sent-custom-clusters.txt": sent.custom_clusters,
     "sent-eks.txt": sent.eks,

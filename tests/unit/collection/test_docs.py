@@ -4,6 +4,7 @@ import pytest
 
 from tests.generated_docs import PAGES
 from tests.support.checkout import ROOT
+from tests.support.registry import meanings
 
 DOCS = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("roles/*/README.md"))]
 AREAS = "spec|proxy|cloud-config|ssh|vsphere|dns|tls|cni|cidr|firewall|runtime|etcd|time|node|rancher|aws"
@@ -15,12 +16,12 @@ def test_a_generated_page_is_current(name):
     assert (ROOT / name).read_text() == PAGES[name](), "run `make docs`"
 
 
-def test_every_finding_id_in_the_code_is_in_the_manual():
-    code = "".join(path.read_text() for path in ROOT.glob("plugins/module_utils/**/*.py"))
-    used = set(re.findall(rf'"({FINDING_ID})"', code))
-    documented = set(re.findall(rf"`({FINDING_ID})`", "".join(path.read_text() for path in DOCS)))
-    assert {"rancher/timeout", "firewall/port-blocked"} <= used
-    assert used - documented == set()
+def test_every_finding_id_in_the_code_or_the_manual_is_declared():
+    code = "".join(path.read_text() for path in ROOT.glob("plugins/**/*.py"))
+    manual = "".join(path.read_text() for path in DOCS)
+    named = {*re.findall(rf'"({FINDING_ID})"', code), *re.findall(rf"`({FINDING_ID})`", manual)}
+    assert {"rancher/timeout", "firewall/port-blocked"} <= named
+    assert named - set(meanings()) == set()
 
 
 def anchors(path):
