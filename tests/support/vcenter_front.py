@@ -44,13 +44,32 @@ class Front(http.server.ThreadingHTTPServer):
         self.vcsim, self.ca, self.calls = vcsim, trustme.CA(), []
         self.answer = lambda method, request, forward: forward()
         self.keeps_connections = True
-        self.inward = ssl._create_unverified_context()
+        self._inward, self._idle = ssl._create_unverified_context(), []
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         self.ca.issue_cert("127.0.0.1").configure_cert(context)
         self.socket = context.wrap_socket(self.socket, server_side=True)
 
     def requests(self, method):
         return [request for called, request in self.calls if called == method]
+
+    @contextlib.contextmanager
+    def connection(self):
+        """To vcsim, and used again: a handshake costs more than most calls."""
+        try:
+            inner = self._idle.pop()
+        except IndexError:
+            inner = http.client.HTTPSConnection(self.vcsim.host, self.vcsim.port, context=self._inward, timeout=60)
+        try:
+            yield inner
+        except BaseException:
+            inner.close()
+            raise
+        self._idle.append(inner)
+
+    def server_close(self):
+        super().server_close()
+        for inner in self._idle:
+            inner.close()
 
 
 class _Handler(http.server.BaseHTTPRequestHandler):
@@ -64,8 +83,7 @@ class _Handler(http.server.BaseHTTPRequestHandler):
         front.calls.append((method, request))
 
         def forward(request=request):
-            inner = http.client.HTTPSConnection(front.vcsim.host, front.vcsim.port, context=front.inward, timeout=60)
-            with contextlib.closing(inner):
+            with front.connection() as inner:
                 inner.request("POST", self.path, request.encode(), {"Cookie": self.headers["Cookie"]})
                 response = inner.getresponse()
                 if cookie := response.getheader("Set-Cookie"):

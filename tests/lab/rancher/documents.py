@@ -3,12 +3,18 @@
 import datetime
 import hashlib
 import json
+import pickle
 import random
 import time
 
 
 def clone(document):
     return json.loads(json.dumps(document))
+
+
+def snapshot(document):
+    """A copy to compare with later, several times as quick as a clone. Parts that were one object still are."""
+    return pickle.loads(pickle.dumps(document))
 
 
 def dig(document, *path, default=None):

@@ -7,7 +7,7 @@ import uuid
 from dataclasses import dataclass
 
 from tests.lab.rancher.controllers.eks import Aws
-from tests.lab.rancher.documents import clone, random_name, timestamp
+from tests.lab.rancher.documents import random_name, snapshot, timestamp
 from tests.lab.rancher.downstream import Downstream
 from tests.lab.rancher.installation import Installation
 from tests.lab.rancher.kube.store import Store
@@ -90,7 +90,7 @@ class World:
 
     @contextlib.contextmanager
     def editing(self, record):
-        before = clone(record)
+        before = snapshot(record)
         yield record
         if record != before:
             self.store.touch()

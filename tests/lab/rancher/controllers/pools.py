@@ -1,5 +1,6 @@
 """Turns a provisioning cluster into a control plane, machine templates and MachineDeployments."""
 
+import functools
 import json
 
 from tests.lab.rancher.documents import clone, dig, digest, set_condition
@@ -102,10 +103,15 @@ def _own_config(world, cluster, wanted):
     return config
 
 
+@functools.cache
+def _field_names(schema):
+    return frozenset(json.loads(schema)["resourceFields"])
+
+
 def _template(world, cluster, pool):
     """Its name hashes the config's non-empty driver fields, and a new name replaces every machine of the pool."""
     config = _own_config(world, cluster, pool["machineConfigRef"])
-    known = json.loads(pool["dynamicSchemaSpec"])["resourceFields"]
+    known = _field_names(pool["dynamicSchemaSpec"])
     fields = {key: value for key, value in config.items() if key in known}
     secret = pool.get("cloudCredentialSecretName") or cluster["spec"].get("cloudCredentialSecretName")
     if secret and not credential(world, namespace_of(cluster), secret):

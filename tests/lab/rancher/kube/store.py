@@ -4,7 +4,7 @@ import collections
 import contextlib
 import uuid
 
-from tests.lab.rancher.documents import clone, dig, random_name, timestamp
+from tests.lab.rancher.documents import clone, dig, random_name, snapshot, timestamp
 from tests.lab.rancher.kube.kinds import SECRET, WORKSPACE
 
 
@@ -82,7 +82,7 @@ class Store:
     @contextlib.contextmanager
     def editing(self, obj):
         """Change a stored object in place. A write that changes nothing leaves no trace."""
-        before = clone(obj)
+        before = snapshot(obj)
         yield obj
         if obj != before:
             obj["metadata"]["resourceVersion"] = self.touch()

@@ -1,6 +1,8 @@
 """What reaches a guest: Rancher's merge of the cloud-config, or the file that RancherOS fetches."""
 
 import base64
+import copy
+import functools
 import gzip
 import http.client
 import ssl
@@ -15,6 +17,8 @@ URL_KEY = "guestinfo.cloud-init.config.url"
 INSTALLER = "/usr/local/custom_script/install.sh"
 DRIVER_KEY = "ssh-rsa AAAAB3NzaC1yc2E rancher-machine"
 FETCH_LIMIT = 5
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+_parse = functools.lru_cache(yaml.load)  # a pool's machines all get one text
 
 
 @dataclass
@@ -63,13 +67,13 @@ def prepare(name, config, installer, strict_yaml):
     document = document or _load(text, loader)
     guest.has_agent = bool(installer)
     guest.accepts_driver_key = _add_user(document, config["sshUser"], config["sshUserGroup"])
-    guest.user_data = "#cloud-config\n" + yaml.safe_dump(document)
+    guest.user_data = "#cloud-config\n" + yaml.dump(document, Dumper=_DUMPER)
     return guest
 
 
 def _load(text, loader):
     try:
-        document = yaml.load(text, loader) or {}
+        document = copy.deepcopy(_parse(text, loader)) or {}
     except yaml.YAMLError as error:
         raise DriverError(f"yaml: {error}") from None
     if not isinstance(document, dict):
