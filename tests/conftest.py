@@ -3,6 +3,7 @@ import os
 import pytest
 
 pytest_plugins = [
+    "tests.support.cache",
     "tests.lab.fixtures",
     "tests.support.site",
     "tests.support.eks",

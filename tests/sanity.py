@@ -9,7 +9,7 @@ from pathlib import Path
 import ansible_test
 import yaml
 
-from tests.support import environments
+from tests.support import cache, environments
 from tests.support.checkout import CONTENT, ROOT, ansible_environment
 
 # `ansible-test sanity` would download a pip bootstrap script first; the check itself is an ordinary script.
@@ -36,7 +36,7 @@ def commands(home):
 
 
 def main():
-    with tempfile.TemporaryDirectory() as scratch:
+    with cache.start(), tempfile.TemporaryDirectory() as scratch:
         home = copy_collection(Path(scratch))
         collections = f"{scratch}:{environments.awx_collection()}"  # examples/awx needs awx.awx
         paths = {"ANSIBLE_COLLECTIONS_PATH": collections, "ANSIBLE_HOME": f"{scratch}/home"}

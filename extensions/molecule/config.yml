@@ -15,6 +15,8 @@ platforms:
 provisioner:
   name: ansible
   config_options:
+    defaults:
+      internal_poll_interval: 0.01
     connection:
       pipelining: true
   inventory:

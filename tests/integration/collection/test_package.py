@@ -12,7 +12,7 @@ import yaml
 from pyVmomi import vim
 
 from tests.lab.vcsim import inventory
-from tests.support import environments, needs
+from tests.support import cache, environments, needs
 from tests.support.ansible import playbook, tasks
 from tests.support.checkout import CONTENT, ROOT
 from tests.support.package import HOME, installed, run
@@ -84,7 +84,7 @@ def test_a_git_url_serves_create_and_a_users_own_role_on_the_oldest_core(oldest,
     run(*git, "init")
     run(*git, "add", "--", ".", ":!*.pyc")
     run(*git, "-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "--no-gpg-sign", "-m", "All")
-    env = installed(f"git+file://{tmp_path}/origin", oldest, tmp_path) | rancher.env
+    env = installed(f"git+file://{tmp_path}/origin", oldest, tmp_path) | rancher.env | cache.OFF
     env |= {"VMWARE_HOST": "vcenter.example.com", "VMWARE_USER": "svc", "VMWARE_PASSWORD": "vcenter-Pa55word"}
     options = {"env": env | {"ANSIBLE_SHOW_CUSTOM_STATS": "true"}, "cwd": tmp_path, "program": oldest}
 

@@ -12,6 +12,7 @@ from types import SimpleNamespace
 import yaml
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
+from tests.support import cache
 from tests.support.checkout import ansible_environment
 
 
@@ -99,7 +100,8 @@ class Launcher:
 
 
 def _through_runner(playbook, control, worker, home):
-    image = {key: ansible_environment()[key] for key in ("PATH", "ANSIBLE_COLLECTIONS_PATH", "LC_ALL")}
+    kept = ("PATH", "ANSIBLE_COLLECTIONS_PATH", "LC_ALL", *cache.VARIABLES)
+    image = {key: value for key, value in ansible_environment().items() if key in kept}
     stages = (
         ["transmit", control, "--playbook", playbook],
         ["worker", "--private-data-dir", worker, "--delete"],

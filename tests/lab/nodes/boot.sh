@@ -50,6 +50,10 @@ mount -t tmpfs -o mode=755 run run
 mkdir run/host
 # systemd learns here that it is in a container. cloud-init would see `container=` in the environment, and believe it.
 echo lab > run/host/container-manager
+if [ -n "$LAB_CACHE" ]; then
+    mkdir run/host/cache
+    mount --bind "$LAB_CACHE" run/host/cache
+fi
 
 pivot_root . mnt
 umount -l /mnt

@@ -11,9 +11,11 @@ from pathlib import Path
 
 from tests.lab.nodes import plan
 from tests.lab.processes import LabError, wait_until
+from tests.support import cache
 
 HERE = Path(__file__).parent
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin"
+PACKAGES = "/usr/lib/python3/dist-packages"
 # What would reach past the namespaces, to the host's clock, kernel or devices.
 WITHHELD = "sys_time sys_module sys_rawio sys_boot mknod syslog wake_alarm mac_admin mac_override audit_control"
 POWER_OFF = signal.SIGRTMIN + 4
@@ -134,6 +136,9 @@ class Node:
             (firmware / name).write_text(f"{value}\n")
         if datasource:
             self.write("/usr/bin/vmware-rpctool", (HERE / "rpctool.py").read_text(), 0o755)
+        if cache.folder():
+            self.write(f"{PACKAGES}/lab_cache.py", (cache.STARTUP / "lab_cache.py").read_text())
+            self.write(f"{PACKAGES}/lab_cache.pth", "import lab_cache; lab_cache.enable('/run/host/cache')\n")
 
     def host_key(self):
         return self.site.run(["cat", self.folder / "root/etc/ssh/ssh_host_ed25519_key.pub"]).stdout
