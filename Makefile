@@ -1,32 +1,37 @@
 # Each target sets up what it needs inside this checkout. Python 3.11 or later must be there.
-PYTHON ?= python3
+# The distribution's comes first: it is an optimised build, and one from pyenv takes half as long again.
+USABLE := -c 'import ensurepip, sys; sys.exit(sys.version_info < (3, 11))'
+PYTHON ?= $(shell /usr/bin/python3 $(USABLE) 2>/dev/null && echo /usr/bin/python3 || echo python3)
 VENV := .venv
 BIN := $(VENV)/bin
 READY := $(VENV)/.ready
-PYTEST := $(BIN)/python -m pytest -q -n auto --maxprocesses 8 --dist worksteal
+PYTEST := $(BIN)/python -m pytest -q --maxprocesses 8 --dist worksteal
 
 # A login in the caller's environment must never point the tests at a real site.
 unexport RANCHER_URL RANCHER_TOKEN RANCHER_USER_TOKEN RANCHER_CA_PATH RANCHER_VALIDATE_CERTS
 unexport VMWARE_HOST VMWARE_PORT VMWARE_USER VMWARE_PASSWORD VMWARE_VALIDATE_CERTS
+# Without bytecode, each worker would compile the plugins and the tests anew.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo check test e2e bench docs static lint lab lab-stop clean
+.PHONY: demo check test e2e bench docs static sanity lint tools lab lab-stop clean
 
 demo: $(READY)
 	@$(BIN)/python -m tests.demo
 
 # What needs no server and no playbook.
 check: static
-	$(PYTEST) tests/unit
+	$(PYTEST) -n auto tests/unit
 
-test: lint
-	$(BIN)/python -m tests.lab tools
-	$(BIN)/python -m tests.support.environments
-	$(PYTEST) --ignore tests/e2e
+# Tests also wait, for nodes and for timeouts, so there are more workers than cores.
+test: $(READY)
+	$(MAKE) --no-print-directory --jobs lint tools
+	$(PYTEST) -n $$(($$(nproc) + 2)) --ignore tests/e2e
 	$(MAKE) e2e
 
 # In one process: a file's tests share a cluster, and Kubernetes needs the cores.
+# Without the tests' cache, Ansible runs exactly as it does for users.
 e2e: $(READY)
-	$(BIN)/python -m pytest -v --durations 8 tests/e2e
+	LAB_CACHE= $(BIN)/python -m pytest -v --durations 8 tests/e2e
 
 static: $(READY)
 	$(BIN)/ruff check .
@@ -34,8 +39,14 @@ static: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-lint: static
+sanity: $(READY)
 	$(BIN)/python -m tests.sanity
+
+lint: static sanity
+
+tools: $(READY)
+	$(BIN)/python -m tests.lab tools
+	$(BIN)/python -m tests.support.environments
 
 bench: $(READY)
 	@$(BIN)/python -m tests.bench
