@@ -28,8 +28,8 @@ Each of these forum reports ended in one opaque line. Here its mistake is writte
 and the pools, with the errors of the offline preflight.
 The cause of the first is the likely one; its thread never confirmed it."""
 FINDINGS_INTRODUCTION = """\
-Every refusal, warning and diagnosis has one shape. Ids are stable, and are what `rancher_skip` takes. It lifts no error of
-reading the file or of a plan.
+Every refusal, warning and diagnosis has one shape. Ids are stable, and are what `rancher_skip` takes. It lifts no
+error of reading the file or of a plan.
 
 | Key | Holds |
 |---|---|
@@ -39,8 +39,8 @@ reading the file or of a plan.
 | `message`, `fix` | What is wrong and what to do, in your own values |
 | `evidence` | What was seen, secrets masked |
 
-These are all {count} ids. The [preflight rules](preflight-rules.md), the [node check rules](node-check-rules.md) and the
-[known causes](causes.md) give an example of each of theirs. For those that end in `needs-consent`, see
+These are all {count} ids. The [preflight rules](preflight-rules.md), the [node check rules](node-check-rules.md) and
+the [known causes](causes.md) give an example of each of theirs. For those that end in `needs-consent`, see
 [consent](day-two.md#consent) and [what each key costs](costs.md)."""
 CAUSES_INTRODUCTION = """\
 The {count} causes that [`diagnose` knows in a log](diagnose-logs.md). A finding has the log's own value in place of

@@ -18,74 +18,12 @@ from ...._eks.payloads import eks_cluster, node_group
 from ...._rancher.logins import Vcenter
 from ...._rke1.payloads import docker_engine, rke1_cluster
 from ...._spec.distributions import EKS_CONFIG, RKE1, RKE_CONFIG
+from ...._spec.key_fields import CLUSTER_FIELDS, POOL_FIELDS, SWITCHES
 from ...._spec.model import Endpoints, Pool, Spec
 from ...._spec.readers.no_proxy_entries import portable_entries
 from ...._spec.readers.proxy_url import parse_proxy_url
 from ...._vsphere.driver import REVISION_KEY, changed_fields, driver_fields, split_overrides, with_driver_overrides
 
-_GLOBAL, _CHARTS = "machineGlobalConfig", "chartValues"
-_RKE1_S3, _RKE1_VSPHERE = "services/etcd/backupConfig/s3BackupConfig", "cloudProvider/vsphereCloudProvider"
-# By key, the fields that it sets, below the cluster's rkeConfig or its like. A * stays within one step.
-_CLUSTER_FIELDS = {
-    "rancher.credential": "cloudCredentialSecretName amazonCredentialSecret",
-    "network.cni": f"{_GLOBAL}/cni network/plugin",
-    "network.pod_cidr": f"{_GLOBAL}/cluster-cidr services/*/clusterCidr",
-    "network.service_cidr": f"{_GLOBAL}/service-cidr services/*/serviceClusterIpRange",
-    "network.cluster_domain": f"{_GLOBAL}/cluster-domain services/*/clusterDomain",
-    "network.encryption": f"""{_GLOBAL}/flannel-backend {_CHARTS}/rke2-canal/flannel/backend
-        {_CHARTS}/rke2-calico/felixConfiguration/wireguardEnabled* {_CHARTS}/rke2-cilium/encryption/enabled""",
-    "network.weave_password": "network/weaveNetworkProvider",
-    "network.mtu": f"""{_GLOBAL}/flannel-conf {_CHARTS}/*/flannel/mtu {_CHARTS}/*/calico/vethuMTU {_CHARTS}/*/MTU
-        {_CHARTS}/*/installation/calicoNetwork/mtu network/mtu""",
-    "network.interface": f"""{_GLOBAL}/flannel-iface {_CHARTS}/*/flannel/iface {_CHARTS}/*/flannel/args
-        {_CHARTS}/*/devices {_CHARTS}/*/installation/calicoNetwork/nodeAddress* network/options/*_iface""",
-    "vsphere.cloud_provider": f"{_GLOBAL}/cloud-provider-name cloudProvider/name",
-    "vsphere.cloud_provider.username": f"{_CHARTS}/*/vCenter/username {_RKE1_VSPHERE}/virtualCenter/*/user",
-    "vsphere.cloud_provider.password": f"{_CHARTS}/*/vCenter/password {_RKE1_VSPHERE}/virtualCenter/*/password",
-    "vsphere.cloud_provider.validate_certs": f"{_CHARTS}/*/vCenter/insecureFlag {_RKE1_VSPHERE}/global/insecure-flag",
-    "vsphere.cloud_provider.storage_policy": f"{_CHARTS}/*/storageClass/storagePolicyName",
-    "vsphere.cloud_provider.datastore_url": f"{_CHARTS}/*/storageClass/datastoreURL",
-    "registries.default": f"{_GLOBAL}/system-default-registry privateRegistries",
-    "registries.mirrors": "registries/mirrors",
-    "registries.auth": "registries/configs privateRegistries",
-    "etcd.snapshots": "etcd/disableSnapshots services/etcd/backupConfig/enabled",
-    "etcd.schedule": "etcd/snapshotScheduleCron services/etcd/backupConfig/intervalHours",
-    "etcd.retention": "etcd/snapshotRetention services/etcd/backupConfig/retention",
-    "etcd.s3.endpoint": f"etcd/s3/endpoint {_RKE1_S3}/endpoint",
-    "etcd.s3.bucket": f"etcd/s3/bucket {_RKE1_S3}/bucketName",
-    "etcd.s3.region": f"etcd/s3/region {_RKE1_S3}/region",
-    "etcd.s3.folder": f"etcd/s3/folder {_RKE1_S3}/folder",
-    "etcd.s3.access_key": f"etcd/s3/cloudCredentialName {_RKE1_S3}/accessKey",
-    "etcd.s3.secret_key": f"{_RKE1_S3}/secretKey",
-    "etcd.s3.ca_certs": f"etcd/s3/endpointCA {_RKE1_S3}/customCa",
-    "etcd.s3.validate_certs": "etcd/s3/skipSSLVerify",
-    "eks.region": "region",
-    "eks.subnets": "subnets",
-    "eks.security_groups": "securityGroups",
-    "eks.service_role": "serviceRole",
-    "eks.public_access": "publicAccess",
-    "eks.private_access": "privateAccess",
-    "eks.public_access_sources": "publicAccessSources",
-    "eks.ebs_csi_driver": "ebsCSIDriver",
-    "eks.kms_key": "kmsKey secretsEncryption",
-    "eks.logging": "loggingTypes",
-    "eks.tags": "tags",
-}
-# Those of a machine pool, a node template or a node group. {} stands for the pool.
-_POOL_FIELDS = {
-    "{}.labels": "labels",
-    "{}.taints": "taints",
-    "{}.drain": "drainBeforeDelete",
-    "{}.min": "minSize",
-    "{}.max": "maxSize",
-    "{}.spot": "requestSpotInstances",
-    "{}.instance_type": "instanceType spotInstanceTypes",
-    "{}.disk_gb": "diskSize",
-    "{}.subnets": "subnets",
-    "{}.revision": "resourceTags",
-    "eks.node_role": "nodeRole",
-    "registries.mirrors": "engineRegistryMirror",
-}
 _SIZES = {"cpuCount": "cpus", "memorySize": "memory_mb", "diskSize": "disk_gb"}
 _PLACEMENT = {
     **{name: (name,) for name in ("datacenter", "datastore", "folder", "network")},
@@ -97,8 +35,6 @@ _PLACEMENT = {
     "boot2dockerUrl": ("iso_url",),
 }
 _FRAME = ("spec", "rkeConfig", RKE_CONFIG, EKS_CONFIG)
-# We leave a feature out of the payload to keep it off.
-_SWITCHES = ("network.encryption", "etcd.s3.validate_certs", "eks.ebs_csi_driver")
 _TURNED_ON = ("true", "wireguard", "wireguard-native")
 
 
@@ -128,7 +64,9 @@ def _payload(spec: Spec, endpoints: Endpoints) -> Document:
     references = References("", endpoints, vcenter, credential, "ours", logins)
     pools = [machine_pool(pool, "", 0) for pool in spec.pools]
     payload = provisioned_cluster(spec, references, pools)
-    payload["spec"]["rkeConfig"][_GLOBAL]["cluster-domain"] = spec.network.cluster_domain  # also if it is the default
+    payload["spec"]["rkeConfig"]["machineGlobalConfig"]["cluster-domain"] = (
+        spec.network.cluster_domain
+    )  # also if it is the default
     return payload
 
 
@@ -142,9 +80,9 @@ def _in_cluster(spec: Spec, endpoints: Endpoints) -> Iterator[tuple[str, Path]]:
             keys = _proxy_keys(spec, endpoints, field[1], old, new) if field[2:] == ("value",) else []
         elif field[0] == "machinePools" and field[2:] and field[1] in names:
             pool = f"pools[{names.index(field[1])}]"
-            keys = [key.format(pool) for key in _keys(_POOL_FIELDS, field[2:], old, new)]
+            keys = [key.format(pool) for key in _keys(POOL_FIELDS, field[2:], old, new)]
         else:
-            keys = _keys(_CLUSTER_FIELDS, field, old, new)
+            keys = _keys(CLUSTER_FIELDS, field, old, new)
         yield from ((key, ("rancher_overrides", *path)) for key in keys)
 
 
@@ -158,7 +96,7 @@ def _in_pool(spec: Spec, endpoints: Endpoints, pool: Pool) -> Iterator[tuple[str
         yield from in_driver(pool, driver)
     for path, old, new in differences(ours, with_overrides(ours, own)):
         if path[0] != "engineEnv":
-            yield from ((key, path) for key in _keys(_POOL_FIELDS, path, old, new))
+            yield from ((key, path) for key in _keys(POOL_FIELDS, path, old, new))
         elif path[1:] and new is not None:  # without these, Docker has the proxy of the cloud-config
             yield from ((key, path) for key in _proxy_keys(spec, endpoints, path[1], old, new))
 
@@ -187,7 +125,7 @@ def _keys(table: dict[str, str], field: Path, old: Any, new: Any) -> list[str]:
         for key, patterns in table.items()
         for steps in (pattern.split("/") for pattern in patterns.split())
         if len(steps) <= len(field) and all(map(fnmatchcase, field, steps))
-        if old is not None or (key in _SWITCHES and _word(new) in _TURNED_ON)
+        if old is not None or (key in SWITCHES and _word(new) in _TURNED_ON)
     ]
 
 
