@@ -24,7 +24,7 @@ from ..module_utils._core.documents import Document
 from ..module_utils._core.errors import DroverError, InputError
 from ..module_utils._core.masking import Masker
 from ..module_utils._node.needs import roles_of
-from ..module_utils._node.survey.facts import Crossing, Node, NodeFacts, Survey
+from ..module_utils._node.survey.facts import Node, NodeFacts, PathResult, Survey
 from ..module_utils._preflight.node_checks import path_check
 from ..module_utils._preflight.node_checks.node_state import cluster_address
 from ..module_utils._preflight.node_checks.path_check import NodePathPlan
@@ -106,14 +106,14 @@ class ActionModule(NamesOldPython, ReportingAction):
         return {"ports": result["ports"]} if "ports" in result else {"problem": result.get("msg")}
 
     def _send(self) -> Document:
-        crossings = path_check.cross(
+        path_results = path_check.cross(
             self._host,
             self._part,
             self._shared_plan.get("token", ""),
             cache(lambda target: self._result_of(target, "listen")),
             lambda probes: self._path_step("send", probes=probes, timeout=self._options["timeout"]),
         )
-        return {"crossings": json.dumps(flatten(crossings))}
+        return {"path_results": json.dumps(flatten(path_results))}
 
     def _stop(self) -> Document:
         if all(entry["error"] for entry in self._result_of(self._host, "listen").get("ports", ())):
@@ -125,7 +125,7 @@ class ActionModule(NamesOldPython, ReportingAction):
         if leader != self._host:
             return {"leader": leader}
         checks, nodes = self._checks, self._nodes()
-        paths = self._crossings({node.name for node in nodes}) if checks.tries_paths else NOT_PROBED
+        paths = self._path_results({node.name for node in nodes}) if checks.tries_paths else NOT_PROBED
         verdict = verdict_on(
             checks, Facts(checks.spec, checks.endpoints, nodes=self._node_facts(nodes), paths=paths), self._masker
         )
@@ -212,18 +212,22 @@ class ActionModule(NamesOldPython, ReportingAction):
             clock_pending=options["prepared"] and (is_check or PATH not in options["parts"]),
         )
 
-    def _crossings(self, present: set[str]) -> tuple[Crossing, ...]:
+    def _path_results(self, present: set[str]) -> tuple[PathResult, ...]:
         parts = {
             name: revive(NodePathPlan, json.loads(text)) for name, text in self._shared_plan.get("parts", {}).items()
         }
         hosts = [name for name in parts if name in present]
-        if "parts" not in self._shared_plan or any("crossings" not in self._result_of(host, "send") for host in hosts):
+        if "parts" not in self._shared_plan or any(
+            "path_results" not in self._result_of(host, "send") for host in hosts
+        ):
             raise DroverError("The path check did not come to its end; the error is above.")
-        sent = (json.loads(self._result_of(host, "send")["crossings"]) for host in hosts)
-        crossings = [revive(Crossing, entry) for entries in sent for entry in entries if entry["target"] in present]
+        sent = (json.loads(self._result_of(host, "send")["path_results"]) for host in hosts)
+        path_results = [
+            revive(PathResult, entry) for entries in sent for entry in entries if entry["target"] in present
+        ]
         texts = {host: self._result_of(host, "stop").get("arrivals") for host in hosts}
         return tuple(
-            path_check.confirmed(crossings, parts, {host: json.loads(text) for host, text in texts.items() if text})
+            path_check.confirmed(path_results, parts, {host: json.loads(text) for host, text in texts.items() if text})
         )
 
     def _path_step(self, step: str, **options: Any) -> Document:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from plugins.module_utils._node.survey.facts import BLOCKED, OPEN, Address, Crossing, Node, NodeFacts, Resolver, Survey
+from plugins.module_utils._node.survey.facts import BLOCKED, OPEN, Address, PathResult, Node, NodeFacts, Resolver, Survey
 from plugins.module_utils._preflight.node_checks import path_check
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._spec.parse import parse
@@ -31,7 +31,7 @@ def side(*nodes, lose=lambda path: False, size=lambda path: None, facts=None, **
     paths = []
     for name, part in path_check.plan(parse(cluster_file(**settings)), nodes).items():
         for attempt in part.tries:
-            path = Crossing(name, attempt.target, attempt.protocol, attempt.port, OPEN)
+            path = PathResult(name, attempt.target, attempt.protocol, attempt.port, OPEN)
             if lose(path):
                 path = replace(path, state=BLOCKED, detail="no answer within 5 s", mtu=0 if attempt.sizes else None)
             elif attempt.sizes:

@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from .._aws.facts import AwsFacts
 from .._core.findings import FindingType, Problem, declare
 from .._core.unknown import Unknown
-from .._node.survey.facts import Crossing, NodeFacts
+from .._node.survey.facts import PathResult, NodeFacts
 from .._rancher.facts import RancherFacts
 from .._spec.model import Endpoints, Spec
 from .._vsphere.placement.facts import VcenterFacts
@@ -35,7 +35,7 @@ class Facts:
     proxy: ProxyFacts | Unknown = NOT_PROBED
     hosting: HostingFacts | Unknown = NOT_PROBED
     nodes: NodeFacts | Unknown = NOT_PROBED
-    paths: tuple[Crossing, ...] | Unknown = NOT_PROBED
+    paths: tuple[PathResult, ...] | Unknown = NOT_PROBED
 
 
 Check = Callable[[Facts], Iterable[Problem]]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils._node.survey.facts import BLOCKED, OPEN, UNTESTED, Address, Agent, Crossing, Resolver, Socket
+from plugins.module_utils._node.survey.facts import BLOCKED, OPEN, UNTESTED, Address, Agent, PathResult, Resolver, Socket
 from plugins.module_utils._preflight.node_checks import path_check
 from plugins.module_utils._preflight.node_checks.catalogue import RULES
 from plugins.module_utils._preflight.node_checks.node_state import cluster_address
@@ -261,7 +261,7 @@ def test_a_node_goes_by_the_clusters_no_proxy(via_proxy, expected):
 
 def test_what_the_listener_saw_counts_and_one_that_had_gone_proves_nothing():
     parts = {"a": NodePathPlan("10.0.0.1", (), ())}
-    unheard = [Crossing("a", "b", "udp", 8472, BLOCKED, mtu=0)]
+    unheard = [PathResult("a", "b", "udp", 8472, BLOCKED, mtu=0)]
     arrival = {"source": "10.0.0.1", "protocol": "udp", "port": 8472, "size": 1500}
     outcomes = [next(path_check.confirmed(unheard, parts, {"b": arrivals})) for arrivals in ([arrival], [], None)]
     assert [(path.state, path.mtu) for path in outcomes] == [(OPEN, 1500), (BLOCKED, 0), (UNTESTED, 0)]

@@ -114,7 +114,7 @@ class NodeFacts:
 
 
 @dataclass(frozen=True)
-class Crossing:
+class PathResult:
     """One try from one node to another. `port` is 0 for a protocol that has none."""
 
     source: str

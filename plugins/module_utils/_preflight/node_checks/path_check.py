@@ -15,7 +15,7 @@ from dataclasses import dataclass, replace
 
 from ..._core.documents import Document
 from ..._node.path.run import LONGEST_LIFE
-from ..._node.survey.facts import BLOCKED, IN_USE, OPEN, UNTESTED, Address, Crossing, Node
+from ..._node.survey.facts import BLOCKED, IN_USE, OPEN, UNTESTED, Address, Node, PathResult
 from ..._spec import ports
 from ..._spec.model import Spec
 from ..._spec.ports import ICMP, TCP, Traffic
@@ -141,7 +141,7 @@ def key_of(token: str, node: str) -> str:
     return hashlib.sha256(f"{token} {node}".encode()).hexdigest()[:32]
 
 
-def cross(name: str, part: NodePathPlan, token: str, listening: Listening, ask: Ask) -> list[Crossing]:
+def cross(name: str, part: NodePathPlan, token: str, listening: Listening, ask: Ask) -> list[PathResult]:
     """This node's tries, as far as it can tell by itself."""
     obstacles = [_obstacle(attempt, listening(attempt.target)) for attempt in part.tries]
     probes = [_probe(attempt, obstacle, token) for attempt, obstacle in zip(part.tries, obstacles)]
@@ -150,7 +150,7 @@ def cross(name: str, part: NodePathPlan, token: str, listening: Listening, ask: 
     why = f"the sender failed ({report.get('msg')})"
     failure: Document = {"sent": False, "detail": why, "mtu": 0, "signalled": False}
     outcomes = iter(report.get("outcomes", ()))
-    crossings = []
+    path_results = []
     for attempt, obstacle, probe in zip(part.tries, obstacles, probes):
         outcome = next(outcomes, failure) if probe else failure
         if not probe or probe["protocol"] != attempt.protocol:
@@ -159,10 +159,10 @@ def cross(name: str, part: NodePathPlan, token: str, listening: Listening, ask: 
             state = UNTESTED if not outcome["sent"] else OPEN if outcome["answered"] else BLOCKED
             detail = outcome["detail"]
         size = outcome["mtu"] if attempt.sizes else None
-        crossings.append(
-            Crossing(name, attempt.target, attempt.protocol, attempt.port, state, detail, size, outcome["signalled"])
+        path_results.append(
+            PathResult(name, attempt.target, attempt.protocol, attempt.port, state, detail, size, outcome["signalled"])
         )
-    return crossings
+    return path_results
 
 
 def _obstacle(attempt: PortProbe, listening: Document) -> str:
@@ -186,15 +186,17 @@ def _probe(attempt: PortProbe, obstacle: str, token: str) -> Document | None:
 
 
 def confirmed(
-    crossings: Sequence[Crossing], parts: Mapping[str, NodePathPlan], arrivals: Mapping[str, Sequence[Document] | None]
-) -> Iterator[Crossing]:
+    path_results: Sequence[PathResult],
+    parts: Mapping[str, NodePathPlan],
+    arrivals: Mapping[str, Sequence[Document] | None],
+) -> Iterator[PathResult]:
     """What a listener saw beats what the sender heard back. `arrivals` has None for a listener that had gone."""
     sizes = {
         (entry["source"], name, entry["protocol"], entry["port"]): entry["size"]
         for name, entries in arrivals.items()
         for entry in entries or ()
     }
-    for path in crossings:
+    for path in path_results:
         if size := sizes.get((parts[path.source].address, path.target, path.protocol, path.port)):
             yield replace(path, state=OPEN, detail="", mtu=None if path.mtu is None else max(size, path.mtu))
         elif path.target in arrivals and arrivals[path.target] is None and path.protocol != ICMP:

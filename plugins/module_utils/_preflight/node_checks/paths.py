@@ -10,7 +10,7 @@ from ..._core.findings import INFO, WARNING, Problem, error, warning
 from ..._core.text import shorten
 from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
-from ..._node.survey.facts import BLOCKED, IN_USE, OPEN, UNTESTED, Address, Crossing, Node
+from ..._node.survey.facts import BLOCKED, IN_USE, OPEN, UNTESTED, Address, PathResult, Node
 from ..._rule_engine.rule import PATHS, Facts, rule
 from ..._spec.ports import Traffic
 from .node_state import cluster_address, labelled
@@ -84,7 +84,7 @@ def mtu_black_hole(facts: Facts) -> Iterator[Problem]:
     """A path that carries less than the nodes' interfaces should say so by ICMP, or TCP between the nodes stalls."""
     own, measured = _addresses(facts), [path for path in _paths(facts) if path.mtu]
 
-    def interface_mtu(path: Crossing) -> int:
+    def interface_mtu(path: PathResult) -> int:
         return min(own[path.source].mtu, own[path.target].mtu, LARGEST_MTU)
 
     silent = [path for path in measured if not path.signalled]
@@ -100,7 +100,7 @@ def mtu_black_hole(facts: Facts) -> Iterator[Problem]:
     _require_measured(facts)
 
 
-def _paths(facts: Facts) -> Sequence[Crossing]:
+def _paths(facts: Facts) -> Sequence[PathResult]:
     paths = known(facts.paths)
     if not paths and known(facts.nodes).outside:
         reason = "No path was tried: that takes two of the cluster's nodes in one run."
@@ -117,31 +117,31 @@ def _addresses(facts: Facts) -> dict[str, Address]:
     return {node.name: own for node in nodes if (own := cluster_address(node.survey, facts.spec.network))}
 
 
-def _ends(facts: Facts, path: Crossing) -> str:
+def _ends(facts: Facts, path: PathResult) -> str:
     nodes = _nodes(facts)
     return " to ".join(labelled(nodes[name], facts.spec.network) for name in (path.source, path.target))
 
 
-def _where(extent: _Extent, path: Crossing) -> str:
+def _where(extent: _Extent, path: PathResult) -> str:
     return listed(extent.nodes) if extent.nodes else f"{path.source} -> {path.target}"
 
 
-def _size(path: Crossing) -> int:
+def _size(path: PathResult) -> int:
     return path.mtu or 0
 
 
-def _sizes(paths: Sequence[Crossing]) -> str:
+def _sizes(paths: Sequence[PathResult]) -> str:
     return listed((f"{path.source} -> {path.target}: {path.mtu}" for path in paths), 1000, "; ")
 
 
-def _blocked(facts: Facts, paths: Sequence[Crossing]) -> Iterator[Problem]:
+def _blocked(facts: Facts, paths: Sequence[PathResult]) -> Iterator[Problem]:
     table, nodes, pending = tried(facts.spec), _nodes(facts), known(facts.nodes).firewall_pending
 
-    def is_excused(path: Crossing) -> bool:
+    def is_excused(path: PathResult) -> bool:
         return path.state == BLOCKED and pending and bool(nodes[path.target].survey.firewall)
 
     judged = [path for path in paths if path.state != UNTESTED and not is_excused(path)]
-    groups: dict[_Extent, list[Crossing]] = {}
+    groups: dict[_Extent, list[PathResult]] = {}
     for port in table:
         own = [path for path in judged if _port(path) == port]
         for extent, failed in _by_extent([path for path in own if path.state == BLOCKED], own).items():
@@ -163,11 +163,11 @@ def _blocked(facts: Facts, paths: Sequence[Crossing]) -> Iterator[Problem]:
         raise NotChecked(Unknown(reason, "Mend that and run the check again, with become.", WARNING))
 
 
-def _port(path: Crossing) -> Port:
+def _port(path: PathResult) -> Port:
     return Port(path.protocol, path.port)
 
 
-def _merged(groups: dict[_Extent, list[Crossing]]) -> dict[_Extent, list[Crossing]]:
+def _merged(groups: dict[_Extent, list[PathResult]]) -> dict[_Extent, list[PathResult]]:
     """A port with few paths, such as etcd's, cannot show its cause. It goes with a node that others point to."""
     merged = {extent: list(paths) for extent, paths in groups.items() if extent.nodes}
     for extent, paths in groups.items():
@@ -181,7 +181,7 @@ def _merged(groups: dict[_Extent, list[Crossing]]) -> dict[_Extent, list[Crossin
     return merged
 
 
-def _problem(facts: Facts, extent: _Extent, failed: Sequence[Crossing], table: dict[Port, Traffic]) -> Problem:
+def _problem(facts: Facts, extent: _Extent, failed: Sequence[PathResult], table: dict[Port, Traffic]) -> Problem:
     vital = [path for path in failed if table[_port(path)].essential]
     pair = Counter((path.source, path.target) for path in vital or failed).most_common(1)[0][0]
     shown = [path for path in dict.fromkeys([*vital, *failed]) if (path.source, path.target) == pair]
@@ -200,7 +200,7 @@ def _problem(facts: Facts, extent: _Extent, failed: Sequence[Crossing], table: d
     return report(_where(extent, shown[0]), message, f"Allow {labels} in {place}.", listed(evidence, 2000, "; "))
 
 
-def _labels(paths: Sequence[Crossing], table: dict[Port, Traffic]) -> str:
+def _labels(paths: Sequence[PathResult], table: dict[Port, Traffic]) -> str:
     """Every port, in few words: "UDP 8472; TCP 6443, 9345"."""
     wanted = set(map(_port, paths))
     by_protocol: dict[str, list[str]] = {}
@@ -210,7 +210,7 @@ def _labels(paths: Sequence[Crossing], table: dict[Port, Traffic]) -> str:
     return "; ".join(f"{protocol} {', '.join(ports)}" for protocol, ports in by_protocol.items())
 
 
-def _summary(paths: Sequence[Crossing], table: dict[Port, Traffic]) -> str:
+def _summary(paths: Sequence[PathResult], table: dict[Port, Traffic]) -> str:
     return f"{_labels(paths, table)} into {listed((path.target for path in paths), 70)}"
 
 
@@ -223,7 +223,7 @@ def _require_measured(facts: Facts) -> None:
         raise NotChecked(Unknown("The port with which the MTU is measured is blocked.", severity=None))
 
 
-def _by_extent(failed: Sequence[Crossing], tried: Sequence[Crossing]) -> dict[_Extent, list[Crossing]]:
+def _by_extent(failed: Sequence[PathResult], tried: Sequence[PathResult]) -> dict[_Extent, list[PathResult]]:
     """Of one port. A node is to blame when all of its paths in one direction fail."""
     if len(failed) == len(tried):
         return {_Extent(EVERYWHERE): list(failed)} if failed else {}
@@ -233,7 +233,7 @@ def _by_extent(failed: Sequence[Crossing], tried: Sequence[Crossing]) -> dict[_E
         no_way_in = set()  # it only seems so, for all that try it have no way out
     closed = {AROUND: no_way_in & no_way_out, INTO: no_way_in - no_way_out, OUT_OF: no_way_out - no_way_in}
     extents = {kind: _Extent(kind, tuple(sorted(nodes))) for kind, nodes in closed.items()}
-    found: dict[_Extent, list[Crossing]] = {}
+    found: dict[_Extent, list[PathResult]] = {}
     for path in failed:
         ends = {AROUND: {path.source, path.target}, INTO: {path.target}, OUT_OF: {path.source}}
         extent = next((extents[kind] for kind in closed if ends[kind] & closed[kind]), _Extent(BETWEEN))
