@@ -2,7 +2,16 @@
 
 from dataclasses import replace
 
-from plugins.module_utils._node.survey.facts import BLOCKED, OPEN, Address, PathResult, Node, NodeFacts, Resolver, Survey
+from plugins.module_utils._node.survey.facts import (
+    BLOCKED,
+    OPEN,
+    Address,
+    Node,
+    NodeFacts,
+    PathResult,
+    Resolver,
+    Survey,
+)
 from plugins.module_utils._preflight.node_checks import path_check
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._spec.parse import parse

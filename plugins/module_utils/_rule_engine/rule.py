@@ -9,7 +9,7 @@ from datetime import datetime, timezone
 from .._aws.facts import AwsFacts
 from .._core.findings import FindingType, Problem, declare
 from .._core.unknown import Unknown
-from .._node.survey.facts import PathResult, NodeFacts
+from .._node.survey.facts import NodeFacts, PathResult
 from .._rancher.facts import RancherFacts
 from .._spec.model import Endpoints, Spec
 from .._vsphere.placement.facts import VcenterFacts

@@ -5,7 +5,16 @@ from dataclasses import replace
 
 import pytest
 
-from plugins.module_utils._node.survey.facts import BLOCKED, OPEN, UNTESTED, Address, Agent, PathResult, Resolver, Socket
+from plugins.module_utils._node.survey.facts import (
+    BLOCKED,
+    OPEN,
+    UNTESTED,
+    Address,
+    Agent,
+    PathResult,
+    Resolver,
+    Socket,
+)
 from plugins.module_utils._preflight.node_checks import path_check
 from plugins.module_utils._preflight.node_checks.catalogue import RULES
 from plugins.module_utils._preflight.node_checks.node_state import cluster_address

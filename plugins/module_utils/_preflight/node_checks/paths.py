@@ -10,7 +10,7 @@ from ..._core.findings import INFO, WARNING, Problem, error, warning
 from ..._core.text import shorten
 from ..._core.unknown import NotChecked, Unknown, known
 from ..._core.wording import listed
-from ..._node.survey.facts import BLOCKED, IN_USE, OPEN, UNTESTED, Address, PathResult, Node
+from ..._node.survey.facts import BLOCKED, IN_USE, OPEN, UNTESTED, Address, Node, PathResult
 from ..._rule_engine.rule import PATHS, Facts, rule
 from ..._spec.ports import Traffic
 from .node_state import cluster_address, labelled
