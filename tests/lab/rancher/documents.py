@@ -23,6 +23,11 @@ def dig(document, *path, default=None):
     return default if document is None else document
 
 
+def holds(document, part):
+    """Whether `document.update(part)` would change nothing. Asking is much quicker than an edit that finds it out."""
+    return part.items() <= document.items()
+
+
 def merge_patch(document, patch):
     """RFC 7386."""
     if not isinstance(patch, dict):

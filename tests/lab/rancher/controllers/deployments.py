@@ -3,7 +3,7 @@
 import math
 
 from tests.lab.rancher.controllers.machines import add_machine, is_running
-from tests.lab.rancher.documents import clone, dig
+from tests.lab.rancher.documents import clone, dig, holds
 from tests.lab.rancher.kube import kinds
 from tests.lab.rancher.kube.store import generated_name, is_deleting, label, name_of, namespace_of, owned_by
 
@@ -38,12 +38,15 @@ def _current_set(world, deployment):
         }
         spec = {"clusterName": deployment["spec"]["clusterName"], "replicas": 0}
         current = store.add(kinds.MACHINE_SET, {"metadata": metadata, "spec": spec})
-    with store.editing(current):
-        current["spec"]["template"] = clone(template)
+    if not holds(current["spec"], {"template": template}):
+        with store.editing(current):
+            current["spec"]["template"] = clone(template)
+    labels = template["metadata"]["labels"] | {kinds.SET_NAME: name_of(current)}
+    passed_on = template["metadata"] | {"labels": labels}
     for machine in store.beside(current, kinds.MACHINE, kinds.SET_NAME, name_of(current)):
-        with store.editing(machine):
-            machine["metadata"].update(clone(template["metadata"]))
-            machine["metadata"]["labels"][kinds.SET_NAME] = name_of(current)
+        if not holds(machine["metadata"], passed_on):
+            with store.editing(machine):
+                machine["metadata"].update(clone(passed_on))
     return current
 
 
@@ -91,8 +94,9 @@ def _report(world, deployment, current):
     status["phase"] = (
         "ScalingUp" if status["readyReplicas"] < wanted else "ScalingDown" if len(machines) > wanted else "Running"
     )
-    with store.editing(deployment):
-        deployment["status"] = status
+    if deployment.get("status") != status:
+        with store.editing(deployment):
+            deployment["status"] = status
 
 
 def _counts(machines):

@@ -2,7 +2,7 @@
 
 from tests.lab.rancher import installer
 from tests.lab.rancher.controllers.pools import reference
-from tests.lab.rancher.documents import clone, dig, random_name, set_condition
+from tests.lab.rancher.documents import clone, dig, holds, random_name, set_condition
 from tests.lab.rancher.kube import kinds
 from tests.lab.rancher.kube.store import (
     annotation,
@@ -89,9 +89,9 @@ def reconcile(world):
         elif not infra or "failureReason" in infra["status"]:
             # Deleted at once, and its set makes another, without limit.
             world.store.delete(kinds.MACHINE, machine)
-        else:
+        elif not holds(infra["spec"], _common(world, machine)) or phase(machine) in ("Pending", "Provisioning"):
             with world.store.editing(machine), world.store.editing(infra):
-                _follow_credential(world, machine, infra)
+                infra["spec"].update(clone(_common(world, machine)))
                 if phase(machine) == "Pending":
                     machine["status"]["phase"] = "Provisioning"
                     _job(machine, infra, "CreateJob", "False", _doing("creating", machine), "Waiting")
@@ -99,11 +99,12 @@ def reconcile(world):
                     _create(world, machine, infra)
 
 
-def _follow_credential(world, machine, infra):
+def _common(world, machine):
+    """What reaches a living machine from its pool's template, such as the credential."""
     deployment = world.store.get(kinds.DEPLOYMENT, label(machine, kinds.DEPLOYMENT_NAME), namespace_of(machine))
     name = dig(deployment, "spec", "template", "spec", "infrastructureRef", "name")
-    if template := world.store.get(kinds.TEMPLATE, name, namespace_of(machine)):
-        infra["spec"]["common"] = clone(template["spec"]["template"]["spec"]["common"])
+    template = world.store.get(kinds.TEMPLATE, name, namespace_of(machine))
+    return {"common": template["spec"]["template"]["spec"]["common"]} if template else {}
 
 
 def _doing(verb, machine):

@@ -3,7 +3,7 @@
 import functools
 import json
 
-from tests.lab.rancher.documents import clone, dig, digest, set_condition
+from tests.lab.rancher.documents import clone, dig, digest, holds, set_condition
 from tests.lab.rancher.kube import kinds
 from tests.lab.rancher.kube.store import is_deleting, name_of, namespace_of, owned_by
 from tests.lab.rancher.kube.webhook import credential, pools
@@ -49,12 +49,13 @@ def _apply(world, cluster, objects):
     for kind, wanted in objects:
         owners = owned_by(world.release, kinds.CLUSTER, cluster)
         wanted["metadata"].update(namespace=namespace_of(cluster), ownerReferences=owners)
-        if stored := store.get(kind, name_of(wanted), namespace_of(cluster)):
+        stored = store.get(kind, name_of(wanted), namespace_of(cluster))
+        if not stored:
+            store.add(kind, wanted)
+        elif stored.get("spec") != wanted["spec"] or not holds(stored["metadata"], wanted["metadata"]):
             with store.editing(stored):
                 stored["spec"] = clone(wanted["spec"])
                 stored["metadata"].update(clone(wanted["metadata"]))
-        else:
-            store.add(kind, wanted)
     names = {name_of(wanted) for kind, wanted in objects if kind == kinds.DEPLOYMENT}
     for deployment in store.beside(cluster, kinds.DEPLOYMENT, kinds.CLUSTER_NAME, name_of(cluster)):
         if name_of(deployment) not in names:
