@@ -1,9 +1,14 @@
 """A fault at each request of a create, an update and a destroy. The end must be that of an undisturbed run."""
 
+import contextlib
 import itertools
+import traceback
+from collections import Counter
+from unittest import mock
 
 import pytest
 
+from plugins.module_utils._rancher.client import Client
 from plugins.module_utils._reconcile import engine
 from tests.support.journeys import JOURNEYS, Journey, without_waiting
 from tests.support.site import passed
@@ -58,10 +63,30 @@ def test_a_run_survives_the_lost_reply_to_any_write(journey):
         journey.assert_ends_as(expected, one.struck[0])
 
 
+@contextlib.contextmanager
+def callers():
+    """Gives a list that fills with the stack from which each request is sent."""
+    stacks, call = [], Client.call
+
+    def noting(*args, **options):
+        stacks.append(tuple((frame.f_code, line) for frame, line in traceback.walk_stack(None)))
+        return call(*args, **options)
+
+    with mock.patch.object(Client, "call", noting):
+        yield stacks
+
+
 def test_the_next_run_converges_after_an_interruption_at_any_request(journey):
-    requests, expected = journey.undisturbed()
-    rancher, resumed = journey.rancher, set()
-    for nth, request in enumerate(requests, 1):
+    with callers() as stacks:
+        requests, expected = journey.undisturbed()
+    assert len(stacks) == len(requests)
+    rancher, resumed, polls = journey.rancher, set(), Counter()
+    for nth, (request, stack) in enumerate(zip(requests, stacks), 1):
+        # A wait sends the same reads from the same lines again and again. Its second round stands for the later ones.
+        place = (stack, request.target, sum(map(is_write, requests[:nth])))
+        polls[place] += 1
+        if polls[place] > 2:
+            continue
         # Rancher cannot tell a read that never came from one whose reply was lost, so reads take turns.
         for fault in FAULTS if request.is_write else [FAULTS[nth % 2]]:
             journey.rewind()
