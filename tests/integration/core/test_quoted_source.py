@@ -39,19 +39,23 @@ def cluster(last_line=""):
         {last_line}""".rstrip()
 
 
-@pytest.mark.parametrize("variable", ["rancher_cluster", "rancher_site"])
-@pytest.mark.parametrize("mistake", MISTAKES)
-def test_a_role_alone_names_the_template_that_fails_and_nothing_around_it(run, mistake, variable):
-    line, cause = MISTAKES[mistake]
-    given = cluster(line)
-    if variable == "rancher_site":
-        given = given.replace("rancher_cluster", variable) + "\n    rancher_cluster: {name: prod}"
+def test_a_role_alone_names_the_template_that_fails_and_nothing_around_it(run):
+    """One play for each mistake in each variable."""
     tasks = "".join(
         f"  - {{block: [import_role: {{name: drover.rancher.{role}}}], rescue: [meta: noop]}}\n" for role in ROLES
     )
-    done = run(f"- hosts: localhost\n  gather_facts: false\n  vars:{given}\n  tasks:\n{tasks}")
-    assert done.count("rescued") == len(ROLES)
-    assert done.output.count(cause) >= len(ROLES) - 2  # two get the file through a filter, which has its own words
+    plays, causes = "", []
+    for line, cause in MISTAKES.values():
+        in_site = cluster(line).replace("rancher_cluster", "rancher_site") + "\n    rancher_cluster: {name: prod}"
+        for given in (cluster(line), in_site):
+            plays += f"- hosts: localhost\n  gather_facts: false\n  vars:{given}\n  tasks:\n{tasks}"
+            causes.append(cause)
+    done = run(plays)
+    assert done.count("rescued") == len(ROLES) * len(causes)
+    outputs = done.output.split("\nPLAY [")[1:]
+    assert len(outputs) == len(causes)
+    for output, cause in zip(outputs, causes):
+        assert output.count(cause) >= len(ROLES) - 2  # two get the file through a filter, which has its own words
 
 
 def test_so_does_a_playbook(run):

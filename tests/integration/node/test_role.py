@@ -19,11 +19,11 @@ PROXY = {
 }
 
 
-def run_role(folder, *plays, args=(), **options):
+def run_role(folder, *plays, hosts="localhost", args=(), **options):
     """One play for each mapping of role parameters."""
     path = folder / "play.yml"
     roles = [{"role": "drover.rancher.node", **parameters} for parameters in plays]
-    path.write_text(yaml.safe_dump([{"hosts": "localhost", "gather_facts": False, "roles": [role]} for role in roles]))
+    path.write_text(yaml.safe_dump([{"hosts": hosts, "gather_facts": False, "roles": [role]} for role in roles]))
     return playbook(path, *args, **options)
 
 
@@ -67,9 +67,12 @@ def test_a_python_that_is_too_old_is_named(tmp_path, program):
     script.write_text('#!/bin/sh\n[ "$1" = -V ] && echo Python 3.6.15 && exit\necho SyntaxError >&2\nexit 1\n')
     script.chmod(0o755)
     real = [(minor, path) for minor, path in environments.pythons().items() if minor < 9]
-    for minor, python in [(6, script), *real]:
-        args = ["-e", f"ansible_python_interpreter={python}"]
-        run = run_role(tmp_path, {"node_root": str(plant(tmp_path / "root"))}, args=args, program=program)
+    pythons = [(6, script), *real]
+    hosts = {f"node-{n}": {"ansible_python_interpreter": str(python)} for n, (_minor, python) in enumerate(pythons)}
+    (tmp_path / "hosts.yml").write_text(yaml.safe_dump({"all": {"hosts": hosts}}))
+    parameters, args = {"node_root": str(plant(tmp_path / "root"))}, ["-i", tmp_path / "hosts.yml", "-c", "local"]
+    run = run_role(tmp_path, parameters, hosts="all", args=args, program=program)
+    for minor, python in pythons:
         assert f"{python} is Python 3.{minor}, and nodes need Python 3.9 or later" in run.output, run.output
 
 
