@@ -1,23 +1,30 @@
 """Spares the Pythons that tests start, here and on nodes, from doing the same work again. The same code runs.
 
 Ansible keeps no bytecode: each run compiles the collection and packs each module anew, and each task compiles all that
-its module imports, twice. This file is read at every start, so it imports next to nothing.
+its module imports, twice. This file is read at every start, so it imports little.
 """
 
 import _imp
+import contextlib
+import functools
 import gc
 import marshal
 import os
 import sys
 import zipimport
 
+_FILTERS = (
+    "ansible.plugins.filter.core",
+    "ansible.plugins.test.core",
+    "ansible_collections.drover.rancher.plugins.filter.cluster_file",
+)
 _folder = None
 
 
 def enable(folder):
     global _folder
     _folder = folder
-    zipimport.compile = _compile
+    zipimport.compile = functools.lru_cache(1)(_compile)
     sys.meta_path.insert(0, _AfterImport())
     gc.set_threshold(200_000)  # these processes are short-lived, and each collection makes a fork copy its memory
 
@@ -61,10 +68,25 @@ def _keep_packed_modules(constants):
         os.symlink(shared, f"{constants.DEFAULT_LOCAL_TMP}/ansiballz_cache")
 
 
+def _load_filters_once(worker):
+    """Before the first worker is forked, or each would load them for its one task."""
+    start = worker.WorkerProcess.start
+
+    def load_and_start(process):
+        worker.WorkerProcess.start = start
+        for name in _FILTERS:
+            with contextlib.suppress(ImportError):  # a run may be without this collection
+                __import__(name)
+        start(process)
+
+    worker.WorkerProcess.start = load_and_start
+
+
 _HOOKS = {
     "dataclasses": _keep_generated_methods,
     "jinja2.environment": _keep_compiled,
     "ansible.constants": _keep_packed_modules,
+    "ansible.executor.process.worker": _load_filters_once,
     "ansible.utils.collection_loader._collection_finder": _keep_compiled,
 }
 
