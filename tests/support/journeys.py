@@ -3,7 +3,6 @@
 import copy
 import json
 import re
-import types
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +10,9 @@ from unittest import mock
 
 import yaml
 
-from plugins.module_utils._rancher import client, marks
+from plugins.module_utils._rancher import client
 from plugins.module_utils._reconcile import engine, waiting
-from tests.support.site import PROXIED, Site, cluster_file, passed
+from tests.support.site import PROXIED, Site, cluster_file, passed, with_quick_digests
 
 JOURNEYS = ("create", "update", "destroy")
 _TIMEOUT = 600
@@ -41,13 +40,10 @@ class Clock:
 
 def without_waiting(monkeypatch):
     """Makes pauses and digests cost nothing. Gives the clock."""
-    clock, pbkdf2 = Clock(), marks.hashlib.pbkdf2_hmac
+    clock = Clock()
     for owner in (client, engine, waiting):
         monkeypatch.setattr(owner, "time", clock)
-    quick = types.SimpleNamespace(pbkdf2_hmac=lambda name, text, salt, rounds, size: pbkdf2(name, text, salt, 1, size))
-    monkeypatch.setattr(marks, "hashlib", quick)
-    # Past the cache, which other tests in this process share.
-    monkeypatch.setattr(marks, "_pbkdf2", marks._pbkdf2.__wrapped__)
+    with_quick_digests(monkeypatch)
     return clock
 
 

@@ -1,11 +1,14 @@
 """A user at a simulated site, calling the real modules in this process."""
 
 import copy
+import hashlib
+import inspect
+import types
 from dataclasses import dataclass
 
 import pytest
 
-from plugins.module_utils._rancher import client
+from plugins.module_utils._rancher import client, marks
 from plugins.module_utils._reconcile import engine
 from tests.support.ansible import module
 
@@ -88,6 +91,22 @@ class Site:
         history = self.rancher.history
         made, gone = ([name for event, name in history if event == kind] for kind in ("created", "removed"))
         return sorted({name for name in made if made.count(name) > gone.count(name)})
+
+
+def with_quick_digests(monkeypatch):
+    """One round for 200,000. Not for a test that also runs a playbook, whose digests would then differ."""
+
+    def quick(name, text, salt, rounds, size):
+        return hashlib.pbkdf2_hmac(name, text, salt, 1, size)
+
+    monkeypatch.setattr(marks, "hashlib", types.SimpleNamespace(pbkdf2_hmac=quick))
+    # Past the cache, which other tests in this process share.
+    monkeypatch.setattr(marks, "_pbkdf2", inspect.unwrap(marks._pbkdf2))
+
+
+@pytest.fixture
+def quick_digests(monkeypatch):
+    with_quick_digests(monkeypatch)
 
 
 def _site(rancher, request, monkeypatch):

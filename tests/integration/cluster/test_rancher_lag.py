@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.site import cluster_file, passed
 
+pytestmark = pytest.mark.usefixtures("quick_digests")
+
 
 def is_ready(site):
     return passed(site.call("cluster_info", name="prod"))["cluster"]["ready"]

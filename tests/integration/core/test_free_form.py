@@ -9,6 +9,8 @@ from tests.support.ansible import module
 from tests.support.markers import leaks, word
 from tests.support.site import PLACEMENT, PROXIED, cluster_file, ids, passed
 
+pytestmark = pytest.mark.usefixtures("quick_digests")
+
 MASK = "********"
 MANIFEST = f"apiVersion: v1\nkind: Secret\nstringData:\n  anything: {word('Manifest')}\n"
 

@@ -7,6 +7,8 @@ from tests.support.ansible import module
 from tests.support.site import PLACEMENT, PROXIED, cluster_file, ids, passed
 from tests.unit.spec.files import CA, EXTRAS, KEY, file_with
 
+pytestmark = pytest.mark.usefixtures("quick_digests")
+
 RKE = "rancherKubernetesEngineConfig"
 SITE = {**PROXIED, "ca_certs": [CA], "hosts": {"git.example.com": "172.16.1.9"}}
 

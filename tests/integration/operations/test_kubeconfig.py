@@ -3,6 +3,8 @@ import yaml
 
 from tests.support.site import cluster_file, passed
 
+pytestmark = pytest.mark.usefixtures("quick_digests")
+
 
 @pytest.fixture
 def fetch(site, tmp_path):

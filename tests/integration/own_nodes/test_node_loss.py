@@ -6,6 +6,8 @@ import pytest
 
 from tests.support.site import cluster_file, edit_pool, effects, ids
 
+pytestmark = pytest.mark.usefixtures("quick_digests")
+
 ZONES = ("a", "b", "c")
 
 

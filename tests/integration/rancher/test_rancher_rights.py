@@ -10,6 +10,8 @@ from plugins.module_utils._rancher.server import Server
 from tests.support.site import cluster_file, passed
 from tests.support.stuck import build
 
+pytestmark = pytest.mark.usefixtures("quick_digests")
+
 HIDDEN = {"kind": "Status", "reason": "Forbidden", "code": 403, "message": "forbidden"}
 
 

@@ -7,6 +7,8 @@ import pytest
 from plugins.module_utils._cloud_config import for_pools
 from tests.support.site import PROXIED, cluster_file, edit_pool, effects, ids
 
+pytestmark = pytest.mark.usefixtures("quick_digests")
+
 
 @pytest.fixture(params=["rke2", "rke1"])
 def running(request, site_211):
