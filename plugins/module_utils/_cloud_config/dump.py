@@ -12,7 +12,7 @@ from typing import Any
 
 HEADER = "#cloud-config"
 # Rancher trims the final newline, which would otherwise change the last block of text.
-_FOOTER = "# Rendered by drover.rancher"
+FOOTER = "# Rendered by drover.rancher"
 
 _PLAIN = re.compile(r"[A-Za-z/][A-Za-z0-9_./@+=-]*( [A-Za-z0-9_./@+=-]+)*")
 _KEYWORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
@@ -25,7 +25,7 @@ _LONGEST_SIMPLE_KEY = 1000
 
 def dump(settings: dict[str, Any]) -> str:
     """A whole cloud-config, its keys sorted at every level."""
-    return "".join(f"{line}\n" for line in (HEADER, *(_mapping(settings) if settings else ["{}"]), _FOOTER))
+    return "".join(f"{line}\n" for line in (HEADER, *(_mapping(settings) if settings else ["{}"]), FOOTER))
 
 
 def spellings(text: str) -> list[str]:

@@ -6,37 +6,62 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from .._core.documents import Document
 from .._rancher.marks import digest
 from .._spec.distributions import RKE2
 from .._spec.model import CLOUD_INIT, RANCHEROS, Endpoints, Network, Spec
 from .._spec.readers import values
+from .node_settings.baked import same_but_for_settings
+from .node_settings.loader import loading_cloud_config
 from .own.config import own_settings
+from .own.normalise import normalised
 from .render.cloud_config import first_boot_needs_login, render
 from .render.extras import same_but_for_extras
 from .render.proxy import has_login
+
+# Before a digest of only those inputs that cannot change in place.
+_WITHOUT_SETTINGS = "2:"
 
 
 @dataclass
 class PoolCloudConfig:
     spec: Spec
     endpoints: Endpoints
+    in_place: bool = False  # the proxy, hosts, CAs, keys and time servers come by another way
 
     @cached_property
-    def _inputs(self) -> Document:
-        return guest_inputs(self.spec, self.endpoints, login=first_boot_needs_login(self.spec))
+    def baked(self) -> str:
+        """The text that holds those settings itself."""
+        return render(self.spec, self.endpoints, login=first_boot_needs_login(self.spec))
 
     @cached_property
     def text(self) -> str:
-        return render(self.spec, self.endpoints, login=first_boot_needs_login(self.spec))
+        return loading_cloud_config(self.spec, self.endpoints) if self.in_place else self.baked
 
-    def text_beside(self, stored: str) -> str:
-        """The probe of the boot report and the other extras are no reason for a change."""
-        return stored if same_but_for_extras(stored, self.text) else self.text
+    def text_beside(self, stored: str, previous: str = "") -> str:
+        """`stored` if it may stay: as an earlier release rendered the same inputs, or with other extras."""
+        is_exact = previous.startswith(_WITHOUT_SETTINGS)
+        if (previous and self._digest(stored, previous, is_exact) == previous) or same_but_for_extras(
+            stored, self.text
+        ):
+            return stored
+        if self.in_place and not is_exact:
+            own = normalised(own_settings(self.spec.guest), CLOUD_INIT)
+            # Only the one with the loader makes ssh_user while there are no keys.
+            if any(same_but_for_settings(stored, text, own) for text in (self.baked, self.text)):
+                return stored
+        return self.text
 
     def digest(self, text: str, previous: str) -> str:
         """Of the text together with the inputs that it came from, so that a change of either shows."""
-        return digest([self._inputs, text.strip()], previous)
+        return self._digest(text, previous, self.in_place)
+
+    def _digest(self, text: str, previous: str, without_settings: bool) -> str:
+        salt_from, guest = previous.removeprefix(_WITHOUT_SETTINGS), self.spec.guest
+        if without_settings:
+            inputs = _set_only(ssh_user=guest.ssh_user, cloud_config=own_settings(guest))
+            return _WITHOUT_SETTINGS + digest([inputs, text.strip()], salt_from)
+        inputs = guest_inputs(self.spec, self.endpoints, login=first_boot_needs_login(self.spec))
+        return digest([inputs, text.strip()], salt_from)
 
 
 def guest_inputs(spec: Spec, endpoints: Endpoints, *, login: bool) -> dict[str, Any]:

@@ -8,13 +8,14 @@ from collections.abc import Mapping
 from .._node.hosts_file import MARKERS as HOSTS
 
 # It rewrites in place, because /etc/hosts may be a bind mount and the file's mode and label must stay.
-PUT_BLOCK = r"""rewrite() {
+_REWRITE = r"""rewrite() {
   target=$1
   shift
   new=$(mktemp) && touch "$target" && awk "$@" "$target" > "$new" && cat "$new" > "$target"
   rm -f "$new"
 }
-# put_block FILE [SECTION]: the marked block on standard input replaces its older self.
+"""
+REPLACE_BLOCK = r"""# put_block FILE [SECTION]: the marked block on standard input replaces its older self.
 put_block() {
   rewrite "$1" -v section="${2-}" '
     NR == FNR { if (NR == 1) first = $0; last = $0; block = block $0 "\n"; next }
@@ -28,6 +29,7 @@ put_block() {
 }
 """
 
+PUT_BLOCK = _REWRITE + REPLACE_BLOCK
 PUT_HOSTS = rf"""# put_hosts FILE: also sets aside the lines that give one of our names another address.
 put_hosts() {{
   put_block "$1"
@@ -48,6 +50,15 @@ put_hosts() {{
     }}
   ' "$1"
 }}
+"""
+FIND_TRUST_STORE = """\
+if [ -d /etc/pki/ca-trust/source/anchors ]; then
+  anchors=/etc/pki/ca-trust/source/anchors update=update-ca-trust
+elif [ -d /etc/pki/trust/anchors ]; then
+  anchors=/etc/pki/trust/anchors update=update-ca-certificates
+else
+  anchors=/usr/local/share/ca-certificates update=update-ca-certificates
+fi
 """
 
 

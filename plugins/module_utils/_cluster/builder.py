@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
 
+from .._cloud_config.for_pools import PoolCloudConfig
 from .._core.compare import Path, converge, differences, leaving_alone, postponing
 from .._core.documents import Document, dig, filled, without_nulls
 from .._core.errors import Refused
@@ -13,10 +16,11 @@ from .._rancher import logins
 from .._rancher.clusters import config_ref, config_refs, distribution_of, machine_pools, rke_config, roles_of
 from .._rancher.health import NOT_SHOWN, provisioned_health
 from .._rancher.marks import OWNER_LABEL, slow_hash
-from .._rancher.members import Health
+from .._rancher.members import Health, Member
 from .._rancher.stores import KubeStore
 from .._rancher.versions import relabelling_replaces
 from .._reconcile.builder import Builder, Step
+from .._reconcile.changes import Change
 from .._reconcile.engine import UNKNOWN, Engine, Wanted, target_of
 from .._reconcile.identity import not_ours, unseen
 from .._reconcile.moves import REPLACE, LivePool
@@ -25,6 +29,8 @@ from .._reconcile.settings.fixed import fixed_setting_findings, name_clash, othe
 from .._reconcile.waiting import Waiter
 from .._spec.distributions import RKE1, RKE_CONFIG
 from .._spec.model import Pool
+from . import delivery
+from .confirmation import Confirmation
 from .effects import (
     cni_findings,
     dropped_settings,
@@ -33,8 +39,18 @@ from .effects import (
     provisioned_effect,
     registration_findings,
 )
-from .held_back import DESTINATIONS, REGISTRIES, S3, held_back_findings, lacking_pools, needs_of_new_destinations
+from .held_back import (
+    DESTINATIONS,
+    PROXY,
+    REGISTRIES,
+    S3,
+    held_back_findings,
+    lacking_pools,
+    needs_of_new_destinations,
+    second_step_findings,
+)
 from .machine_configs import MachineConfigs
+from .node_settings import FILES, NodeSettings, delivered, environment_for, live_environment
 from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References, machine_pool, provisioned_cluster
 from .pins import new_pin_findings
 from .snapshots import snapshot_provisioned
@@ -53,7 +69,9 @@ class ProvisionedBuilder(Builder):
         self._accept(self.store.get(name))
         self._refuse_other_kinds()
         live, mark = machine_pools(self.cluster), self.mark
-        self._configs = MachineConfigs(server, self._guest, self.vcenter.port, self.cluster, mark)
+        self._configs = MachineConfigs(server, self.spec, self.cluster)
+        self._in_place = self._changes_in_place()
+        self._configs.compare(self._guests[self._in_place], self.vcenter.port, mark)
         self._secrets = server.secrets.by_name(OWNER_LABEL, name)
         self._relabelled = {pool.name: self._relabelling(pool, live.get(pool.name)) for pool in self._counted}
         stale = {pool: [*config.stale_fields, *self._relabelled[pool]] for pool, config in self._configs.wanted.items()}
@@ -67,6 +85,32 @@ class ProvisionedBuilder(Builder):
             )
             for pool, settings in live.items()
         }
+
+    @cached_property
+    def _guests(self) -> dict[bool, PoolCloudConfig]:
+        return {False: self._guest, True: replace(self._guest, in_place=True)}
+
+    @cached_property
+    def _confirmation(self) -> Confirmation:
+        return Confirmation(self.server, self.spec.name)
+
+    def _changes_in_place(self) -> bool:
+        """A cluster from before that moves over with its first change of such a setting, since that restarts it."""
+        if delivery.is_delivering(self.cluster):
+            return True
+        mark, baked = self.mark, self._configs.baked_texts(config_refs(self.cluster))
+        # A mark that holds nothing may be from a release that kept nothing. The cloud-config tells then.
+        is_due = self.cluster is None or bool(mark.holds and delivery.changed_settings(self.spec, mark.holds))
+        for pool, text in baked.items():
+            stays = [guest.text_beside(text, mark.guests.get(pool, "")) == text for guest in self._guests.values()]
+            is_due |= stays == [False, True]
+        return is_due and delivery.can_deliver(self.server.version, self._node_settings(set(), {}))
+
+    def _node_settings(self, held: set[str], references: dict[str, str]) -> NodeSettings:
+        spec, cluster = self.spec, self.cluster
+        environment = environment_for(spec, self.endpoints, cluster, self.mark.holds)
+        former = delivery.former_keys(self._configs.baked_texts(references))
+        return NodeSettings(spec, self.endpoints, live_environment(cluster) if PROXY in held else environment, former)
 
     def _relabelling(self, pool: Pool, live: Document | None) -> list[str]:
         """The pool's changed settings for which only an old Rancher replaces VMs."""
@@ -156,9 +200,12 @@ class ProvisionedBuilder(Builder):
                 engine.findings.append(OTHER_CREDENTIAL.warning(cluster, message, fix))
 
     def cloud_configs(self) -> list[tuple[str, str]]:
-        live = self._configs.of_pools(self.cluster)
-        sides = ((live.get(name), config.fields) for name, config in self._configs.wanted.items())
-        return [(old.get("cloudConfig") or "", new.get("cloudConfig") or "") for old, new in sides if old]
+        if delivery.is_delivering(self.cluster):  # the mark tells what the nodes have
+            return []
+        live, baked = self._configs.of_pools(self.cluster), self._configs.baked_texts(config_refs(self.cluster))
+        new = {name: config.fields.get("cloudConfig") or "" for name, config in self._configs.wanted.items()}
+        new |= {name: self._guest.baked for name in new if name in baked and self._in_place}
+        return [(dig(live, name, "cloudConfig", default=""), text) for name, text in new.items() if live.get(name)]
 
     def _name_clashes(self, pool: str) -> Iterator[Finding]:
         """Rancher names a pool's objects <cluster>-<pool>, which prod with eu-work and prod-eu with work share."""
@@ -189,7 +236,13 @@ class ProvisionedBuilder(Builder):
         references = References(
             self.version, self.endpoints, self.vcenter, credential, s3_credential, secrets, retention
         )
+        settings = self._node_settings(held, {pool["name"]: config_ref(pool) for pool in pools})
+        if self._in_place:
+            references, held = replace(references, variables=settings.variables(self.cluster)), held - {PROXY}
         document = self._with_live_defaults(provisioned_cluster(spec, references, pools))
+        if self._in_place:
+            entries = settings.entries(self._settings_secret(engine, settings), self.cluster)
+            rke_config(document)[FILES] = [*delivery.other_files(spec, self.cluster, mark), *entries]
         document = leaving_alone(document, self.cluster or {}, mark.fields, self._pool_fields_to_leave(step))
         waiting = [path for key in held for path in DESTINATIONS[key].fields]
         wanted = Wanted(
@@ -198,13 +251,15 @@ class ProvisionedBuilder(Builder):
             guests=filled(guests),
             adopted=filled(adopted),
             nodes=step.nodes,
-            holds=self._holds(step),
+            holds=delivery.with_settings(self._holds(step), spec) if self._in_place else self._holds(step),
             effect=provisioned_effect,
         )
         stored = engine.ensure(self.store, self.cluster, wanted)
         if engine.preview:
             engine.findings += dropped_settings(self.server, spec, self.version)
             engine.findings += self._configs.other_ports(self.vcenter.port)
+        if engine.preview and self._in_place:
+            engine.findings += delivery.first_boot_findings(spec, self._configs.baked_texts(config_refs(stored)))
         if engine.preview and self.cluster is not None:
             changed = differences(self.cluster, stored)
             engine.findings += [*registration_findings(spec.name, changed), *cni_findings(spec.name, changed)]
@@ -242,32 +297,55 @@ class ProvisionedBuilder(Builder):
         if self.cluster is None or self.spec.has_own_nodes:  # those are prepared before the cluster is written
             return set()
         needs = needs_of_new_destinations(self.spec, self.cluster, self.target())
-        texts = self._configs.outgoing_cloud_configs(self.cluster, self.pools) if needs else {}
+        texts = self._texts_of_running_nodes(self.cluster) if needs else {}
         lacking = {key: pools for key, lines in needs.items() if (pools := lacking_pools(lines, texts))}
         self.held_back = set(lacking)
         if not engine.preview:
             return self.held_back
+        if self._in_place:
+            engine.findings += second_step_findings(lacking)
+            return set()
         engine.findings += held_back_findings(self.spec, self.cluster, lacking)
         due = {name for name, pool in self.pools.items() if pool.stale_fields or name not in self._configs.wanted}
         staying = {name for name in due if not (step.move(name, REPLACE) or step.removes(name))}
         return {key for key, pools in lacking.items() if pools & staying}
 
+    def _texts_of_running_nodes(self, cluster: Document) -> dict[str, set[str]]:
+        """By pool, the cloud-configs that tell what its nodes have. One that runs our script takes all at once."""
+        if not self._in_place:
+            return self._configs.outgoing_cloud_configs(cluster, self.pools)
+        if delivered(cluster) and all(self._confirmation.reports(cluster).values()):
+            return {}
+        return {pool: {text} for pool, text in self._configs.baked_texts(config_refs(cluster)).items()}
+
     def _registry_secret(self, engine: Engine, registry: str) -> str:
         """Named by content, so that a new password changes the Cluster and reaches the nodes."""
-        login, store = self.spec.registries.auth[registry], self.server.secrets
+        login = self.spec.registries.auth[registry]
         suffix = slow_hash([login.username, login.password], salt=f"{self.spec.name}/{registry}")[:8]
         name = f"{self.spec.name}-registry-{suffix}"
-        referenced = rke_config(self.cluster, "registries", "configs", registry, "authConfigSecretName")
-        if name not in self._secrets and not (name == referenced and store.is_hidden(name)):
-            engine.add(store, Wanted(logins.registry_secret(name, login), registry))
+        if self._lacks_secret(name):
+            engine.add(self.server.secrets, Wanted(logins.registry_secret(name, login), registry))
         return name
 
+    def _settings_secret(self, engine: Engine, settings: NodeSettings) -> Document:
+        """The plan shows the settings that change, and not the script, which holds the proxy's login."""
+        secret = settings.secret()
+        if self._lacks_secret(secret["metadata"]["name"]):
+            engine.masker.add(secret["data"]["script"])
+            Engine(engine.owner, engine.masker, engine.preview).add(self.server.secrets, Wanted(secret, "nodes"))
+            changed = delivery.changed_settings(self.spec, self.mark.holds)
+            action = "update" if self.cluster else "create"
+            engine.changes.append(Change("node settings", self.spec.name, action, differences=changed))
+        return secret
+
+    def _lacks_secret(self, name: str) -> bool:
+        is_in_use = name in secrets_of(self.cluster)
+        return name not in self._secrets and not (is_in_use and self.server.secrets.is_hidden(name))
+
     def _prune(self, engine: Engine, cluster: Document) -> None:
-        registries = rke_config(cluster, "registries", "configs", default={})
-        secrets = {dig(registry, "authConfigSecretName") for registry in registries.values()}
         for store, found, used in (
             (self.server.machine_configs, self._configs.stored, set(config_refs(cluster).values())),
-            (self.server.secrets, self._secrets, secrets),
+            (self.server.secrets, self._secrets, secrets_of(cluster)),
         ):
             for name in sorted(set(found) - used):
                 if store.is_part_of(self.spec.name, found[name]):
@@ -280,8 +358,21 @@ class ProvisionedBuilder(Builder):
         self.cluster = cluster
         return provisioned_health(self.server, cluster, self._configs.stored)
 
+    def unconfirmed(self, members: Sequence[Member]) -> str:
+        return self._confirmation.awaited(self.cluster, members)
+
+    def retry_failed_plans(self, members: Sequence[Member]) -> bool:
+        return self._confirmation.retry_failed_plans(members)
+
     def snapshot(self, waiter: Waiter) -> None:
         snapshot_provisioned(self.server, self.spec.name, waiter)
+
+
+def secrets_of(cluster: Document | None) -> set[str]:
+    """Those that it names for its registries and its nodes' settings."""
+    registries = rke_config(cluster, "registries", "configs", default={}).values()
+    names = [*(dig(item, "authConfigSecretName") for item in registries), delivered(cluster).get("name")]
+    return set(filter(None, names))
 
 
 def _credentials_of(cluster: Document | None) -> set[str]:

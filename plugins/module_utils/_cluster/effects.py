@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
-from .._core.compare import Difference
+from .._cloud_config.node_settings.functions import VARIABLE
+from .._core.compare import Difference, Path
 from .._core.findings import Finding, declare
 from .._rancher.server import Server
 from .._rancher.versions import is_before, numbers
@@ -13,6 +15,7 @@ from .._reconcile.settings.live import matches
 from .._spec.costs import COSTS, IN_PLACE, RESTARTS, Cost
 from .._spec.distributions import K3S, RKE2
 from .._spec.model import Spec
+from .node_settings import FILES, restarting_files
 from .payloads.cluster import POOLS_PATH
 
 NEW_NODES_ONLY = declare("rancher/new-nodes-only", "The change does not reach present nodes.")
@@ -28,7 +31,12 @@ _OWN_RETENTION_FROM = {31: 12, 32: 8, 33: 4}
 
 
 def provisioned_effect(changed: Sequence[Difference]) -> str:
-    return effect_of(_in_staying_pools(changed), (cost for cost in COSTS if cost.provisioned == RESTARTS))
+    counted = [item for item in _in_staying_pools(changed) if not _leaves_nodes_running(*item)]
+    return effect_of(counted, (cost for cost in COSTS if cost.provisioned == RESTARTS))
+
+
+def _leaves_nodes_running(path: Path, old: Any, new: Any) -> bool:
+    return path[2:3] == (VARIABLE,) or (path[-1] == FILES and restarting_files(old) == restarting_files(new))
 
 
 def effect_of(changed: Sequence[Difference], restarting: Iterable[Cost]) -> str:

@@ -66,6 +66,15 @@ def lacking_pools(lines: Collection[str], old_texts: Mapping[str, Collection[str
     return {pool for pool, texts in old_texts.items() if any(line not in text for text in texts for line in lines)}
 
 
+def second_step_findings(keys: Iterable[str]) -> Iterator[Finding]:
+    for key in keys:
+        message = (
+            "The nodes lack a CA or hosts entry that this may need, so it is applied once they have confirmed those. "
+            "A run that does not wait leaves it to a later one."
+        )
+        yield HELD_BACK.warning(key, message, "Keep the old setting working until the run has ended.")
+
+
 def held_back_findings(spec: Spec, live: Document, lacking: Mapping[str, Collection[str]]) -> Iterator[Finding]:
     for key, pools in lacking.items():
         message = (

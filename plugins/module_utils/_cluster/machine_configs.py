@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from .._cloud_config.for_pools import PoolCloudConfig
+from .._cloud_config.node_settings.baked import is_baked
 from .._core.compare import converge
 from .._core.documents import Document, dig
 from .._core.findings import Finding
@@ -22,6 +23,7 @@ from .._spec.model import Pool, Spec
 from .._vsphere.driver import DRIVER_DEFAULTS, REVISION_KEY, changed_fields, driver_fields, with_driver_overrides
 from .effects import NEW_NODES_ONLY
 from .payloads.cluster import machine_config
+from .pins import pin_of
 
 _ALTERNATIVES = ("datastore", "datastoreCluster", "contentLibrary")
 
@@ -36,12 +38,22 @@ class PoolConfig:
 class MachineConfigs:
     """Those of one cluster as they were observed, and what the file asks of them."""
 
-    def __init__(self, server: Server, guest: PoolCloudConfig, port: int, cluster: Document | None, mark: Mark) -> None:
-        self._server, self._store, self._guest, self._spec = server, server.machine_configs, guest, guest.spec
-        self.stored = self._store.by_name(OWNER_LABEL, self._spec.name)
+    def __init__(self, server: Server, spec: Spec, cluster: Document | None) -> None:
+        self._server, self._store, self._spec = server, server.machine_configs, spec
+        self.stored = self._store.by_name(OWNER_LABEL, spec.name)
         self.stored |= self._store.each(set(config_refs(cluster).values()) - set(self.stored))
-        live, counted = self.of_pools(cluster), (pool for pool in self._spec.pools if pool.count is not None)
-        self.wanted = {pool.name: _pool_config(pool, live.get(pool.name), guest, mark, port) for pool in counted}
+        self._live = self.of_pools(cluster)
+
+    def compare(self, guest: PoolCloudConfig, port: int, mark: Mark) -> None:
+        counted = (pool for pool in self._spec.pools if pool.count is not None)
+        self._guest = guest
+        self.wanted = {pool.name: _pool_config(pool, self._live.get(pool.name), guest, mark, port) for pool in counted}
+
+    def baked_texts(self, references: Mapping[str, str]) -> dict[str, str]:
+        """By pool, the cloud-configs of ours that hold the settings of their day. A pinned one is the user's."""
+        pinned = {pool.name for pool in self._spec.pools if pin_of(pool)}
+        texts = {pool: dig(self.stored, name, "cloudConfig", default="") for pool, name in references.items()}
+        return {pool: text for pool, text in texts.items() if is_baked(text) and pool not in pinned}
 
     def of_pools(self, cluster: Document | None) -> dict[str, Document | None]:
         return {pool: self.stored.get(name) for pool, name in config_refs(cluster).items()}
@@ -116,11 +128,9 @@ def _pool_config(
         return PoolConfig(fields_with(guest.text), {}, ["machine config, which is gone,"])
     mark = read_mark(live["metadata"].get("annotations"), live["metadata"]["name"])
     current = {key: live[key] for key in DRIVER_DEFAULTS if live.get(key)}
-    # With the same inputs, the text stays as an earlier release rendered it.
     stored_text, guest_digest = current.get("cloudConfig", ""), cluster_mark.guests.get(pool.name, "")
-    same_inputs = bool(guest_digest) and guest.digest(stored_text, guest_digest) == guest_digest
     stored_port = current.get("vcenterPort", DRIVER_DEFAULTS["vcenterPort"])  # no reason to replace a VM
-    fields = fields_with(stored_text if same_inputs else guest.text_beside(stored_text), stored_port)
+    fields = fields_with(guest.text_beside(stored_text, guest_digest), stored_port)
     # Without a mark, alternatives to what the file sets must still go, or they would win over it.
     owned = mark.fields if mark else {key: {} for key in (*_ALTERNATIVES, *cluster_mark.adopted.get(pool.name, ()))}
     target = converge(current, fields, owned)

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 
+from .._cloud_config.node_settings.loader import has_loader
 from .._core.compare import same
 from .._core.documents import Document
 from .._core.findings import Finding, declare
@@ -23,6 +25,8 @@ def pin_of(pool: Pool) -> tuple[str, str] | None:
 
 def lacking_routes(spec: Spec, text: str) -> list[str]:
     """What of the file a node needs to reach anything, and this text does not mention."""
+    if has_loader(text):
+        return []
     lines = [set(re.findall(r"[\w.:-]+", line)) for line in re.split(r"\n|\\n", text.lower())]
     packed = _packed(text)
     return [
@@ -33,7 +37,7 @@ def lacking_routes(spec: Spec, text: str) -> list[str]:
 
 
 def lacking_extras(spec: Spec, text: str) -> list[str]:
-    guest = spec.guest
+    guest = replace(spec.guest, ssh_authorized_keys=(), ntp=()) if has_loader(text) else spec.guest
     return [
         *("guest.ssh_authorized_keys" for key in guest.ssh_authorized_keys if max(key.split(), key=len) not in text),
         *("guest.ntp" for server in guest.ntp if server not in text),

@@ -25,7 +25,7 @@ _HARMLESS = {
         {_PLACEMENT}""",
     "vmwarevsphereConfig": _PLACEMENT,
     "spec": """kubernetesVersion cloudCredentialSecretName agentEnvVars/*/name agentEnvVars/*_PROXY/value
-        localClusterAuthEndpoint/*""",
+        agentEnvVars/*_proxy/value localClusterAuthEndpoint/*""",
     "spec/rkeConfig": """etcd/* etcd/s3/* networking/* upgradeStrategy/* registries/mirrors/*/endpoint
         registries/configs/*/*SecretName machineSelectorConfig/machineLabelSelector/*/*""",
     "spec/rkeConfig/machinePools/*": """*Timeout cloudCredentialSecretName labels/* machineConfigRef/* machineOS

@@ -6,6 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from functools import partial
 
+from .._cluster.builder import secrets_of
 from .._core.documents import Document, dig
 from .._core.errors import DroverError, Refused, refuse_on_error
 from .._core.findings import Finding
@@ -14,7 +15,7 @@ from .._core.runner import Result, Task
 from .._eks.payloads import groups_of
 from .._eks.teardown import LEFT_BEHIND, Teardown, as_typed
 from .._own_nodes.hosts import left_on_hosts
-from .._rancher.clusters import distribution_of, machine_pools, rke_config
+from .._rancher.clusters import distribution_of, machine_pools
 from .._rancher.connection import connect, vcenter_login
 from .._rancher.custom_nodes import custom_nodes
 from .._rancher.errors import Forbidden
@@ -27,6 +28,7 @@ from .._reconcile import identity
 from .._reconcile.changes import DELETES, Change, as_diff
 from .._reconcile.engine import Engine, retrying
 from .._reconcile.identity import not_ours
+from .._reconcile.settings.live import proxy_login
 from .._reconcile.settings.protections import VCENTER
 from .._reconcile.waiting import Waiter, waiter_for
 from .._rke1.builder import hosted_name
@@ -162,10 +164,12 @@ def _nodes_lost(server: Server, engine: Engine, store: Store, cluster: Document)
 
 def _beyond_reach(server: Server, name: str, cluster: Document) -> Iterator[Finding]:
     """A standard user may create a Secret beside a cluster, but neither read nor delete it."""
-    for registry in rke_config(cluster, "registries", "configs", default={}).values():
-        secret, store = dig(registry, "authConfigSecretName", default=""), server.secrets
-        if secret.startswith(f"{name}-registry-") and store.is_hidden(secret):
-            message = "This token may not delete the Secret that holds a registry login, so it stays."
+    store = server.secrets
+    # Without a proxy's login, the nodes' settings hold nothing secret.
+    parts = (f"{name}-registry-", *([f"{name}-nodes-"] if proxy_login(cluster) else ()))
+    for secret in sorted(secrets_of(cluster)):
+        if secret.startswith(parts) and store.is_hidden(secret):
+            message = "This token may not delete the Secret that holds a registry's or the proxy's login, so it stays."
             fix = f"Have an administrator delete the Secrets in {store.namespace} labelled {OWNER_LABEL}={name}."
             yield LEFT_BEHIND.warning(f"secret {secret}", message, fix)
 

@@ -16,7 +16,7 @@ from .._rancher import logins, versions
 from .._rancher.logins import Vcenter
 from .._rancher.lookup import the_one
 from .._rancher.marks import Mark
-from .._rancher.members import Health
+from .._rancher.members import Health, Member
 from .._rancher.server import Server
 from .._rancher.stores import Store
 from .._spec.model import Endpoints, Spec
@@ -125,6 +125,14 @@ class Builder(ABC):
         self.snapshot(waiter)
         self.observe()
         return []
+
+    def unconfirmed(self, members: Sequence[Member]) -> str:
+        """Which of these nodes, of a cluster at rest, have yet to apply its settings. Raises Refused if they cannot."""
+        return ""
+
+    def retry_failed_plans(self, members: Sequence[Member]) -> bool:
+        """Whether it has asked Rancher to."""
+        return False
 
     def dead_end(self) -> list[Finding]:
         """Why the cluster, as `health` last saw it, will never be ready. A machine's own error is the waiter's."""

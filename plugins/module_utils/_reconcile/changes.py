@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from .._cloud_config.node_settings.functions import VARIABLE
 from .._core import free_form
 from .._core.compare import Difference, Path
 from .._core.documents import Document
@@ -67,6 +68,8 @@ def as_diff(changes: Iterable[Change]) -> list[Document]:
 
 
 def _shown(kind: str, path: Path, value: Any, other: Any) -> Any:
+    if value and (path[-1] == "machineSelectorFiles" or path[-2:] == (VARIABLE, "value")):
+        return "(the nodes' files)"
     if isinstance(value, str) and (path[-1] in _FILES or "\n" in value.strip()):
         return _outline(value, str(other or ""))
     if kind in free_form.KINDS:

@@ -78,7 +78,8 @@ class PoolsRun(Run[PoolsPlan]):
         def poll() -> tuple[bool, str]:
             health = self._health()
             refuse_on_error(self.builder.dead_end())
-            return health.settled, str(health)
+            awaited = self.builder.unconfirmed(health.members) if health.settled else str(health)
+            return health.settled and not awaited, awaited
 
         self.waiter.until("the cluster", poll, self._hold())
         if self.builder.held_back:  # the nodes that it waited for may now be gone
@@ -151,6 +152,7 @@ class PoolsRun(Run[PoolsPlan]):
         if self.existed and self._excused_through < len(self.engine.changes):
             self._excused_through = len(self.engine.changes)
             self.watch.excused = {member.id for member in health.members}
+        self._retry_failed_plans(health.members)
         self.watch.check(health.members, spared or ())
         return health
 

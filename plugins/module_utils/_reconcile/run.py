@@ -12,6 +12,7 @@ from .._core.runner import Result, Task
 from .._rancher.members import Member
 from .._rule_engine.judge import Skip
 from .builder import Builder, Step
+from .changes import Change
 from .engine import Engine, retrying
 from .plan import Plan
 from .preview import report, standing_findings
@@ -51,6 +52,10 @@ class Run(ABC, Generic[AnyPlan]):
         late = Skip.of(self.task.params["skip"]).apply(self.engine.findings)
         outcome = {"changed": bool(self.engine.changes), "progress": self.waiter.progress.lines}
         return {**report(self.builder, self.plan, [*findings, *late]), **outcome}
+
+    def _retry_failed_plans(self, members: Sequence[Member]) -> None:
+        if self.builder.retry_failed_plans(members):
+            self.engine.changes.append(Change("cluster", self.plan.cluster, "retry"))
 
     def _write(self, step: Step, *, observed: bool = False, check: Callable[[], None] = lambda: None) -> None:
         """`check` may refuse what has just been observed."""

@@ -34,9 +34,9 @@ class Cost:
         return self.keys.split()[0]
 
 
-_IN_GUEST = (EVERY_VM, NEW_NODES, IN_PLACE)
+_IN_GUEST = (IN_PLACE, NEW_NODES, IN_PLACE)
 _AT_FIRST_BOOT = (EVERY_VM, NEW_NODES, NEW_NODES)
-_PROXY = (EVERY_VM, NEW_NODES, RESTARTS, IN_PLACE)
+_PROXY = (RESTARTS, NEW_NODES, RESTARTS, IN_PLACE)
 _IN_CHARTS = (IN_PLACE, RESTARTS, IN_PLACE)
 _RESTARTS = (RESTARTS, RESTARTS, RESTARTS)
 _FIXED = (FIXED, FIXED, FIXED)
@@ -59,18 +59,18 @@ COSTS = (
         "proxy.password proxy.username",
         *(RESTARTS, NEW_NODES, RESTARTS, IN_PLACE),
         fields="spec.agentEnvVars.*",
-        note="It replaces every VM where the first boot needs it.",
     ),
     Cost("proxy.no_proxy", *_PROXY),
     Cost("rancher.via_proxy", *_PROXY),
     Cost("network.node_cidrs", *_PROXY, note="Only with a proxy, as do Rancher's `server-url` and the vCenter host."),
-    Cost("ca_certs", *_IN_GUEST),
-    Cost("hosts", *_IN_GUEST),
+    Cost("ca_certs", RESTARTS, NEW_NODES, RESTARTS, note="On RKE1, own nodes take it in place."),
+    Cost("hosts", *_IN_GUEST, note="It restarts nodes if a name has to join or leave NO_PROXY."),
     Cost("guest.ntp", *_IN_GUEST),
-    Cost("guest.ssh_authorized_keys", *_AT_FIRST_BOOT),
+    Cost("guest.ssh_authorized_keys", *_IN_GUEST, note="On RKE1, only new `vms` get them."),
     Cost("guest.ssh_user", *_AT_FIRST_BOOT),
     Cost("guest.cloud_config guest.cloud_config_file", *_AT_FIRST_BOOT),
-    Cost("guest.flavor guest.proxy_login guest.server guest.base_url", *_AT_FIRST_BOOT),
+    Cost("guest.flavor guest.server guest.base_url", *_AT_FIRST_BOOT),
+    Cost("guest.proxy_login", NOTHING, NEW_NODES, NEW_NODES),
     Cost("guest.boot_report", NEW_NODES, NEW_NODES, NEW_NODES),
     Cost("rancher.credential", IN_PLACE, IN_PLACE, UNUSED, IN_PLACE, note="It must lead to the same vCenter."),
     Cost("rancher.server_no_proxy eks.policy", NOTHING, NOTHING, NOTHING, NOTHING, note="Only checked."),

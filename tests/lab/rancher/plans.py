@@ -5,6 +5,7 @@ import json
 
 import yaml
 
+from tests.lab.rancher import selector_files
 from tests.lab.rancher.controllers.pools import ROLE_LABELS
 from tests.lab.rancher.documents import dig, digest, merge_patch
 from tests.lab.rancher.kube import kinds
@@ -64,7 +65,9 @@ def render(world, plane, machine, server, sent):
     files = _registries(world, plane) | {"/etc/rancher/rke2/config.yaml.d/50-rancher.yaml": json.dumps(config)}
     image = _image(world, spec, f"system-agent-installer-rke2:{spec['kubernetesVersion'].replace('+', '-')}")
     # Manifests are applied without a restart, so they stay out of the stamp.
-    env = [f"RESTART_STAMP={digest(image, files, spec.get('provisionGeneration'))}"]
+    selected = list(selector_files.render(world, plane, machine))
+    static = [file for file in selected if not file.get("dynamic")]
+    env = [f"RESTART_STAMP={digest(image, files, static, spec.get('provisionGeneration'))}"]
     env += [] if world.release.has_rke1 else [f"DRAIN_HASH={digest(image, files)}"]
     env += [f"{item['name']}={item['value']}" for item in spec.get("agentEnvVars") or () if item.get("value")]
     env += [f"RKE2_DATA_DIR={DATA}"] + ([] if _is_server(machine) else ["INSTALL_RKE2_EXEC=agent"])
@@ -76,10 +79,14 @@ def render(world, plane, machine, server, sent):
     snapshot = label(machine, ETCD) and dig(plane, "status", "etcdSnapshotCreatePhase") == "Started"
     install = {"name": "install", "image": image, "command": "sh", "args": ["-c", "run.sh"], "env": env}
     return {
-        "files": [{"path": path, "content": base64.b64encode(text.encode()).decode()} for path, text in files.items()],
+        "files": [*({"path": path, "content": _encoded(text)} for path, text in files.items()), *selected],
         "instructions": [install, SNAPSHOT] if snapshot else [install],
         "probes": {name: {"httpGet": probe} for name, probe in _probes(world, machine).items()},
     }
+
+
+def _encoded(text):
+    return base64.b64encode(text.encode()).decode()
 
 
 def _is_server(machine):

@@ -53,6 +53,7 @@ class World:
         self.history = []  # ("created" or "removed", a VM's name)
         self.troubles = []
         self.disruption_budgets = set()  # the names of nodes that cannot be drained
+        self.settings_errors = {}  # by name of a played node, what its settings script says
         self.dial = None  # opens a socket to an address and port of the nodes, if these run Kubernetes
         self.downstreams = collections.defaultdict(lambda: Downstream(self.dial))  # by the cluster's /v3 id
         self.failures = 0

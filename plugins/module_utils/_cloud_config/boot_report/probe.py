@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 
 from ..._guestinfo.boot_report import DIRECT, PROBE_UNIT, PROXY
+from ..._node.proxy.files import PROFILE
 from ..._spec.bypass import bypasses
 from ..._spec.model import Endpoints, Spec
 from ..._spec.no_proxy import derive_no_proxy
@@ -14,6 +15,8 @@ from .script import LIFETIME, SCRIPT
 from .targets import registry_target
 
 _PATH = f"/run/{PROBE_UNIT}.sh"
+PROBE_VARIABLES = "/run/drover-boot-report.env"
+_LOAD = f"[ ! -f {PROBE_VARIABLES} ] || . {PROBE_VARIABLES}\n"
 FIRST_LINE = f"cat > {_PATH}"
 # Without default dependencies it starts at once, also if a later command of this stage hangs.
 _START = (
@@ -23,11 +26,18 @@ _START = (
 )
 
 
-def probe_command(spec: Spec, endpoints: Endpoints, has_login: bool) -> str:
-    return contained(with_input(FIRST_LINE, _script(spec, endpoints, has_login)) + _START)
+def probe_command(spec: Spec, endpoints: Endpoints, has_login: bool, *, is_loaded: bool = False) -> str:
+    """`is_loaded`: the node's settings come with the loader, and with them the current variables."""
+    script = f"{probe_variables(spec, endpoints, has_login)}{_LOAD if is_loaded else ''}{SCRIPT}"
+    return contained(with_input(FIRST_LINE, _with_private_proxy(script) if is_loaded else script) + _START)
 
 
-def _script(spec: Spec, endpoints: Endpoints, has_login: bool) -> str:
+def _with_private_proxy(script: str) -> str:
+    """There the login is in a file that only root reads."""
+    return script.replace("cat /etc/environment ", f"cat {PROFILE} ")
+
+
+def probe_variables(spec: Spec, endpoints: Endpoints, has_login: bool) -> str:
     def route(url: str) -> str:
         proxied = url and spec.proxy.urls and not bypasses(url, derive_no_proxy(spec, endpoints), "go")
         return PROXY if proxied else DIRECT
@@ -43,7 +53,7 @@ def _script(spec: Spec, endpoints: Endpoints, has_login: bool) -> str:
         "ssh": "needed" if spec.distribution.docker or spec.has_own_nodes else "optional",
         "users": " ".join(_login_users(spec)),
     }
-    return " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items()) + f"\n{SCRIPT}"
+    return " ".join(f"{name}={shlex.quote(value)}" for name, value in variables.items()) + "\n"
 
 
 def _login_users(spec: Spec) -> list[str]:

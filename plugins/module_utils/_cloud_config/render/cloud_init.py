@@ -8,24 +8,17 @@ from ..._core.documents import Document, dig
 from ..._node import hosts_file
 from ..._node.system_files import NO_TUNNEL_OFFLOAD, OFFLOAD_PATH, OFFLOAD_RULE, UNMANAGED, UNMANAGED_PATH
 from ..._spec.model import Endpoints, Guest, Spec
-from ..shell import PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
+from ..shell import FIND_TRUST_STORE, PUT_BLOCK, PUT_HOSTS, contained, text_file, with_input
 from .extras import extra
 from .merge import Merge
 from .preparation import prepare_node
 from .proxy import proxy_setup
 
 # bootcmd runs at every boot. Editing once for an instance lets node_proxy and node_hosts have the last word.
-_STAMP = "/var/lib/cloud/instance/drover-v1.done"
+STAMP = "/var/lib/cloud/instance/drover-v1.done"
 
-_FIND_TRUST_STORE = """\
-if [ -d /etc/pki/ca-trust/source/anchors ]; then
-  anchors=/etc/pki/ca-trust/source/anchors update=update-ca-trust
-elif [ -d /etc/pki/trust/anchors ]; then
-  anchors=/etc/pki/trust/anchors update=update-ca-certificates
-else
-  anchors=/usr/local/share/ca-certificates update=update-ca-certificates
-fi
-mkdir -p "$anchors"
+_FIND_TRUST_STORE = f"""\
+{FIND_TRUST_STORE}mkdir -p "$anchors"
 rm -f "$anchors"/drover-ca-*.crt
 """
 
@@ -39,7 +32,7 @@ if grep -qs '^ID_LIKE=.*rhel' /etc/os-release; then
 fi
 """
 
-_PREPARE_NETWORK = f"""\
+PREPARE_NETWORK = f"""\
 for nic in /sys/class/net/*; do
   case $(readlink "$nic/device/driver") in
     */vmxnet3) ethtool -K "${{nic##*/}}" {NO_TUNNEL_OFFLOAD} ;;
@@ -61,7 +54,7 @@ def settings_for_cloud_init(spec: Spec, endpoints: Endpoints, own: Document, pro
         "bootcmd": [
             *([_once(early)] if early else []),
             *probe,
-            *extra(_time(spec, own) + proxy.before_packages),
+            *extra(chrony_as_on_rhel(own, bool(spec.guest.ntp)) + proxy.before_packages),
             *(proxy.exports if own.get("bootcmd") else []),
         ],
         "write_files": [
@@ -69,7 +62,7 @@ def settings_for_cloud_init(spec: Spec, endpoints: Endpoints, own: Document, pro
             text_file(OFFLOAD_PATH, OFFLOAD_RULE),
             text_file(UNMANAGED_PATH, UNMANAGED),
         ],
-        "runcmd": [*proxy.exports, *proxy.commands, *extra(late), contained(_PREPARE_NETWORK)],
+        "runcmd": [*proxy.exports, *proxy.commands, *extra(late), contained(PREPARE_NETWORK)],
         "yum_repos": proxy.repositories,
         "ntp": {"enabled": True, "servers": sorted(spec.guest.ntp)} if spec.guest.ntp else {},
     }
@@ -87,12 +80,12 @@ def sets_apt_proxy(own: Document) -> bool:
 
 
 def _once(script: str) -> str:
-    return contained(f"if [ ! -e {_STAMP} ]; then\numask 022\n{script}touch {_STAMP}\nfi\n")
+    return contained(f"if [ ! -e {STAMP} ]; then\numask 022\n{script}touch {STAMP}\nfi\n")
 
 
-def _time(spec: Spec, own: Document) -> str:
+def chrony_as_on_rhel(own: Document, has_servers: bool) -> str:
     chosen = dig(own, "ntp", "config") or dig(own, "ntp", "ntp_client") not in (None, "auto", "chrony")
-    return _CHRONY_AS_ON_RHEL if (spec.guest.ntp or "ntp" in own) and not chosen else ""
+    return _CHRONY_AS_ON_RHEL if (has_servers or "ntp" in own) and not chosen else ""
 
 
 def _hosts(spec: Spec) -> str:

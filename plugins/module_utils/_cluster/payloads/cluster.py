@@ -33,6 +33,7 @@ class References:
     s3_credential: str
     registry_secrets: Mapping[str, str]
     s3_retention: bool = False  # whether to name it apart from the nodes' own
+    variables: Mapping[str, str] | None = None  # for the agents, if they are more than the file's proxy
 
 
 def machine_config(name: str, fields: Document) -> Document:
@@ -55,7 +56,11 @@ def machine_pool(pool: Pool, config_name: str, quantity: int) -> Document:
 
 
 def agent_variables(spec: Spec, endpoints: Endpoints) -> list[Document]:
-    return [{"name": name, "value": value} for name, value in proxy_environment(spec, endpoints).items()]
+    return _listed(proxy_environment(spec, endpoints))
+
+
+def _listed(variables: Mapping[str, str]) -> list[Document]:
+    return [{"name": name, "value": value} for name, value in variables.items()]
 
 
 def provisioned_cluster(spec: Spec, references: References, pools: list[Document]) -> Document:
@@ -69,6 +74,7 @@ def provisioned_cluster(spec: Spec, references: References, pools: list[Document
         "networking": {"stackPreference": "ipv6" if ":" in spec.network.pod_cidr else ""},
         "upgradeStrategy": {"controlPlaneConcurrency": "1", "workerConcurrency": "1"},
     }
+    variables = proxy_environment(spec, references.endpoints) if references.variables is None else references.variables
     payload = {
         "apiVersion": "provisioning.cattle.io/v1",
         "kind": "Cluster",
@@ -76,7 +82,7 @@ def provisioned_cluster(spec: Spec, references: References, pools: list[Document
         "spec": {
             "kubernetesVersion": references.kubernetes_version,
             "cloudCredentialSecretName": references.credential,
-            **filled({"agentEnvVars": agent_variables(spec, references.endpoints)}),
+            **filled({"agentEnvVars": _listed(variables)}),
             "rkeConfig": {**filled(settings), "machinePools": pools},
         },
     }

@@ -10,10 +10,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
+from ..._cloud_config.node_settings.first_boot import file_keys
+from ..._cloud_config.node_settings.functions import VARIABLE
+from ..._cluster.node_settings import without_ours
 from ..._cluster.payloads import reverse
 from ..._cluster.payloads.cluster import MACHINE_CONFIG_KIND, ROLE_FIELDS, References, machine_pool, provisioned_cluster
 from ..._core.compare import differences, restoring, with_overrides
-from ..._core.documents import Document, dig, filled
+from ..._core.documents import Document, dig, filled, overlay
 from ..._core.errors import InputError, Refused
 from ..._preflight.rules.overrides.overruled import overruled
 from ..._preflight.rules.overrides.rancher_fields import RKE1_CLUSTER
@@ -49,6 +52,8 @@ class Export:
 
 
 def export_provisioned(server: Server, cluster: Document, configs: dict[str, Document]) -> Export:
+    settings = file_keys(variables_of(cluster["spec"]).get(VARIABLE, ""))
+    cluster = without_ours(cluster)
     live, distribution = cluster["spec"], distribution_of(cluster)
     pools, drivers = [], []
     for name, pool in machine_pools(cluster).items():
@@ -62,7 +67,7 @@ def export_provisioned(server: Server, cluster: Document, configs: dict[str, Doc
     network["network.cni"] = network["network.cni"].rpartition(",")[2]  # Multus comes first, and stays by override
     head = {"name": server.clusters.name(cluster), "distribution": distribution.name, "kubernetes_version": version}
     body = {**reverse.network_keys(network, variables_of(live)), **reverse.provisioned_keys(cluster), "pools": pools}
-    export = _described(server, cluster, credential, head, body)
+    export = _described(server, cluster, credential, head, _with_settings(body, settings))
     endpoints, vcenter = _endpoints(server, credential)
 
     def pin(spec: Spec) -> list[str]:
@@ -75,6 +80,14 @@ def export_provisioned(server: Server, cluster: Document, configs: dict[str, Doc
         return left_out({"metadata": marks, "spec": live}, described)
 
     return _pinned(export, endpoints, pin)
+
+
+def _with_settings(body: Document, settings: Document) -> Document:
+    """`settings` are the keys as the nodes were given them, which beat what NO_PROXY lets one guess."""
+    if not settings or "proxy" not in body:
+        return dict(overlay(body, {key: value for key, value in settings.items() if key not in ("proxy", "network")}))
+    proxy = {key: value for key, value in body["proxy"].items() if key != "no_proxy"}
+    return dict(overlay({**body, "proxy": proxy}, settings))
 
 
 def export_rke1(server: Server, cluster: Document, node_pools: dict[str, Document]) -> Export:
@@ -221,8 +234,8 @@ def _pinned(export: Export, endpoints: Endpoints, pin: Callable[[Spec], list[str
             f"file would lack them: {', '.join(rest)}."
         )
     export.notes.append(
-        "machine_overrides pin each pool's cloud-config, so proxy, hosts, ca_certs and guest do not reach the VMs. "
-        "Removing that pin replaces the pool."
+        "machine_overrides pin each pool's cloud-config, so guest.cloud_config does not reach the VMs, nor on RKE1 do "
+        "proxy, hosts, ca_certs and the rest of guest. Removing that pin may replace the pool."
     )
     if overrides:
         export.file["rancher_overrides"] = overrides

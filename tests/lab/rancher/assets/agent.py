@@ -17,6 +17,7 @@ import requests
 import yaml
 
 STATE, REGISTRIES = Path(sys.argv[1]), Path("/etc/rancher/rke2/registries.yaml")
+LOCK = STATE / "interlock/applyinator-active"
 RETRY = 5
 
 
@@ -42,8 +43,10 @@ def apply(plan):
     for file in plan["files"]:
         path = Path(file["path"])
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.with_suffix(".new").write_bytes(base64.b64decode(file["content"]))
-        path.with_suffix(".new").replace(path)
+        content = base64.b64decode(file.get("content", ""))
+        if not path.exists() or path.read_bytes() != content:  # in place, as Rancher's agent writes
+            path.write_bytes(content)
+        path.chmod(int(file.get("permissions", "0600"), 8))
     for step in plan["instructions"]:
         with tempfile.TemporaryDirectory() as folder:
             if "image" in step:
@@ -71,11 +74,15 @@ def follow(rancher, url):
         if plan := secret.get("plan"):
             if secret["checksum"] != said.get("applied-checksum") and time.monotonic() > retry_at:
                 try:
+                    LOCK.parent.mkdir(exist_ok=True)
+                    LOCK.touch()
                     apply(plan)
                     said = {"applied-checksum": secret["checksum"]}
                 except (OSError, subprocess.CalledProcessError) as error:
                     print(f'level=error msg="error while staging: {error}"', flush=True)
                     said["failed-checksum"], retry_at = secret["checksum"], time.monotonic() + RETRY
+                finally:
+                    LOCK.unlink()
             said["probe-statuses"] = {
                 name: {"healthy": probe(item["httpGet"])} for name, item in plan["probes"].items()
             }

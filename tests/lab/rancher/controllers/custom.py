@@ -4,6 +4,7 @@ import hashlib
 import json
 import types
 
+from tests.lab.rancher import selector_files
 from tests.lab.rancher.controllers.machines import (
     FINALIZER,
     NO_DRAIN,
@@ -96,11 +97,16 @@ def lose(world, name):
 
 
 def reconcile(world):
-    for machine in filter(is_custom, world.store.live(kinds.MACHINE)):
-        if is_deleting(machine):
+    mirrors = {node["_machine"]: node for node in world.live("node", imported=True) if "_machine" in node}
+    for machine in world.store.live(kinds.MACHINE):
+        mirror = mirrors.pop(uid_of(machine), None)
+        if is_deleting(machine) and is_custom(machine):
             _remove_machine(world, machine)
-        elif is_running(machine) and not world.live("node", _machine=uid_of(machine)):
-            _mirror(world, machine)
+        elif is_running(machine):
+            _follow_annotations(world, machine, mirror or _mirror(world, machine))
+    for node in mirrors.values():
+        if "removed" not in node:
+            mark_removed(world, node)
     for node in world.live("node", imported=True):
         if "removed" not in node:
             _drain_node(world, node)
@@ -114,7 +120,16 @@ def _mirror(world, machine):
     name, key = machine["status"]["nodeRef"]["name"], cluster["status"]["clusterName"]
     roles = dict(zip(("etcd", "controlPlane", "worker"), (bool(label(machine, role)) for role in _ROLES.values())))
     fields = {"clusterId": key, "nodeName": name, "requestedHostname": name, "imported": True, **roles, **ACTIVE}
-    world.add_record("node", f"{key}:machine-{random_name()}", None, fields | {"_machine": uid_of(machine)})
+    return world.add_record("node", f"{key}:machine-{random_name()}", None, fields | {"_machine": uid_of(machine)})
+
+
+def _follow_annotations(world, machine, mirror):
+    notes = world.notes[uid_of(machine)]
+    played = selector_files.played_annotations(notes.get("files", ()), world.settings_errors.get(mirror["nodeName"]))
+    annotations = notes.get("annotations", played)
+    if annotations != mirror.get("annotations"):
+        with world.editing(mirror):
+            mirror["annotations"] = annotations
 
 
 def _drain_node(world, node):

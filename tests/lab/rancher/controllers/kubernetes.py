@@ -34,6 +34,7 @@ def follow_nodes(world, plane, machines):
         if is_deleting(machine) or not (ready.get("status") == "True" or (ready and "nodeRef" in machine["status"])):
             continue
         node = nodes[uid_of(machine)]
+        world.notes[uid_of(machine)]["annotations"] = node["metadata"].get("annotations", {})
         with world.store.editing(machine):
             seen = {key: node["status"][key] for key in ("addresses", "nodeInfo")}
             machine["status"].update(seen, phase="Running", nodeRef={"name": name_of(node)})

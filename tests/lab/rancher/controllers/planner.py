@@ -2,6 +2,7 @@
 
 import time
 
+from tests.lab.rancher import selector_files
 from tests.lab.rancher.controllers import kubernetes
 from tests.lab.rancher.controllers.kubernetes import NO_AGENT
 from tests.lab.rancher.controllers.machines import is_running, is_up, report
@@ -22,7 +23,12 @@ def reconcile(world):
         with world.store.editing(plane):
             status = plane.setdefault("status", {})
             status["observedGeneration"] = plane["metadata"]["generation"]
-            if waiting := _advance(world, plane):
+            try:
+                waiting = _advance(world, plane)
+            except selector_files.UnrenderableError as error:
+                set_condition(status, "Ready", "False", str(error), "Error")
+                continue
+            if waiting:
                 set_condition(status, "Ready", "Unknown", waiting, "Waiting")
             else:
                 set_condition(status, "Ready", "True")
@@ -78,6 +84,7 @@ def _configure(world, plane, machine, plan):
         if waiting := notes.get("stalled") or (not notes["guest"].has_agent and NO_AGENT):
             report(machine, "Reconciled", "Unknown", waiting, "Waiting")
             return waiting
+        notes["files"] = list(selector_files.render(world, plane, machine))
         notes["plan"] = plan
         world.store.touch()
         info = {"kubeletVersion": plane["spec"]["kubernetesVersion"]}

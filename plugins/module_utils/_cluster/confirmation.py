@@ -1,0 +1,93 @@
+"""Whether each node has applied its settings. Rancher knows only that it wrote the files, so the nodes say it."""
+
+from __future__ import annotations
+
+import contextlib
+import copy
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from .._cloud_config.node_settings.functions import ANNOTATION, SERVICE
+from .._core.documents import Document, dig
+from .._core.errors import Refused
+from .._core.findings import Finding, declare
+from .._core.text import shorten
+from .._core.wording import listed
+from .._rancher.clusters import machine_pools
+from .._rancher.errors import Conflict
+from .._rancher.members import Member
+from .._rancher.server import Server
+from .node_settings import ATTEMPTS, delivered, digest_of
+
+FAILED = declare(
+    "node/settings-failed", "A node could not apply the cluster's proxy, hosts, CAs, keys or time servers."
+)
+
+_PLAN_FAILED = "error applying plan"
+_RETRIES = 3
+_RETRY_PAUSE = 20  # seconds for which a machine may still show its last failure
+
+
+@dataclass
+class Confirmation:
+    server: Server
+    name: str
+    _first_reports: dict[str, str] = field(default_factory=dict)
+    _retried: Counter[tuple[str, str]] = field(default_factory=Counter)
+    _pause_until: float = 0
+
+    def reports(self, cluster: Document) -> dict[str, str]:
+        """By node: the digest of what it applied and, after a failure, the time and the errors."""
+        key = dig(cluster, "status", "clusterName") or dig(self.server.clusters.get(self.name), "status", "clusterName")
+        return {
+            node.get("nodeName", ""): dig(node, "annotations", ANNOTATION, default="")
+            for node in (self.server.nodes.find(clusterId=key) if key else ())
+        }
+
+    def awaited(self, cluster: Document | None, members: Sequence[Member]) -> str:
+        """For a cluster at rest: who has yet to confirm. Raises Refused once the others have failed in this run."""
+        digest = digest_of(delivered(cluster))
+        if not cluster or not digest:
+            return ""
+        reports = self.reports(cluster)
+        windows = {name for name, pool in machine_pools(cluster).items() if pool.get("machineOS") == "windows"}
+        said = {member.name: reports.get(member.name, "") for member in members if member.pool not in windows}
+        behind = {name: report for name, report in said.items() if report != digest}
+        # A node that fails tries again by itself, so an error from before this run may have been cured.
+        fresh = {name for name, report in behind.items() if report != self._first_reports.setdefault(name, report)}
+        errors = {name: report.split(" ", 2)[-1] for name, report in behind.items() if report.startswith(f"{digest} ")}
+        if behind and set(behind) <= fresh & set(errors):
+            raise Refused(self._failed(name, error) for name, error in errors.items())
+        names = [f"{name} ({errors[name]})" if name in errors else name for name in sorted(behind)]
+        return f"the settings are not yet confirmed by {listed(names, 400)}" if behind else ""
+
+    def _failed(self, node: str, error: str) -> Finding:
+        message = f"{node} could not apply its settings: {shorten(error, 300)}."
+        fix = f"Mend the cause, and run again. The node keeps trying; see journalctl -u {SERVICE} on it."
+        return FAILED.error(f"{self.name}/{node}", message, fix, error)
+
+    def retry_failed_plans(self, members: Sequence[Member]) -> bool:
+        """A plan fails if the agent cannot pull with its old proxy or CAs, and from v2.15 on is never tried again.
+
+        Its files have arrived by then, and the node reports only after it has restarted the agent with them.
+        """
+        failed = [member.name for member in members if _PLAN_FAILED in member.message]
+        cluster = self.server.clusters.get(self.name) if failed and time.monotonic() > self._pause_until else None
+        digest = digest_of(delivered(cluster))
+        if not cluster or not digest:
+            return False
+        reports = self.reports(cluster)
+        mended = [name for name in failed if reports.get(name) == digest and self._retried[name, digest] < _RETRIES]
+        if not mended:
+            return False
+        changed = copy.deepcopy(cluster)
+        for item in delivered(changed)["items"]:
+            if item["key"] in ATTEMPTS:
+                item["key"] = ATTEMPTS[item["key"] == ATTEMPTS[0]]
+        with contextlib.suppress(Conflict):
+            self.server.clusters.update(cluster, changed)
+            self._retried.update((name, digest) for name in mended)
+            self._pause_until = time.monotonic() + _RETRY_PAUSE
+        return True

@@ -1,0 +1,73 @@
+"""What one run writes so that the nodes get their settings in place, and when a cluster moves over to that."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+
+from .._cloud_config.node_settings.first_boot import LONGEST
+from .._cloud_config.node_settings.functions import VARIABLE
+from .._cloud_config.node_settings.script import keys_in
+from .._core.compare import Difference
+from .._core.documents import Document, dig
+from .._core.findings import Finding, declare
+from .._core.wording import listed
+from .._rancher.clusters import rke_config, variables_of
+from .._rancher.marks import Mark
+from .._rancher.versions import is_before
+from .._reconcile.settings.protections import Holds, holds_of
+from .._spec.model import Spec
+from .node_settings import FILES, KEYS, OWN_NODES_KEYS, NodeSettings, delivered, is_ours
+from .pins import lacking_routes
+
+OLD_FIRST_BOOT = declare("rancher/old-first-boot", "A pool's new VMs boot with the settings of an earlier day.")
+
+
+def is_delivering(cluster: Document | None) -> bool:
+    return bool(delivered(cluster)) or VARIABLE in variables_of(dig(cluster, "spec"))
+
+
+def can_deliver(server_version: str, settings: NodeSettings) -> bool:
+    """Rancher has had machineSelectorFiles since v2.7.2."""
+    fits = settings.spec.has_own_nodes or len(settings.packed_script(None)) <= LONGEST
+    return fits and not is_before(server_version, (2, 7, 2))
+
+
+def changed_settings(spec: Spec, holds: Holds) -> list[Difference]:
+    new = holds_of(spec)
+    keys = OWN_NODES_KEYS if spec.has_own_nodes else KEYS
+    return [((key,), holds.get(key), new.get(key)) for key in keys if holds.get(key) != new.get(key)]
+
+
+def with_settings(holds: Holds, spec: Spec) -> dict[str, list[str]]:
+    """For the mark. These reach the nodes even while a pool is stale."""
+    new = holds_of(spec)
+    kept = {key: list(value) for key, value in holds.items() if key not in (*KEYS, FILES)}
+    overridden = {FILES: ["overridden"]} if rke_config(spec.rancher_overrides, FILES) else {}
+    return kept | {key: new[key] for key in KEYS if key in new} | overridden
+
+
+def other_files(spec: Spec, cluster: Document | None, mark: Mark) -> list[Document]:
+    """The entries beside ours: those of the overrides or, unless overrides have set them, those that are there."""
+    overridden = rke_config(spec.rancher_overrides, FILES)
+    is_claimed = dig(mark.fields, "spec", "rkeConfig", FILES) is not None and not delivered(cluster)
+    live = [] if is_claimed or FILES in mark.holds else rke_config(cluster, FILES, default=[])
+    return [entry for entry in (live if overridden is None else overridden) if not is_ours(entry)]
+
+
+def former_keys(baked: Mapping[str, str]) -> list[str]:
+    return sorted({key for text in baked.values() for key in keys_in(text)})
+
+
+def first_boot_findings(spec: Spec, baked: Mapping[str, str]) -> Iterator[Finding]:
+    """For the pools whose cloud-config is from before the move."""
+    allowed = keys_in(" ".join([*spec.guest.ssh_authorized_keys, str(spec.guest.cloud_config)]))
+    for pool, text in baked.items():
+        revoked = ["with an SSH key that you revoked"] if keys_in(text) - allowed else []
+        lacking = [f"without {listed(missing, 120)}"] if (missing := lacking_routes(spec, text)) else []
+        if state := " and ".join([*lacking, *revoked]):
+            message = (
+                f"The nodes of {pool} get the file's settings. But a new VM of it boots {state}, until Rancher's "
+                "first plan corrects that. It cannot join if that keeps it from Rancher or the registry."
+            )
+            fix = f"When it suits, change the pool's revision and set rancher_replace: [{spec.name}/{pool}]."
+            yield OLD_FIRST_BOOT.warning(f"{spec.name}/{pool}", message, fix)

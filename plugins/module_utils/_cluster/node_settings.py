@@ -1,0 +1,178 @@
+"""Takes the proxy, hosts, CAs, SSH keys and time servers to the nodes of an RKE2 or K3s cluster, and replaces none.
+
+Running nodes get a script and its units as machineSelectorFiles, from a Secret that is named by its content. VMs that
+Rancher makes later get the same script from one of the cluster's variables.
+"""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+
+from .._cloud_config.node_settings.first_boot import LONGEST, first_boot_script, packed
+from .._cloud_config.node_settings.functions import FOLDER, SCRIPT, SERVICE, VARIABLE
+from .._cloud_config.node_settings.script import CLONED, script
+from .._cloud_config.node_settings.units import DROP_IN, UNITS
+from .._core.documents import Document, dig
+from .._core.errors import InputError
+from .._node.proxy.files import SERVICES, proxy_variables
+from .._rancher.clusters import rke_config, variables_of
+from .._rancher.logins import encoded
+from .._rancher.marks import slow_hash
+from .._rancher.node_labels import VM_LABEL
+from .._reconcile.settings.protections import Holds
+from .._spec.bypass import bypasses
+from .._spec.model import Endpoints, Spec
+from .._spec.no_proxy import proxy_environment
+from .._spec.readers.values import is_address
+
+FILES = "machineSelectorFiles"
+PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+# The keys of the file whose changes go this way. The role `node` brings the others to own nodes.
+OWN_NODES_KEYS = ("ca_certs", "guest.ssh_authorized_keys")
+KEYS = (
+    *("proxy", "proxy.https", "proxy.no_proxy", "rancher.via_proxy", "network.node_cidrs", "hosts", "guest.ntp"),
+    *OWN_NODES_KEYS,
+)
+# Mapping one or the other to the same path changes every node's plan, and nothing else.
+ATTEMPTS = ("attempt-a", "attempt-b")
+_SYSTEMD = "/etc/systemd/system"
+_AUTHORIZED = "rke.cattle.io/object-authorized-for-clusters"
+_NOT_WINDOWS = {"matchExpressions": [{"key": "cattle.io/os", "operator": "NotIn", "values": ["windows"]}]}
+_CLONED_BY_US = {"matchExpressions": [{"key": VM_LABEL, "operator": "Exists"}]}
+
+
+def _source(entry: Document) -> Document:
+    return dict(dig(next(iter(dig(entry, "fileSources", default=[])), None), "secret", default={}))
+
+
+def is_ours(entry: Document) -> bool:
+    return any(str(item.get("path")).startswith(f"{FOLDER}/") for item in _source(entry).get("items") or ())
+
+
+def delivered(cluster: Document | None) -> Document:
+    """The source of our files in the cluster object; empty if its nodes get none."""
+    ours = [entry for entry in rke_config(cluster, FILES, default=[]) if is_ours(entry)]
+    return _source(ours[-1]) if ours else {}
+
+
+def digest_of(source: Document) -> str:
+    """What a node reports once it has applied these files."""
+    return str(source.get("name", "")).rpartition("-")[2]
+
+
+def restarting_files(entries: list[Document] | None) -> list[object]:
+    """Rancher restarts a node for a file that is not dynamic. Ours carry their hash."""
+    foreign = [entry for entry in entries or () if not is_ours(entry)]
+    items = (item for entry in entries or () if is_ours(entry) for item in _source(entry)["items"])
+    return [*foreign, *(item for item in items if not item.get("dynamic"))]
+
+
+def without_ours(cluster: Document) -> Document:
+    spec = dict(cluster["spec"])
+    if source := delivered(cluster):
+        ours = (VARIABLE, *map(str.lower, PROXY_VARIABLES))
+        spec["agentEnvVars"] = [item for item in spec.get("agentEnvVars") or () if item["name"] not in ours]
+        files = [entry for entry in spec["rkeConfig"][FILES] if _source(entry).get("name") != source["name"]]
+        spec["rkeConfig"] = {**spec["rkeConfig"], FILES: files}
+    return {**cluster, "spec": spec}
+
+
+def live_environment(cluster: Document | None) -> dict[str, str]:
+    variables = variables_of(dig(cluster, "spec"))
+    return {name: variables[name] for name in PROXY_VARIABLES if variables.get(name)}
+
+
+def environment_for(spec: Spec, endpoints: Endpoints, cluster: Document | None, holds: Holds) -> dict[str, str]:
+    """A new NO_PROXY restarts Kubernetes. So what `hosts` adds to it waits, if no name would go another way for it."""
+    wanted, live = proxy_environment(spec, endpoints), live_environment(cluster)
+    if spec.has_own_nodes or not wanted or {**live, "NO_PROXY": ""} != {**wanted, "NO_PROXY": ""}:
+        return wanted
+    lists = (live.get("NO_PROXY", ""), wanted["NO_PROXY"])
+    old, new = (set(text.split(",")) for text in lists)
+    named = {*spec.proxy.no_proxy, *holds.get("proxy.no_proxy", ()), endpoints.rancher, endpoints.vcenter}
+
+    def can_wait(entry: str) -> bool:
+        if entry in named or "/" in entry or entry.startswith(".") or (entry in old and entry.startswith("127.")):
+            return False
+        if is_address(entry):
+            return entry in old or entry in spec.hosts.values()
+        return all(bypasses(entry, text, "go") for text in lists) and (entry in old or entry in spec.hosts)
+
+    return live if all(map(can_wait, old ^ new)) and old != new else wanted
+
+
+@dataclass(frozen=True)
+class NodeSettings:
+    spec: Spec
+    endpoints: Endpoints
+    environment: Mapping[str, str]  # the proxy
+    former_keys: Collection[str] = ()
+
+    def variables(self, cluster: Document | None) -> dict[str, str]:
+        """The cluster's. An older cloud-config exports the lower-case names, which curl prefers, so we set them too."""
+        if self.spec.has_own_nodes:
+            return dict(self.environment)
+        value = self.packed_script(cluster)
+        if len(value) > LONGEST:
+            raise InputError(
+                f"ca_certs, hosts and the SSH keys take {len(value)} bytes when packed, and a node can be given "
+                f"{LONGEST}. Leave out the CAs that the template trusts already."
+            )
+        return {**proxy_variables(*(self.environment.get(name, "") for name in PROXY_VARIABLES)), VARIABLE: value}
+
+    def packed_script(self, cluster: Document | None) -> str:
+        text = first_boot_script(self.spec, self.endpoints, self.environment, self.former_keys)
+        return packed(text, variables_of(dig(cluster, "spec")).get(VARIABLE, ""))
+
+    def secret(self) -> Document:
+        spec = self.spec
+        # The name shows to all who see the cluster, and a quick hash would let them guess the proxy's password.
+        rounds = 200_000 if "@" in "".join(self.environment.values()) and not spec.has_own_nodes else 1
+        read_at_start = [sorted(set(spec.ca_certs)), {} if spec.has_own_nodes else self.environment]
+        files = {
+            **UNITS,
+            **{attempt: f"{attempt}\n" for attempt in ATTEMPTS},
+            "drop-in": DROP_IN,
+            "cloned": "drover.rancher cloned this VM.\n",
+            "restart": f"{slow_hash(read_at_start, spec.name, rounds)}\n",
+        }
+        # `restart` stands for the login here, so one slow hash is enough.
+        bare = {name: value.rpartition("@")[2] for name, value in self.environment.items()}
+        digest = slow_hash([files, script(spec, bare, self.former_keys)], spec.name, rounds=1)[:12]
+        files["script"] = script(spec, self.environment, self.former_keys, digest)
+        return {
+            "apiVersion": "v1",
+            "kind": "Secret",
+            "metadata": {"name": f"{spec.name}-nodes-{digest}", "annotations": {_AUTHORIZED: spec.name}},
+            "type": "Opaque",
+            "data": {key: encoded(text) for key, text in files.items()},
+        }
+
+    def entries(self, secret: Document, cluster: Document | None) -> list[Document]:
+        """For machineSelectorFiles. The script comes last, since writing it runs it."""
+
+        def restarting(key: str, path: str, mode: str) -> Document:
+            digest = hashlib.sha256(base64.b64decode(secret["data"][key])).digest()
+            return {"key": key, "path": path, "permissions": mode, "hash": base64.b64encode(digest).decode()}
+
+        def dynamic(key: str, path: str, mode: str) -> Document:
+            return {"key": key, "path": path, "permissions": mode, "dynamic": True}
+
+        def entry(selector: Document, items: list[Document]) -> Document:
+            source = {"secret": {"name": secret["metadata"]["name"], "items": items}}
+            return {"machineLabelSelector": selector, "fileSources": [source]}
+
+        mapped = {item["key"] for item in delivered(cluster).get("items", ())}
+        drop_ins = (f"{_SYSTEMD}/{unit}.service.d/{SERVICE}.conf" for unit in SERVICES[self.spec.distribution.name])
+        items = [
+            *(dynamic(unit, f"{_SYSTEMD}/{unit}", "0644") for unit in UNITS),
+            *(restarting("drop-in", path, "0644") for path in drop_ins),
+            restarting("restart", f"{FOLDER}/restart", "0600"),
+            dynamic(ATTEMPTS[ATTEMPTS[1] in mapped], f"{FOLDER}/attempt", "0600"),
+            dynamic("script", SCRIPT, "0600"),
+        ]
+        cloned = [entry(_CLONED_BY_US, [dynamic("cloned", CLONED, "0600")])] if self.spec.has_own_nodes else []
+        return [*cloned, entry(_NOT_WINDOWS, items)]
