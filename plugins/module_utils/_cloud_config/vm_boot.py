@@ -90,10 +90,11 @@ def shared_settings(spec: Spec, endpoints: Endpoints) -> Document:
     return {key: value for key, value in settings.items() if key not in ("hostname", "fqdn")}
 
 
-def first_boot_inputs(spec: Spec) -> Document:
-    """What a VM takes from the file at its first boot, and the node role does not bring later. It holds secrets."""
+def first_boot_inputs(spec: Spec, *, with_keys: bool = False) -> Document:
+    """What a VM takes from the file at its first boot, and nothing brings later. It holds secrets."""
     guest = spec.guest
-    return {"keys": sorted(set(guest.ssh_authorized_keys)), "user": guest.ssh_user, "own": own_settings(guest)}
+    keys = {"keys": sorted(set(guest.ssh_authorized_keys))} if with_keys or spec.distribution.docker else {}
+    return {**keys, "user": guest.ssh_user, "own": own_settings(guest)}
 
 
 def guestinfo(

@@ -260,6 +260,7 @@ class ProvisionedBuilder(Builder):
             engine.findings += self._configs.other_ports(self.vcenter.port)
         if engine.preview and self._in_place:
             engine.findings += delivery.first_boot_findings(spec, self._configs.baked_texts(config_refs(stored)))
+            engine.findings += delivery.first_proxy_findings(spec, self.cluster, self.server.version)
         if engine.preview and self.cluster is not None:
             changed = differences(self.cluster, stored)
             engine.findings += [*registration_findings(spec.name, changed), *cni_findings(spec.name, changed)]

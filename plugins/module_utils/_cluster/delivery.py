@@ -16,10 +16,11 @@ from .._rancher.marks import Mark
 from .._rancher.versions import is_before
 from .._reconcile.settings.protections import Holds, holds_of
 from .._spec.model import Spec
-from .node_settings import FILES, KEYS, OWN_NODES_KEYS, NodeSettings, delivered, is_ours
+from .node_settings import FILES, KEYS, OWN_NODES_KEYS, NodeSettings, delivered, is_ours, live_environment
 from .pins import lacking_routes
 
 OLD_FIRST_BOOT = declare("rancher/old-first-boot", "A pool's new VMs boot with the settings of an earlier day.")
+FIRST_PROXY = declare("proxy/first-restarts-several", "Before v2.15, a first proxy may restart several nodes at once.")
 
 
 def is_delivering(cluster: Document | None) -> bool:
@@ -71,3 +72,13 @@ def first_boot_findings(spec: Spec, baked: Mapping[str, str]) -> Iterator[Findin
             )
             fix = f"When it suits, change the pool's revision and set rancher_replace: [{spec.name}/{pool}]."
             yield OLD_FIRST_BOOT.warning(f"{spec.name}/{pool}", message, fix)
+
+
+def first_proxy_findings(spec: Spec, cluster: Document | None, server_version: str) -> Iterator[Finding]:
+    """Such an agent runs its last plan again when it is reinstalled, and the installer then sees the agent's proxy."""
+    if cluster and spec.proxy.urls and not live_environment(cluster) and is_before(server_version, (2, 15)):
+        message = (
+            f"Rancher {server_version} gives its agents a first proxy ten nodes at a time, and each may restart "
+            f"{spec.distribution} then, out of turn. Pods keep running, but the API may be away for a minute."
+        )
+        yield FIRST_PROXY.warning("proxy", message, "Choose a quiet hour, or upgrade Rancher to v2.15 first.")

@@ -5,7 +5,7 @@ from __future__ import annotations
 from .._rule_engine.rule import FILE, Rule, rules_of
 from .._spec.model import Spec
 from .rules import guest, own_vms, pools, rancher_server, rancher_versions, services, tls
-from .rules.network import cni, hosting, node_proxy, proxy_site, ranges, server_no_proxy
+from .rules.network import cni, hosting, live_change, node_proxy, proxy_site, ranges, server_no_proxy
 from .rules.overrides import rules as overrides
 from .rules.vsphere import access, names, placement, template
 
@@ -14,6 +14,7 @@ _AREAS = (
     rancher_server,
     tls,
     rancher_versions,
+    live_change,
     proxy_site,
     hosting,
     server_no_proxy,

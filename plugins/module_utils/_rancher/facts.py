@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from .._core.unknown import Unknown
-from .._web.facts import Tls
+from .._web.facts import ProbeResult, Tls
 
 NOT_READ = Unknown("Rancher could not be read.", severity=None)
 
@@ -64,6 +64,15 @@ class Upgrade:
 
 
 @dataclass(frozen=True)
+class LiveChange:
+    """What the file would change for the nodes of a running cluster."""
+
+    rerouted: frozenset[str] = frozenset()  # Rancher's or registries' addresses that they would reach another way
+    has_other_cas: bool = False
+    direct: tuple[ProbeResult, ...] = ()  # of the registries that they would call without a proxy
+
+
+@dataclass(frozen=True)
 class RancherFacts:
     url: str
     server_url: str = ""  # the address that nodes dial, if the setting could be read
@@ -81,3 +90,4 @@ class RancherFacts:
     credentials: tuple[tuple[str, str], ...] | Unknown = NOT_READ  # id and name of those for the cluster's provider
     node_view: NodeView | Unknown = NOT_READ
     upgrade: Upgrade | Unknown = NOT_READ
+    live_change: LiveChange | Unknown = NOT_READ

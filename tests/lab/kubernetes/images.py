@@ -75,8 +75,28 @@ def rke2_tarball():
 
 
 class Images:
-    def __init__(self, session, url):
-        self._session, self._url = session, url
+    def __init__(self, stack, folder, port):
+        self._folder, self._port, self._url = folder, port, f"https://{LOOPBACK}:{port}"
+        self._session, self._server = (
+            stack.enter_context(requests.Session()),
+            stack.enter_context(contextlib.ExitStack()),
+        )
+        self._session.trust_env = False
+
+    def serve(self, authority):
+        """With a new certificate of this CA. Gives the CA's file."""
+        folder, ca_path = self._folder, str(self._folder / f"{_digest(authority.cert_pem.bytes())[-8:]}.pem")
+        self._server.close()
+        authority.cert_pem.write_to_path(ca_path)
+        authority.issue_cert(REGISTRY_NAME, LOOPBACK).private_key_and_cert_chain_pem.write_to_path(folder / "tls.pem")
+        tls = dict.fromkeys(("certificate", "key"), str(folder / "tls.pem"))
+        storage = {"filesystem": {"rootdirectory": str(folder)}}
+        config = {"version": "0.1", "storage": storage, "http": {"addr": f"{LOOPBACK}:{self._port}", "tls": tls}}
+        (folder / "config.yml").write_text(json.dumps(config))
+        command = [tools.packaged("docker-registry"), "serve", folder / "config.yml"]
+        self._server.enter_context(running(command, folder / "log", lambda: listening(self._port)))
+        self._session.verify = ca_path
+        return ca_path
 
     def push(self, names, files, *entrypoint):
         """One image under each of these names, which differ only in their tags."""
@@ -121,16 +141,7 @@ def _digest(blob):
 @contextlib.contextmanager
 def start():
     """Gives the registry, as the site knows it, and the way to push to it."""
-    server, port = tools.packaged("docker-registry"), free_port()
-    with tempfile.TemporaryDirectory(prefix="images-") as name, requests.Session() as session:
-        folder, authority = Path(name), registry.authority()
-        authority.cert_pem.write_to_path(folder / "ca.pem")
-        authority.issue_cert(REGISTRY_NAME, LOOPBACK).private_key_and_cert_chain_pem.write_to_path(folder / "tls.pem")
-        tls = dict.fromkeys(("certificate", "key"), str(folder / "tls.pem"))
-        storage = {"filesystem": {"rootdirectory": name}}
-        config = {"version": "0.1", "storage": storage, "http": {"addr": f"{LOOPBACK}:{port}", "tls": tls}}
-        (folder / "config.yml").write_text(json.dumps(config))
-        session.trust_env, session.verify = False, str(folder / "ca.pem")
-        with running([server, "serve", folder / "config.yml"], folder / "log", lambda: listening(port)):
-            known = registry.Registry(f"{REGISTRY_NAME}:{port}", session.verify)
-            yield known, Images(session, f"https://{LOOPBACK}:{port}")
+    with tempfile.TemporaryDirectory(prefix="images-") as folder, contextlib.ExitStack() as stack:
+        port = free_port()
+        images = Images(stack, Path(folder), port)
+        yield registry.Registry(f"{REGISTRY_NAME}:{port}", images.serve(registry.authority())), images

@@ -89,7 +89,7 @@ class Site:
         self.dns = stack.enter_context(contextlib.closing(Dns(bound, names)))
         self.forward(urlsplit(f"//{self.registry.name}").port)
         self._start_repository()
-        self._start_squid()
+        self.proxy, self.proxy_log = self.start_proxy(plan.PROXY_PORT)
 
     # The controller
 
@@ -282,6 +282,7 @@ class Site:
             return self._inside(listening, port)
 
         wait_until(started, f"{name} to start")
+        return process
 
     def _home(self, name, files):
         home = self.folder / name
@@ -296,22 +297,24 @@ class Site:
         repository.fill(home)
         self._serve("nginx", ["nginx", "-p", home, "-c", home / "nginx.conf"], plan.APT_PORT)
 
-    def _start_squid(self):
-        home = self.folder / "squid"
+    def start_proxy(self, port):
+        """A Squid at the proxy's address. Gives its process and its log."""
+        home = self.folder / f"squid{port}"
         rules = (
             f"auth_param basic program /bin/sh {home}/check\nauth_param basic casesensitive on\n{fronts.LOGIN_RULES}"
         )
         names = " ".join((*plan.OUTSIDE, squid.RANCHER_NAME))
-        config = squid.CONFIG.format(address=LOOPBACK, port=plan.PROXY_PORT, folder=home, names=names, rules=rules)
+        config = squid.CONFIG.format(address=LOOPBACK, port=port, folder=home, names=names, rules=rules)
         files = {
-            "squid.conf": f"{config}http_port {plan.PROXY}:{plan.PROXY_PORT}\n",
+            "squid.conf": f"{config}http_port {plan.PROXY}:{port}\n",
             "hosts": f"{LOOPBACK} {' '.join(plan.OUTSIDE)}\n{plan.RANCHER} {squid.RANCHER_NAME}\n",
             "check": f"cd {home}\n{fronts.CHECKER}",
             "login": f"{plan.PROXY_USERNAME} {quote(plan.PROXY_PASSWORD, safe='@$')}",
         }
-        self._home("squid", files)
-        self.proxy_log = home / "access.log"
-        self._serve("squid", ["squid", "-N", "-f", home / "squid.conf"], plan.PROXY_PORT)
+        self._home(home.name, files)
+        return self._serve(
+            home.name, ["squid", "-N", "-n", home.name, "-f", home / "squid.conf"], port
+        ), home / "access.log"
 
 
 def _write(folder, files):

@@ -201,7 +201,7 @@ fingerprint() {{
 restart_agent() {{
   [ "$(fingerprint)" != "$(cat "$folder/agent-has" 2> /dev/null)" ] || return 0
   # As Rancher's installer does, give a plan that is under way five minutes. Its result is saved a moment later.
-  for second in $(seq 300); do [ -e "$agent_folder/interlock/applyinator-active" ] && sleep 1 || break; done
+  for _ in $(seq 300); do [ -e "$agent_folder/interlock/applyinator-active" ] && sleep 1 || break; done
   sleep 2
   now=$(fingerprint)
   systemctl try-restart rancher-system-agent && echo "$now" > "$folder/agent-has"

@@ -134,7 +134,9 @@ def unapplied(spec: Spec, items: Sequence[PlannedVm]) -> Iterator[Finding]:
             continue
         if mark.place and mark.place != wanted.place:
             behind.setdefault((item.pool, "place under vsphere"), []).append(item.name)
-        if mark.guest and digest(first_boot_inputs(spec), mark.guest) != mark.guest:
+        # The marks of the first release count the keys in.
+        forms = (first_boot_inputs(spec, with_keys=with_keys) for with_keys in (False, True))
+        if mark.guest and all(digest(inputs, mark.guest) != mark.guest for inputs in forms):
             behind.setdefault((item.pool, "login user, SSH keys or cloud-config"), []).append(item.name)
         if (disk := live.boot_disk) and disk.size > wanted.pool.disk_gb * GB:
             message = f"The disk of {item.name} has {gigabytes(disk.size)} and keeps them: a disk never shrinks."

@@ -7,14 +7,14 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
-from ..._core.documents import dig
+from ..._core.documents import Document, dig
 from ..._core.errors import DroverError
 from ..._core.findings import ERROR, INFO
 from ..._core.parallel import gather_by_key
 from ..._core.text import shorten
 from ..._core.unknown import Unknown
 from ..._rancher.errors import RancherError
-from ..._rancher.facts import NOT_READ, Contact, Offer, RancherFacts, Settings
+from ..._rancher.facts import NOT_READ, Contact, LiveChange, Offer, RancherFacts, Settings
 from ..._rancher.logins import AWS_CONFIG, VSPHERE_CONFIG
 from ..._rancher.server import Server
 from ..._rule_engine import rancher_needs as needs
@@ -22,6 +22,7 @@ from ..._spec.distributions import RKE_CONFIG, Distribution
 from ..._spec.model import Spec
 from ..._web import trust
 from . import rancher_reads
+from .live_change import probe_change
 from .rancher_reads import AgentRoute, CertificateRefused, ProbingClient, probe_as_agent
 
 _SETTINGS = ("server-url", "cacerts", "agent-tls-mode", "system-default-registry")
@@ -72,6 +73,7 @@ class _Reads:
     def __init__(self, server: Server, client: ProbingClient, specs: Sequence[Spec], timeout: float) -> None:
         self._server, self._client, self._specs, self._timeout = server, client, specs, timeout
         self._seen: dict[Hashable, Any] = {}
+        self._clusters: dict[str, Document | None] = {}
         self._read(self._first_round())
         self._read(self._second_round())
 
@@ -117,6 +119,8 @@ class _Reads:
         for spec in self._specs:
             for right in self._rights(spec):
                 calls["methods", right.kind] = partial(rancher_reads.methods_allowed, self._client, right.kind)
+            if cluster := self._clusters.get(spec.name):
+                calls["change", id(spec)] = partial(probe_change, spec, cluster, self._server_url, self._timeout)
             route = self._agent_route(spec)
             if route and not isinstance(cacerts, Unknown):
                 calls[route] = partial(probe_as_agent, self._client, self._server_url, cacerts, route, self._timeout)
@@ -128,7 +132,8 @@ class _Reads:
 
     def _running_version(self, spec: Spec) -> str:
         if spec.distribution.provisioned:
-            return str(dig(self._server.clusters.get(spec.name), "spec", "kubernetesVersion", default=""))
+            self._clusters[spec.name] = self._server.clusters.get(spec.name)
+            return str(dig(self._clusters[spec.name], "spec", "kubernetesVersion", default=""))
         cluster = self._server.managed_cluster(spec.name)
         if not spec.distribution.hosted:
             return str(dig(cluster, RKE_CONFIG, "kubernetesVersion", default=""))
@@ -190,4 +195,5 @@ class _Reads:
             missing_rights=self._missing_rights(spec),
             node_view=view,
             upgrade=upgrade,
+            live_change=seen.get(("change", id(spec)), LiveChange()),
         )

@@ -1,5 +1,6 @@
 from datetime import UTC, datetime
 
+from plugins.module_utils._rancher.facts import LiveChange, RancherFacts
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._web import facts as seen
 from plugins.module_utils._web.facts import HostingFacts, ProbeResult, ProbeTarget, ProxyFacts, Tls
@@ -38,8 +39,15 @@ def hosted(url, hosts=None, **hosting):
     }
 
 
+def on_a_running_cluster(side):
+    rancher = RancherFacts("https://rancher.example.com", live_change=LiveChange(frozenset([TARGET.url])))
+    return {**side, "facts": {**side["facts"], "rancher": rancher}}
+
+
+DEAD = through(fault=seen.UNREACHABLE, detail="the connection was refused")
 EXAMPLES = {
-    "proxy/unreachable": through(fault=seen.UNREACHABLE, detail="the connection was refused"),
+    "rancher/cuts-nodes-off": Example(on_a_running_cluster(DEAD.failing), on_a_running_cluster(DEAD.passing)),
+    "proxy/unreachable": DEAD,
     "proxy/login-refused": through(fault=seen.LOGIN_REFUSED, detail="HTTP 407", schemes=("NTLM", "Basic")),
     "proxy/login-scheme": through(fault=seen.LOGIN_REFUSED, detail="HTTP 407", schemes=("Negotiate", "NTLM")),
     "proxy/denied": through(fault=seen.DENIED, detail="HTTP 403"),
