@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -57,6 +58,7 @@ from .snapshots import snapshot_provisioned
 
 OTHER_CREDENTIAL = declare("vsphere/other-credential", "A pool has its own credential of another account.")
 
+_COPY_PAUSES = (0.1, 0.2, 0.5, 1, 2)
 _NODE_FIELDS = {"labels": "labels", "taints": "taints", "drainBeforeDelete": "drain"}
 
 
@@ -344,6 +346,8 @@ class ProvisionedBuilder(Builder):
         return name not in self._secrets and not (is_in_use and self.server.secrets.is_hidden(name))
 
     def _prune(self, engine: Engine, cluster: Document) -> None:
+        if not engine.preview and (dropped := set(self._secrets) - secrets_of(cluster)):
+            self._let_the_planner_drop(dropped)
         for store, found, used in (
             (self.server.machine_configs, self._configs.stored, set(config_refs(cluster).values())),
             (self.server.secrets, self._secrets, secrets_of(cluster)),
@@ -351,6 +355,14 @@ class ProvisionedBuilder(Builder):
             for name in sorted(set(found) - used):
                 if store.is_part_of(self.spec.name, found[name]):
                     engine.remove(store, found[name])
+
+    def _let_the_planner_drop(self, secrets: set[str]) -> None:
+        """It works from a copy of the cluster, and fails for as long as that names a Secret that is gone."""
+        for pause in _COPY_PAUSES:
+            copied = dig(self.server.control_planes.get(self.spec.name), "spec")
+            if not secrets & secrets_of({"spec": {"rkeConfig": copied}}):
+                return
+            time.sleep(pause)
 
     def health(self) -> Health:
         cluster = self.store.get(self.spec.name)
