@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from .._cloud_config.for_pools import PoolCloudConfig
+from .._cloud_config.node_settings.loader import has_loader
 from .._core.compare import Path, converge, differences, leaving_alone, postponing
 from .._core.documents import Document, dig, filled, without_nulls
 from .._core.errors import Refused
@@ -51,9 +52,9 @@ from .held_back import (
     second_step_findings,
 )
 from .machine_configs import MachineConfigs
-from .node_settings import FILES, NodeSettings, delivered, environment_for, live_environment
+from .node_settings import FILES, NodeSettings, delivered, environment_for, live_environment, served_pools
 from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References, machine_pool, provisioned_cluster
-from .pins import new_pin_findings
+from .pins import new_pin_findings, pin_of
 from .snapshots import snapshot_provisioned
 
 OTHER_CREDENTIAL = declare("vsphere/other-credential", "A pool has its own credential of another account.")
@@ -100,7 +101,9 @@ class ProvisionedBuilder(Builder):
         """A cluster from before that moves over with its first change of such a setting, since that restarts it."""
         if delivery.is_delivering(self.cluster):
             return True
-        mark, baked = self.mark, self._configs.baked_texts(config_refs(self.cluster))
+        mark, baked = self.mark, self._baked_texts()
+        if self._counted and not baked and all(map(pin_of, self._counted)):
+            return self.cluster is None and any(has_loader(str(pin_of(pool))) for pool in self._counted)
         # A mark that holds nothing may be from a release that kept nothing. The cloud-config tells then.
         is_due = self.cluster is None or bool(mark.holds and delivery.changed_settings(self.spec, mark.holds))
         for pool, text in baked.items():
@@ -111,8 +114,14 @@ class ProvisionedBuilder(Builder):
     def _node_settings(self, held: set[str], references: dict[str, str]) -> NodeSettings:
         spec, cluster = self.spec, self.cluster
         environment = environment_for(spec, self.endpoints, cluster, self.mark.holds)
-        former = delivery.former_keys(self._configs.baked_texts(references))
-        return NodeSettings(spec, self.endpoints, live_environment(cluster) if PROXY in held else environment, former)
+        environment, texts = live_environment(cluster) if PROXY in held else environment, self._our_texts(references)
+        return NodeSettings(spec, self.endpoints, environment, list(texts), delivery.former_keys(texts))
+
+    def _our_texts(self, references: dict[str, str]) -> dict[str, str]:
+        return self._configs.our_texts(references, served_pools(self.cluster) or ())
+
+    def _baked_texts(self) -> dict[str, str]:
+        return delivery.baked_among(self._our_texts(config_refs(self.cluster)))
 
     def _relabelling(self, pool: Pool, live: Document | None) -> list[str]:
         """The pool's changed settings for which only an old Rancher replaces VMs."""
@@ -204,7 +213,7 @@ class ProvisionedBuilder(Builder):
     def cloud_configs(self) -> list[tuple[str, str]]:
         if delivery.is_delivering(self.cluster):  # the mark tells what the nodes have
             return []
-        live, baked = self._configs.of_pools(self.cluster), self._configs.baked_texts(config_refs(self.cluster))
+        live, baked = self._configs.of_pools(self.cluster), self._baked_texts()
         new = {name: config.fields.get("cloudConfig") or "" for name, config in self._configs.wanted.items()}
         new |= {name: self._guest.baked for name in new if name in baked and self._in_place}
         return [(dig(live, name, "cloudConfig", default=""), text) for name, text in new.items() if live.get(name)]
@@ -261,7 +270,7 @@ class ProvisionedBuilder(Builder):
             engine.findings += dropped_settings(self.server, spec, self.version)
             engine.findings += self._configs.other_ports(self.vcenter.port)
         if engine.preview and self._in_place:
-            engine.findings += delivery.first_boot_findings(spec, self._configs.baked_texts(config_refs(stored)))
+            engine.findings += delivery.first_boot_findings(spec, self._our_texts(config_refs(stored)))
             engine.findings += delivery.first_proxy_findings(spec, self.cluster, self.server.version)
         if engine.preview and self.cluster is not None:
             changed = differences(self.cluster, stored)
@@ -317,9 +326,9 @@ class ProvisionedBuilder(Builder):
         """By pool, the cloud-configs that tell what its nodes have. One that runs our script takes all at once."""
         if not self._in_place:
             return self._configs.outgoing_cloud_configs(cluster, self.pools)
-        if delivered(cluster) and all(self._confirmation.reports(cluster).values()):
-            return {}
-        return {pool: {text} for pool, text in self._configs.baked_texts(config_refs(cluster)).items()}
+        members = provisioned_health(self.server, cluster, {}).members if delivered(cluster) else None
+        silent = self._confirmation.silent_pools(cluster, members) if members else set(self.pools)
+        return {pool: {text} for pool, text in self._baked_texts().items() if pool in silent}
 
     def _registry_secret(self, engine: Engine, registry: str) -> str:
         """Named by content, so that a new password changes the Cluster and reaches the nodes."""

@@ -15,11 +15,10 @@ from .._core.errors import Refused
 from .._core.findings import Finding, declare
 from .._core.text import shorten
 from .._core.wording import listed
-from .._rancher.clusters import machine_pools
 from .._rancher.errors import Conflict
 from .._rancher.members import Member
 from .._rancher.server import Server
-from .node_settings import ATTEMPTS, delivered, digest_of
+from .node_settings import ATTEMPTS, delivered, digest_of, served_pools
 
 FAILED = declare(
     "node/settings-failed", "A node could not apply the cluster's proxy, hosts, CAs, keys or time servers."
@@ -46,14 +45,19 @@ class Confirmation:
             for node in (self.server.nodes.find(clusterId=key) if key else ())
         }
 
+    def silent_pools(self, cluster: Document, members: Sequence[Member]) -> set[str]:
+        """Those with a node that has never run our script."""
+        reports = self.reports(cluster)
+        return {member.pool for member in members if member.joined and not reports.get(member.name)}
+
     def awaited(self, cluster: Document | None, members: Sequence[Member]) -> str:
         """For a cluster at rest: who has yet to confirm. Raises Refused once the others have failed in this run."""
         digest = digest_of(delivered(cluster))
         if not cluster or not digest:
             return ""
-        reports = self.reports(cluster)
-        windows = {name for name, pool in machine_pools(cluster).items() if pool.get("machineOS") == "windows"}
-        said = {member.name: reports.get(member.name, "") for member in members if member.pool not in windows}
+        reports, pools = self.reports(cluster), served_pools(cluster)
+        served = (member for member in members if pools is None or member.pool in pools)
+        said = {member.name: reports.get(member.name, "") for member in served}
         behind = {name: report for name, report in said.items() if report != digest}
         # A node that fails tries again by itself, so an error from before this run may have been cured.
         fresh = {name for name, report in behind.items() if report != self._first_reports.setdefault(name, report)}

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
+from .._cloud_config.node_settings.baked import is_baked
 from .._cloud_config.node_settings.first_boot import LONGEST
 from .._cloud_config.node_settings.functions import VARIABLE
 from .._cloud_config.node_settings.script import keys_in
@@ -15,8 +16,9 @@ from .._rancher.clusters import rke_config, variables_of
 from .._rancher.marks import Mark
 from .._rancher.versions import is_before
 from .._reconcile.settings.protections import Holds, holds_of
+from .._spec.costs import NODE_SETTINGS, OWN_NODE_SETTINGS
 from .._spec.model import Spec
-from .node_settings import FILES, KEYS, OWN_NODES_KEYS, NodeSettings, delivered, is_ours, live_environment
+from .node_settings import FILES, NodeSettings, delivered, is_ours, live_environment
 from .pins import lacking_routes
 
 OLD_FIRST_BOOT = declare("rancher/old-first-boot", "A pool's new VMs boot with the settings of an earlier day.")
@@ -35,16 +37,16 @@ def can_deliver(server_version: str, settings: NodeSettings) -> bool:
 
 def changed_settings(spec: Spec, holds: Holds) -> list[Difference]:
     new = holds_of(spec)
-    keys = OWN_NODES_KEYS if spec.has_own_nodes else KEYS
+    keys = OWN_NODE_SETTINGS if spec.has_own_nodes else NODE_SETTINGS
     return [((key,), holds.get(key), new.get(key)) for key in keys if holds.get(key) != new.get(key)]
 
 
 def with_settings(holds: Holds, spec: Spec) -> dict[str, list[str]]:
     """For the mark. These reach the nodes even while a pool is stale."""
     new = holds_of(spec)
-    kept = {key: list(value) for key, value in holds.items() if key not in (*KEYS, FILES)}
+    kept = {key: list(value) for key, value in holds.items() if key not in (*NODE_SETTINGS, FILES)}
     overridden = {FILES: ["overridden"]} if rke_config(spec.rancher_overrides, FILES) else {}
-    return kept | {key: new[key] for key in KEYS if key in new} | overridden
+    return kept | {key: new[key] for key in NODE_SETTINGS if key in new} | overridden
 
 
 def other_files(spec: Spec, cluster: Document | None, mark: Mark) -> list[Document]:
@@ -55,14 +57,18 @@ def other_files(spec: Spec, cluster: Document | None, mark: Mark) -> list[Docume
     return [entry for entry in (live if overridden is None else overridden) if not is_ours(entry)]
 
 
-def former_keys(baked: Mapping[str, str]) -> list[str]:
-    return sorted({key for text in baked.values() for key in keys_in(text)})
+def baked_among(texts: Mapping[str, str]) -> dict[str, str]:
+    return {pool: text for pool, text in texts.items() if is_baked(text)}
 
 
-def first_boot_findings(spec: Spec, baked: Mapping[str, str]) -> Iterator[Finding]:
+def former_keys(texts: Mapping[str, str]) -> list[str]:
+    return sorted({key for text in baked_among(texts).values() for key in keys_in(text)})
+
+
+def first_boot_findings(spec: Spec, texts: Mapping[str, str]) -> Iterator[Finding]:
     """For the pools whose cloud-config is from before the move."""
     allowed = keys_in(" ".join([*spec.guest.ssh_authorized_keys, str(spec.guest.cloud_config)]))
-    for pool, text in baked.items():
+    for pool, text in baked_among(texts).items():
         revoked = ["with an SSH key that you revoked"] if keys_in(text) - allowed else []
         lacking = [f"without {listed(missing, 120)}"] if (missing := lacking_routes(spec, text)) else []
         if state := " and ".join([*lacking, *revoked]):

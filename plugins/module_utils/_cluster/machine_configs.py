@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from .._cloud_config.for_pools import PoolCloudConfig
 from .._cloud_config.node_settings.baked import is_baked
+from .._cloud_config.node_settings.loader import has_loader
 from .._core.compare import converge
 from .._core.documents import Document, dig
 from .._core.findings import Finding
@@ -43,17 +44,22 @@ class MachineConfigs:
         self.stored = self._store.by_name(OWNER_LABEL, spec.name)
         self.stored |= self._store.each(set(config_refs(cluster).values()) - set(self.stored))
         self._live = self.of_pools(cluster)
+        self.wanted: dict[str, PoolConfig] = {}
 
     def compare(self, guest: PoolCloudConfig, port: int, mark: Mark) -> None:
         counted = (pool for pool in self._spec.pools if pool.count is not None)
         self._guest = guest
         self.wanted = {pool.name: _pool_config(pool, self._live.get(pool.name), guest, mark, port) for pool in counted}
 
-    def baked_texts(self, references: Mapping[str, str]) -> dict[str, str]:
-        """By pool, the cloud-configs of ours that hold the settings of their day. A pinned one is the user's."""
-        pinned = {pool.name for pool in self._spec.pools if pin_of(pool)}
-        texts = {pool: dig(self.stored, name, "cloudConfig", default="") for pool, name in references.items()}
-        return {pool: text for pool, text in texts.items() if is_baked(text) and pool not in pinned}
+    def our_texts(self, references: Mapping[str, str], served: Collection[str]) -> dict[str, str]:
+        """By pool, the cloud-config in its referenced config, if it is ours. A pin that is `served` is an export's."""
+        pinned = {pool.name for pool in self._spec.pools if pin_of(pool)} - set(served)
+        planned, texts = {pool: config.fields for pool, config in self.wanted.items()}, {}
+        for pool, name in references.items():
+            text = dig(self.stored.get(name) or planned.get(pool), "cloudConfig", default="")
+            if has_loader(text) or (is_baked(text) and pool not in pinned):
+                texts[pool] = text
+        return texts
 
     def of_pools(self, cluster: Document | None) -> dict[str, Document | None]:
         return {pool: self.stored.get(name) for pool, name in config_refs(cluster).items()}

@@ -15,10 +15,11 @@ from .._cloud_config.node_settings.first_boot import LONGEST, first_boot_script,
 from .._cloud_config.node_settings.functions import FOLDER, SCRIPT, SERVICE, VARIABLE
 from .._cloud_config.node_settings.script import CLONED, script
 from .._cloud_config.node_settings.units import DROP_IN, UNITS
-from .._core.documents import Document, dig
+from .._core.documents import Document, dig, filled
 from .._core.errors import InputError
 from .._node.proxy.files import SERVICES, proxy_variables
 from .._rancher.clusters import rke_config, variables_of
+from .._rancher.health import MACHINE_POOL_LABEL
 from .._rancher.logins import encoded
 from .._rancher.marks import slow_hash
 from .._rancher.node_labels import VM_LABEL
@@ -30,17 +31,10 @@ from .._spec.readers.values import is_address
 
 FILES = "machineSelectorFiles"
 PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-# The keys of the file whose changes go this way. The role `node` brings the others to own nodes.
-OWN_NODES_KEYS = ("ca_certs", "guest.ssh_authorized_keys")
-KEYS = (
-    *("proxy", "proxy.https", "proxy.no_proxy", "rancher.via_proxy", "network.node_cidrs", "hosts", "guest.ntp"),
-    *OWN_NODES_KEYS,
-)
 # Mapping one or the other to the same path changes every node's plan, and nothing else.
 ATTEMPTS = ("attempt-a", "attempt-b")
 _SYSTEMD = "/etc/systemd/system"
 _AUTHORIZED = "rke.cattle.io/object-authorized-for-clusters"
-_NOT_WINDOWS = {"matchExpressions": [{"key": "cattle.io/os", "operator": "NotIn", "values": ["windows"]}]}
 _CLONED_BY_US = {"matchExpressions": [{"key": VM_LABEL, "operator": "Exists"}]}
 
 
@@ -56,6 +50,15 @@ def delivered(cluster: Document | None) -> Document:
     """The source of our files in the cluster object; empty if its nodes get none."""
     ours = [entry for entry in rke_config(cluster, FILES, default=[]) if is_ours(entry)]
     return _source(ours[-1]) if ours else {}
+
+
+def served_pools(cluster: Document | None) -> list[str] | None:
+    """Those whose nodes get our files; None for all, as in a cluster of own nodes."""
+    ours = [entry for entry in rke_config(cluster, FILES, default=[]) if is_ours(entry)]
+    if not ours:
+        return []
+    expressions = dig(ours[-1], "machineLabelSelector", "matchExpressions")
+    return list(expressions[0]["values"]) if expressions else None
 
 
 def digest_of(source: Document) -> str:
@@ -109,6 +112,7 @@ class NodeSettings:
     spec: Spec
     endpoints: Endpoints
     environment: Mapping[str, str]  # the proxy
+    pools: Collection[str] = ()  # with a count. Someone else's, or one with a pinned cloud-config, gets nothing of ours
     former_keys: Collection[str] = ()
 
     def variables(self, cluster: Document | None) -> dict[str, str]:
@@ -163,7 +167,7 @@ class NodeSettings:
 
         def entry(selector: Document, items: list[Document]) -> Document:
             source = {"secret": {"name": secret["metadata"]["name"], "items": items}}
-            return {"machineLabelSelector": selector, "fileSources": [source]}
+            return filled({"machineLabelSelector": selector, "fileSources": [source]})
 
         mapped = {item["key"] for item in delivered(cluster).get("items", ())}
         drop_ins = (f"{_SYSTEMD}/{unit}.service.d/{SERVICE}.conf" for unit in SERVICES[self.spec.distribution.name])
@@ -174,5 +178,8 @@ class NodeSettings:
             dynamic(ATTEMPTS[ATTEMPTS[1] in mapped], f"{FOLDER}/attempt", "0600"),
             dynamic("script", SCRIPT, "0600"),
         ]
-        cloned = [entry(_CLONED_BY_US, [dynamic("cloned", CLONED, "0600")])] if self.spec.has_own_nodes else []
-        return [*cloned, entry(_NOT_WINDOWS, items)]
+        if self.spec.has_own_nodes:
+            return [entry(_CLONED_BY_US, [dynamic("cloned", CLONED, "0600")]), entry({}, items)]
+        # Kubernetes refuses an empty list, and no pool has an empty name.
+        in_pools = {"key": MACHINE_POOL_LABEL, "operator": "In", "values": sorted(self.pools) or [""]}
+        return [entry({"matchExpressions": [in_pools]}, items)]

@@ -13,6 +13,12 @@ IN_PLACE, RESTARTS, NEW_NODES = "in place", "restarts nodes", "new nodes only"
 NOTHING, FIXED, UNUSED = "nothing", "refused", ""
 POOL_VMS, EVERY_VM, NODES = "replaces the pool's VMs", "replaces every VM", "adds or deletes nodes"
 
+# What a script on each node of RKE2 and K3s applies. The role `node` brings own nodes all but the first two.
+OWN_NODE_SETTINGS = ("ca_certs", "guest.ssh_authorized_keys")
+NODE_SETTINGS = (
+    *OWN_NODE_SETTINGS,
+    *("proxy", "proxy.https", "proxy.no_proxy", "rancher.via_proxy", "network.node_cidrs", "hosts", "guest.ntp"),
+)
 CONFIG = "spec.rkeConfig"
 BACKUPS = f"{RKE_CONFIG}.services.etcd.backupConfig"
 

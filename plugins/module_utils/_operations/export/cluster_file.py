@@ -234,8 +234,8 @@ def _pinned(export: Export, endpoints: Endpoints, pin: Callable[[Spec], list[str
             f"file would lack them: {', '.join(rest)}."
         )
     export.notes.append(
-        "machine_overrides pin each pool's cloud-config, so guest.cloud_config does not reach the VMs, nor on RKE1 do "
-        "proxy, hosts, ca_certs and the rest of guest. Removing that pin may replace the pool."
+        "machine_overrides pin each pool's cloud-config, so guest.cloud_config does not reach the VMs. Nor do proxy, "
+        "hosts, ca_certs and the rest of guest, unless it has our loader. Removing that pin may replace the pool."
     )
     if overrides:
         export.file["rancher_overrides"] = overrides

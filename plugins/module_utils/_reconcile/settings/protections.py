@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from ..._cloud_config.node_settings.functions import VARIABLE
 from ..._core.documents import Document
 from ..._core.findings import Finding, declare
 from ..._core.wording import listed
-from ..._rancher.clusters import rke_config
-from ..._spec.costs import BY_KEY, EVERY_VM
+from ..._rancher.clusters import rke_config, variables_of
+from ..._spec.costs import BY_KEY, EVERY_VM, NODE_SETTINGS
 from ..._spec.model import Spec
 from ..._vsphere.driver import split_overrides
 from ..._vsphere.vm_mark import short_digest
@@ -41,8 +42,10 @@ def find_losses(
     wanted, losses, gone = holds_of(spec), {}, set()
     # As in an export: the VMs keep their cloud-config, whatever the keys say.
     is_pinned = all("cloudConfig" in split_overrides(pool.machine_overrides)[1] for pool in spec.pools)
+    in_pins = {key for key in GUARDS if BY_KEY[key].provisioned == EVERY_VM}
+    in_pins |= set(() if VARIABLE in variables_of(clusters[0].get("spec")) else NODE_SETTINGS)
     for key, guard in GUARDS.items():
-        by_mark = (guard.also_held or not guard.stored) and not (is_pinned and BY_KEY[key].provisioned == EVERY_VM)
+        by_mark = (guard.also_held or not guard.stored) and not (is_pinned and key in in_pins)
         sides = [(holds.get(key, ()), wanted.get(key, ()))] if by_mark else []
         if guard.stored:
             sides.insert(0, (guard.stored(clusters[0]), guard.stored(clusters[1])))
