@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+import time
 
 from tests.lab.rancher.documents import dig
 from tests.lab.rancher.kube import kinds
@@ -55,5 +56,5 @@ def played_annotations(files, error=None):
     """A played node runs nothing. It says what a real one does after running the collection's settings script."""
     for file in files:
         if found := re.search(r"^digest=(\w+)$", base64.b64decode(file.get("content", "")).decode(), re.MULTILINE):
-            return {"drover.rancher/settings": f"{found[1]} {error}" if error else found[1]}
+            return {"drover.rancher/settings": f"{found[1]} {int(time.time())} {error}" if error else found[1]}
     return {}

@@ -209,6 +209,12 @@ class Rancher:
         with self._lock:
             custom.lose(self.world, name)
 
+    def fail_settings(self, name, error):
+        """A played node says this of its settings script, anew at each try. None mends it."""
+        with self._lock:
+            self.world.settings_errors[name] = error
+            self.world.store.touch()
+
     def block_drains(self, *names):
         """From now on, these nodes and no others have a pod whose disruption budget forbids its eviction."""
         with self._lock:
@@ -248,7 +254,7 @@ class Rancher:
         with self._lock:
             store = self.world.store
             before = store.revision
-            if before != self._idle_at or self.world.dial:
+            if before != self._idle_at or self.world.dial or any(self.world.settings_errors.values()):
                 for name, controller in CONTROLLERS.items():
                     if name not in self._held:
                         controller(self.world)
