@@ -107,7 +107,7 @@ def test_a_no_proxy_entry_takes_a_registry_out_of_squids_log(cluster):
 def test_images_come_through_a_new_proxy_once_the_old_one_is_off(cluster):
     log = cluster.site.start_proxy(NEW_PORT)[1]
     change(cluster, " (restarts nodes)", proxy=cluster.file["proxy"] | {"http": f"http://{plan.PROXY_NAME}:{NEW_PORT}"})
-    cluster.site.proxy.kill()
+    cluster.site.stop_first_proxy()
     assert pull(cluster, worker(cluster))
     eventually(lambda: f" {worker(cluster).address} TCP_TUNNEL/200" in log.read_text(), "Squid to log the pull")
     assert "Hit:" in worker(cluster).out("apt-get update && apt-get update")

@@ -211,8 +211,8 @@ class ProvisionedBuilder(Builder):
                 engine.findings.append(OTHER_CREDENTIAL.warning(cluster, message, fix))
 
     def cloud_configs(self) -> list[tuple[str, str]]:
-        if delivery.is_delivering(self.cluster):  # the mark tells what the nodes have
-            return []
+        if delivery.is_delivering(self.cluster):
+            return self._node_settings(set(), {}).scripts(self.cluster)
         live, baked = self._configs.of_pools(self.cluster), self._baked_texts()
         new = {name: config.fields.get("cloudConfig") or "" for name, config in self._configs.wanted.items()}
         new |= {name: self._guest.baked for name in new if name in baked and self._in_place}

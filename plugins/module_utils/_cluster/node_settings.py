@@ -11,7 +11,7 @@ import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-from .._cloud_config.node_settings.first_boot import LONGEST, first_boot_script, packed
+from .._cloud_config.node_settings.first_boot import LONGEST, first_boot_script, packed, unpacked
 from .._cloud_config.node_settings.functions import FOLDER, SCRIPT, SERVICE, VARIABLE
 from .._cloud_config.node_settings.script import CLONED, script
 from .._cloud_config.node_settings.units import DROP_IN, UNITS
@@ -130,6 +130,11 @@ class NodeSettings:
     def packed_script(self, cluster: Document | None) -> str:
         text = first_boot_script(self.spec, self.endpoints, self.environment, self.former_keys)
         return packed(text, variables_of(dig(cluster, "spec")).get(VARIABLE, ""))
+
+    def scripts(self, cluster: Document | None) -> list[tuple[str, str]]:
+        """The one that new VMs get now, and the one that they would get. They tell of CAs and keys without a mark."""
+        live = unpacked(variables_of(dig(cluster, "spec")).get(VARIABLE, ""))
+        return [(live.partition("\n")[2], script(self.spec, self.environment, ()))] if live else []
 
     def secret(self) -> Document:
         spec = self.spec

@@ -1,7 +1,10 @@
 """A first cluster, of each kind."""
 
+import re
+
 import pytest
 
+from plugins.module_utils._cloud_config.node_settings.first_boot import unpacked
 from tests.support.site import PLACEMENT, PROXIED, cluster_file, ids, passed
 
 EVERYTHING = {
@@ -59,8 +62,10 @@ def test_the_guest_gets_its_settings_and_the_agent_through_ranchers_merge(site, 
         assert guest.has_agent
         assert guest.cloud_config["timezone"] == "UTC"
         assert "default" in guest.cloud_config["users"]
+        installer = unpacked(guest.cloud_config["write_files"][-1]["content"])
+        settings = unpacked(re.search(r'^DROVER_NODE="(.*)"$', installer, re.MULTILINE)[1])
         for expected in (key, "proxy.example.com:8080", "172.16.1.245"):
-            assert expected in str(guest.cloud_config)
+            assert expected in settings
 
 
 def test_rancheros_gets_a_url_where_a_clone_gets_the_text(site_211, vcsim, web):

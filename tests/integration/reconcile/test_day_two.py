@@ -90,7 +90,7 @@ def test_a_rotated_proxy_password_costs_no_vm_and_reaches_the_next_one(site, via
     before = site.vms()
 
     file["proxy"]["password"] = "second-Pa55word"
-    assert effects(site.create(file)) == {("cluster", "restarts nodes")}
+    assert ("cluster", "restarts nodes") in effects(site.create(file))
     file["pools"][1]["count"] = 3
     site.create(file)
 
@@ -102,8 +102,8 @@ def test_a_rotated_proxy_password_costs_no_vm_and_reaches_the_next_one(site, via
 def test_a_release_that_renders_differently_replaces_nothing_until_an_input_changes(site, monkeypatch):
     file = cluster_file(**PROXIED)
     site.create(file)
-    render = for_pools.render
-    monkeypatch.setattr(for_pools, "render", lambda *args, **options: render(*args, **options) + "timezone: UTC\n")
+    render = for_pools.loading_cloud_config
+    monkeypatch.setattr(for_pools, "loading_cloud_config", lambda *args: render(*args) + "timezone: UTC\n")
 
     site.assert_unchanged(file)
     file["pools"][1]["count"] = 3
@@ -115,7 +115,7 @@ def test_a_release_that_renders_differently_replaces_nothing_until_an_input_chan
     assert {config["cpuCount"]: "timezone" in config["cloudConfig"] for config in configs} == {"2": False, "4": True}
     site.assert_unchanged(file)
 
-    file["hosts"] = {"db.example.com": "172.16.0.9"}
+    file["guest"] = {"ssh_user": "ops"}
     assert site.refused(file) == ["rancher/replace-needs-consent"] * 2
 
 

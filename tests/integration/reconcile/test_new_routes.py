@@ -1,4 +1,7 @@
-"""A proxy, registry or bucket that comes with its CA or hosts entry reaches no node that lacks them."""
+"""A proxy, registry or bucket that comes with its CA or hosts entry reaches no node that lacks them.
+
+That takes care only where the cloud-config holds those, as it does under a Rancher without machineSelectorFiles.
+"""
 
 import json
 
@@ -21,6 +24,11 @@ NEEDS = {"ca": {"ca_certs": [CA]}, "hosts": {"hosts": {NEW: "172.16.1.9", "alias
 BEFORE = {**PROXIED, "registries": {"default": "old.example.com", "auth": {"old.example.com": LOGIN}}}
 
 
+@pytest.fixture(autouse=True)
+def old_rancher(site):
+    site.rancher.settings["server-version"] = "v2.7.1"
+
+
 @pytest.fixture
 def old_vms(site, monkeypatch):
     without_waiting(monkeypatch)
@@ -33,7 +41,9 @@ def is_routed(site):
     """Whether Rancher sends the nodes to the new server. NO_PROXY and CoreDNS only name it."""
     spec = site.rancher.get("clusters", "prod")["spec"]
     config = {**spec["rkeConfig"], "chartValues": None}
-    return NEW in json.dumps([config, [item for item in spec["agentEnvVars"] if item["name"] != "NO_PROXY"]])
+    return NEW in json.dumps(
+        [config, [item for item in spec["agentEnvVars"] if item["name"] in ("HTTP_PROXY", "HTTPS_PROXY")]]
+    )
 
 
 def run(site, file, **params):
@@ -89,3 +99,19 @@ def test_a_first_proxy_that_neither_old_nor_new_nodes_could_use_is_refused(site)
     file = cluster_file(**{**PROXIED, **NEEDS["ca"], "proxy": {"http": f"http://{NEW}:3128", **LOGIN}})
     assert site.refused(file, replace=EVERY_POOL) == ["proxy/needs-two-runs"]
     assert site.create({**file, "guest": {"proxy_login": "always"}}, replace=EVERY_POOL, check=True)["changed"]
+
+
+@pytest.mark.parametrize("route", ["registry", "proxy"])
+def test_a_cluster_that_moves_over_gets_it_once_its_nodes_have_confirmed_the_ca(site, old_vms, route):
+    rancher, seen = site.rancher, set()
+    rancher.settings["server-version"] = rancher.world.release.version
+    file = cluster_file(**{**BEFORE, **ROUTES[route], **NEEDS["ca"]})
+
+    def has_ca():
+        return all(node.get("annotations") for node in rancher.objects("v3/nodes"))
+
+    rancher.faults.before(lambda request: seen.add((is_routed(site), has_ca())), times=None)
+    assert "rancher/held-back" in ids(run(site, file), "warning")
+    rancher.faults.clear()
+    assert (seen, set(site.vms())) == ({(False, False), (False, True), (True, True)}, old_vms)
+    site.assert_unchanged(file)

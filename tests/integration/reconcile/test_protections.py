@@ -262,11 +262,11 @@ def test_on_an_old_rancher_a_changed_label_needs_consent(site):
 
 
 def test_a_refused_replacement_names_the_setting_old_and_new(site):
-    site.create(cluster_file(hosts={"git.example.com": "10.0.0.1"}))
-    file = cluster_file(hosts={"git.example.com": "10.0.0.2"})
+    site.create(cluster_file(guest=SITE["guest"] | {"ssh_user": "ops"}))
+    file = cluster_file(guest=SITE["guest"] | {"ssh_user": "admins"})
     file["pools"][1].update(cpus=4, disk_gb=80)
     said = site.attempt(file, check=True)["findings"][1]["message"]
-    assert "hosts (git.example.com=10.0.0.1 to git.example.com=10.0.0.2), cpus (2 to 4), disk_gb (40 to 80)" in said
+    assert "guest.ssh_user (ops to admins), cpus (2 to 4), disk_gb (40 to 80)" in said
 
 
 @pytest.mark.parametrize(

@@ -55,7 +55,7 @@ def test_the_stored_cloud_config_stays_until_its_inputs_change(site_211, stored)
     assert texts() == before
     assert not any("zz-drover.conf" in text for text in before)
 
-    changed = overlay(stored, {"guest": {"ntp": ["other.example.com"]}})
+    changed = overlay(stored, {"guest": {"cloud_config": {"locale": "en_GB.UTF-8"}}})
     site_211.create(changed, replace=[f"{stored['name']}/{pool['name']}" for pool in stored["pools"]])
     assert any("zz-drover.conf" in text for text in texts())
 
@@ -82,7 +82,7 @@ def test_the_boot_report_comes_only_with_another_change(site_211, stored):
         site_211.assert_unchanged(with_key(stored, value))
     assert (site_211.vms(), has_one()) == before
 
-    changed = overlay(stored, {"hosts": {"new.example.com": "192.0.2.9"}})
+    changed = overlay(stored, {"guest": {"cloud_config": {"locale": "en_GB.UTF-8"}}})
     site_211.create(changed, replace=[f"{stored['name']}/{pool['name']}" for pool in stored["pools"]])
     assert has_one()
     site_211.assert_unchanged(with_key(changed, False))

@@ -4,7 +4,9 @@ import contextlib
 import functools
 import itertools
 import json
+import os
 import shlex
+import signal
 import socket
 import subprocess
 import tempfile
@@ -89,7 +91,7 @@ class Site:
         self.dns = stack.enter_context(contextlib.closing(Dns(bound, names)))
         self.forward(urlsplit(f"//{self.registry.name}").port)
         self._start_repository()
-        self.proxy, self.proxy_log = self.start_proxy(plan.PROXY_PORT)
+        self._proxy, self.proxy_log = self.start_proxy(plan.PROXY_PORT)
 
     # The controller
 
@@ -296,6 +298,10 @@ class Site:
         home = self._home("apt", {"nginx.conf": WEB.format(address=LOOPBACK, port=plan.APT_PORT, temporary=temporary)})
         repository.fill(home)
         self._serve("nginx", ["nginx", "-p", home, "-c", home / "nginx.conf"], plan.APT_PORT)
+
+    def stop_first_proxy(self):
+        os.killpg(self._proxy.pid, signal.SIGKILL)
+        wait_until(lambda: not self._inside(listening, plan.PROXY_PORT), "Squid to end")
 
     def start_proxy(self, port):
         """A Squid at the proxy's address. Gives its process and its log."""

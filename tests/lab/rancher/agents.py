@@ -74,6 +74,8 @@ def _plan(world, request, name):
     if request.method == "PUT":
         notes["said"] = request.document()
     plan = {"plan": notes["delivered"], "checksum": digest(notes["delivered"])} if "delivered" in notes else {}
+    # From v2.15 on, an agent neither retries a failed plan nor runs an applied one again when it starts.
+    plan |= {} if world.release.has_rke1 else {"once": True, "said": notes.get("said", {})}
     return Reply(200, {"kind": "Secret", "type": "rke.cattle.io/machine-plan", **plan})
 
 

@@ -72,7 +72,10 @@ def follow(rancher, url):
     while True:
         secret = rancher.get(url, timeout=30).json()
         if plan := secret.get("plan"):
-            if secret["checksum"] != said.get("applied-checksum") and time.monotonic() > retry_at:
+            said = said or secret.get("said", {})
+            has_failed = secret["checksum"] == said.get("failed-checksum")
+            may_try = not has_failed or (not secret.get("once") and time.monotonic() > retry_at)
+            if secret["checksum"] != said.get("applied-checksum") and may_try:
                 try:
                     LOCK.parent.mkdir(exist_ok=True)
                     LOCK.touch()
