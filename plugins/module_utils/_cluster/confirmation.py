@@ -25,8 +25,7 @@ FAILED = declare(
 )
 
 _PLAN_FAILED = "error applying plan"
-_RETRIES = 3
-_RETRY_PAUSE = 20  # seconds for which a machine may still show its last failure
+_RETRIES = 2
 
 
 @dataclass
@@ -34,8 +33,8 @@ class Confirmation:
     server: Server
     name: str
     _first_reports: dict[str, str] = field(default_factory=dict)
-    _retried: Counter[tuple[str, str]] = field(default_factory=Counter)
-    _pause_until: float = 0
+    _retried: Counter[str] = field(default_factory=Counter)
+    _awaiting_retry: set[str] = field(default_factory=set)
 
     def reports(self, cluster: Document) -> dict[str, str]:
         """By node: the digest of what it applied and, after a failure, the time and the errors."""
@@ -77,14 +76,15 @@ class Confirmation:
 
         Its files have arrived by then, and the node reports only after it has restarted the agent with them.
         """
-        failed = [member.name for member in members if _PLAN_FAILED in member.message]
-        cluster = self.server.clusters.get(self.name) if failed and time.monotonic() > self._pause_until else None
+        failed = {member.name for member in members if _PLAN_FAILED in member.message}
+        # A node shows its failure until the new plan reaches it, after all that come before it.
+        self._awaiting_retry &= failed
+        cluster = self.server.clusters.get(self.name) if failed and not self._awaiting_retry else None
         digest = digest_of(delivered(cluster))
-        if not cluster or not digest:
+        if not cluster or not digest or all(self._retried[name] >= _RETRIES for name in failed):
             return False
         reports = self.reports(cluster)
-        mended = [name for name in failed if reports.get(name) == digest and self._retried[name, digest] < _RETRIES]
-        if not mended:
+        if any(reports.get(name) != digest for name in failed):
             return False
         changed = copy.deepcopy(cluster)
         for item in delivered(changed)["items"]:
@@ -92,6 +92,6 @@ class Confirmation:
                 item["key"] = ATTEMPTS[item["key"] == ATTEMPTS[0]]
         with contextlib.suppress(Conflict):
             self.server.clusters.update(cluster, changed)
-            self._retried.update((name, digest) for name in mended)
-            self._pause_until = time.monotonic() + _RETRY_PAUSE
+            self._retried.update(failed)
+            self._awaiting_retry = failed
         return True

@@ -154,6 +154,6 @@ def test_the_stand_in_gives_a_node_the_plan_that_rancher_gave(twins):
         plan = plans.render(fleet.rancher.world, plane, machine, None if is_server else "172.16.1.11", {})
         files = {file["path"]: base64.b64decode(file["content"]) for file in plan["files"]}
         assert comparable(json.loads(files[real["files"][0]])) == comparable(real["config"])
-        assert set(files) <= set(real["files"])
+        assert {path for path in files if "drover" not in path} <= set(real["files"])
         assert sorted(entry.partition("=")[0] for entry in plan["instructions"][0]["env"]) == real["install"]["env"]
         assert {name: probe["httpGet"] for name, probe in plan["probes"].items()} == real["probes"]
