@@ -8,4 +8,6 @@ major_changes:
 minor_changes:
   - preflight - a new proxy, CA or hosts entry that would cut running nodes off from Rancher or their registry is refused.
 security_fixes:
-  - cluster - on the VMs of a ``count`` pool only root can read the proxy's password, once the cluster has moved over or if it is new.
+  - >-
+    cluster - on the VMs of a ``count`` pool only root can read the proxy's password, once the cluster has moved over or if it is new.
+    Other users' shells get the proxy's address alone, so use ``sudo`` or a login of your own there.

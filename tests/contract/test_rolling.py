@@ -54,7 +54,7 @@ def test_what_leaves_the_vms_alone(cluster):
     [
         ({"work": {"memory_mb": 6144}}, {"work"}),
         ({"work": {"revision": "2"}}, {"work"}),
-        ({"guest": {"ntp": ["ntp.example.com"]}}, {"cp", "work"}),
+        ({"guest": {"cloud_config": {"runcmd": ["true"]}}}, {"cp", "work"}),
     ],
     ids=["memory", "revision", "cloud-config"],
 )

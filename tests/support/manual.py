@@ -24,7 +24,7 @@ def commands(*pages):
 
 
 TEXTS = [(str(path.relative_to(ROOT)), text) for path in PAGES for text in blocks(path, "yaml")]
-TEXTS += [(name, code.EXAMPLES) for name, code in sorted(MODULES.items())]
+TEXTS += [(name, code.EXAMPLES) for name, code in sorted(MODULES.items()) if not name.startswith("_")]
 TEXTS += [
     (f"{path.parent.name}/{path.stem}", yaml.safe_load(path.read_text())["EXAMPLES"])
     for path in sorted([*ROOT.glob("plugins/filter/*.yml"), *ROOT.glob("plugins/test/*.yml")])

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import copy
-import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field

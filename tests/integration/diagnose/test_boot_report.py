@@ -77,7 +77,8 @@ def assert_set_up(lab, node):
         return lab.nodes.run(["ssh", *options, f"ubuntu@{node.address}", command], check=False)
 
     registry, seen = f"https://{lab.nodes.registry.name}/v2/", len(lab.nodes.proxy_log.read_text())
-    assert as_user(f"curl -sS -m 20 {registry}").stdout == "{}"
+    assert "407" in as_user(f"curl -sS -m 20 {registry}").stderr  # the proxy's login is root's alone
+    assert as_user(f"sudo -i curl -sS -m 20 {registry}").stdout == "{}"
     assert as_user(f"curl -sS -m 20 --noproxy '*' {registry}").returncode != 0
     assert as_user(f"curl -sSk -m 20 {plan.RANCHER_URL}/ping").stdout == "pong"
     assert as_user("getent hosts git.corp.test").stdout.split() == ["172.16.5.5", "git.corp.test"]

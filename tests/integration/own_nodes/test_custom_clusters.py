@@ -53,7 +53,8 @@ def test_from_a_blank_site_to_nothing(make, distribution):
     fleet.file["pools"][1].update(labels={"zone": "b"}, taints=["gpu:NoSchedule"])
     preview = passed(fleet.cluster(stage="plan", check=True, diff=True))
     assert preview["changed"]
-    assert steps(preview) == [("create", "prod"), *(("register", f"prod/{name}") for name in ("s1", "w1", "w2"))]
+    objects = [("create", "prod")] * (1 if distribution == "rke1" else 2)  # the node settings, and the cluster
+    assert steps(preview) == [*objects, *(("register", f"prod/{name}") for name in ("s1", "w1", "w2"))]
     assert passed(fleet.join("w1", check=True))["changed"]
     assert (fleet.rancher.writes(), fleet.host("w1").installs) == ([], [])
 
@@ -68,7 +69,10 @@ def test_from_a_blank_site_to_nothing(make, distribution):
     assert ids(at_rest(fleet, vcenter_host="vcenter.example.com"), "warning") == []
 
     gone = passed(fleet.cluster(state="absent", confirm="prod"))
-    assert ([step["effect"] for step in gone["plan"]], gone["has_vms"]) == (["deletes 3"], False)
+    assert ([step["effect"] for step in gone["plan"]], gone["has_vms"]) == (
+        ["deletes 3", "in place"][: len(objects)],
+        False,
+    )
     assert [finding["id"] for finding in gone["findings"] if "s1" in finding["message"]] == ["node/left-behind"]
     assert fleet.nodes() == []
     assert refusal(fleet) == ["node/other-cluster"]

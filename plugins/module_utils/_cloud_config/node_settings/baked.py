@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import contextlib
 from typing import Any
-
-import yaml
 
 from ..._core.documents import Document, filled, overlay
 from ..._node.proxy.files import MARKERS
 from ..dump import FOOTER
 from .loader import has_loader, without_keys
+
+with contextlib.suppress(ImportError):  # rendering reports it, before anything here is called
+    import yaml
 
 # Where our settings are, besides whole commands, files and keys.
 _OUR_FIELDS = {
