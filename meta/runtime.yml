@@ -14,6 +14,11 @@ action_groups:
     - node_template
     - preflight
     - registration_info
+    - replace_node
+    - restore
+    - rotate
+    - snapshot
+    - status
   vsphere:
     - vsphere_guestinfo
     - vsphere_guestinfo_info

@@ -27,3 +27,4 @@
   always:
     - name: Pass the outcome on to an AWX workflow
       drover.rancher._step: {name: report}
+      register: __reported

@@ -1,7 +1,7 @@
 ---
 # The hosts of the clusters that have a plan for own nodes. There are no hostvars while Ansible only lists a playbook.
 __clusters: >-
-  {{ (groups.get('rancher_clusters') or ['localhost']) | map('extract', hostvars) | selectattr('__run.plan', 'defined')
+  {{ __wave | map('extract', hostvars) | selectattr('__run.plan', 'defined')
      | map(attribute='inventory_hostname') | list if hostvars is defined else [] }}
 __preparing: "{{ __clusters | map('extract', hostvars | default({}), ['__run', 'preparing']) | flatten }}"
 __turns: "{{ __clusters | map('extract', hostvars | default({}), '__checked') | map(attribute='turns', default=[]) | flatten }}"

@@ -10,6 +10,7 @@ from ansible.plugins.action import ActionBase
 from ..module_utils._core.errors import DroverError
 from ..plugin_utils._cluster_steps import ClusterSteps
 from ..plugin_utils._node_steps import NodeSteps
+from ..plugin_utils._operation_steps import OperationSteps
 
 
 class ActionModule(ActionBase):
@@ -18,7 +19,8 @@ class ActionModule(ActionBase):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         result: dict[str, Any] = super().run(tmp, task_vars)
         name = self._task.args["name"]
-        steps = (ClusterSteps if hasattr(ClusterSteps, name) else NodeSteps)(self, task_vars or {})
+        kind = next(kind for kind in (ClusterSteps, NodeSteps, OperationSteps) if hasattr(kind, name))
+        steps = kind(self, task_vars or {})
         try:
             return {**result, **getattr(steps, name)()}
         except DroverError as error:

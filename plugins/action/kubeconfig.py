@@ -8,3 +8,4 @@ from ..plugin_utils._action import ReportingAction
 
 class ActionModule(ReportingAction):
     module_name = "drover.rancher.kubeconfig"
+    written_path = "path"

@@ -3,13 +3,11 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..module_utils._core.errors import DroverError
 from ..module_utils._spec.cluster_file import CA_OPTIONS
 from ..plugin_utils._action import ReportingAction
 from ..plugin_utils._in_process import module_would_run_like_this_process, run_without_module
@@ -23,8 +21,6 @@ class ActionModule(ReportingAction):
     def _arguments(self, variables: Mapping[str, Any]) -> dict[str, Any]:
         arguments = super()._arguments(variables)
         entries = arguments.get("clusters")
-        if isinstance(entries, Mapping):
-            arguments["clusters"] = entries = {key: self._entry(entry, variables) for key, entry in entries.items()}
         if self._connection.transport != "local":
             _bring_logins(arguments, entries if isinstance(entries, Mapping) else {})
         return arguments
@@ -36,15 +32,6 @@ class ActionModule(ReportingAction):
 
             result = run_without_module(self, arguments, PREFLIGHT_OPTIONS, preflight, VERBATIM, **EITHER)
         return result or super()._executed(arguments, variables)
-
-    def _entry(self, entry: Any, variables: Mapping[str, Any]) -> Any:
-        if not isinstance(entry, Mapping):
-            return entry
-        entry = {**entry, **self._found(entry, CA_OPTIONS, variables)}
-        # The module then reports the unreadable file, for that cluster alone.
-        with contextlib.suppress(DroverError):
-            return self._with_files(entry, variables)
-        return entry
 
     def _report(self, result: Mapping[str, Any], variables: Mapping[str, Any]) -> None:
         for key, report in result.get("clusters", {"": result}).items():

@@ -28,3 +28,14 @@ attributes:
     support: N/A
     details: This module changes nothing.
 """
+
+    OPERATION = r"""
+options: {}
+attributes:
+  check_mode:
+    description: Can run in check mode and predict its result without changing anything.
+    support: full
+  diff_mode:
+    description: Shows what changed, or would change, in diff mode.
+    support: none
+"""

@@ -131,6 +131,21 @@ options:
     default: []
 """
 
+    OPERATION = r"""
+options:
+  name:
+    description: The cluster's name.
+    type: str
+    required: true
+  skip:
+    description: Ids of findings to go ahead in spite of, where the finding says that it can be skipped.
+    type: list
+    elements: str
+    default: []
+notes:
+  - It is refused while another operation is under way. After an interruption, a rerun joins the one that it began.
+"""
+
     OBJECT = r"""
 options:
   state:

@@ -66,6 +66,7 @@ cluster:
     - Its C(name), C(id), C(distribution), C(kubernetes_version), C(ready) and C(message), and whether it is C(ours).
     - Its C(pools), each with C(name), C(count) and the number of C(healthy) nodes.
     - Its C(nodes), each with C(name), C(pool), C(address), C(healthy), C(current), C(message) and C(error).
+    - Its etcd C(snapshots), the newest first, as M(drover.rancher.snapshot) describes them.
   returned: when the cluster exists
   type: dict
 cluster_file:

@@ -40,6 +40,7 @@ def finding_text(finding: Mapping[str, str]) -> str:
 class ReportingAction(ActionBase):
     module_name = ""
     on_a_node = False
+    written_path = ""  # the option that names a file to write
     _supports_async = True
 
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
@@ -73,13 +74,24 @@ class ReportingAction(ActionBase):
         arguments = dict(self._task.args)
         if arguments.get("state") != "absent":
             arguments = self._with_files(arguments, variables)
+        if isinstance(entries := arguments.get("clusters"), Mapping):
+            arguments["clusters"] = {key: self._entry(entry, variables) for key, entry in entries.items()}
         # A local module runs in its playbook's folder, which for our playbooks is inside the collection.
         if self._connection.transport == "local":
             arguments |= self._found(arguments, CA_OPTIONS, variables)
             os.environ.update(self._found(os.environ, _CA_VARIABLES, variables))  # each task has its own process
-            if self.module_name.endswith(".kubeconfig") and isinstance(arguments.get("path"), str):
-                arguments["path"] = os.path.abspath(os.path.expanduser(arguments["path"]))
+            if isinstance(path := arguments.get(self.written_path), str) and path:
+                arguments[self.written_path] = os.path.abspath(os.path.expanduser(path))
         return arguments
+
+    def _entry(self, entry: Any, variables: Mapping[str, Any]) -> Any:
+        if not isinstance(entry, Mapping):
+            return entry
+        entry = {**entry, **self._found(entry, CA_OPTIONS, variables)}
+        # The module then reports the unreadable file, for that cluster alone.
+        with contextlib.suppress(DroverError):
+            return self._with_files(entry, variables)
+        return entry
 
     def _found(self, given: Mapping[str, Any], names: Iterable[str], variables: Mapping[str, Any]) -> dict[str, str]:
         """The full paths of those of these files that exist."""
@@ -133,6 +145,8 @@ class ReportingAction(ActionBase):
                 self._print("\n".join([f"{diff['after_header']}:", *fields]))
         printed = dig(variables.get("preflight_result"), "findings", default=[])
         self._print_findings([finding for finding in result.get("findings", ()) if finding not in printed])
+        if result.get("summary"):
+            self._print(result["summary"])
 
     def _print_findings(self, findings: Iterable[Mapping[str, str]]) -> None:
         for finding in findings:

@@ -9,7 +9,7 @@ from ..module_utils._core.errors import DroverError
 from ..module_utils._core.runner import Result
 from ..module_utils._own_nodes.node_changes import VM_GROUP
 from ..module_utils._own_nodes.plan import HostPlan
-from ._job_stats import job_stats
+from ._job_stats import job_stats, passing_on
 from ._steps import Steps
 
 _LONGEST_VM_WAIT = 1800
@@ -100,7 +100,9 @@ class ClusterSteps(Steps):
         options = {
             **({} if has_file else {"name": self._host}),
             **self._options("", name="rancher_name", dest="rancher_bundle_path"),
-            **self._logins(),
+            **self._rancher_login(),
+            **self._cloud_logins(),
+            **self._options("vmware_", vcenter_validate_certs="validate_certs", vcenter_ca_path="ca_path"),
         }
         if "dest" in options and len(groups.get("rancher_clusters", ())) > 1:
             options["dest"] += "/"
@@ -118,15 +120,9 @@ class ClusterSteps(Steps):
         others += [hostvars[name].get("node_check_result") for name in run.get("preparing", ())]
         is_alone = self._host not in self._variables["groups"].get("rancher_clusters", ())
         stats = job_stats(result, self._host, filter(None, others), not is_finished, self._check_mode, is_alone)
-        return {"ansible_stats": {"data": stats, "per_host": False, "aggregate": False}}
-
-    def _logins(self) -> Document:
-        vcenter = {f"vcenter_{name}": name for name in ("host", "port", "password", "validate_certs", "ca_path")}
-        return {
-            **self._options("", "rancher_url", "rancher_token", "aws_access_key", "aws_secret_key"),
-            **self._options("rancher_", "ca_path", "validate_certs"),
-            **self._options("vmware_", vcenter_username="user", **vcenter),
-        }
+        if (has_failed or result.get("failed")) and self._variable("__waves_left"):
+            self._name_untouched()
+        return {**passing_on(stats), "finished": is_finished}
 
     def _hosts(self) -> HostPlan:
         return HostPlan.of(self._variable("cluster_result")["own_nodes"])

@@ -50,3 +50,8 @@ def _findings(results: Iterable[Mapping[str, Any]]) -> list[dict[str, str]]:
     rows = (tuple(found[key] for key in _FINDING_KEYS) for each in results for found in each.get("findings") or ())
     findings = (dict(zip(_FINDING_KEYS, row)) for row in dict.fromkeys(rows))
     return sorted(findings, key=lambda finding: SEVERITIES.index(finding["severity"]))
+
+
+def passing_on(stats: Mapping[str, Any]) -> dict[str, Any]:
+    """In an action's result, it does what set_stats does."""
+    return {"ansible_stats": {"data": stats, "per_host": False, "aggregate": False}}

@@ -20,7 +20,7 @@ from .._rancher.health import NOT_SHOWN, provisioned_health
 from .._rancher.marks import OWNER_LABEL, slow_hash
 from .._rancher.members import Health, Member
 from .._rancher.stores import KubeStore
-from .._rancher.versions import relabelling_replaces
+from .._rancher.versions import lagging_kubelets, relabelling_replaces
 from .._reconcile.builder import Builder, Step
 from .._reconcile.changes import Change
 from .._reconcile.engine import UNKNOWN, Engine, Wanted, target_of
@@ -29,6 +29,8 @@ from .._reconcile.moves import REPLACE, LivePool
 from .._reconcile.settings.defaults import names_drain
 from .._reconcile.settings.fixed import fixed_setting_findings, name_clash, other_distribution, other_kind_of_nodes
 from .._reconcile.waiting import Waiter
+from .._rule_engine.judge import Skip
+from .._spec.consent import Consent
 from .._spec.distributions import RKE1, RKE_CONFIG
 from .._spec.model import Pool
 from . import delivery
@@ -55,7 +57,8 @@ from .machine_configs import MachineConfigs
 from .node_settings import FILES, NodeSettings, delivered, environment_for, live_environment, served_pools
 from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References, machine_pool, provisioned_cluster
 from .pins import new_pin_findings, pin_of
-from .snapshots import snapshot_provisioned
+from .requests import REQUESTS, SNAPSHOT, UPGRADE, busy, under_way
+from .snapshots import snapshot_provisioned, undone_restore
 
 OTHER_CREDENTIAL = declare("vsphere/other-credential", "A pool has its own credential of another account.")
 
@@ -381,7 +384,20 @@ class ProvisionedBuilder(Builder):
         return provisioned_health(self.server, cluster, self._configs.stored)
 
     def unconfirmed(self, members: Sequence[Member]) -> str:
-        return self._confirmation.awaited(self.cluster, members)
+        return lagging_kubelets(members, self.running_version) or self._confirmation.awaited(self.cluster, members)
+
+    def in_the_way(self, skip: Skip, consent: Consent) -> Iterator[Finding]:
+        name, cluster = self.spec.name, self.cluster
+        if cluster is None:
+            return
+        if name not in consent.confirm:
+            yield from undone_restore(self.server, cluster, self.version)
+        # A run joins its own upgrade, the snapshot before that, and what its overrides ask for.
+        own = (SNAPSHOT.field, UPGRADE, *rke_config(self.spec.rancher_overrides, default={}))
+        plane = self.server.control_planes.get(name) if any(each.asked(cluster) for each in REQUESTS) else None
+        yield from skip.apply(
+            busy(name, *what) for kind, *what in under_way(self.server, cluster, plane) if kind not in own
+        )
 
     def retry_failed_plans(self, members: Sequence[Member]) -> bool:
         return self._confirmation.retry_failed_plans(members)

@@ -18,7 +18,7 @@ from .._rancher.versions import is_before
 from .._reconcile.settings.protections import Holds, holds_of
 from .._spec.costs import NODE_SETTINGS, OWN_NODE_SETTINGS
 from .._spec.model import Spec
-from .node_settings import FILES, NodeSettings, delivered, is_ours, live_environment
+from .node_settings import FILES, NodeSettings, delivered, foreign_files, live_environment
 from .pins import lacking_routes
 
 OLD_FIRST_BOOT = declare("rancher/old-first-boot", "A pool's new VMs boot with the settings of an earlier day.")
@@ -54,7 +54,7 @@ def other_files(spec: Spec, cluster: Document | None, mark: Mark) -> list[Docume
     overridden = rke_config(spec.rancher_overrides, FILES)
     is_claimed = dig(mark.fields, "spec", "rkeConfig", FILES) is not None and not delivered(cluster)
     live = [] if is_claimed or FILES in mark.holds else rke_config(cluster, FILES, default=[])
-    return [entry for entry in (live if overridden is None else overridden) if not is_ours(entry)]
+    return foreign_files(live if overridden is None else overridden)
 
 
 def baked_among(texts: Mapping[str, str]) -> dict[str, str]:

@@ -15,7 +15,7 @@ from .._reconcile.settings.live import matches
 from .._spec.costs import COSTS, IN_PLACE, RESTARTS, Cost
 from .._spec.distributions import K3S, RKE2
 from .._spec.model import Spec
-from .node_settings import FILES, restarting_files
+from .node_settings import FILES, foreign_files
 from .payloads.cluster import POOLS_PATH
 
 NEW_NODES_ONLY = declare("rancher/new-nodes-only", "The change does not reach present nodes.")
@@ -36,7 +36,7 @@ def provisioned_effect(changed: Sequence[Difference]) -> str:
 
 
 def _leaves_nodes_running(path: Path, old: Any, new: Any) -> bool:
-    return path[2:3] == (VARIABLE,) or (path[-1] == FILES and restarting_files(old) == restarting_files(new))
+    return path[2:3] == (VARIABLE,) or (path[-1] == FILES and foreign_files(old) == foreign_files(new))
 
 
 def effect_of(changed: Sequence[Difference], restarting: Iterable[Cost]) -> str:

@@ -1,13 +1,11 @@
 """Takes the proxy, hosts, CAs, SSH keys and time servers to the nodes of an RKE2 or K3s cluster, and replaces none.
 
 Running nodes get a script and its units as machineSelectorFiles, from a Secret that is named by its content. VMs that
-Rancher makes later get the same script from one of the cluster's variables.
+Rancher makes later get the same script from one of the cluster's variables. Another variable restarts Kubernetes.
 """
 
 from __future__ import annotations
 
-import base64
-import hashlib
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
@@ -25,6 +23,7 @@ from .._rancher.marks import slow_hash
 from .._rancher.node_labels import VM_LABEL
 from .._reconcile.settings.protections import Holds
 from .._spec.bypass import bypasses
+from .._spec.distributions import K3S, RKE2
 from .._spec.model import Endpoints, Spec
 from .._spec.no_proxy import proxy_environment
 from .._spec.readers.values import is_address
@@ -33,6 +32,8 @@ FILES = "machineSelectorFiles"
 PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
 # Mapping one or the other to the same path changes every node's plan, and nothing else.
 ATTEMPTS = ("attempt-a", "attempt-b")
+# The installer restarts Kubernetes when a variable with its prefix changes. For a file, Rancher would also drain.
+_RESTART_VARIABLES = {RKE2: "RKE2_DROVER_RESTART", K3S: "K3S_DROVER_RESTART"}
 _SYSTEMD = "/etc/systemd/system"
 _AUTHORIZED = "rke.cattle.io/object-authorized-for-clusters"
 _CLONED_BY_US = {"matchExpressions": [{"key": VM_LABEL, "operator": "Exists"}]}
@@ -66,17 +67,14 @@ def digest_of(source: Document) -> str:
     return str(source.get("name", "")).rpartition("-")[2]
 
 
-def restarting_files(entries: list[Document] | None) -> list[object]:
-    """Rancher restarts a node for a file that is not dynamic. Ours carry their hash."""
-    foreign = [entry for entry in entries or () if not is_ours(entry)]
-    items = (item for entry in entries or () if is_ours(entry) for item in _source(entry)["items"])
-    return [*foreign, *(item for item in items if not item.get("dynamic"))]
+def foreign_files(entries: list[Document] | None) -> list[Document]:
+    return [entry for entry in entries or () if not is_ours(entry)]
 
 
 def without_ours(cluster: Document) -> Document:
     spec = dict(cluster["spec"])
     if source := delivered(cluster):
-        ours = (VARIABLE, *map(str.lower, PROXY_VARIABLES))
+        ours = (VARIABLE, *_RESTART_VARIABLES.values(), *map(str.lower, PROXY_VARIABLES))
         spec["agentEnvVars"] = [item for item in spec.get("agentEnvVars") or () if item["name"] not in ours]
         files = [entry for entry in spec["rkeConfig"][FILES] if _source(entry).get("name") != source["name"]]
         spec["rkeConfig"] = {**spec["rkeConfig"], FILES: files}
@@ -117,15 +115,23 @@ class NodeSettings:
 
     def variables(self, cluster: Document | None) -> dict[str, str]:
         """The cluster's. An older cloud-config exports the lower-case names, which curl prefers, so we set them too."""
+        restart = {_RESTART_VARIABLES[self.spec.distribution]: self._read_at_start()}
         if self.spec.has_own_nodes:
-            return dict(self.environment)
+            return {**self.environment, **restart}
         value = self.packed_script(cluster)
         if len(value) > LONGEST:
             raise InputError(
                 f"ca_certs, hosts and the SSH keys take {len(value)} bytes when packed, and a node can be given "
                 f"{LONGEST}. Leave out the CAs that the template trusts already."
             )
-        return {**proxy_variables(*(self.environment.get(name, "") for name in PROXY_VARIABLES)), VARIABLE: value}
+        proxy = proxy_variables(*(self.environment.get(name, "") for name in PROXY_VARIABLES))
+        return {**proxy, VARIABLE: value, **restart}
+
+    def _read_at_start(self) -> str:
+        """A digest. It shows to all who see the cluster, and a quick one would let them guess the proxy's password."""
+        proxy = {} if self.spec.has_own_nodes else self.environment
+        rounds = 200_000 if "@" in "".join(proxy.values()) else 1
+        return slow_hash([sorted(set(self.spec.ca_certs)), proxy, DROP_IN], self.spec.name, rounds)[:16]
 
     def packed_script(self, cluster: Document | None) -> str:
         text = first_boot_script(self.spec, self.endpoints, self.environment, self.former_keys)
@@ -138,19 +144,16 @@ class NodeSettings:
 
     def secret(self) -> Document:
         spec = self.spec
-        # The name shows to all who see the cluster, and a quick hash would let them guess the proxy's password.
-        rounds = 200_000 if "@" in "".join(self.environment.values()) and not spec.has_own_nodes else 1
-        read_at_start = [sorted(set(spec.ca_certs)), {} if spec.has_own_nodes else self.environment]
         files = {
             **UNITS,
             **{attempt: f"{attempt}\n" for attempt in ATTEMPTS},
             "drop-in": DROP_IN,
             "cloned": "drover.rancher cloned this VM.\n",
-            "restart": f"{slow_hash(read_at_start, spec.name, rounds)}\n",
         }
-        # `restart` stands for the login here, so one slow hash is enough.
+        # That digest stands for the login here, so one slow hash is enough.
         bare = {name: value.rpartition("@")[2] for name, value in self.environment.items()}
-        digest = slow_hash([files, script(spec, bare, self.former_keys)], spec.name, rounds=1)[:12]
+        content = [files, self._read_at_start(), script(spec, bare, self.former_keys)]
+        digest = slow_hash(content, spec.name, rounds=1)[:12]
         files["script"] = script(spec, self.environment, self.former_keys, digest)
         return {
             "apiVersion": "v1",
@@ -163,10 +166,6 @@ class NodeSettings:
     def entries(self, secret: Document, cluster: Document | None) -> list[Document]:
         """For machineSelectorFiles. The script comes last, since writing it runs it."""
 
-        def restarting(key: str, path: str, mode: str) -> Document:
-            digest = hashlib.sha256(base64.b64decode(secret["data"][key])).digest()
-            return {"key": key, "path": path, "permissions": mode, "hash": base64.b64encode(digest).decode()}
-
         def dynamic(key: str, path: str, mode: str) -> Document:
             return {"key": key, "path": path, "permissions": mode, "dynamic": True}
 
@@ -178,8 +177,7 @@ class NodeSettings:
         drop_ins = (f"{_SYSTEMD}/{unit}.service.d/{SERVICE}.conf" for unit in SERVICES[self.spec.distribution.name])
         items = [
             *(dynamic(unit, f"{_SYSTEMD}/{unit}", "0644") for unit in UNITS),
-            *(restarting("drop-in", path, "0644") for path in drop_ins),
-            restarting("restart", f"{FOLDER}/restart", "0600"),
+            *(dynamic("drop-in", path, "0644") for path in drop_ins),
             dynamic(ATTEMPTS[ATTEMPTS[1] in mapped], f"{FOLDER}/attempt", "0600"),
             dynamic("script", SCRIPT, "0600"),
         ]

@@ -1,69 +1,172 @@
-"""One etcd snapshot, taken before an upgrade or a change to etcd's members."""
+"""A cluster's etcd snapshots: listing them, and taking one before an upgrade or a change to etcd's members."""
 
 from __future__ import annotations
 
-from .._core.documents import Document, dig, overlay
+import base64
+import contextlib
+import gzip
+import json
+import zlib
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from datetime import datetime, timezone
+
+from .._core.documents import Document, dig
 from .._core.errors import Refused
-from .._core.findings import declare
-from .._rancher.clusters import rke_config
-from .._rancher.errors import NotFound
+from .._core.findings import Finding, declare
+from .._core.text import shorten
 from .._rancher.health import condition
 from .._rancher.server import Server
-from .._rancher.stores import NormanStore
+from .._rancher.versions import numbers
 from .._reconcile.engine import retrying
 from .._reconcile.waiting import Waiter
+from .records import RESTORED, read_record
+from .requests import RESTORE, SNAPSHOT, cluster_named, with_requests
 
-FAILED = declare("etcd/snapshot-failed", "The snapshot before an upgrade or a change to etcd failed, so that waits.")
+FAILED = declare("etcd/snapshot-failed", "A snapshot failed, so what it was to precede waits.")
+UNDOES_RESTORE = declare("etcd/undoes-restore", "The file would upgrade a cluster that a restore has taken back.")
 
-_GOAL = "the etcd snapshot"
+LOCAL, S3 = "local", "s3"
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    name: str
+    created: str  # as in 2026-03-02T09:14:07Z, so that the order of texts is that of time
+    good: bool
+    storage: str = LOCAL
+    file: str = ""
+    node: str = ""
+    location: str = ""
+    kubernetes_version: str = ""
+    message: str = ""
+
+    def as_dict(self) -> Document:
+        return asdict(self)
+
+    @property
+    def age(self) -> float:
+        """In seconds."""
+        return (datetime.now(timezone.utc) - moment(self.created)).total_seconds()
+
+
+def moment(text: str) -> datetime:
+    return datetime.fromisoformat(text.replace("Z", "+00:00"))
+
+
+def snapshots_of(server: Server, name: str) -> list[Snapshot]:
+    """Of an RKE2 or K3s cluster, the newest first."""
+    return _newest_first(list(map(_provisioned, server.snapshots.find("rke.cattle.io/cluster-name", name))))
+
+
+def backups_of(server: Server, cluster_id: str) -> list[Snapshot]:
+    """Likewise of RKE1."""
+    return _newest_first(list(map(_backup, server.backups.find(clusterId=cluster_id))))
+
+
+def _newest_first(snapshots: list[Snapshot]) -> list[Snapshot]:
+    return sorted(snapshots, key=lambda each: (each.created, each.storage == LOCAL, each.name), reverse=True)
+
+
+def _provisioned(item: Document) -> Snapshot:
+    file, metadata = item.get("snapshotFile") or {}, item["metadata"]
+    is_missing = dig(item, "status", "missing")
+    return Snapshot(
+        metadata["name"],
+        file.get("createdAt") or metadata["creationTimestamp"],
+        good=file.get("status") != "failed" and not is_missing,
+        storage=S3 if file.get("s3") else LOCAL,
+        file=file.get("name") or "",
+        node="" if file.get("s3") else file.get("nodeName") or "",
+        location=file.get("location") or "",
+        kubernetes_version=_version_in(file.get("metadata") or ""),
+        message="its file is missing" if is_missing else file.get("message") or "",
+    )
+
+
+def _version_in(metadata: str) -> str:
+    """Rancher has each snapshot carry the cluster's spec of that day."""
+    with contextlib.suppress(ValueError, TypeError, KeyError, OSError, EOFError, zlib.error):
+        packed = json.loads(base64.b64decode(metadata))["provisioning-cluster-spec"]
+        return str(json.loads(gzip.decompress(base64.b64decode(packed)))["kubernetesVersion"])
+    return ""
+
+
+def _backup(item: Document) -> Snapshot:
+    completed = condition(item, "Completed")
+    return Snapshot(
+        item["id"].partition(":")[2],
+        item["created"],
+        good=completed.get("status") == "True",
+        storage=S3 if dig(item, "backupConfig", "s3BackupConfig") else LOCAL,
+        file=item.get("filename") or "",
+        kubernetes_version=dig(item, "status", "kubernetesVersion", default=""),
+        message=completed.get("message") or "",
+    )
 
 
 def snapshot_provisioned(server: Server, name: str, waiter: Waiter) -> None:
-    def listed() -> set[str]:
-        found = server.snapshots.find("rke.cattle.io/cluster-name", name)
-        # Rancher lists failed snapshots too.
-        return {server.snapshots.name(item) for item in found if dig(item, "snapshotFile", "status") != "failed"}
+    """Joins one that is under way."""
+    asked: Document = {}
 
-    def ask(again: bool) -> int:
-        cluster = server.clusters.get(name)
-        if cluster is None:
-            raise NotFound(f"The cluster {name} is gone.")
-        generation = int(rke_config(cluster, "etcdSnapshotCreate", "generation", default=0)) + 1
-        request = {"spec": {"rkeConfig": {"etcdSnapshotCreate": {"generation": generation}}}}
-        server.clusters.update(cluster, overlay(cluster, request))
-        return generation
+    def ask(again: bool) -> None:
+        nonlocal asked
+        cluster, plane = cluster_named(server, name), server.control_planes.get(name)
+        if not (SNAPSHOT.is_under_way(cluster, plane) or (again and asked and asked == SNAPSHOT.asked(cluster))):
+            asked = SNAPSHOT.anew(cluster, plane)
+            server.clusters.update(cluster, with_requests(cluster, {SNAPSHOT.field: asked}))
+
+    def new() -> list[Snapshot]:
+        return [each for each in snapshots_of(server, name) if each.name not in earlier]
+
+    earlier = {each.name for each in snapshots_of(server, name)}
+    retrying(ask)
+    if server.control_planes.get(name) is None:  # not every role may read it
+        waiter.until(SNAPSHOT.title, lambda: (any(each.good for each in new()), "no new snapshot is listed yet"))
+    elif failure := SNAPSHOT.await_end(server, name, waiter):
+        raise _holds_up(name, failure)
+
+
+def snapshot_rke1(server: Server, name: str, cluster_id: str, waiter: Waiter) -> str:
+    """Joins one that is under way. Gives its name."""
+
+    def start(again: bool) -> str:
+        for item in server.backups.find(clusterId=cluster_id):
+            is_running = item.get("state") == "activating" and condition(item, "Completed").get("status") != "False"
+            if is_running or (again and item["id"] not in earlier):
+                return str(item["id"])
+        started = server.client.call("POST", server.managed_clusters.path(cluster_id), {}, {"action": "backupEtcd"})
+        return f"{cluster_id}:{dig(started, 'metadata', 'name')}"
 
     def poll() -> tuple[bool, str]:
-        plane = server.control_planes.get(name)
-        if plane is None:  # not every role may read it
-            return bool(listed() - earlier), "no new snapshot is listed yet"
-        if dig(plane, "status", "etcdSnapshotCreate", "generation", default=0) < generation:
-            return False, "Rancher has not started it"
-        phase = dig(plane, "status", "etcdSnapshotCreatePhase", default="")
-        if phase == "Failed":
-            raise _failed(name, condition(plane, "Ready"))
-        return phase == "Finished", phase
-
-    earlier = listed()
-    generation = retrying(ask)
-    waiter.until(_GOAL, poll)
-
-
-def snapshot_rke1(server: Server, name: str, cluster_id: str, waiter: Waiter) -> None:
-    backups = NormanStore(server.client, "etcdbackups", "etcd snapshot")
-
-    def poll() -> tuple[bool, str]:
-        completed = condition(backups.get(f"{cluster_id}:{dig(started, 'metadata', 'name')}") or {}, "Completed")
+        completed = condition(server.backups.get(key) or {}, "Completed")
         if completed.get("status") == "False":
-            raise _failed(name, completed)
+            raise _holds_up(name, completed.get("message") or "")
         return completed.get("status") == "True", completed.get("message") or "Rancher is taking it"
 
-    path = server.managed_clusters.path(cluster_id)
-    started = retrying(lambda again: server.client.call("POST", path, {}, {"action": "backupEtcd"}))
-    waiter.until(_GOAL, poll)
+    earlier = {item["id"] for item in server.backups.find(clusterId=cluster_id)}
+    key = retrying(start)
+    waiter.until(SNAPSHOT.title, poll)
+    return key.partition(":")[2]
 
 
-def _failed(name: str, verdict: Document) -> Refused:
-    message = "The snapshot that was to precede an upgrade or a change to etcd's members failed, so that waits."
-    fix = "Check the nodes' disks and the S3 settings. To go on without one, turn etcd.snapshots off."
-    return Refused([FAILED.error(name, message, fix, verdict.get("message") or "")])
+def _holds_up(name: str, cause: str) -> Refused:
+    return Refused([snapshot_failed(name, cause, "To upgrade or change etcd without one, turn etcd.snapshots off.")])
+
+
+def snapshot_failed(name: str, cause: str, way_round: str = "") -> Finding:
+    message = f"The etcd snapshot of {name} failed: {shorten(cause, 200)}."
+    return FAILED.error(name, message, f"Check the nodes' disks and the S3 settings. {way_round}".strip(), cause)
+
+
+def undone_restore(server: Server, cluster: Document, target: str) -> Iterator[Finding]:
+    """A restore takes Kubernetes back to the snapshot's version, while the file still names the later one."""
+    running, asked, name = cluster["spec"]["kubernetesVersion"], RESTORE.asked(cluster), cluster["metadata"]["name"]
+    if numbers(target) <= numbers(running) or asked.get("restoreRKEConfig") not in ("kubernetesVersion", "all"):
+        return
+    record = read_record(cluster, RESTORED)  # it outlasts the snapshot, but Rancher's UI leaves none
+    listed = (each.kubernetes_version for each in snapshots_of(server, name) if each.name == asked["name"])
+    if running == (record.version if record.subject == asked["name"] else next(listed, "")):
+        message = f"A restore of {shorten(asked['name'])} set {name} to {running}, and the file asks for {target}."
+        fix = f"To stay, write kubernetes_version: {running}. To upgrade again, set rancher_confirm: {name}."
+        yield UNDOES_RESTORE.error("kubernetes_version", message, fix)

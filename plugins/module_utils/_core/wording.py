@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 
 from .text import shorten
 
+_UNITS = (("day", 86400), ("hour", 3600), ("minute", 60), ("second", 1))
+
 
 def listed(items: Iterable[object], limit: int = 90, separator: str = ", ") -> str:
     """As many as fit, and the number of the rest."""
@@ -42,3 +44,10 @@ def first_three(names: Sequence[str], word: str = "and", room: int = 190) -> str
 
 def gigabytes(size: int) -> str:
     return f"{size / 2**30:.1f}".removesuffix(".0") + " GB"
+
+
+def duration(seconds: float) -> str:
+    """Roughly, as in "5 hours"."""
+    unit, size = next((unit, size) for unit, size in _UNITS if seconds >= 2 * size or size == 1)
+    number = max(0, int(seconds // size))
+    return f"{number} {unit}{'' if number == 1 else 's'}"

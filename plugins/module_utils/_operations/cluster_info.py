@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from .._cluster.snapshots import Snapshot, backups_of, snapshots_of
 from .._core import free_form
 from .._core.documents import Document, dig
 from .._core.errors import InputError, MissingLibrary
@@ -24,11 +25,10 @@ from .export.from_rke1 import convert_to_rke2, rke1_objects
 
 def cluster_info(task: Task) -> Result:
     server, name = connect(task), task.params["name"].strip()
-    provisioned = server.clusters.get(name or "-")
-    managed = None if rke_config(provisioned) is not None else server.managed_cluster(name)
-    if provisioned is None and managed is None:
+    live = find_cluster(server, name)
+    if live is None:
         return {"changed": False, "exists": False}
-    facts, health = _managed(server, managed) if managed else _provisioned(server, provisioned or {})
+    facts, health = state_of(server, live)
     nodes = [
         {key: getattr(member, key) for key in ("name", "pool", "address", "healthy", "current", "message", "error")}
         for member in health.members
@@ -38,10 +38,28 @@ def cluster_info(task: Task) -> Result:
         for pool, count in health.counts.items()
     ]
     cluster = {"name": name, **facts, "ready": health.settled, "message": health.message}
-    result = {"changed": False, "exists": True, "cluster": {**cluster, "pools": pools, "nodes": nodes}}
+    snapshots = [each.as_dict() for each in listed_snapshots(server, live)]
+    cluster |= {"pools": pools, "nodes": nodes, "snapshots": snapshots}
+    result = {"changed": False, "exists": True, "cluster": cluster}
     if task.params["as_file"] or task.params["rke2_name"]:
-        result |= _as_file(task, server, managed, provisioned or {})
+        result |= _as_file(task, server, None if "spec" in live else live, live)
     return result
+
+
+def find_cluster(server: Server, name: str) -> Document | None:
+    """The provisioning object of an RKE2 or K3s cluster, and the /v3 one of any other."""
+    provisioned = server.clusters.get(name or "-")
+    return provisioned if rke_config(provisioned) is not None else server.managed_cluster(name) or provisioned
+
+
+def state_of(server: Server, cluster: Document) -> tuple[Document, Health]:
+    return (_provisioned if "spec" in cluster else _managed)(server, cluster)
+
+
+def listed_snapshots(server: Server, cluster: Document) -> list[Snapshot]:
+    if cluster.get(RKE_CONFIG):
+        return backups_of(server, cluster["id"])
+    return snapshots_of(server, server.clusters.name(cluster)) if "spec" in cluster else []
 
 
 def _as_file(task: Task, server: Server, managed: Document | None, provisioned: Document) -> Result:

@@ -16,10 +16,11 @@ from .._own_nodes.apply import OwnNodesRun
 from .._own_nodes.plan import HostPlan, OwnNodesPlan, plan_own_nodes
 from .._preflight.catalogue import rules_for
 from .._rancher.connection import aws_keys, connect, vcenter_login
+from .._rancher.server import Server
 from .._reconcile.builder import Builder
 from .._reconcile.plan import not_previewed, verdicts
 from .._reconcile.pools import PoolsPlan, PoolsRun, plan_pools
-from .._reconcile.preview import report
+from .._reconcile.preview import in_the_way, report
 from .._reconcile.waiting import waiter_for
 from .._rke1.builder import Rke1Builder, hosted_name
 from .._rule_engine.judge import Skip, judge
@@ -59,7 +60,7 @@ def create(task: Task) -> Result:
     if params["require_digest"] and not task.check_mode and not (params["plan_digest"] or "").strip():
         raise Refused([not_previewed(spec.name)], name=spec.name)
 
-    builder = _builder(task, spec)
+    builder = builder_for(task, connect(task), spec)
     if isinstance(builder, Rke1Builder):
         builder.is_hosted_by_role = params["defer_hosted"]
     builder.observe()
@@ -77,6 +78,7 @@ def create(task: Task) -> Result:
         return {**report(builder, plan, findings), **_DEFERRED, **plan.for_later_stages()}
 
     findings += verdicts(plan, skip, params["plan_digest"])
+    findings += in_the_way(task, builder) if plan.changes else ()
     planned = report(builder, plan, findings)
     refuse_on_error(findings, **planned)
     if _awaits_hosting(task, spec) and params["defer_hosted"]:
@@ -96,14 +98,14 @@ def _awaits_hosting(task: Task, spec: Spec) -> bool:
     return not spec.distribution.hosted and spec.guest.flavor == RANCHEROS and not task.params["cloud_config_url"]
 
 
-def _builder(task: Task, spec: Spec) -> Builder:
+def builder_for(task: Task, server: Server, spec: Spec) -> Builder:
     if spec.distribution.hosted:
         # Compiled only for those who use it.
         from .._diagnose.live.eks import dead_end
         from .._eks.builder import EksBuilder
 
-        return EksBuilder(connect(task), spec, aws_keys(task), task.params["adopt"], dead_end)
+        return EksBuilder(server, spec, aws_keys(task), task.params["adopt"], dead_end)
     if _awaits_hosting(task, spec) and not (task.check_mode or task.params["defer_hosted"]):
         raise InputError("RancherOS needs cloud_config_url. Publish the cloud-config first, as the cluster role does.")
     kind = Rke1Builder if spec.distribution is RKE1 else ProvisionedBuilder
-    return kind(connect(task), spec, vcenter_login(task), task.params["adopt"], task.params["cloud_config_url"] or "")
+    return kind(server, spec, vcenter_login(task), task.params["adopt"], task.params["cloud_config_url"] or "")

@@ -69,7 +69,7 @@ class OwnNodesRun(Run[OwnNodesPlan]):
             self.watch.check([node for node in behind if node.title in ours and not node.leaving])
             state = [f"{len(nodes) - len(behind)}/{len(nodes)} nodes", message]
             state += [f"{node.title}: {node.error or node.message}" for node in behind[:1]]
-            self._retry_failed_plans(nodes)
+            self._tend(nodes)
             if not ready or any(node.title in ours for node in behind):
                 return False, "; ".join(filter(None, state))
             awaited = self.builder.unconfirmed([node for node in nodes if node.healthy])

@@ -57,7 +57,7 @@ def read_requests(task: Task, scratch: Path) -> dict[str, ClusterRequest]:
     requests = {}
     for key, entry in entries.items():
         try:
-            params = _options(task.params, key, entry)
+            params = entry_options(CLUSTER_OPTIONS, task.params, key, entry)
         except Refused as mistake:  # it must not stop the other clusters
             requests[key] = ClusterRequest(task, Skip(), findings=mistake.findings)
             continue
@@ -67,12 +67,13 @@ def read_requests(task: Task, scratch: Path) -> dict[str, ClusterRequest]:
     return requests
 
 
-def _options(shared: Mapping[str, Any], key: str, entry: Any) -> dict[str, Any]:
+def entry_options(options: Mapping[str, Any], shared: Mapping[str, Any], key: str, entry: Any) -> dict[str, Any]:
+    """Of one entry of `clusters`, over those that all share."""
     if not isinstance(entry, Mapping):
         raise InputError(f"clusters.{key} must be a mapping of this module's options.")
-    given = {name: shared[name] for name in CLUSTER_OPTIONS if shared[name] is not None}
+    given = {name: shared[name] for name in options if shared[name] is not None}
     given.update({name: value for name, value in entry.items() if value not in (None, "")})
-    result = ArgumentSpecValidator(without_document_no_log(CLUSTER_OPTIONS)).validate(given)
+    result = ArgumentSpecValidator(without_document_no_log(options)).validate(given)
     if result.error_messages:
         message = shorten(result.error_messages[0], 300)
         raise Refused([INVALID_VALUE.error("variables", message, "Correct that setting.")])

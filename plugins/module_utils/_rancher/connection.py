@@ -42,14 +42,17 @@ WAIT_OPTIONS: dict[str, Any] = {
 
 
 def connect(task: Task) -> Server:
+    return Server(Client(*client_settings(task)))
+
+
+def client_settings(task: Task) -> tuple[Any, ...]:
     params = task.params
     task.masker.add_token(params["rancher_token"])
     for name in ("request_timeout", "poll_interval"):
         seconds(name, params.get(name, 1))
     if not math.isfinite(params.get("timeout", 0)):
         raise InputError("timeout must be a number of seconds: every wait has a limit.")
-    settings = (params[key] for key in ("rancher_url", "rancher_token", "ca_path", "validate_certs", "request_timeout"))
-    return Server(Client(*settings))
+    return tuple(params[key] for key in RANCHER_OPTIONS)
 
 
 def vcenter_login(task: Task) -> Vcenter:

@@ -8,6 +8,7 @@ from dataclasses import asdict
 
 from .._core.documents import Document, dig, overlay
 from .._spec.distributions import RKE_CONFIG
+from .._spec.model import LONGEST_DRAIN
 from .clusters import ROLE_FIELDS
 from .health import CLUSTER_LABEL, condition, machine_member, node_member, provisioned_verdict, rke1_verdict
 from .members import CustomNode
@@ -21,7 +22,6 @@ _ROLE_LABELS = {
 }
 _AGENT_ID_LABEL = "rke.cattle.io/machine-id"
 _NO_DRAIN = {"metadata": {"annotations": {"machine.cluster.x-k8s.io/exclude-node-draining": "true"}}}
-_LONGEST_DRAIN = 10800
 _HIDDEN = (False, "Rancher does not show the cluster to this token")
 
 
@@ -65,7 +65,7 @@ class CustomNodes(ABC):
     def start_drain(self, mirror: Document, timeout: float) -> None:
         # As Cluster API drains: pods without a controller, and their emptyDir data, go too.
         settings = {"force": True, "deleteLocalData": True, "ignoreDaemonSets": True, "gracePeriod": -1}
-        limit = max(1, min(int(timeout), _LONGEST_DRAIN))
+        limit = max(1, min(int(timeout), LONGEST_DRAIN))
         self._act(mirror, "drain", {**settings, "timeout": limit})
 
     def uncordon(self, mirror: Document) -> None:

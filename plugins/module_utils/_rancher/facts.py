@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from datetime import datetime
 
+from .._core.findings import Problem
 from .._core.unknown import Unknown
 from .._web.facts import ProbeResult, Tls
 
@@ -73,6 +74,14 @@ class LiveChange:
 
 
 @dataclass(frozen=True)
+class BeforeUpgrade:
+    """A running cluster for which the file asks another version."""
+
+    trouble: str = ""
+    drain_problems: tuple[Problem, ...] | Unknown = ()
+
+
+@dataclass(frozen=True)
 class RancherFacts:
     url: str
     server_url: str = ""  # the address that nodes dial, if the setting could be read
@@ -91,3 +100,4 @@ class RancherFacts:
     node_view: NodeView | Unknown = NOT_READ
     upgrade: Upgrade | Unknown = NOT_READ
     live_change: LiveChange | Unknown = NOT_READ
+    before_upgrade: BeforeUpgrade | Unknown = BeforeUpgrade()

@@ -142,6 +142,7 @@ def machine_member(machine: Document, pool: str, vm: Document, current: bool) ->
             (note["message"] for note in notes if note.get("message") and note.get("status") != "True"), phase
         ),
         error=dig(vm, "status", "failureMessage") or _copied_failure(machine),
+        kubelet=dig(machine, "status", "nodeInfo", "kubeletVersion", default=""),
     )
 
 

@@ -19,6 +19,7 @@ class Member:
     address: str = ""
     message: str = ""
     error: str = ""
+    kubelet: str = ""  # the version that it reports
 
     @property
     def title(self) -> str:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import copy
 import re
 import time
+from collections.abc import Iterator
 from functools import cached_property
+from typing import ClassVar
 
 from .._core.compare import differences
 from .._core.documents import Document, dig
@@ -13,7 +15,7 @@ from .._core.errors import Refused
 from .._spec.distributions import RKE1, RKE_CONFIG, Distribution
 from .client import Client
 from .errors import AlreadyExists, Forbidden, NotFound, RancherError
-from .stores import KubeStore, NormanStore, put
+from .stores import KubeStore, NormanStore, pages, put
 from .versions import is_before, rke1_is_gone
 
 _FIRST_WITHOUT_RKE1 = (2, 12)
@@ -48,30 +50,35 @@ class ManagedClusters(NormanStore):
 
 
 class Server:
+    kube_store: ClassVar[type[KubeStore]] = KubeStore
+    norman_store: ClassVar[type[NormanStore]] = NormanStore
+    cluster_store: ClassVar[type[ManagedClusters]] = ManagedClusters
+
     def __init__(self, client: Client) -> None:
         self.client = client
-        self.credentials = NormanStore(client, "cloudcredentials", "cloud credential")
-        self.node_templates = NormanStore(client, "nodetemplates", "node template")
-        self.node_pools = NormanStore(client, "nodepools", "node pool")
-        self.nodes = NormanStore(client, "nodes", "node")
-        self.managed_clusters = ManagedClusters(client, "clusters", "cluster")
-        self.tokens = NormanStore(client, "tokens", "token")
-        self.registration_tokens = NormanStore(client, "clusterregistrationtokens", "registration token")
-        self.clusters = KubeStore(client, "provisioning.cattle.io/v1", "clusters", "cluster")
-        self.machine_configs = KubeStore(
+        self.credentials = self.norman_store(client, "cloudcredentials", "cloud credential")
+        self.node_templates = self.norman_store(client, "nodetemplates", "node template")
+        self.node_pools = self.norman_store(client, "nodepools", "node pool")
+        self.nodes = self.norman_store(client, "nodes", "node")
+        self.managed_clusters = self.cluster_store(client, "clusters", "cluster")
+        self.backups = self.norman_store(client, "etcdbackups", "etcd snapshot")
+        self.tokens = self.norman_store(client, "tokens", "token")
+        self.registration_tokens = self.norman_store(client, "clusterregistrationtokens", "registration token")
+        self.clusters = self.kube_store(client, "provisioning.cattle.io/v1", "clusters", "cluster")
+        self.machine_configs = self.kube_store(
             client, "rke-machine-config.cattle.io/v1", "vmwarevsphereconfigs", "machine config"
         )
-        self.secrets = KubeStore(client, "v1", "secrets", "secret")
-        self.control_planes = KubeStore(client, "rke.cattle.io/v1", "rkecontrolplanes", "control plane")
-        self.snapshots = KubeStore(client, "rke.cattle.io/v1", "etcdsnapshots", "etcd snapshot")
-        self.vms = KubeStore(client, "rke-machine.cattle.io/v1", "vmwarevspheremachines", "VM")
-        self.vm_templates = KubeStore(
+        self.secrets = self.kube_store(client, "v1", "secrets", "secret")
+        self.control_planes = self.kube_store(client, "rke.cattle.io/v1", "rkecontrolplanes", "control plane")
+        self.snapshots = self.kube_store(client, "rke.cattle.io/v1", "etcdsnapshots", "etcd snapshot")
+        self.vms = self.kube_store(client, "rke-machine.cattle.io/v1", "vmwarevspheremachines", "VM")
+        self.vm_templates = self.kube_store(
             client, "rke-machine.cattle.io/v1", "vmwarevspheremachinetemplates", "machine template"
         )
 
     @cached_property
     def machine_sets(self) -> KubeStore:
-        return KubeStore(self.client, self.machines.api_version, "machinesets", "machine set")
+        return self.kube_store(self.client, self.machines.api_version, "machinesets", "machine set")
 
     @cached_property
     def machines(self) -> KubeStore:
@@ -79,7 +86,7 @@ class Server:
             version = dig(self.client.get("/apis/cluster.x-k8s.io"), "preferredVersion", "groupVersion")
         except (NotFound, Forbidden):
             version = None
-        return KubeStore(self.client, version or "cluster.x-k8s.io/v1beta1", "machines", "machine")
+        return self.kube_store(self.client, version or "cluster.x-k8s.io/v1beta1", "machines", "machine")
 
     def setting(self, name: str) -> str:
         try:
@@ -124,11 +131,20 @@ class Server:
 
     def drops_argument(self, distribution: Distribution, version: str, name: str) -> bool:
         """Rancher passes on to a node only the arguments that its metadata lists for the release."""
-        found = [release for release in self._releases(distribution) if release["version"] == version]
-        return any(name not in dig(release, "serverArgs", default={}) for release in found)
+        release = self.release(distribution, version)
+        return bool(release) and name not in dig(release, "serverArgs", default={})
+
+    def release(self, distribution: Distribution, version: str) -> Document:
+        """Its metadata; empty if this Rancher does not offer it."""
+        return next((release for release in self._releases(distribution) if release["version"] == version), {})
 
     def _releases(self, distribution: Distribution) -> list[Document]:
         return self.client.get(f"/v1-{distribution}-release/releases").get("data") or []
+
+    def downstream(self, cluster_id: str, path: str, fields: str = "") -> Iterator[Document]:
+        """A collection in a cluster's own API, through its agent. `fields` is a field selector."""
+        query = {"limit": "500", **({"fieldSelector": fields} if fields else {})}
+        return pages(self.client, f"/k8s/clusters/{cluster_id}{path}", query, "items")
 
     def hides_cluster(self, name: str) -> bool | None:
         """Whether there is an RKE2 or K3s cluster that this token may not see; None if it cannot find out."""

@@ -70,7 +70,7 @@ class Store(ABC):
         return bool(metadata.get("deletionTimestamp") or metadata.get("removed") or metadata.get("state") == "removing")
 
 
-def _pages(client: Client, path: str, query: dict[str, str], key: str) -> Iterator[Document]:
+def pages(client: Client, path: str, query: dict[str, str], key: str) -> Iterator[Document]:
     for _page in range(_MAX_PAGES):
         reply = client.get(path, query)
         if key not in reply:
@@ -112,7 +112,7 @@ class NormanStore(Store):
 
     def find(self, **filters: str) -> list[Document]:
         """Oldest first. Filters are applied here too, because Rancher ignores one that it does not know."""
-        found = _pages(self.client, self.path(), filters, "data")
+        found = pages(self.client, self.path(), filters, "data")
         matches = (item for item in found if all(item.get(key) == value for key, value in filters.items()))
         return sorted(matches, key=lambda item: (item.get("created") or "", item["id"]))
 
@@ -121,7 +121,7 @@ class NormanStore(Store):
 
     def everything(self) -> list[Document]:
         """In pages as large as Rancher allows."""
-        return list(_pages(self.client, self.path(), {"limit": "-1"}, "data"))
+        return list(pages(self.client, self.path(), {"limit": "-1"}, "data"))
 
     def create(self, document: Document) -> Document:
         try:
@@ -177,14 +177,18 @@ class KubeStore(Store):
 
     def find(self, label: str = "", value: str = "", page_size: int = 500) -> list[Document]:
         """A `page_size` of 0 asks for all at once."""
-        query = {"labelSelector": f"{label}={value}"} if label else {}
-        try:
-            found = list(_pages(self.client, self.path(), {**query, "limit": str(page_size)}, "items"))
-        except Forbidden:
-            found = self._visible()
-        except NotFound:
-            found = []
+        found = self._selected(label and f"{label}={value}", page_size)
         return [item for item in found if not label or dig(item, "metadata", "labels", label) == value]
+
+    def _selected(self, selector: str, page_size: int) -> list[Document]:
+        """Perhaps more than the selector asks for."""
+        query = {"labelSelector": selector} if selector else {}
+        try:
+            return list(pages(self.client, self.path(), {**query, "limit": str(page_size)}, "items"))
+        except Forbidden:
+            return self._visible()
+        except NotFound:
+            return []
 
     def by_name(self, label: str = "", value: str = "") -> dict[str, Document]:
         return {self.name(item): item for item in self.find(label, value)}
@@ -203,7 +207,7 @@ class KubeStore(Store):
         group = self.api_version.rpartition("/")[0]
         path = f"/v1/{group}.{self.plural}" if group else f"/v1/{self.plural}"
         try:
-            return list(_pages(self.client, f"{path}/{self.namespace}", {}, "data"))
+            return list(pages(self.client, f"{path}/{self.namespace}", {}, "data"))
         except (Forbidden, NotFound):
             return []
 

@@ -8,8 +8,10 @@ from collections.abc import Iterator, Sequence
 from .._core.errors import Refused
 from .._core.findings import Finding, Problem, declare, error
 from .._core.text import shorten
+from .._core.wording import listed
 from .._spec.distributions import RKE1, Distribution
 from .._spec.model import Spec
+from .members import Member
 
 NOT_OFFERED = declare("rancher/version-not-offered", "Rancher does not offer this Kubernetes version.")
 DOWNGRADE = declare("rancher/downgrade", "A cluster cannot move to an older Kubernetes version.")
@@ -55,6 +57,19 @@ def choose(asked: str, offered: Sequence[str], default: str, distribution: Distr
     message = f"This Rancher offers no {distribution} release {asked}".rstrip() + "."
     no_list = "Check that Rancher has loaded its release metadata."
     raise Refused([NOT_OFFERED.error(_WHERE, message, fix if stable else no_list)])
+
+
+def newest_patch(running: str, offered: Sequence[str]) -> str:
+    """Of the same minor, if it is newer."""
+    same_minor = (version for version in offered if numbers(version)[:2] == numbers(running)[:2])
+    newest = max((version for version in same_minor if "-rc" not in version), key=numbers, default="")
+    return newest if numbers(newest) > numbers(running) else ""
+
+
+def lagging_kubelets(members: Sequence[Member], version: str) -> str:
+    """In words. As for Rancher, the distribution's build does not count."""
+    lagging = [each for each in members if each.kubelet and numbers(each.kubelet)[:3] != numbers(version)[:3]]
+    return f"not yet on {version}: {listed(f'{each.name} ({each.kubelet})' for each in lagging)}" if lagging else ""
 
 
 def version_findings(spec: Spec, running: str, target: str) -> Iterator[Finding]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -19,12 +19,14 @@ from .._rancher.marks import Mark
 from .._rancher.members import Health, Member
 from .._rancher.server import Server
 from .._rancher.stores import Store
+from .._rule_engine.judge import Skip
+from .._spec.consent import Consent
 from .._spec.model import Endpoints, Spec
 from . import identity
 from .engine import Engine, Wanted
 from .identity import not_ours
 from .moves import REMOVE, REPLACE, SHRINK, LivePool, Move
-from .quorum import no_snapshot
+from .quorum import can_snapshot, no_snapshot
 from .settings.defaults import overridden_defaults, unnamed_fields
 from .settings.protections import VCENTER, holds_of
 from .waiting import Waiter
@@ -119,12 +121,16 @@ class Builder(ABC):
         if self.running_version in ("", self.version) or spec.distribution.hosted or not spec.etcd.snapshots:
             return []
         health = self.health()
-        members = [member for member in health.members if member.etcd and member.joined]
-        if not (health.ready or (self.applied_version() and members and all(member.healthy for member in members))):
-            return [no_snapshot(spec.name, health.message)] if members else []
+        if not can_snapshot(health, has_run=bool(self.applied_version())):
+            has_etcd = any(member.etcd and member.joined for member in health.members)
+            return [no_snapshot(spec.name, health.message)] if has_etcd else []
         self.snapshot(waiter)
         self.observe()
         return []
+
+    def in_the_way(self, skip: Skip, consent: Consent) -> Iterable[Finding]:
+        """The operations, under way or past, that a write to the cluster as last observed would cut across."""
+        return ()
 
     def unconfirmed(self, members: Sequence[Member]) -> str:
         """Which of these nodes, of a cluster at rest, have yet to apply its settings. Raises Refused if they cannot."""

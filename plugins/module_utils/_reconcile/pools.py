@@ -152,7 +152,7 @@ class PoolsRun(Run[PoolsPlan]):
         if self.existed and self._excused_through < len(self.engine.changes):
             self._excused_through = len(self.engine.changes)
             self.watch.excused = {member.id for member in health.members}
-        self._retry_failed_plans(health.members)
+        self._tend(health.members)
         self.watch.check(health.members, spared or ())
         return health
 

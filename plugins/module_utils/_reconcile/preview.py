@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterable
 from .._core.findings import Finding, errors_among
 from .._core.runner import Result, Task
 from .._rancher.versions import numbers, version_findings
+from .._rule_engine.judge import Skip
 from .._spec.consent import Consent
 from .builder import Builder, Step
 from .changes import Change
@@ -52,6 +53,10 @@ def standing_findings(builder: Builder) -> list[Finding]:
         *version_findings(spec, running, builder.version),
         *pool_findings(spec.name, spec.pools, builder.pools),
     ]
+
+
+def in_the_way(task: Task, builder: Builder) -> list[Finding]:
+    return list(builder.in_the_way(Skip.of(task.params["skip"]), Consent.of(builder.spec.name, task.params)))
 
 
 def report(builder: Builder, plan: Plan, findings: Iterable[Finding]) -> Result:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from .._core.findings import Finding, declare
-from .._rancher.members import Member
+from .._rancher.members import Health, Member
 
 QUORUM = declare("etcd/quorum", "The change could lose etcd's majority.")
 LAST_MEMBER = declare("etcd/last-member", "No etcd or control plane node would be left.")
@@ -32,6 +32,12 @@ def quorum_findings(
 def last_of_role(where: str, role: str) -> Finding:
     message = f"No {role} node would be left, which ends the cluster."
     return LAST_MEMBER.error(where, message, "Keep at least one, or use the destroy playbook.")
+
+
+def can_snapshot(health: Health, *, has_run: bool) -> bool:
+    """Rancher waits for each etcd node to take it, and does nothing else meanwhile."""
+    members = [member for member in health.members if member.etcd and member.joined]
+    return health.ready or (has_run and bool(members) and all(member.healthy for member in members))
 
 
 def no_snapshot(where: str, state: str) -> Finding:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from typing import Generic, Protocol, TypeVar
@@ -15,10 +16,11 @@ from .builder import Builder, Step
 from .changes import Change
 from .engine import Engine, retrying
 from .plan import Plan
-from .preview import report, standing_findings
-from .waiting import Waiter
+from .preview import in_the_way, report, standing_findings
+from .waiting import Waiter, drain_gave_up
 
 AnyPlan = TypeVar("AnyPlan", bound=Plan)
+_DRAIN_GAVE_UP = re.compile("error draining machine .*(timeout reached|cannot delete)", re.DOTALL)
 
 
 class Watch(Protocol):
@@ -34,6 +36,7 @@ class Run(ABC, Generic[AnyPlan]):
         self.task, self.builder, self.plan, self.waiter, self.watch = task, builder, plan, waiter, watch
         self.engine = Engine(plan.cluster, task.masker, preview=False)
         self.existed = builder.cluster is not None
+        self._undrained: set[str] | None = None
 
     @abstractmethod
     def _apply(self) -> Result:
@@ -53,7 +56,13 @@ class Run(ABC, Generic[AnyPlan]):
         outcome = {"changed": bool(self.engine.changes), "progress": self.waiter.progress.lines}
         return {**report(self.builder, self.plan, [*findings, *late]), **outcome}
 
-    def _retry_failed_plans(self, members: Sequence[Member]) -> None:
+    def _tend(self, members: Sequence[Member]) -> None:
+        """Call at each poll."""
+        undrained = {member.name: member.message for member in members if _DRAIN_GAVE_UP.search(member.message)}
+        # Rancher tries again by itself, so an error from before this run may have been cured.
+        self._undrained = set(undrained) if self._undrained is None else self._undrained & set(undrained)
+        fresh = sorted(set(undrained) - self._undrained)
+        refuse_on_error(drain_gave_up(f"{self.plan.cluster}/{name}", undrained[name]) for name in fresh)
         if self.builder.retry_failed_plans(members):
             self.engine.changes.append(Change("cluster", self.plan.cluster, "retry"))
 
@@ -64,6 +73,7 @@ class Run(ABC, Generic[AnyPlan]):
             if again or not observed:
                 self.builder.observe()
                 refuse_on_error(standing_findings(self.builder))
+            refuse_on_error(in_the_way(self.task, self.builder))
             check()
             self.builder.sync(self.engine, step)
 

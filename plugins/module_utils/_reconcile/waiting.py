@@ -16,6 +16,7 @@ from .._spec.costs import RESTARTS
 from .changes import Change
 
 TIMEOUT = declare("rancher/timeout", "A wait reached `rancher_timeout`. The diagnosis comes with it.")
+DRAIN_BLOCKED = declare("rancher/drain-blocked", "A disruption budget, or a pod that may not go, blocks a drain.")
 
 # Rancher's old verdict lingers for a moment after a write, or after a node has come or gone.
 POLLS_AT_REST = 3
@@ -30,6 +31,12 @@ def polls_after(changes: Sequence[Change]) -> int:
     if any(change.effect == RESTARTS for change in changes):
         return _POLLS_AFTER_RESTART
     return POLLS_AT_REST if changes else 1
+
+
+def drain_gave_up(where: str, said: str) -> Finding:
+    message = f"The node could not be drained, and stays cordoned: {shorten(said.partition('machine ')[2], 280)}"
+    fix = "Rancher goes on trying. Free the pod, or turn the drain off under upgrade, and run again."
+    return DRAIN_BLOCKED.error(where, message, fix, said)
 
 
 class TimedOut(Refused):

@@ -22,6 +22,9 @@ NODE_SETTINGS = (
 CONFIG = "spec.rkeConfig"
 BACKUPS = f"{RKE_CONFIG}.services.etcd.backupConfig"
 
+# The sections of `upgrade`, and how Rancher's upgradeStrategy begins their fields.
+TIERS = {"control_plane": "controlPlane", "workers": "worker"}
+
 
 @dataclass(frozen=True)
 class Cost:
@@ -49,6 +52,21 @@ _FIXED = (FIXED, FIXED, FIXED)
 _ON_EKS = (UNUSED, UNUSED, UNUSED)
 _ON_VMS = (UNUSED, UNUSED, POOL_VMS)
 
+
+def _rollout(section: str) -> tuple[Cost, ...]:
+    key, field, effects = (
+        f"upgrade.{section}",
+        f"{CONFIG}.upgradeStrategy.{TIERS[section]}",
+        (IN_PLACE, UNUSED, IN_PLACE),
+    )
+    drain = " ".join(f"{field}DrainOptions.{name}" for name in ("enabled", "deleteEmptyDirData", "gracePeriod"))
+    return (
+        Cost(f"{key}.concurrency", *effects, defaults=f"{field}Concurrency"),
+        Cost(f"{key}.drain", *effects, defaults=drain),
+        Cost(f"{key}.drain_timeout", *effects, defaults=f"{field}DrainOptions.timeout"),
+    )
+
+
 COSTS = (
     Cost("name", NOTHING, NOTHING, NOTHING, NOTHING, note="Another name is another cluster."),
     Cost("distribution", *_FIXED, FIXED),
@@ -59,6 +77,7 @@ COSTS = (
         fields=f"spec.kubernetesVersion {RKE_CONFIG}.kubernetesVersion",
         note="A snapshot is taken first. Left out, the version stays.",
     ),
+    *(cost for section in TIERS for cost in _rollout(section)),
     Cost("proxy proxy.http", *_PROXY),
     Cost("proxy.https", *_PROXY),
     Cost(
@@ -173,7 +192,6 @@ COSTS = (
         IN_PLACE,
         fields=f"""{CONFIG}.machineGlobalConfig.* {CONFIG}.machineSelector* {CONFIG}.networking.* {CONFIG}.rotate*
             {CONFIG}.provisionGeneration spec.localClusterAuthEndpoint.* spec.defaultPodSecurityAdmission*""",
-        defaults=f"{CONFIG}.upgradeStrategy.controlPlaneConcurrency {CONFIG}.upgradeStrategy.workerConcurrency",
         note="In place, unless it changes what a node is configured with.",
     ),
 )

@@ -2,6 +2,12 @@
 
 from __future__ import annotations
 
+from fnmatch import fnmatchcase
+
+from .costs import TIERS
+from .distributions import EKS_CONFIG, RKE_CONFIG
+
+_FRAME = ("spec", "rkeConfig", RKE_CONFIG, EKS_CONFIG)
 _GLOBAL, _CHARTS = "machineGlobalConfig", "chartValues"
 _RKE1_S3, _RKE1_VSPHERE = "services/etcd/backupConfig/s3BackupConfig", "cloudProvider/vsphereCloudProvider"
 # By key, the fields that it sets, below the cluster's rkeConfig or its like. A * stays within one step.
@@ -38,6 +44,9 @@ CLUSTER_FIELDS = {
     "etcd.s3.secret_key": f"{_RKE1_S3}/secretKey",
     "etcd.s3.ca_certs": f"etcd/s3/endpointCA {_RKE1_S3}/customCa",
     "etcd.s3.validate_certs": "etcd/s3/skipSSLVerify",
+    **{f"upgrade.{key}.concurrency": f"upgradeStrategy/{tier}Concurrency" for key, tier in TIERS.items()},
+    **{f"upgrade.{key}.drain": f"upgradeStrategy/{tier}DrainOptions/enabled" for key, tier in TIERS.items()},
+    **{f"upgrade.{key}.drain_timeout": f"upgradeStrategy/{tier}DrainOptions/timeout" for key, tier in TIERS.items()},
     "eks.region": "region",
     "eks.subnets": "subnets",
     "eks.security_groups": "securityGroups",
@@ -67,3 +76,13 @@ POOL_FIELDS = {
 }
 # We leave a feature out of the payload to keep it off.
 SWITCHES = ("network.encryption", "etcd.s3.validate_certs", "eks.ebs_csi_driver")
+
+
+def within_frame(path: tuple[str, ...]) -> tuple[str, ...]:
+    """A path in a cluster object, as these tables begin it."""
+    return path[next((index for index, step in enumerate(path) if step not in _FRAME), 0) :]
+
+
+def keys_setting(table: dict[str, str], field: tuple[str, ...]) -> list[str]:
+    patterns = ((key, pattern.split("/")) for key, text in table.items() for pattern in text.split())
+    return [key for key, steps in patterns if len(steps) <= len(field) and all(map(fnmatchcase, field, steps))]

@@ -18,6 +18,7 @@ from .readers.schedule import cron
 
 CLOUD_INIT, RANCHEROS = "cloud-init", "rancheros"
 MAX_POOLS = 200
+LONGEST_DRAIN = 10_800  # seconds, as Rancher allows for one node
 
 _node_count = values.integer(0, 5000)
 _subnets = ListOf(eks_values.subnet, split=True, limit=100)
@@ -164,6 +165,19 @@ class Etcd:
 
 
 @dataclass(frozen=True)
+class Rollout:
+    concurrency: str = setting(values.matching(r"[1-9]\d{0,3}|([1-9]\d?|100)%", "give nodes as in 2, or 10%"), "1")
+    drain: bool = setting(values.boolean, True)
+    drain_timeout: int = setting(values.integer(1, LONGEST_DRAIN), 600)
+
+
+@dataclass(frozen=True)
+class Upgrade:
+    control_plane: Rollout = section(Rollout)
+    workers: Rollout = section(Rollout)
+
+
+@dataclass(frozen=True)
 class Eks:
     region: str = setting(eks_values.region, "")
     subnets: tuple[str, ...] = setting(_subnets, ())
@@ -235,6 +249,7 @@ class Spec:
     eks: Eks = section(Eks)
     registries: Registries = section(Registries)
     etcd: Etcd = section(Etcd)
+    upgrade: Upgrade = section(Upgrade)
     pools: tuple[Pool, ...] = setting(ListOf(Record(Pool), limit=MAX_POOLS), ())
     rancher_overrides: dict[str, Any] = setting(mapping, dict, secret=True)
     named: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # the rest are defaults

@@ -95,7 +95,7 @@ def test_a_whole_setting_goes_only_when_it_is_named(site):
     assert set(site.refused(bare)) == {"rancher/removal-needs-consent"}
     keys = ("proxy", "hosts", "ca_certs", "guest.ssh_authorized_keys", "guest.ntp")
     site.create(bare, delete=[f"prod/{key}" for key in keys])
-    assert (site.vms(), list(variables(site.rancher))) == (vms, ["DROVER_NODE"])
+    assert (site.vms(), list(variables(site.rancher))) == (vms, ["DROVER_NODE", "RKE2_DROVER_RESTART"])
     site.assert_unchanged(bare)
 
 

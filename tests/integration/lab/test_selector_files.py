@@ -24,18 +24,17 @@ def workers_plan(rancher):
 @pytest.mark.parametrize("release", RELEASES)
 def test_the_files_and_the_restarts_are_those_that_rancher_planned(release):
     real = json.loads((ROOT / f"tests/data/recordings/{RELEASES[release].version}/node-settings.json").read_text())
-    restarts = {tuple(change["changed_files"]): change["new_restart_stamp"] for change in real["changes"]}
+    assert {change["new_restart_stamp"] for change in real["changes"]} == {False}  # so Rancher drains no node
     with standin.start(release, pace="request") as rancher:
-        site, file, seen = Site(rancher, LOGIN), cluster_file(**SETTINGS), {}
+        site, file = Site(rancher, LOGIN), cluster_file(**SETTINGS)
         site.create(file)
         files, env = workers_plan(rancher)
         assert [{key: item[key] for key in item if key != "content"} for item in files] == real["files"]
-        assert [name for name in env if "PROXY" in name.upper() or name.startswith("DROVER")] == real["variables"]
+        assert [name for name in env if "PROXY" in name.upper() or "DROVER" in name] == real["variables"]
         for key, value, *_ in (EDITS[0], EDITS[-1]):
             file = edited(file, key, value)
             site.create(file)
             (old_files, old_env), (files, env) = (files, env), workers_plan(rancher)
-            changed = tuple(item["path"] for item in files if item not in old_files)
-            seen[changed] = env["RESTART_STAMP"] != old_env["RESTART_STAMP"]
-    assert seen.items() <= restarts.items()
-    assert set(seen.values()) == {True, False}
+            changed = [item["path"] for item in files if item not in old_files]
+            restamped = env["RESTART_STAMP"] != old_env["RESTART_STAMP"]
+            assert {"changed_files": changed, "new_restart_stamp": restamped} in real["changes"]

@@ -16,6 +16,7 @@ from pathlib import Path
 import requests
 
 from tests.lab import registry, tools
+from tests.lab.kubernetes.programs import EARLIER, VERSION
 from tests.lab.processes import LOOPBACK, free_port, listening, running
 from tests.lab.squid import REGISTRY_NAME
 
@@ -65,13 +66,14 @@ def busybox():
     return {f"/bin/{name}": "busybox" for name in applets} | program(path)
 
 
-def rke2_tarball():
-    """As RKE2's release has it: the program and its two units."""
+def rke2_tarball(version):
+    """As RKE2's release has it: the program, its two units and the script that stops all."""
     launcher = io.BytesIO()
     zipapp.create_archive(HERE, launcher, "/usr/bin/python3", "rke2.main:main", lambda path: path.match("rke2/*.py"))
     roles = ("server", "agent")
     units = {f"lib/systemd/system/rke2-{role}.service": UNIT.format(role=role).encode() for role in roles}
-    return gzip.compress(archive({"bin/rke2": launcher.getvalue(), **units}))
+    files = {"bin/rke2": launcher.getvalue(), "bin/rke2-killall.sh": (HERE / "killall.sh").read_bytes()}
+    return gzip.compress(archive({**files, **units, "share/rke2/version": version.encode()}))
 
 
 class Images:
@@ -129,9 +131,9 @@ class Images:
         self.push(["rancher/hardened-coredns:lab"], program(programs / "bin/coredns"), "coredns")
         agent = shell | program(programs / "bin/kubectl") | {"/bin/agent": (HERE / "cluster_agent.sh").read_bytes()}
         self.push([f"rancher/rancher-agent:{release.version}" for release in releases], agent, "agent")
-        versions = [version for release in releases for version in release.kubernetes_versions("rke2")]
-        installer = {"run.sh": (HERE / "run.sh").read_bytes(), "rke2.tar.gz": rke2_tarball()}
-        self.push([f"rancher/system-agent-installer-rke2:{text.replace('+', '-')}" for text in versions], installer)
+        for version in (EARLIER, VERSION):
+            installer = {"run.sh": (HERE / "run.sh").read_bytes(), "rke2.tar.gz": rke2_tarball(version)}
+            self.push([f"rancher/system-agent-installer-rke2:v{version}-rke2r1"], installer)
 
 
 def _digest(blob):

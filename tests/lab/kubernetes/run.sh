@@ -1,5 +1,5 @@
 #!/bin/sh
-# The lab's installer image. Like Rancher's, it restarts RKE2 when the plan's stamp or the proxy has changed.
+# The lab's installer image. Like Rancher's, it restarts RKE2 when the stamp, RKE2_* or the proxy has changed.
 set -e
 unit=rke2-${INSTALL_RKE2_EXEC:-server}
 kept=/var/lib/rancher/rke2/system-agent-installer
@@ -9,7 +9,7 @@ before=$(cat "$kept"/* 2>/dev/null || true)
 tar -xzf rke2.tar.gz -C /usr/local
 echo "EnvironmentFile=-$kept/rke2-sa.env" >>"/usr/local/lib/systemd/system/$unit.service"
 umask 077
-env | grep -Ei '^(NO|HTTP|HTTPS)_PROXY' | sort >"$kept/rke2-sa.env"
+env | grep -Ei '^(RKE2_|(NO|HTTP|HTTPS)_PROXY)' | sort >"$kept/rke2-sa.env"
 if [ -n "$RESTART_STAMP" ]; then echo "$RESTART_STAMP" >"$kept/rke2_restart_stamp"; fi
 
 systemctl daemon-reload

@@ -36,7 +36,7 @@ class Downstream:
             connection.request(method, path, body and json.dumps(body), headers)
             reply = connection.getresponse()
             answer = json.load(reply)
-        if reply.status >= 300 and reply.status != 404:
+        if reply.status >= 300 and reply.status not in (404, 429):  # a disruption budget refuses an eviction with 429
             raise ConnectionError(answer["message"])
         return answer
 
@@ -49,11 +49,19 @@ class Downstream:
     def change(self, name, patch):
         return self._call("PATCH", f"/api/v1/nodes/{name}", patch)
 
-    def drain(self, name):
+    def snapshot_files(self):
+        return self._call("GET", "/apis/k3s.cattle.io/v1/etcdsnapshotfiles").get("items", [])
+
+    def drain(self, name, force=True):
         """Evicts once more. Gives the names of the pods that are still there, if their kubelet can end them."""
         node = self.change(name, {"spec": {"unschedulable": True}})
+        pods = self._call("GET", f"/api/v1/pods?fieldSelector={quote(f'spec.nodeName={name}')}")["items"]
+        if not force and (
+            bare := [pod["metadata"]["name"] for pod in pods if "ownerReferences" not in pod["metadata"]]
+        ):
+            raise ConnectionError(f"cannot delete Pods that declare no controller (use --force to override): {bare}")
         left = []
-        for pod in self._call("GET", f"/api/v1/pods?fieldSelector={quote(f'spec.nodeName={name}')}")["items"]:
+        for pod in pods:
             metadata = {key: pod["metadata"][key] for key in ("namespace", "name")}
             if not any(owner["kind"] == "DaemonSet" for owner in pod["metadata"].get("ownerReferences", ())):
                 eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": metadata}

@@ -1,6 +1,7 @@
 """The plan that Rancher's planner gives one RKE2 node: files, the installer's run, and probes."""
 
 import base64
+import gzip
 import json
 
 import yaml
@@ -17,7 +18,6 @@ DATA = "/var/lib/rancher/rke2"
 TLS, MANIFESTS = f"{DATA}/server/tls", f"{DATA}/server/manifests/rancher"
 REGISTRIES = "/etc/rancher/rke2/registries.yaml"
 SECURE_PORTS = {"kube-controller-manager": 10257, "kube-scheduler": 10259}
-SNAPSHOT = {"name": "create", "command": "rke2", "args": ["etcd-snapshot", "save"]}
 CLUSTER_AGENT = """
 apiVersion: v1
 kind: Namespace
@@ -67,22 +67,38 @@ def render(world, plane, machine, server, sent):
     # Manifests are applied without a restart, so they stay out of the stamp.
     selected = list(selector_files.render(world, plane, machine))
     static = [file for file in selected if not file.get("dynamic")]
-    env = [f"RESTART_STAMP={digest(image, files, static, spec.get('provisionGeneration'))}"]
+    restores = dig(plane, "status", "configGeneration")
+    env = [f"RESTART_STAMP={digest(image, files, static, spec.get('provisionGeneration'), restores)}"]
     env += [] if world.release.has_rke1 else [f"DRAIN_HASH={digest(image, files)}"]
     env += [f"{item['name']}={item['value']}" for item in spec.get("agentEnvVars") or () if item.get("value")]
     env += [f"RKE2_DATA_DIR={DATA}"] + ([] if _is_server(machine) else ["INSTALL_RKE2_EXEC=agent"])
     if _is_server(machine):
         files[f"{MANIFESTS}/managed-chart-config.yaml"] = yaml.safe_dump_all(_chart_configs(spec))
+    if label(machine, ETCD):
+        metadata = {"name": "rke2-etcd-snapshot-extra-metadata", "namespace": "kube-system"}
+        config_map = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": snapshot_metadata(plane)}
+        files[f"{MANIFESTS}/{metadata['name']}.yaml"] = json.dumps(config_map)
     if label(machine, CONTROL_PLANE):
         files[f"{MANIFESTS}/cluster-agent.yaml"] = _cluster_agent(world, spec, machine)
         files[f"{MANIFESTS}/addons.yaml"] = spec.get("additionalManifest", "")
-    snapshot = label(machine, ETCD) and dig(plane, "status", "etcdSnapshotCreatePhase") == "Started"
     install = {"name": "install", "image": image, "command": "sh", "args": ["-c", "run.sh"], "env": env}
     return {
         "files": [*({"path": path, "content": _encoded(text)} for path, text in files.items()), *selected],
-        "instructions": [install, SNAPSHOT] if snapshot else [install],
+        "instructions": [install],
         "probes": {name: {"httpGet": probe} for name, probe in _probes(world, machine).items()},
     }
+
+
+def snapshot_metadata(plane):
+    """Rancher's holds the cluster's whole spec."""
+    spec = json.dumps({"kubernetesVersion": plane["spec"]["kubernetesVersion"]})
+    return {"provisioning-cluster-spec": base64.b64encode(gzip.compress(spec.encode(), mtime=0)).decode()}
+
+
+def restart_stamp(plan):
+    """What decides whether a node is drained."""
+    env = next((step["env"] for step in plan["instructions"] if step["name"] == "install"), [])
+    return next((entry for entry in env if entry.startswith("RESTART_STAMP=")), None)
 
 
 def _encoded(text):

@@ -28,6 +28,7 @@ ARGUMENTS = {
         "agentArgs": f"{_AGENT} docker:boolean flannel-conf flannel-iface pause-image snapshotter",
     },
 }
+FEATURES = {"encryption-key-rotation": "2.0.0"}
 OPTIONS = {
     "cni": ["canal", "cilium", "calico", "flannel", "multus,canal", "multus,cilium", "multus,calico"],
     "cloud-provider-name": ["aws", "azure", "gcp", "rancher-vsphere", "harvester", "external"],
@@ -42,15 +43,17 @@ class Release:
     has_rke1: bool
     capi: str
     minors: range
+    only: tuple = ()  # the Kubernetes releases at hand, where nodes really run one
 
     def kubernetes_versions(self, distribution):
         suffix = {"rke2": "rke2r1", "k3s": "k3s1"}[distribution]
-        return [f"v1.{minor}.{patch}+{suffix}" for minor in self.minors for patch in PATCHES[minor]]
+        offered = self.only or [f"1.{minor}.{patch}" for minor in self.minors for patch in PATCHES[minor]]
+        return [f"v{version}+{suffix}" for version in offered]
 
     def catalogue(self, distribution):
         arguments = {side: dict(map(_argument, text.split())) for side, text in ARGUMENTS[distribution].items()}
         return [
-            {"id": version, "type": "release", "version": version, **arguments}
+            {"id": version, "type": "release", "version": version, "featureVersions": FEATURES, **arguments}
             for version in self.kubernetes_versions(distribution)
         ]
 

@@ -23,7 +23,7 @@ _DOWNSTREAM = re.compile(r"/k8s/clusters/([^/]+)(/.*)")
 def route(world, request):
     if reply := _public(world, request):
         return reply
-    if (found := _DOWNSTREAM.fullmatch(request.target)) and found[1] in world.downstreams:
+    if (found := _DOWNSTREAM.fullmatch(request.target)) and found[1] != "local":
         return _downstream(world, request, *found.groups())
     parts = request.path.removeprefix("/k8s/clusters/local").strip("/").split("/")
     if parts[0] not in APIS:
@@ -43,7 +43,12 @@ def _downstream(world, request, cluster_id, target):
     token, cluster = auth.token_of(world, request), world.records["cluster"].get(cluster_id)
     if not (token and cluster and world.may_use(world.users[token["userId"]], cluster["uuid"])):
         return ApiError(401, "Unauthorized", "must authenticate").as_filter()
-    return world.downstreams[cluster_id].relay(request, target)
+    if world.dial:
+        return world.downstreams[cluster_id].relay(request, target)
+    plural = request.path.rpartition("/")[2]
+    if request.method != "GET" or plural not in ("pods", "poddisruptionbudgets", "events"):
+        return Reply(404, "404 page not found\n")
+    return Reply(200, {"kind": "List", "metadata": {}, "items": world.workloads[cluster_id].get(plural, [])})
 
 
 def _public(world, request):

@@ -5,10 +5,12 @@ import json
 import tempfile
 import threading
 import traceback
+from dataclasses import replace
 from pathlib import Path
 
 import trustme
 
+from tests.lab.kubernetes import programs
 from tests.lab.processes import LOOPBACK, LabError
 from tests.lab.rancher import auth, router
 from tests.lab.rancher.controllers import custom, eks
@@ -201,6 +203,20 @@ class Rancher:
     def reach_nodes(self, dial):
         """From now on nodes get real plans, and the controllers watch them instead of playing their part."""
         self.world.dial, self.pace = dial, WATCHING_PACE
+        self.release = self.world.release = replace(self.release, only=(programs.EARLIER, programs.VERSION))
+        self.world.defaults = self.release.default_settings()
+
+    # Operations
+
+    def fail_operation(self, field, message):
+        """Played nodes fail the plans of this request, such as etcdSnapshotCreate. None mends it."""
+        with self._lock:
+            self.world.failing_operations[field] = message
+            self.world.store.touch()
+
+    def workloads(self, name):
+        """By plural, the lists that a played cluster's own API gives; change them in place."""
+        return self.world.workloads[self.get("clusters", name)["status"]["clusterName"]]
 
     # Custom nodes
 

@@ -54,6 +54,8 @@ class World:
         self.troubles = []
         self.disruption_budgets = set()  # the names of nodes that cannot be drained
         self.settings_errors = {}  # by name of a played node, what its settings script says
+        self.failing_operations = {}  # by field of the request, what Rancher says of played nodes
+        self.workloads = collections.defaultdict(dict)  # by a played cluster's /v3 id and plural, its own objects
         self.dial = None  # opens a socket to an address and port of the nodes, if these run Kubernetes
         self.downstreams = collections.defaultdict(lambda: Downstream(self.dial))  # by the cluster's /v3 id
         self.failures = 0

@@ -11,6 +11,7 @@ from ..._core.compare import with_overrides
 from ..._core.documents import Document, filled
 from ..._rancher.clusters import rke_config
 from ..._rancher.logins import Vcenter
+from ..._spec.costs import TIERS
 from ..._spec.model import Endpoints, Network, Pool, Spec
 from ..._spec.no_proxy import proxy_environment
 from . import cluster_dns, cni
@@ -72,7 +73,6 @@ def provisioned_cluster(spec: Spec, references: References, pools: list[Document
         "etcd": _etcd(spec, references),
         # Rancher probes a node's services at the loopback address of this family.
         "networking": {"stackPreference": "ipv6" if ":" in spec.network.pod_cidr else ""},
-        "upgradeStrategy": {"controlPlaneConcurrency": "1", "workerConcurrency": "1"},
     }
     variables = proxy_environment(spec, references.endpoints) if references.variables is None else references.variables
     payload = {
@@ -83,7 +83,7 @@ def provisioned_cluster(spec: Spec, references: References, pools: list[Document
             "kubernetesVersion": references.kubernetes_version,
             "cloudCredentialSecretName": references.credential,
             **filled({"agentEnvVars": _listed(variables)}),
-            "rkeConfig": {**filled(settings), "machinePools": pools},
+            "rkeConfig": {**filled(settings), "upgradeStrategy": _upgrade_strategy(spec), "machinePools": pools},
         },
     }
     if spec.distribution.charts and spec.vsphere.cloud_provider.username:
@@ -121,6 +121,17 @@ def _go_duration(value: Any) -> Any:
     total = sum(int(number or 0) * unit for number, unit in zip(parts.groups(), (3600, 60, 1)))
     hours, minutes, seconds = total // 3600, total // 60 % 60, total % 60
     return (f"{hours}h" if hours else "") + (f"{minutes}m" if total >= 60 else "") + f"{seconds}s"
+
+
+def _upgrade_strategy(spec: Spec) -> Document:
+    strategy: Document = {}
+    for section, tier in TIERS.items():
+        rollout = getattr(spec.upgrade, section)
+        # Rancher's own zeros would give pods no time to end, and stop at the first with an emptyDir.
+        drain = {"deleteEmptyDirData": True, "gracePeriod": -1, "timeout": rollout.drain_timeout}
+        strategy[f"{tier}Concurrency"] = rollout.concurrency
+        strategy[f"{tier}DrainOptions"] = {"enabled": rollout.drain, **(drain if rollout.drain else {})}
+    return strategy
 
 
 def _global_config(spec: Spec) -> Document:

@@ -8,7 +8,8 @@ from collections.abc import Iterable, Mapping
 from ..._core.documents import Document, dig, filled
 from ..._core.errors import InputError
 from ..._rancher.clusters import rke_config
-from ..._spec.model import Network
+from ..._spec.costs import TIERS
+from ..._spec.model import LONGEST_DRAIN, Network, Rollout
 from ..._spec.readers.no_proxy_entries import portable_entries
 from ..._vsphere.driver import DRIVER_DEFAULTS, relative_folder
 
@@ -53,7 +54,22 @@ def provisioned_keys(cluster: Document) -> Document:
         },
         "etcd": {"schedule": etcd.get("snapshotScheduleCron"), "retention": etcd.get("snapshotRetention")},
     }
-    return filled(keys) | ({"etcd": {"snapshots": False}} if etcd.get("disableSnapshots") else {})
+    strategy = rke_config(cluster, "upgradeStrategy", default={})
+    rollouts = {section: found for section, tier in TIERS.items() if (found := _rollout_keys(strategy, tier))}
+    upgrade = {"upgrade": rollouts} if rollouts else {}
+    return filled(keys) | upgrade | ({"etcd": {"snapshots": False}} if etcd.get("disableSnapshots") else {})
+
+
+def _rollout_keys(strategy: Document, tier: str) -> Document:
+    drain, defaults = strategy.get(f"{tier}DrainOptions") or {}, vars(Rollout())
+    keys = {
+        "concurrency": str(strategy.get(f"{tier}Concurrency") or "").lstrip("0"),
+        "drain": bool(drain.get("enabled")),
+    }
+    keys |= (
+        {"drain_timeout": drain["timeout"]} if keys["drain"] and 0 < drain.get("timeout", 0) <= LONGEST_DRAIN else {}
+    )
+    return {key: value for key, value in keys.items() if value not in ("", defaults[key])}
 
 
 def with_shared_placement(file: Document) -> Document:

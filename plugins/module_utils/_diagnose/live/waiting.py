@@ -11,6 +11,7 @@ from ..._core.progress import Progress
 from ..._core.runner import Task
 from ..._rancher.members import Member
 from ..._rancher.server import Server
+from ..._spec.cluster_file import if_described
 from ..._spec.model import Spec
 from ..diagnosis import RankedFinding, lasting_cause
 from ..redaction import scrubbed
@@ -80,7 +81,7 @@ class WaitDiagnosis:
         state = self._rancher.with_log(state)
         if self._vcenter and any(node.made_by for node in state.nodes):
             state = self._vcenter.added_to(state)
-        return causes(scrubbed(state, self._masker), self._spec)
+        return causes(scrubbed(state, self._masker), if_described(self._spec))
 
     def close(self) -> None:
         if self._vcenter:

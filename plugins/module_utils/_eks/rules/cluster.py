@@ -17,7 +17,7 @@ from ..overrides import applicable, override_problems
 from ..payloads import IN_TEMPLATE, config_of, has_own_image, stacks_needed
 from .network import is_private
 
-_UNUSED = ("ca_certs", "hosts", "guest", "vsphere", "registries", "etcd")
+_UNUSED = ("ca_certs", "hosts", "guest", "vsphere", "registries", "etcd", "upgrade")
 _UNUSED_IN_NETWORK = ("pod_cidr", "service_cidr", "encryption", "weave_password", "mtu", "interface", "gateway", "dns")
 _UNUSED_IN_POOLS = ("cpus", "memory_mb", "drain", "gateway", "dns")
 _RESERVED_LABELS = ("kubernetes.io/", "k8s.io/", "eks.amazonaws.com/")

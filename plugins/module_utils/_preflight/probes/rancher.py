@@ -14,9 +14,10 @@ from ..._core.parallel import gather_by_key
 from ..._core.text import shorten
 from ..._core.unknown import Unknown
 from ..._rancher.errors import RancherError
-from ..._rancher.facts import NOT_READ, Contact, LiveChange, Offer, RancherFacts, Settings
+from ..._rancher.facts import NOT_READ, BeforeUpgrade, Contact, LiveChange, Offer, RancherFacts, Settings
 from ..._rancher.logins import AWS_CONFIG, VSPHERE_CONFIG
 from ..._rancher.server import Server
+from ..._rancher.versions import satisfies
 from ..._rule_engine import rancher_needs as needs
 from ..._spec.distributions import RKE_CONFIG, Distribution
 from ..._spec.model import Spec
@@ -24,6 +25,7 @@ from ..._web import trust
 from . import rancher_reads
 from .live_change import probe_change
 from .rancher_reads import AgentRoute, CertificateRefused, ProbingClient, probe_as_agent
+from .upgrade import probe_upgrade
 
 _SETTINGS = ("server-url", "cacerts", "agent-tls-mode", "system-default-registry")
 # Each answer has a limit of its own. This bounds a series of them that are all slow.
@@ -121,6 +123,8 @@ class _Reads:
                 calls["methods", right.kind] = partial(rancher_reads.methods_allowed, self._client, right.kind)
             if cluster := self._clusters.get(spec.name):
                 calls["change", id(spec)] = partial(probe_change, spec, cluster, self._server_url, self._timeout)
+                if not satisfies(cluster["spec"].get("kubernetesVersion", ""), spec.kubernetes_version):
+                    calls["upgrade", id(spec)] = partial(probe_upgrade, self._server, spec, cluster)
             route = self._agent_route(spec)
             if route and not isinstance(cacerts, Unknown):
                 calls[route] = partial(probe_as_agent, self._client, self._server_url, cacerts, route, self._timeout)
@@ -196,4 +200,5 @@ class _Reads:
             node_view=view,
             upgrade=upgrade,
             live_change=seen.get(("change", id(spec)), LiveChange()),
+            before_upgrade=seen.get(("upgrade", id(spec)), BeforeUpgrade()),
         )

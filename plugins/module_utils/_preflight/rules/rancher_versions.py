@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from ..._core.errors import Refused
 from ..._core.findings import Finding, Problem, error, warning
+from ..._core.text import shorten
 from ..._core.unknown import known
 from ..._rancher import versions
 from ..._rule_engine.rule import RANCHER, Facts, rule
@@ -53,6 +54,28 @@ def downgrade(facts: Facts) -> Iterator[Problem]:
 def skipped_minor(facts: Facts) -> Iterator[Problem]:
     """An upgrade moves one minor version at a time."""
     yield from _of_target(facts, "rancher/skipped-minor")
+
+
+@rule("rancher/not-ready", RANCHER)
+def not_ready(facts: Facts) -> Iterator[Problem]:
+    """An upgrade needs a healthy cluster: it stops at a node that is down, and takes others out of service."""
+    if trouble := known(known(facts.rancher).before_upgrade).trouble:
+        message = f"{facts.spec.name} is not healthy before its upgrade: {shorten(trouble, 280)}."
+        yield error("kubernetes_version", message, "Mend that first. If the upgrade is the cure, skip this check.")
+
+
+@rule("rancher/drain-blocked", RANCHER)
+def drain_blocked(facts: Facts) -> Iterator[Problem]:
+    """No PodDisruptionBudget, and no pod that the drain may not delete, must block the drains of an upgrade."""
+    yield from known(known(known(facts.rancher).before_upgrade).drain_problems)
+
+
+@rule("rancher/upgrade-ignored")
+def upgrade_ignored(facts: Facts) -> Iterator[Problem]:
+    """The keys under `upgrade` are for RKE2 and K3s."""
+    if facts.spec.distribution is RKE1 and any(key.startswith("upgrade.") for key in facts.spec.named):
+        fix = "Set upgradeStrategy in rancher_overrides."
+        yield warning("upgrade", "An RKE1 cluster makes no use of upgrade.", fix)
 
 
 @rule("dns/csi-ignores-hosts", RANCHER)

@@ -32,7 +32,7 @@ def unnamed_fields(spec: Spec, cluster: Document, holds: Holds) -> Iterator[Path
     named = spec.named | ({"etcd.snapshots"} if any(key.startswith("etcd.") for key in spec.named) else set())
     never_set_up = rke_config(cluster, "etcd") == {"disableSnapshots": True}
     for cost in COSTS:
-        is_given = cost.key in holds or (cost.key in named and cost.key != "rancher_overrides")
+        is_given = cost.key in holds or cost.key in named
         if not (is_given or (never_set_up and cost.key.startswith("etcd."))):
             for path in _paths(cost.defaults):
                 if not _is_overridden(spec, path) and ".".join(path) not in holds.get(DEFAULTS, ()):

@@ -7,10 +7,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import partial
+from operator import attrgetter
 
 from ..._cloud_config.own.config import own_settings
 from ..._core.documents import filled
-from ..._spec.costs import BACKUPS, CONFIG
+from ..._spec.costs import BACKUPS, BY_KEY, CONFIG
 from ..._spec.distributions import EKS_CONFIG, RKE_CONFIG
 from ..._spec.model import S3, Etcd, Spec
 from ..._vsphere.vm_mark import short_digest
@@ -45,6 +47,11 @@ def _proxy_addresses(spec: Spec) -> list[str]:
 
 def _ssh_keys(spec: Spec) -> Iterable[object]:
     return _for_vms(spec, *(short_digest(key.split()[:2]) for key in spec.guest.ssh_authorized_keys))
+
+
+def _unless_default(key: str, spec: Spec) -> Iterable[object]:
+    value, default = (attrgetter(key)(each) for each in (spec, Spec()))
+    return [value or "off"] if value != default else []
 
 
 def _s3(field: str, rke1_field: str) -> str:
@@ -121,6 +128,7 @@ HELD: dict[str, Callable[[Spec], Iterable[object]]] = {
     "etcd.snapshots": lambda spec: [not spec.etcd.snapshots and "off"],
     "etcd.schedule": lambda spec: {spec.etcd.schedule} - {Etcd().schedule},
     "etcd.retention": lambda spec: {spec.etcd.retention} - {Etcd().retention},
+    **{key: partial(_unless_default, key) for key in BY_KEY if key.startswith("upgrade.")},
     "pools[].drain": lambda spec: (pool.name for pool in spec.pools if not pool.drain),
     "eks.public_access": lambda spec: [not spec.eks.public_access and "off"],
     "eks.private_access": lambda spec: [spec.eks.private_access],

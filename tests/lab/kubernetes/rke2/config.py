@@ -39,6 +39,12 @@ def listed(config, key):
     return value if isinstance(value, list) else [value]
 
 
+def program(name):
+    """Of the Kubernetes release that is installed."""
+    release = PROGRAMS / "releases" / Path("/usr/local/share/rke2/version").read_text()
+    return (release if release.exists() else PROGRAMS) / "bin" / name
+
+
 def api_service(config):
     return str(ipaddress.ip_network(config["service-cidr"])[1])
 

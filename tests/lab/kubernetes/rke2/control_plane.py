@@ -1,7 +1,7 @@
 """kube-apiserver, kube-controller-manager and kube-scheduler."""
 
 from . import api, etcd, pki, units
-from .config import DATA, PROGRAMS, api_service, listed
+from .config import DATA, api_service, listed, program
 
 
 def start_api_server(config):
@@ -34,7 +34,7 @@ def start_api_server(config):
     }
     trust = ("client-ca-file", "etcd-cafile", "kubelet-certificate-authority", "requestheader-client-ca-file")
     flags |= dict.fromkeys(trust, pki.CA) | {name: path for pair in pairs.items() for name, path in zip(*pair)}
-    units.keep(config, PROGRAMS / "bin/kube-apiserver", flags)
+    units.keep(config, program("kube-apiserver"), flags)
 
 
 def start_controllers(config):
@@ -49,4 +49,4 @@ def start_controllers(config):
     }
     for name, flags in {"kube-controller-manager": manager, "kube-scheduler": {}}.items():
         login = pki.kubeconfig(DATA / f"server/cred/{name}.kubeconfig", pki.issue(f"client-{name}", f"system:{name}"))
-        units.keep(config, PROGRAMS / "bin" / name, flags | {"kubeconfig": login, "bind-address": "127.0.0.1"})
+        units.keep(config, program(name), flags | {"kubeconfig": login, "bind-address": "127.0.0.1"})

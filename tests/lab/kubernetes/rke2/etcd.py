@@ -1,17 +1,17 @@
-"""etcd: founding and joining, removing the members that Rancher asks to have removed, and snapshots."""
+"""etcd: founding and joining, and removing the members that Rancher asks to have removed."""
 
 import base64
-import datetime
 import json
 import secrets
+import shutil
 import subprocess
-import time
 
 from . import api, pki, units
 from .config import DATA, PROGRAMS, write
 
-HOME, SNAPSHOTS = DATA / "server/db/etcd", DATA / "server/db/snapshots"
+HOME = DATA / "server/db/etcd"
 NAME, INITIAL, ENDPOINTS = HOME / "name", HOME / "initial.json", DATA / "server/db/endpoints"
+BOOTSTRAP = "/bootstrap"  # the key under which a snapshot holds the CA
 LOCAL = "https://127.0.0.1:2379"
 REMOVE, REMOVED, NAMED = (f"etcd.rke2.cattle.io/{key}" for key in ("remove", "removed-node-name", "node-name"))
 
@@ -60,6 +60,8 @@ def start(config):
     address = config["node-ip"]
     peer, own = f"https://{address}:2380", f"https://{address}:2379"
     write(ENDPOINTS, LOCAL)
+    if (HOME / "tombstone").exists():  # the cluster was restored on another node
+        shutil.rmtree(HOME)
     if not NAME.exists():
         write(NAME, f"{config['node-name']}-{secrets.token_hex(4)}")
     if not INITIAL.exists():
@@ -85,7 +87,7 @@ def start(config):
         for member in members(others):
             if member.get("isLearner") and peer in member["peerURLs"]:
                 etcdctl("member", "promote", f"{member['ID']:x}", endpoints=others)
-    members()
+    etcdctl("put", BOOTSTRAP, json.dumps(pki.bootstrap()))
 
 
 def remove_members(config, nodes):
@@ -97,20 +99,3 @@ def remove_members(config, nodes):
                 if member.get("name") == notes[NAMED]:
                     etcdctl("member", "remove", f"{member['ID']:x}")
             api.kubernetes(f"/api/v1/nodes/{name}", {"metadata": {"annotations": {REMOVED: notes[NAMED]}}})
-
-
-def save_snapshot(config):
-    """Rancher learns of it from the ETCDSnapshotFile."""
-    node = config["node-name"]
-    path = SNAPSHOTS / f"on-demand-{node}-{int(time.time())}"
-    SNAPSHOTS.mkdir(exist_ok=True)
-    etcdctl("snapshot", "save", path)
-    now = datetime.datetime.now(datetime.timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
-    described = {
-        "apiVersion": "k3s.cattle.io/v1",
-        "kind": "ETCDSnapshotFile",
-        "metadata": {"name": f"local-{path.name}"},
-        "spec": {"snapshotName": path.name, "nodeName": node, "location": f"file://{path}"},
-        "status": {"creationTime": now, "readyToUse": True, "size": str(path.stat().st_size)},
-    }
-    api.apply([described])

@@ -1,4 +1,4 @@
-"""rke2 server, rke2 agent and rke2 etcd-snapshot save."""
+"""rke2 server, with or without --cluster-reset; agent; etcd-snapshot save; certificate rotate."""
 
 import json
 import os
@@ -8,8 +8,8 @@ import sys
 import time
 from pathlib import Path
 
-from . import api, balancer, control_plane, etcd, manifests, network, pki, runtime, supervisor
-from .config import DATA, SHARED, SUPERVISOR_PORT, load, write
+from . import api, balancer, control_plane, etcd, manifests, network, pki, runtime, snapshots, supervisor, units
+from .config import DATA, PROGRAMS, SHARED, SUPERVISOR_PORT, load, write
 
 JOINED = DATA / "agent/etc/cluster.json"
 PACE = 2
@@ -62,7 +62,7 @@ def reconcile(config, is_server):
         describe(config, nodes.get(config["node-name"]))
         etcd.remove_members(config, nodes)
         if not config.get("disable-apiserver"):
-            manifests.deploy(config)
+            manifests.deploy(config, then=snapshots.publish)
 
 
 def describe(config, node):
@@ -77,11 +77,12 @@ def describe(config, node):
 def run(config, is_server):
     if "cloud-provider-name" in config:
         sys.exit("The lab has no cloud provider.")
-    if not JOINED.exists() and "server" in config:
+    if "server" in config and not (JOINED.exists() and pki.CA.exists()):
         insist(join, config)
-    elif not JOINED.exists():
+    elif not pki.CA.exists():
         pki.found()
-        write(JOINED, {})
+    if not (DATA / "bin").exists():
+        (DATA / "bin").symlink_to(PROGRAMS / "bin")
     config = SHARED | config if is_server else config | json.loads(JOINED.read_text())
     exempt_the_cluster(config)
     for name in ("ipv4/ip_forward", "bridge/bridge-nf-call-iptables"):
@@ -111,7 +112,13 @@ def run(config, is_server):
 def main():
     command = sys.argv[1:3]
     if command == ["etcd-snapshot", "save"]:
-        etcd.save_snapshot(load())
+        snapshots.save(load())
+    elif command == ["certificate", "rotate"]:
+        pki.discard_issued()
+        units.forget()
+    elif command == ["server", "--cluster-reset"]:
+        flags = (word.removeprefix("--").partition("=") for word in sys.argv[3:])
+        snapshots.reset_cluster(load() | {key: value != "false" and (value or True) for key, _, value in flags})
     elif command in (["server"], ["agent"]):
         run(load(), command == ["server"])
     else:

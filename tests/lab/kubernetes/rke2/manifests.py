@@ -100,7 +100,7 @@ def _packaged(config, values):
     return [config_map, *yaml.safe_load_all(PACKAGED % fields)]
 
 
-def deploy(config):
+def deploy(config, then):
     texts = [path.read_text() for path in sorted(FOLDER.rglob("*")) if path.suffix in (".yaml", ".yml", ".json")]
     if [texts] == _applied:
         return
@@ -108,4 +108,5 @@ def deploy(config):
     charts = {item["metadata"]["name"]: item["spec"] for item in documents if item["kind"] == "HelmChartConfig"}
     values = yaml.safe_load(charts.get("rke2-coredns", {}).get("valuesContent", "{}"))
     api.apply(_packaged(config, values) + [item for item in documents if item["apiVersion"] != "helm.cattle.io/v1"])
+    then()
     _applied[:] = [texts]

@@ -51,6 +51,17 @@ def found():
     _sign(CA, subject, key, subject, key, x509.BasicConstraints(ca=True, path_length=None))
 
 
+def bootstrap():
+    return {str(path): path.read_text() for path in BOOTSTRAP}
+
+
+def discard_issued():
+    """The next start issues them anew."""
+    for path in [*TLS.rglob("*.crt"), *TLS.rglob("*.key")]:
+        if path not in BOOTSTRAP:
+            path.unlink()
+
+
 def issue(name, user, *groups, hosts=()):
     """Gives the paths of a certificate and its key, which serve a client and a server alike."""
     certificate, key = TLS / f"{name}.crt", TLS / f"{name}.key"

@@ -7,7 +7,7 @@ from pathlib import Path
 import yaml
 
 from . import pki, units
-from .config import DATA, ETC, PROGRAMS, image, listed, write
+from .config import DATA, ETC, PROGRAMS, image, listed, program, write
 
 AGENT = DATA / "agent"
 SOCKET = "/run/k3s/containerd/containerd.sock"
@@ -96,7 +96,7 @@ def start_kubelet(config):
     }
     if taints := listed(config, "node-taint"):
         flags["register-with-taints"] = ",".join(taints)
-    units.keep(config, PROGRAMS / "bin/kubelet", flags, AGENT / "logs/kubelet.log", True)
+    units.keep(config, program("kubelet"), flags, AGENT / "logs/kubelet.log", True)
 
 
 def start_kube_proxy(config):
@@ -107,4 +107,4 @@ def start_kube_proxy(config):
         "kubeconfig": pki.kubeconfig(AGENT / "kubeproxy.kubeconfig", pki.issue("client-proxy", "system:kube-proxy")),
         "oom-score-adj": 0,
     }
-    units.keep(config, PROGRAMS / "bin/kube-proxy", flags)
+    units.keep(config, program("kube-proxy"), flags)

@@ -11,8 +11,7 @@ from .config import SHARED, SUPERVISOR_PORT
 
 def serve(config):
     def bootstrap():
-        files = {str(path): path.read_text() for path in pki.BOOTSTRAP}
-        return {"config": {key: config[key] for key in SHARED}, "files": files}
+        return {"config": {key: config[key] for key in SHARED}, "files": pki.bootstrap()}
 
     answers = {
         "/db/info": lambda: {"members": etcd.members()},

@@ -34,3 +34,9 @@ def keep(config, program, flags, log=None, always_restart=False):
     if write(Path(f"/run/systemd/system/rke2-{name}.service"), text) or always_restart:
         subprocess.run(["systemctl", "daemon-reload"], check=True)
         subprocess.run(["systemctl", "restart", f"rke2-{name}"], check=True)
+
+
+def forget():
+    """So that each program restarts with the service."""
+    for path in Path("/run/systemd/system").glob("rke2-*.service"):
+        path.write_text(f"{path.read_text()}\n")

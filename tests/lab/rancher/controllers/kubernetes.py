@@ -1,6 +1,7 @@
 """The planner and Cluster API where nodes really run Kubernetes: nothing moves until an agent or a Node says so."""
 
 import contextlib
+import time
 
 from tests.lab.rancher import plans
 from tests.lab.rancher.controllers.machines import NO_DRAIN, is_held, is_up, report, report_drain
@@ -10,6 +11,7 @@ from tests.lab.rancher.kube.store import annotation, is_deleting, label, name_of
 from tests.lab.rancher.plans import CONTROL_PLANE, ETCD, MACHINE_UID, WORKER
 
 NO_AGENT = "waiting for agent to check in and apply initial plan"
+PLAN_FAILED = "error applying plan -- check rancher-system-agent.service logs on node for more information"
 WORKER_ROLE = "node-role.kubernetes.io/worker"
 
 
@@ -82,23 +84,90 @@ def roll_out(world, plane, machines):
 
 
 def _deliver(world, plane, machine, server, is_its_turn):
-    notes = world.notes[uid_of(machine)]
+    notes, cluster = world.notes[uid_of(machine)], _downstream(world, plane)
     if not is_up(machine):
         return condition(machine["status"], "InfrastructureReady").get("message", NO_AGENT)
     plan, said = plans.render(world, plane, machine, server, notes.get("sent", {})), notes.get("said", {})
+    if is_its_turn and (waiting := _drain_for(world, plane, machine, plan)):
+        return waiting
     if is_its_turn or "applied-checksum" not in said:
-        notes["delivered"], notes["server"] = plan, server
-    if said.get("failed-checksum") == digest(plan):
-        return "error applying plan -- check rancher-system-agent.service logs on node for more information"
+        notes["delivered"], notes["server"], notes["stamp"] = plan, server, plans.restart_stamp(plan)
+    if waiting := _progress(said, notes["delivered"] if _has_failed(said, notes.get("delivered")) else plan):
+        return waiting
+    if label(machine, CONTROL_PLANE) and cluster.nodes is None:
+        return "waiting for cluster agent to connect"
+    if notes.get("cordoned"):
+        with contextlib.suppress(OSError):
+            cluster.change(machine["status"]["nodeRef"]["name"], {"spec": {"unschedulable": None}})
+            del notes["cordoned"]
+        return "waiting for uncordon to finish"
+    version = plane["spec"]["kubernetesVersion"].partition("+")[0]
+    if not dig(machine, "status", "nodeInfo", "kubeletVersion", default=version).startswith(version):
+        return "waiting for kubelet to update"
+    return None
+
+
+def _has_failed(said, plan):
+    """A node shows its failure until another plan reaches it."""
+    return said.get("failed-checksum") == digest(plan)
+
+
+def _progress(said, plan):
+    if _has_failed(said, plan):
+        return PLAN_FAILED
     if "applied-checksum" not in said:
         return NO_AGENT
     if failing := sorted(name for name, status in said["probe-statuses"].items() if not status["healthy"]):
         return f"waiting for probes: {', '.join(failing)}"
-    if said["applied-checksum"] != digest(plan):
-        return "waiting for plan to be applied"
-    if label(machine, CONTROL_PLANE) and _downstream(world, plane).nodes is None:
-        return "waiting for cluster agent to connect"
-    return None
+    return None if said["applied-checksum"] == digest(plan) else "waiting for plan to be applied"
+
+
+def _drain_for(world, plane, machine, plan):
+    """Before a plan with another stamp. Gives what is awaited."""
+    notes, options = world.notes[uid_of(machine)], drain_options(world, plane, machine)
+    if not options or notes.get("stamp") in (None, plans.restart_stamp(plan)) or "nodeRef" not in machine["status"]:
+        return None
+    started = notes.setdefault("cordoned", time.monotonic())
+    try:
+        left = _downstream(world, plane).drain(machine["status"]["nodeRef"]["name"], options.get("force"))
+    except OSError as error:
+        return f"error draining machine {name_of(machine)}: {error}"
+    if left and time.monotonic() - started > (options.get("timeout") or 600):
+        return drain_timed_out(machine, left[0], options)
+    return "draining node" if left else None
+
+
+def drain_options(world, plane, machine):
+    """None if the node is not drained: a restore never does, and nor is a cluster's only node."""
+    tier = "controlPlane" if label(machine, ETCD) or label(machine, CONTROL_PLANE) else "worker"
+    options = dig(plane, "spec", "upgradeStrategy", f"{tier}DrainOptions", default={})
+    is_alone = len(world.store.beside(plane, kinds.MACHINE, kinds.CLUSTER_NAME, name_of(plane))) == 1
+    is_restoring = plane["status"].get("etcdSnapshotRestorePhase", "Finished") != "Finished"
+    return options if options.get("enabled") and not (is_alone or is_restoring) else None
+
+
+def drain_timed_out(machine, pod, options):
+    namespace, _, name = pod.partition("/")
+    cause = f'error when evicting pods/"{name}" -n "{namespace}": global timeout reached: {options.get("timeout")}s'
+    return f"error draining machine {name_of(machine)}: {cause}"
+
+
+def assign(world, plane, machine, make, request):
+    """Gives a node the plan of an operation. Gives what is awaited."""
+    notes = world.notes[uid_of(machine)]
+    usual = plans.render(world, plane, machine, notes.get("server"), notes.get("sent", {}))
+    notes["delivered"] = make(usual, machine, request)
+    return _progress(notes.get("said", {}), notes["delivered"])
+
+
+def make_init_node(world, plane, machine):
+    world.notes[uid_of(plane)]["joins"], world.notes[uid_of(machine)]["server"] = uid_of(machine), None
+
+
+def snapshot_files(world, plane):
+    with contextlib.suppress(OSError):
+        return _downstream(world, plane).snapshot_files()
+    return []
 
 
 def retire(world):

@@ -1,17 +1,16 @@
-"""The control plane of an RKE2 or K3s cluster: joins machines, applies changes in place, and takes etcd snapshots."""
-
-import time
+"""The control plane of an RKE2 or K3s cluster: joins machines and applies changes in place."""
 
 from tests.lab.rancher import selector_files
-from tests.lab.rancher.controllers import kubernetes
+from tests.lab.rancher.controllers import kubernetes, operations
 from tests.lab.rancher.controllers.kubernetes import NO_AGENT
 from tests.lab.rancher.controllers.machines import is_running, is_up, report
 from tests.lab.rancher.controllers.pools import ROLE_LABELS
-from tests.lab.rancher.documents import clone, condition, digest, merge_patch, random_name, set_condition, timestamp
+from tests.lab.rancher.documents import clone, condition, dig, digest, merge_patch, set_condition
 from tests.lab.rancher.kube import kinds
-from tests.lab.rancher.kube.store import is_deleting, label, name_of, namespace_of, uid_of
+from tests.lab.rancher.kube.store import is_deleting, label, name_of, uid_of
 
 ETCD, CONTROL_PLANE, WORKER = ROLE_LABELS.values()
+_NOT_IN_PLANS = (*operations.PHASES, operations.CERTIFICATES, "upgradeStrategy")
 ETCD_LOST = (
     "rkecontrolplane was already initialized but no etcd machines exist that have plans, indicating the etcd plane has "
     "been entirely replaced. Restoration from etcd snapshot is required."
@@ -48,18 +47,22 @@ def _advance(world, plane):
     etcd = [machine for machine in machines if label(machine, ETCD)]
     if world.dial:
         kubernetes.follow_nodes(world, plane, everyone)
-    if plane["status"].get("initialized") and not any(map(is_running, etcd)):
-        return ETCD_LOST
+        for file in kubernetes.snapshot_files(world, plane):
+            operations.list_snapshot(world, plane, machines, file)
     if not all(any(label(machine, role) for machine in machines) for role in ROLE_LABELS.values()):
         return "waiting for at least one control plane, etcd, and worker node to be registered"
-    if not any(map(is_up, etcd)):
-        return "waiting for viable init node"
-    # Real nodes take the snapshot as a step of their plans, so its phase moves on only when they have followed.
-    if world.dial and (waiting := kubernetes.roll_out(world, plane, machines)):
+
+    def reconcile_nodes(only=None):
+        if not any(map(is_up, etcd)):
+            return "waiting for viable init node"
+        chosen = [machine for machine in machines if not only or label(machine, only)]
+        return (kubernetes.roll_out if world.dial else _play_the_nodes)(world, plane, chosen)
+
+    if waiting := operations.Operations(world, plane, machines, reconcile_nodes).advance():
         return waiting
-    if plane["status"].get("initialized") and (waiting := _snapshot(world, plane, list(filter(is_running, etcd)))):
-        return waiting
-    if not world.dial and (waiting := _play_the_nodes(world, plane, machines)):
+    if plane["status"].get("initialized") and not any(map(is_running, etcd)):
+        return ETCD_LOST
+    if waiting := reconcile_nodes():
         return waiting
     if len(everyone) > len(machines):
         return f"deleting machine(s) {','.join(name_of(m) for m in everyone if is_deleting(m))}"
@@ -67,7 +70,8 @@ def _advance(world, plane):
 
 
 def _play_the_nodes(world, plane, machines):
-    plan = digest({key: value for key, value in plane["spec"].items() if key != "etcdSnapshotCreate"})
+    spec = {key: value for key, value in plane["spec"].items() if key not in _NOT_IN_PLANS}
+    plan = digest(spec, plane["status"].get("configGeneration"))
     for tier, role in (("etcd", ETCD), ("control plane", CONTROL_PLANE), ("worker", WORKER)):
         behind = [m for m in machines if label(m, role) and world.notes[uid_of(m)].get("plan") != plan]
         if behind:
@@ -76,12 +80,24 @@ def _play_the_nodes(world, plane, machines):
     return None
 
 
+def _blocked_drain(world, plane, machine):
+    """A played node is drained for another version alone."""
+    version, options = plane["spec"]["kubernetesVersion"], kubernetes.drain_options(world, plane, machine)
+    is_due = options and dig(machine, "status", "nodeInfo", "kubeletVersion", default=version) != version
+    is_blocked = is_due and machine["status"]["nodeRef"]["name"] in world.disruption_budgets
+    if not is_blocked:
+        return None
+    is_over = world.waited(uid_of(machine), "drain", 12)
+    return kubernetes.drain_timed_out(machine, "default/web", options) if is_over else "draining node"
+
+
 def _configure(world, plane, machine, plan):
     notes = world.notes[uid_of(machine)]
     if not is_up(machine):
         return condition(machine["status"], "InfrastructureReady").get("message", NO_AGENT)
     with world.store.editing(machine):
-        if waiting := notes.get("stalled") or (not notes["guest"].has_agent and NO_AGENT):
+        waiting = notes.get("stalled") or (not notes["guest"].has_agent and NO_AGENT)
+        if waiting := waiting or _blocked_drain(world, plane, machine):
             report(machine, "Reconciled", "Unknown", waiting, "Waiting")
             return waiting
         notes["files"] = list(selector_files.render(world, plane, machine))
@@ -93,32 +109,3 @@ def _configure(world, plane, machine, plan):
         for kind in ("Reconciled", "NodeHealthy", "Ready"):
             report(machine, kind, "True")
     return "waiting for probes: kubelet"
-
-
-def _snapshot(world, plane, etcd):
-    status, wanted = plane["status"], plane["spec"].get("etcdSnapshotCreate")
-    if wanted is not None and wanted != status.get("etcdSnapshotCreate"):
-        status.update(etcdSnapshotCreate=wanted, etcdSnapshotCreatePhase="Started")
-    elif status.get("etcdSnapshotCreatePhase") == "Started":
-        for machine in etcd:
-            _add_snapshot(world, plane, machine)
-        status["etcdSnapshotCreatePhase"] = "RestartCluster"
-    elif status.get("etcdSnapshotCreatePhase") == "RestartCluster":
-        status["etcdSnapshotCreatePhase"] = "Finished"
-    else:
-        return None
-    return "refreshing etcd create state"
-
-
-def _add_snapshot(world, plane, machine):
-    file = f"on-demand-{name_of(machine)}-{int(time.time())}"
-    metadata = {
-        "name": f"{name_of(plane)}-{file}-{random_name()}-local",
-        "namespace": namespace_of(plane),
-        "labels": {kinds.RKE_CLUSTER_NAME: name_of(plane)},
-        "ownerReferences": plane["metadata"]["ownerReferences"],
-    }
-    details = {"name": file, "nodeName": name_of(machine), "createdAt": timestamp(), "status": "successful"}
-    snapshot = {"spec": {"clusterName": name_of(plane)}, "snapshotFile": details, "status": {"missing": False}}
-    world.store.add(kinds.SNAPSHOT, {"metadata": metadata, **snapshot})
-    world.history.append(("snapshot", name_of(machine)))

@@ -1,6 +1,8 @@
 """Turns a provisioning cluster into a control plane, machine templates and MachineDeployments."""
 
+import base64
 import functools
+import gzip
 import json
 
 from tests.lab.rancher.documents import clone, dig, digest, holds, set_condition
@@ -24,6 +26,7 @@ def reconcile(world):
         started = dig(cluster, "status", "clusterName") and dig(cluster, "spec", "rkeConfig") is not None
         if not started or is_deleting(cluster) or not all(pool.get("dynamicSchemaSpec") for pool in pools(cluster)):
             continue
+        _take_version_back(world, cluster)
         try:
             _apply(world, cluster, _objects(world, cluster))
             verdict = ("True",)
@@ -32,6 +35,19 @@ def reconcile(world):
             verdict = ("False", str(problem), "Error")
         with world.store.editing(cluster):
             set_condition(cluster["status"], "RKECluster", *verdict)
+
+
+def _take_version_back(world, cluster):
+    """Until the planner has taken the restore up."""
+    wanted, place = dig(cluster, "spec", "rkeConfig", "etcdSnapshotRestore", default={}), namespace_of(cluster)
+    plane = world.store.get(kinds.CONTROL_PLANE, name_of(cluster), place)
+    if wanted.get("restoreRKEConfig", "none") != "none" and wanted != dig(plane, "status", "etcdSnapshotRestore"):
+        metadata = world.store.get(kinds.SNAPSHOT, wanted["name"], place)["snapshotFile"]["metadata"]
+        packed = json.loads(base64.b64decode(metadata))["provisioning-cluster-spec"]
+        with world.store.editing(cluster):
+            cluster["spec"]["kubernetesVersion"] = json.loads(gzip.decompress(base64.b64decode(packed)))[
+                "kubernetesVersion"
+            ]
 
 
 def reference(release, kind, name):

@@ -3,7 +3,7 @@
 import re
 
 from tests.lab.rancher.documents import dig
-from tests.lab.rancher.kube.kinds import CLUSTER, CONFIG, CREATOR, GLOBAL_DATA, SECRET
+from tests.lab.rancher.kube.kinds import CLUSTER, CONFIG, CREATOR, GLOBAL_DATA, SECRET, SNAPSHOT
 from tests.lab.rancher.kube.store import annotation, name_of, namespace_of, uid_of
 from tests.lab.rancher.messages import ApiError
 
@@ -54,6 +54,9 @@ def validate(world, user, new, old):
         return
     if " " in _variable(new, "NO_PROXY") and " " not in _variable(old, "NO_PROXY"):
         raise denied(400, "Malformed NO_PROXY environment variable value format: detected whitespace in value.")
+    restored = dig(_changed(new, old, "rkeConfig", "etcdSnapshotRestore"), "name")
+    if restored and not world.store.get(SNAPSHOT, restored, namespace_of(new)):
+        raise denied(400, f"etcd restore references missing snapshot {restored} in namespace {namespace_of(new)}")
     reference = _changed(new, old, "rkeConfig", "etcd", "s3", "cloudCredentialName")
     if reference and not credential(world, namespace_of(new), reference):
         raise denied(400, f"etcd s3 cloud credential secret {reference.replace(':', '/')} is not found")

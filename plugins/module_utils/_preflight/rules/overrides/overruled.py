@@ -6,7 +6,6 @@ import contextlib
 import ipaddress
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from typing import Any
 
 from ...._cluster.payloads.cluster import References, machine_pool, provisioned_cluster
@@ -17,8 +16,8 @@ from ...._core.wording import key_name
 from ...._eks.payloads import eks_cluster, node_group
 from ...._rancher.logins import Vcenter
 from ...._rke1.payloads import docker_engine, rke1_cluster
-from ...._spec.distributions import EKS_CONFIG, RKE1, RKE_CONFIG
-from ...._spec.key_fields import CLUSTER_FIELDS, POOL_FIELDS, SWITCHES
+from ...._spec.distributions import RKE1
+from ...._spec.key_fields import CLUSTER_FIELDS, POOL_FIELDS, SWITCHES, keys_setting, within_frame
 from ...._spec.model import Endpoints, Pool, Spec
 from ...._spec.readers.no_proxy_entries import portable_entries
 from ...._spec.readers.proxy_url import parse_proxy_url
@@ -34,7 +33,6 @@ _PLACEMENT = {
     "contentLibrary": ("content_library",),
     "boot2dockerUrl": ("iso_url",),
 }
-_FRAME = ("spec", "rkeConfig", RKE_CONFIG, EKS_CONFIG)
 _TURNED_ON = ("true", "wireguard", "wireguard-native")
 
 
@@ -75,7 +73,7 @@ def _in_cluster(spec: Spec, endpoints: Endpoints) -> Iterator[tuple[str, Path]]:
         return
     ours, names = _payload(replace(spec, rancher_overrides={}), endpoints), [pool.name for pool in spec.pools]
     for path, old, new in differences(ours, with_overrides(ours, spec.rancher_overrides)):
-        field = path[next((index for index, step in enumerate(path) if step not in _FRAME), 0) :]
+        field = within_frame(path)
         if field[0] == "agentEnvVars":
             keys = _proxy_keys(spec, endpoints, field[1], old, new) if field[2:] == ("value",) else []
         elif field[0] == "machinePools" and field[2:] and field[1] in names:
@@ -120,13 +118,8 @@ def _keys(table: dict[str, str], field: Path, old: Any, new: Any) -> list[str]:
     """Those whose value is lost when the field goes from `old` to `new`. To add to a key's mapping loses nothing."""
     if _agree(field[-1], old, new):
         return []
-    return [
-        key
-        for key, patterns in table.items()
-        for steps in (pattern.split("/") for pattern in patterns.split())
-        if len(steps) <= len(field) and all(map(fnmatchcase, field, steps))
-        if old is not None or (key in SWITCHES and _word(new) in _TURNED_ON)
-    ]
+    keys = keys_setting(table, field)
+    return [key for key in keys if old is not None or (key in SWITCHES and _word(new) in _TURNED_ON)]
 
 
 def _agree(name: str, old: Any, new: Any) -> bool:

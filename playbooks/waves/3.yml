@@ -1,0 +1,7 @@
+---
+- name: Change one wave
+  ansible.builtin.import_playbook: 0.yml
+  vars: {__waves_left: 3, cluster_wait: true}
+
+- name: Go on to the next
+  ansible.builtin.import_playbook: 2.yml
