@@ -44,6 +44,11 @@
         type: text
         required: false
         default: ""
+      - variable: rancher_confirm
+        question_name: Clusters that may be upgraded again after a restore
+        type: text
+        required: false
+        default: ""
       - variable: rancher_in_place_only
         question_name: Leave out what lacks consent, instead of stopping
         type: multiplechoice
@@ -65,6 +70,47 @@
       type: text
       required: true
       default: ""
+    awx_name_question: {variable: rancher_name, question_name: Cluster, type: text, required: true, default: ""}
+    awx_status_question:
+      variable: rancher_fail_on
+      question_name: Fail if a cluster has or is
+      type: multiselect
+      choices: [drift, unhealthy]
+      required: false
+      default: ""
+    awx_restore_questions:
+      - variable: rancher_snapshot
+        question_name: Snapshot
+        question_description: Its name, or "latest".
+        type: text
+        required: true
+        default: ""
+      - variable: rancher_confirm
+        question_name: The cluster's name once more
+        question_description: Left blank, the job only says what the restore would do.
+        type: text
+        required: false
+        default: ""
+      - variable: rancher_keep_version
+        question_name: Stay on the present Kubernetes version
+        type: multiplechoice
+        choices: ["false", "true"]
+        required: true
+        default: "false"
+      - variable: rancher_repeat
+        question_name: Restore it even if that was done within the last day
+        type: multiplechoice
+        choices: ["false", "true"]
+        required: true
+        default: "false"
+    awx_rotate_question:
+      variable: rancher_rotate
+      question_name: What to rotate
+      type: multiplechoice
+      choices: [certificates, encryption_keys]
+      required: true
+      default: certificates
+    awx_node_question: {variable: rancher_node, question_name: Node to replace, type: text, required: true, default: ""}
 
   tasks:
     - name: Define the credential type for Rancher
@@ -171,7 +217,7 @@
         credentials: "{{ awx_credentials | list + awx_more_credentials }}"
         diff_mode: true
         forks: "{{ awx_forks }}"
-        job_slice_count: "{{ awx_slices }}"
+        job_slice_count: "{{ 1 if item.whole | default(false) else awx_slices }}"
         ask_limit_on_launch: true
         survey_enabled: "{{ item.questions | length > 0 }}"
         survey_spec: "{{ {'name': item.name, 'description': '', 'spec': item.questions} if item.questions else omit }}"
@@ -200,6 +246,29 @@
           description: Explain why the clusters within the limit are stuck. Changes nothing.
           playbook: awx/diagnose.yml
           questions: []
+        - name: Rancher status
+          description: Report health, backups and drift. Changes nothing.
+          playbook: awx/status.yml
+          whole: true
+          questions: ["{{ awx_status_question }}"]
+        - name: Rancher snapshot
+          description: Take an etcd snapshot of each cluster within the limit.
+          playbook: awx/snapshot.yml
+          questions: ["{{ awx_skip_question }}"]
+        - name: Rancher restore
+          description: Take one cluster back to an etcd snapshot.
+          playbook: awx/restore.yml
+          whole: true
+          questions: "{{ [awx_name_question] + awx_restore_questions + [awx_skip_question] }}"
+        - name: Rancher rotate
+          description: Rotate the certificates or encryption keys of each cluster within the limit.
+          playbook: awx/rotate.yml
+          questions: ["{{ awx_rotate_question }}", "{{ awx_skip_question }}"]
+        - name: Rancher replace node
+          description: Drain and replace one node.
+          playbook: awx/replace_node.yml
+          whole: true
+          questions: ["{{ awx_name_question }}", "{{ awx_node_question }}", "{{ awx_skip_question }}"]
         - name: Rancher destroy
           description: Delete clusters and their VMs.
           playbook: awx/destroy.yml

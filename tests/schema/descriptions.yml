@@ -14,6 +14,7 @@ Spec:
   vsphere: Where the VMs go and what they are made from. Each name may be bare or a full path.
   registries: Where images come from.
   etcd: Snapshots of etcd.
+  upgrade: How RKE2 and K3s nodes take an upgrade, or another change that restarts them.
   pools: The groups of nodes. Each has one of count, vms and group; count does not mix with the other two.
   rancher_overrides: Merged last into Rancher's cluster object, under the names of its API.
 Proxy:
@@ -132,3 +133,10 @@ Vm:
 Nic:
   address: The NIC's address with a prefix length.
   gateway: The gateway behind this NIC.
+Upgrade:
+  control_plane: For nodes with etcd or the control plane.
+  workers: For the other nodes.
+Rollout:
+  concurrency: How many nodes at once, as in 2 or 10%.
+  drain: Drain each node first.
+  drain_timeout: Seconds after which one node's drain gives up.

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -21,6 +22,7 @@ BUSY = declare("rancher/busy", "Another operation is under way on the cluster.")
 
 DONE, FAILED = "done", "failed"
 UPGRADE, REPLACE_NODE = "upgrade", "replace_node"
+_ASK_THE_NODES = "a node could not do its part, and the journal of its rancher-system-agent says why"
 _ENDS = {"Finished": DONE, "Done": DONE, "Failed": FAILED}
 
 
@@ -72,7 +74,9 @@ class Request:
             phase = self.phase(cluster, plane)
             if not phase:
                 raise DroverError(f"Someone has withdrawn the request for {self.title} of {name}.")
-            failure = (verdict_of(plane) or "Rancher gives no reason") if phase == FAILED else ""
+            # Rancher's message soon moves on to what it does next.
+            said = verdict_of(plane) if re.search("fail|error|unable", verdict_of(plane)) else _ASK_THE_NODES
+            failure = said if phase == FAILED else ""
             return phase in (DONE, FAILED), "; ".join(filter(None, [phase, verdict_of(plane)]))
 
         waiter.until(self.title, poll)

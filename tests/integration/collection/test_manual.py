@@ -85,7 +85,8 @@ def test_the_roles_and_their_variables_exist():
 
 
 FIRST = "docs/first-cluster.md"
-THEN = ("docs/preflight.md", "docs/diagnose.md", "docs/diagnose-logs.md", "docs/running.md")
+OPERATIONS = ("docs/status.md", "docs/snapshots.md", "docs/operations.md")
+THEN = ("docs/preflight.md", "docs/diagnose.md", "docs/diagnose-logs.md", *OPERATIONS, "docs/running.md")
 # These need more of a site, and run in test_awx, test_package and test_manual_tasks.
 ELSEWHERE = ("docs/awx.md", "docs/own-nodes.md")
 
@@ -109,6 +110,6 @@ def test_the_first_cluster_is_built_diagnosed_and_destroyed(tmp_path, rancher, v
         run = playbook(*shlex.split(command), *extra, env=rancher.env | vcsim.env, cwd=tmp_path, probes=True)
         assert run.code == 0, run.output
         writing += [command.split()[0].removeprefix(OURS)] if rancher.writes(since=mark) else []
-    assert writing == ["create", "destroy"]
+    assert writing == ["create", "snapshot", "restore", "rotate", "destroy"]
     assert "kind: Config" in (tmp_path / "prod.yaml").read_text()
     assert json.loads((tmp_path / "prod.json").read_text())["state"]["ready"]

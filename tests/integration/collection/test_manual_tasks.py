@@ -17,12 +17,13 @@ from tests.support.vms import KEY, vm_file
 
 RANCHER = """
     cloud_credential node_template node_pool machine_config preflight cluster[0] cluster_info docs/day-two.md kubeconfig
-    registration_info diagnose[0] diagnose[1] diagnose[2] docs/diagnose-logs.md cluster[1] filter/job_stats
+    registration_info diagnose[0] diagnose[1] diagnose[2] docs/diagnose-logs.md
+    status snapshot restore rotate replace_node cluster[1] filter/job_stats
 """
 FILES = """
     cloud_config docs/cloud-config.md cloud_config_lint docs/cloud-config-lint.md cloud_config_publish docs/proxies.md
     filter/cloud_config filter/hosting filter/no_proxy filter/node_needs filter/node_peers filter/node_settings
-    test/bypassed_by check_variables
+    filter/waves test/bypassed_by check_variables
 """
 VSPHERE = """
     vsphere_vms[0] vsphere_vms[1] docs/vms.md vsphere_guestinfo[0] docs/guestinfo.md vsphere_guestinfo_info
@@ -69,7 +70,8 @@ def test_those_for_rancher(site_211, vcsim, aws, tmp_path):
     body = {"name": "legacy", "rancherKubernetesEngineConfig": {}}
     assert rancher.call("POST", "/v3/clusters", body)[0] == 201
     results = {"cluster_result": {"changed": True}, "preflight_result": {}}
-    defaults = {"cluster": {"site": site, "poll_interval": 0.1}}
+    defaults = {name: {"poll_interval": 0.05} for name in ("snapshot", "restore", "rotate")}
+    defaults |= {"cluster": {"site": site, "poll_interval": 0.1}}
     env = rancher.env | vcsim.env | aws.env
     run_here(tmp_path, steps(RANCHER), env, defaults, rancher_cluster=cluster_file(), **results)
 
@@ -77,6 +79,7 @@ def test_those_for_rancher(site_211, vcsim, aws, tmp_path):
     assert "kind: Config" in (tmp_path / ".kube/prod.yaml").read_text()
     assert yaml.safe_load((tmp_path / "prod.yml").read_text())["rancher_cluster"]["name"] == "prod"
     assert rancher.get("clusters", "prod") is None
+    assert {"snapshot", "restored", "rotated"} <= {event for event, name in rancher.history}
 
 
 def test_those_for_files(web, tmp_path):

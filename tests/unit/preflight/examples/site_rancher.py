@@ -1,7 +1,8 @@
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
-from plugins.module_utils._rancher.facts import Contact, NodeView, Offer, RancherFacts, Settings, Upgrade
+from plugins.module_utils._core.findings import error
+from plugins.module_utils._rancher.facts import BeforeUpgrade, Contact, NodeView, Offer, RancherFacts, Settings, Upgrade
 from plugins.module_utils._spec.model import Endpoints
 from plugins.module_utils._web.facts import CACERTS, UNKNOWN_CA, WRONG_NAME, Tls
 from tests.support.site import PLACEMENT
@@ -28,6 +29,8 @@ HEALTHY = RancherFacts(
     upgrade=Upgrade(URL, 101),
 )
 RKE1 = {"distribution": "rke1"}
+DRAINS = {"upgrade": {"workers": {"drain": True}}}
+BUDGET = error("shop/db", "The PodDisruptionBudget shop/db would block the drain of work-1.", "Add a replica.")
 CSI_BY_HOSTS = {
     "hosts": {"vcenter.example.com": "172.16.1.10"},
     "vsphere": {**PLACEMENT, "cloud_provider": {"username": "csi@vsphere.local", "password": "csi-Pa55word"}},
@@ -65,6 +68,9 @@ EXAMPLES = {
     "rancher/version-not-offered": Example(asking("v1.29"), asking("v1.29", running="v1.29.3+rke2r1")),
     "rancher/downgrade": Example(asking("v1.31", "v1.32.10+rke2r1"), asking("v1.32", "v1.32.10+rke2r1")),
     "rancher/skipped-minor": Example(asking("v1.32", "v1.30.14+rke2r1"), asking("v1.31", "v1.30.14+rke2r1")),
+    "rancher/not-ready": fault(before_upgrade=BeforeUpgrade("work 1/2; work-2: Kubelet stopped posting node status")),
+    "rancher/drain-blocked": fault(before_upgrade=BeforeUpgrade(drain_problems=(BUDGET,))),
+    "rancher/upgrade-ignored": Example({**RKE1, **DRAINS}, DRAINS),
     "dns/csi-ignores-hosts": Example(
         side(CSI_BY_HOSTS, running_version="v1.32.8+rke2r1"), side(CSI_BY_HOSTS, running_version="v1.32.9+rke2r1")
     ),

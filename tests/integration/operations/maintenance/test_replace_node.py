@@ -1,0 +1,65 @@
+import pytest
+
+from tests.support.hosts import Fleet, own_file
+from tests.support.operations import budget, pod, three_servers
+from tests.support.site import cluster_file, edit_pool, ids
+
+
+@pytest.mark.parametrize("pool", ["cp", "work"])
+def test_one_node_is_replaced_and_a_rerun_does_nothing(operator, pool):
+    before, (old, *others) = operator.site.vms(), operator.nodes(pool)
+    preview = operator.run("replace_node", node=old, check=True)
+    result = operator.run("replace_node", node=old)
+    assert (result["plan"], operator.events("removed")) == (preview["plan"], [old])
+    assert set(others) < set(result["nodes"]) == set(operator.nodes(pool))
+    assert (len(operator.site.vms()), bool(operator.events("snapshot"))) == (len(before), pool == "cp")
+    mark, again = operator.rancher.mark(), operator.run("replace_node", node=old)
+    assert (again["changed"], ids(again, "warning"), operator.rancher.writes(mark)) == (
+        False,
+        ["node/already-gone"],
+        [],
+    )
+    operator.site.assert_unchanged(three_servers())
+
+
+def test_quorum_allows_the_dead_member_and_no_other(operator):
+    dead, healthy, _ = operator.nodes("cp")
+    operator.rancher.lose_node(dead)
+    assert operator.refused("replace_node", node=healthy, skip=["etcd"]) == ["etcd/quorum"]
+    assert ids(operator.run("replace_node", node=dead), "warning") == ["etcd/no-snapshot"]
+    assert operator.events("removed") == [dead]
+
+
+def test_the_only_etcd_node_is_refused(blank):
+    blank.site.create(cluster_file())
+    assert blank.refused("replace_node", node=blank.nodes("cp")[0]) == ["etcd/last-member"]
+
+
+def test_a_budget_that_would_block_the_drain_is_named(operator):
+    first, second = operator.nodes("work")
+    operator.rancher.workloads("prod").update(pods=[pod("db-0", first)], poddisruptionbudgets=[budget("db", 0)])
+    assert operator.refused("replace_node", node=first) == ["rancher/drain-blocked"]
+    assert "shop/db" in operator.last["msg"]
+    operator.run("replace_node", node=second)
+
+
+def test_a_pool_from_the_ui_is_drained_too(operator):
+    edit_pool(operator.rancher, "work", drainBeforeDelete=False)
+    operator.rancher.settle()
+    old = operator.nodes("work")[0]
+    operator.run("replace_node", node=old)
+    assert [event for event, name in operator.rancher.history if name == old] == ["created", "drained", "removed"]
+
+
+def test_a_successor_that_cannot_be_made_ends_the_wait_with_its_cause(operator):
+    operator.rancher.fail_machines("Error creating machine: vm 'ubuntu-24.04' not found")
+    result = operator.attempt("replace_node", node=operator.nodes("work")[0])
+    assert "rancher/timeout" not in ids(result)
+    assert "ubuntu-24.04" in str(result["findings"])
+
+
+def test_a_host_that_registered_itself_would_get_no_successor(site):
+    Fleet(site, own_file("rke2"), {"servers": ["s1"], "workers": ["w1", "w2"]}).create()
+    result = site.call("replace_node", name="prod", node="w1")
+    assert ids(result) == ["rancher/operation-not-offered"]
+    assert "rancher_delete: [prod/w1]" in result["msg"]
