@@ -78,7 +78,8 @@ class Downstream:
 
     def relay(self, request, target):
         """A reply that hands the client's connection to the API server, so that watches and exec work too."""
-        headers = {"connection": "close"} | request.headers | {"authorization": f"Bearer {self.token}"}
+        headers = request.headers | {"authorization": f"Bearer {self.token}"}
+        headers |= {} if "upgrade" in headers else {"connection": "close"}  # the client's next request may be Rancher's
         head = f"{request.method} {target} HTTP/1.1\r\n" + "".join(f"{k}: {v}\r\n" for k, v in headers.items())
 
         def take_over(client):

@@ -119,11 +119,12 @@ def _expiries(server: Server, live: Document, version: str) -> list[str] | None:
         return [each["expirationDate"] for each in known.values()]
     minor, patch = (*numbers(version), 0, 0, 0)[1:3]
     warns = minor > max(_WARNS_FROM) or patch >= _WARNS_FROM.get(minor, patch + 1)
-    if not (distribution_of(live).provisioned and warns and condition(live, "Connected").get("status") == "True"):
+    key = dig(live, "status", "clusterName") if distribution_of(live).provisioned and warns else None
+    if not key or condition(server.managed_clusters.get(key) or {}, "Connected").get("status") != "True":
         return None
     # Each node warns once an hour, of all that it holds. Rancher itself keeps no dates for these clusters.
     try:
-        events = server.downstream(dig(live, "status", "clusterName"), "/api/v1/namespaces/default/events", _WARNINGS)
+        events = server.downstream(key, "/api/v1/namespaces/default/events", _WARNINGS)
         said = " ".join(each.get("message", "") for each in events if "CertificateExpiration" in each.get("reason", ""))
     except DroverError:
         return None

@@ -129,7 +129,8 @@ def mirror_conditions(world):
             if done:
                 # Never taken back.
                 status.update(ready=True, agentDeployed=True, clientSecretName=f"{name_of(cluster)}-kubeconfig")
-                set_condition(status, "Connected", "True")
+                for holder in (twin, status) if world.release.has_rke1 else (twin,):
+                    set_condition(holder, "Connected", "True")
                 machines = world.store.beside(cluster, kinds.MACHINE, kinds.CLUSTER_NAME, name_of(cluster))
                 twin["driver"] = "imported"
                 twin.update(ACTIVE, nodeCount=len(machines), version={"gitVersion": plane["spec"]["kubernetesVersion"]})
