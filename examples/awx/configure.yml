@@ -97,12 +97,13 @@
         choices: ["false", "true"]
         required: true
         default: "false"
-      - variable: rancher_repeat
-        question_name: Restore it even if that was done within the last day
-        type: multiplechoice
-        choices: ["false", "true"]
-        required: true
-        default: "false"
+    awx_repeat_question:
+      variable: rancher_repeat
+      question_name: Even if the same was done within the last day
+      type: multiplechoice
+      choices: ["false", "true"]
+      required: true
+      default: "false"
     awx_rotate_question:
       variable: rancher_rotate
       question_name: What to rotate
@@ -259,11 +260,11 @@
           description: Take one cluster back to an etcd snapshot.
           playbook: awx/restore.yml
           whole: true
-          questions: "{{ [awx_name_question] + awx_restore_questions + [awx_skip_question] }}"
+          questions: "{{ [awx_name_question] + awx_restore_questions + [awx_repeat_question, awx_skip_question] }}"
         - name: Rancher rotate
           description: Rotate the certificates or encryption keys of each cluster within the limit.
           playbook: awx/rotate.yml
-          questions: ["{{ awx_rotate_question }}", "{{ awx_skip_question }}"]
+          questions: ["{{ awx_rotate_question }}", "{{ awx_repeat_question }}", "{{ awx_skip_question }}"]
         - name: Rancher replace node
           description: Drain and replace one node.
           playbook: awx/replace_node.yml

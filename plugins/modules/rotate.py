@@ -25,6 +25,10 @@ options:
     type: str
     choices: [certificates, encryption_keys]
     required: true
+  repeat:
+    description: Rotate them even if that was done within the last day.
+    type: bool
+    default: false
 """
 
 EXAMPLES = r"""
@@ -66,7 +70,11 @@ from ..module_utils._operations.maintenance.rotate import ROTATIONS, rotate
 
 
 def main() -> None:
-    options = {**OPTIONS, "what": {"type": "str", "choices": list(ROTATIONS), "required": True}}
+    options = {
+        **OPTIONS,
+        "what": {"type": "str", "choices": list(ROTATIONS), "required": True},
+        "repeat": {"type": "bool", "default": False},
+    }
     run(rotate, options, verbatim=("name",))
 
 

@@ -29,7 +29,8 @@ class OperationSteps(Steps):
         failed = set(self._variables["ansible_play_hosts_all"]) - set(alive)
         if not self._check_mode and any(self._host in later_than(host, groups) for host in failed):
             return {"skipped": True}
-        result = self._operate("rotate", {"what": self._required("rotate", "certificates, or encryption_keys")})
+        what = self._required("rotate", "certificates, or encryption_keys")
+        result = self._operate("rotate", {"what": what, **self._options("rancher_", "repeat")})
         if result.get("failed"):
             self._name_untouched()
         return result
@@ -39,9 +40,9 @@ class OperationSteps(Steps):
 
     def status(self) -> Result:
         """One call for all hosts of the play."""
-        hosts = self._variables["ansible_play_hosts"]
+        hosts = self._meant_hosts()
         options = self._options("rancher_", "fail_on", "report_path")
-        if self._host in self._variables["groups"].get(CLUSTERS, ()):
+        if hosts[0] in self._variables["groups"].get(CLUSTERS, ()):
             options["clusters"] = {host: self._of(host)._entry() for host in hosts}
         elif "rancher_cluster" in self._variables or self._variable("rancher_name"):
             options["clusters"] = {"": self._entry()}
@@ -52,6 +53,18 @@ class OperationSteps(Steps):
         stats = {"rancher_status": {key: result.pop(key, None) for key in ("clusters", "totals")}}
         result.pop("summary", None)
         return {**result, **passing_on(stats)}
+
+    def _meant_hosts(self) -> list[str]:
+        """With a name and a limit, the play has all hosts within the limit: without one, it would succeed unseen."""
+        hosts, name = list(self._variables["ansible_play_hosts_all"]), str(self._variable("rancher_name") or "").strip()
+        if not (name and self._variables.get("ansible_limit")):
+            return hosts
+        meant = name if name in self._variables["groups"].get(CLUSTERS, ()) else "localhost"
+        if meant not in hosts:
+            raise DroverError(
+                f"The limit leaves out {name}, so nothing was done. Drop the limit, or add {meant} to it."
+            )
+        return [meant]
 
     def _of(self, host: str) -> OperationSteps:
         if host == self._host:
@@ -94,6 +107,8 @@ class OperationSteps(Steps):
         return {"name": self._templar.template(layer.get("name"))} if isinstance(layer, dict) else layer
 
     def _operate(self, module: str, options: Document) -> Result:
+        if self._host not in self._meant_hosts():
+            return {"skipped": True}
         name, tuning = self._cluster_name(), self._options("rancher_", "skip", "timeout", "poll_interval")
         result = self._call(f"drover.rancher.{module}", {**self._rancher_login(), **tuning, **options, "name": name})
         is_alone = self._host not in self._variables["groups"].get(CLUSTERS, ())

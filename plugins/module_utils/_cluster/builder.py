@@ -57,7 +57,7 @@ from .machine_configs import MachineConfigs
 from .node_settings import FILES, NodeSettings, delivered, environment_for, live_environment, served_pools
 from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References, machine_pool, provisioned_cluster
 from .pins import new_pin_findings, pin_of
-from .requests import REQUESTS, SNAPSHOT, UPGRADE, busy, under_way
+from .requests import REQUESTS, SNAPSHOT, SUCCESSOR, UPGRADE, busy, under_way
 from .snapshots import snapshot_provisioned, undone_restore
 
 OTHER_CREDENTIAL = declare("vsphere/other-credential", "A pool has its own credential of another account.")
@@ -393,7 +393,8 @@ class ProvisionedBuilder(Builder):
         if name not in consent.confirm:
             yield from undone_restore(self.server, cluster, self.version)
         # A run joins its own upgrade, the snapshot before that, and what its overrides ask for.
-        own = (SNAPSHOT.field, UPGRADE, *rke_config(self.spec.rancher_overrides, default={}))
+        own = [SNAPSHOT.field, UPGRADE, *rke_config(self.spec.rancher_overrides, default={})]
+        own += [SUCCESSOR] if self.version == self.running_version else []  # it may be mending that node's pool
         plane = self.server.control_planes.get(name) if any(each.asked(cluster) for each in REQUESTS) else None
         yield from skip.apply(
             busy(name, *what) for kind, *what in under_way(self.server, cluster, plane) if kind not in own

@@ -11,17 +11,20 @@ from .._core.compare import same
 from .._core.documents import Document, dig
 from .._core.errors import DroverError
 from .._core.findings import Finding, declare
-from .._rancher.clusters import rke_config
+from .._rancher.clusters import machine_pools, rke_config
 from .._rancher.errors import NotFound
-from .._rancher.health import condition
+from .._rancher.health import CLUSTER_LABEL, MACHINE_POOL_LABEL, condition
 from .._rancher.server import Server
 from .._reconcile.waiting import Waiter
-from .records import STARTED, read_record
+from .._spec.model import LONGEST_DRAIN
+from .records import REMEMBERED, read_record
 
 BUSY = declare("rancher/busy", "Another operation is under way on the cluster.")
 
 DONE, FAILED = "done", "failed"
-UPGRADE, REPLACE_NODE = "upgrade", "replace_node"
+UPGRADE, REPLACE_NODE, SUCCESSOR = "upgrade", "replaceNode", "successor"
+# Until then a node may still show the failure of an earlier plan.
+_BEFORE_ITS_PLANS = ("Rancher has not started it", "Started", "Shutdown")
 _ASK_THE_NODES = "a node could not do its part, and the journal of its rancher-system-agent says why"
 _ENDS = {"Finished": DONE, "Done": DONE, "Failed": FAILED}
 
@@ -52,17 +55,29 @@ class Request:
         if not same(asked, taken_up):  # the phase is still that of the last one
             return "Rancher has not started it"
         phase = str(dig(plane, "status", f"{self.field}Phase", default="Started"))
-        # A restore has no phase for that.
-        has_failed = phase != "Finished" and "operation etcd restore failed" in verdict_of(plane)
-        return FAILED if self is RESTORE and has_failed else _ENDS.get(phase, phase)
+        return _ENDS.get(phase, phase)
+
+    def failure(self, server: Server, cluster: Document, plane: Document | None) -> str:
+        """Why it has failed, if it has. Of a restore and of new keys, only the machines tell: the phase just stays."""
+        phase = self.phase(cluster, plane)
+        if phase == FAILED:
+            # Rancher's message soon moves on to what it does next.
+            return verdict_of(plane) if re.search("fail|error|unable", verdict_of(plane)) else _ASK_THE_NODES
+        if self not in (RESTORE, ENCRYPTION_KEYS) or phase in ("", DONE, *_BEFORE_ITS_PLANS) or "Cluster" in phase:
+            return ""
+        machines = server.machines.find(CLUSTER_LABEL, cluster["metadata"]["name"])
+        verdicts = ((server.machines.name(machine), condition(machine, "PlanApplied")) for machine in machines)
+        return next((f"{name}: {each.get('message')}" for name, each in verdicts if each.get("status") == "False"), "")
 
     def is_under_way(self, cluster: Document | None, plane: Document | None) -> bool:
         return plane is not None and self.phase(cluster, plane) not in ("", DONE, FAILED)
 
     def anew(self, cluster: Document, plane: Document | None, **fields: Any) -> Document:
         """Its next value. Nothing of the last one stays, such as the services of a partial rotation."""
-        known = (rke_config(cluster, self.field), self.taken_up(plane))
-        return {"generation": max(dig(each, "generation", default=0) for each in known) + 1, **fields}
+        known = [dig(each, "generation", default=0) for each in (rke_config(cluster, self.field), self.taken_up(plane))]
+        # A node skips a generation that it has had.
+        withdrawn = read_record(cluster, RESTORE.field).withdrawn.get(self.field, 0)
+        return {"generation": max(*known, withdrawn) + 1, **fields}
 
     def await_end(self, server: Server, name: str, waiter: Waiter) -> str:
         """Gives what Rancher says if it has failed."""
@@ -74,10 +89,8 @@ class Request:
             phase = self.phase(cluster, plane)
             if not phase:
                 raise DroverError(f"Someone has withdrawn the request for {self.title} of {name}.")
-            # Rancher's message soon moves on to what it does next.
-            said = verdict_of(plane) if re.search("fail|error|unable", verdict_of(plane)) else _ASK_THE_NODES
-            failure = said if phase == FAILED else ""
-            return phase in (DONE, FAILED), "; ".join(filter(None, [phase, verdict_of(plane)]))
+            failure = self.failure(server, cluster, plane)
+            return phase == DONE or bool(failure), "; ".join(filter(None, [phase, verdict_of(plane)]))
 
         waiter.until(self.title, poll)
         return failure
@@ -116,14 +129,24 @@ def under_way(server: Server, cluster: Document, plane: Document | None) -> Iter
     is_restoring = RESTORE.phase(cluster, plane) not in ("", DONE)  # which may take the version back
     if dig(plane, "status", "appliedSpec", "kubernetesVersion", default=version) != version and not is_restoring:
         yield UPGRADE, f"the upgrade to {version}", "create"
-    record = read_record(cluster, STARTED)
-    if record.kind == REPLACE_NODE and server.machines.get(record.subject):
-        yield REPLACE_NODE, f"the replacement of {record.subject}", REPLACE_NODE
+    if kind := _replacement(server, cluster):
+        yield kind, f"the replacement of {read_record(cluster, REPLACE_NODE).node}", "replace_node"
 
 
-def busy(name: str, title: str, playbook: str) -> Finding:
-    fix = (
-        f"Run {playbook} to wait for its end, and then this again. If it is stuck, and a restore or a change of the "
-        f"file is the cure, set rancher_skip: [{BUSY.id}]."
-    )
+def _replacement(server: Server, cluster: Document) -> str:
+    """REPLACE_NODE until the machine has gone, and then SUCCESSOR until its pool is whole."""
+    record = read_record(cluster, REPLACE_NODE)
+    machines = server.machines.by_name(CLUSTER_LABEL, cluster["metadata"]["name"]) if record.subject else {}
+    if old := machines.get(record.subject):
+        # If it is not being deleted by now, its run was given up.
+        return REPLACE_NODE if old["metadata"].get("deletionTimestamp") or record.is_within(LONGEST_DRAIN) else ""
+    in_pool = (each for each in machines.values() if dig(each, "metadata", "labels", MACHINE_POOL_LABEL) == record.pool)
+    joined = sum(bool(dig(machine, "status", "nodeRef")) for machine in in_pool)
+    is_short = joined < dig(machine_pools(cluster), record.pool, "quantity", default=0)
+    return SUCCESSOR if is_short and record.is_within(REMEMBERED) else ""
+
+
+def busy(name: str, title: str, playbook: str, *, can_skip: bool = True) -> Finding:
+    fix = f"Run {playbook} to wait for its end, and then this again."
+    fix += f" If it is stuck and this is the cure, set rancher_skip: [{BUSY.id}]." if can_skip else ""
     return BUSY.error(name, f"On {name}, {title} is under way, and two operations must not overlap.", fix)

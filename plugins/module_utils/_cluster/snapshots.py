@@ -20,7 +20,7 @@ from .._rancher.server import Server
 from .._rancher.versions import numbers
 from .._reconcile.engine import retrying
 from .._reconcile.waiting import Waiter
-from .records import RESTORED, read_record
+from .records import read_record
 from .requests import RESTORE, SNAPSHOT, cluster_named, with_requests
 
 FAILED = declare("etcd/snapshot-failed", "A snapshot failed, so what it was to precede waits.")
@@ -162,11 +162,13 @@ def snapshot_failed(name: str, cause: str, way_round: str = "") -> Finding:
 def undone_restore(server: Server, cluster: Document, target: str) -> Iterator[Finding]:
     """A restore takes Kubernetes back to the snapshot's version, while the file still names the later one."""
     running, asked, name = cluster["spec"]["kubernetesVersion"], RESTORE.asked(cluster), cluster["metadata"]["name"]
-    if numbers(target) <= numbers(running) or asked.get("restoreRKEConfig") not in ("kubernetesVersion", "all"):
+    if not asked or numbers(target) <= numbers(running):
         return
-    record = read_record(cluster, RESTORED)  # it outlasts the snapshot, but Rancher's UI leaves none
-    listed = (each.kubernetes_version for each in snapshots_of(server, name) if each.name == asked["name"])
-    if running == (record.version if record.subject == asked["name"] else next(listed, "")):
-        message = f"A restore of {shorten(asked['name'])} set {name} to {running}, and the file asks for {target}."
+    # Our record outlasts the snapshot, but Rancher's UI leaves none.
+    restored = [read_record(cluster, RESTORE.field).version]
+    if asked.get("restoreRKEConfig") in ("kubernetesVersion", "all"):
+        restored += (each.kubernetes_version for each in snapshots_of(server, name) if each.name == asked["name"])
+    if running in restored:
+        message = f"A restore took {name} back to {running}, and the file asks for {target}."
         fix = f"To stay, write kubernetes_version: {running}. To upgrade again, set rancher_confirm: {name}."
         yield UNDOES_RESTORE.error("kubernetes_version", message, fix)

@@ -26,7 +26,8 @@ _HARMLESS = {
     "vmwarevsphereConfig": _PLACEMENT,
     "spec": """kubernetesVersion cloudCredentialSecretName agentEnvVars/*/name agentEnvVars/*_PROXY/value
         agentEnvVars/*_proxy/value localClusterAuthEndpoint/*""",
-    "spec/rkeConfig": """etcd/* etcd/s3/* networking/* upgradeStrategy/* registries/mirrors/*/endpoint
+    "spec/rkeConfig": """etcd/* etcd/s3/* etcdSnapshotRestore/* networking/* upgradeStrategy/*
+        registries/mirrors/*/endpoint
         registries/configs/*/*SecretName machineSelectorConfig/machineLabelSelector/*/*
         machineSelectorFiles/*/*/* machineSelectorFiles/fileSources/*/items/*""",
     "spec/rkeConfig/machinePools/*": """*Timeout cloudCredentialSecretName labels/* machineConfigRef/* machineOS

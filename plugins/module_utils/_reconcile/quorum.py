@@ -36,7 +36,7 @@ def last_of_role(where: str, role: str) -> Finding:
 
 def can_snapshot(health: Health, *, has_run: bool) -> bool:
     """Rancher waits for each etcd node to take it, and does nothing else meanwhile."""
-    members = [member for member in health.members if member.etcd and member.joined]
+    members = [member for member in health.members if member.etcd]
     return health.ready or (has_run and bool(members) and all(member.healthy for member in members))
 
 

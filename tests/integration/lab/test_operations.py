@@ -25,7 +25,9 @@ def recorded(request):
     folder = ROOT / "tests/data/recordings" / RELEASES[request.param].version / "operations"
     rows = [json.loads(line) for line in (folder / "requests.jsonl").read_text().splitlines()]
     states = [({"spec": {"rkeConfig": row["asked"]}}, {"status": row["status"]}) for row in rows]
-    return types.SimpleNamespace(release=request.param, states=states, snapshots=json.loads((folder / "snapshots.json").read_text()))
+    return types.SimpleNamespace(
+        release=request.param, states=states, snapshots=json.loads((folder / "snapshots.json").read_text())
+    )
 
 
 def first_phases(request, states):
@@ -65,7 +67,9 @@ def test_the_stand_in_takes_the_same_steps_and_lists_snapshots_alike(recorded, m
         name = re.sub(r"prod-cp-[a-z0-9]+-[a-z0-9]+-\d+|[0-9a-f]{6}$", "", item["metadata"]["name"])
         return name, set(item["snapshotFile"]) - {"size"}, item["metadata"]["ownerReferences"][0]["kind"]
 
-    assert {key: shape(item) for key, item in recorded.snapshots.items()}.items() <= {key: shape(item) for key, item in played.items()}.items()
+    assert {key: shape(item) for key, item in recorded.snapshots.items()}.items() <= {
+        key: shape(item) for key, item in played.items()
+    }.items()
 
 
 def test_a_real_snapshot_is_read_whole(recorded):

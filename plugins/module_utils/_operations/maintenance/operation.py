@@ -11,9 +11,20 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
-from ..._cluster.records import STARTED, Record, read_record, with_record
-from ..._cluster.requests import SNAPSHOT, Request, busy, cluster_named, under_way, with_requests
-from ..._cluster.snapshots import S3, Snapshot, snapshot_failed, snapshots_of
+from ..._cluster.records import HOUR, REMEMBERED, Record, read_record, with_record
+from ..._cluster.requests import (
+    BUSY,
+    DONE,
+    REPLACE_NODE,
+    REQUESTS,
+    SNAPSHOT,
+    Request,
+    busy,
+    cluster_named,
+    under_way,
+    with_requests,
+)
+from ..._cluster.snapshots import LOCAL, Snapshot, moment, snapshot_failed, snapshots_of
 from ..._core.documents import Document, dig
 from ..._core.errors import DroverError, InputError, Refused, refuse_on_error
 from ..._core.findings import Finding, as_dicts, declare
@@ -40,6 +51,7 @@ from ..._spec.model import Spec
 NOT_OFFERED = declare("rancher/operation-not-offered", "This kind of cluster, or its release, cannot do that.")
 NOT_READY = declare("rancher/not-ready", "The cluster is in a state in which Rancher would hang.")
 JOINED = declare("rancher/joined", "The run waited for an operation that had been started before, and began none.")
+ALREADY_DONE = declare("rancher/already-done", "The same restore or rotation ended within the last day.")
 
 OPTIONS: dict[str, Any] = {
     **RANCHER_OPTIONS,
@@ -47,10 +59,8 @@ OPTIONS: dict[str, Any] = {
     "name": {"type": "str", "required": True},
     "skip": {"type": "list", "elements": "str", "default": []},
 }
-HOUR = 3600
-# For how long a rerun takes an operation that has ended unseen for its own. A later snapshot must be a new one.
-_REMEMBERED = {SNAPSHOT.field: HOUR // 6}
-REMEMBERED = 24 * HOUR
+_FRESH = HOUR // 6  # for so long, the snapshot of an interrupted run serves its rerun
+_LISTING_LAG = 90  # Rancher v2.15 lists a snapshot up to a minute after it was taken
 
 
 class Operation:
@@ -97,27 +107,44 @@ class Operation:
 
     @property
     def record(self) -> Record:
-        """What an earlier run, or this one, has noted of this kind of operation."""
-        record = read_record(self.cluster, STARTED)
-        is_recent = record.is_within(_REMEMBERED.get(self.kind, REMEMBERED))
-        return record if record.kind == self.kind and is_recent else Record()
+        return read_record(self.cluster, self.kind)
 
-    def is_asked(self, request: Request) -> bool:
+    def is_recorded(self, request: Request) -> bool:
+        """Whether a recent run of ours made the present request."""
+        is_recent = self.record.is_within(_FRESH if request is SNAPSHOT else REMEMBERED)
+        return is_recent and self.record.generation == request.asked(self.cluster).get("generation")
+
+    def joins(self, request: Request) -> bool:
         """It is under way, or it has ended while the run that asked for it was not looking."""
-        noted = self.record.generation
-        is_unseen = bool(noted) and noted == request.asked(self.cluster).get("generation")
+        is_unseen = self.is_recorded(request) and not (self.record.seen or self.task.params.get("repeat"))
         return is_unseen or request.is_under_way(self.cluster, self.plane)
 
     def say_joined(self, title: str) -> None:
-        ago = f" {duration(time.time() - self.record.at)} ago" if self.record.at else ""
-        message = f"On {self.name}, {title} had been started{ago}. This run starts no other."
-        self.findings.append(JOINED.info(self.name, message, "For a new one, run again."))
+        message = f"On {self.name}, {title} had been started before. This run waits for it, and starts no other."
+        self.findings.append(JOINED.info(self.name, message, "Nothing needs to be done."))
 
-    def others(self) -> list[Finding]:
-        """An error for each other operation that is under way. The snapshot that precedes this one is none."""
-        own = (self.kind, SNAPSHOT.field if self.record.kind else "")
-        found = under_way(self.server, self.cluster, self.plane)
-        return [busy(self.name, *what) for kind, *what in found if kind not in own]
+    def is_repeated(self, request: Request, title: str) -> bool:
+        """So that the rerun for one cluster of a fleet leaves the others alone."""
+        is_done = self.is_recorded(request) and request.phase(self.cluster, self.plane) == DONE
+        if is_repeated := is_done and not self.task.params["repeat"]:
+            message = f"On {self.name}, {title} began {duration(time.time() - self.record.at)} ago and has ended."
+            fix = "So nothing was done. For another, set rancher_repeat: true."
+            self.findings.append(ALREADY_DONE.warning(self.name, message, fix))
+        return is_repeated
+
+    def others(self, *, withdraws: bool = False) -> list[Finding]:
+        """An error for each other operation that is under way. The snapshot that precedes this one is none.
+
+        Rancher's planner would get to a request of its own in the midst of ours, unless we withdraw that.
+        """
+        own = {self.kind, SNAPSHOT.field if self._has_asked_for_snapshot() else ""}
+        planned = () if withdraws else [request.field for request in REQUESTS]
+        found = [each for each in under_way(self.server, self.cluster, self.plane) if each[0] not in own]
+        stay = (each for each in found if each[0] in planned or not self.skip.covers(BUSY.id))
+        return [busy(self.name, title, playbook, can_skip=kind not in planned) for kind, title, playbook in stay]
+
+    def _has_asked_for_snapshot(self) -> bool:
+        return self.record.snapshot == SNAPSHOT.asked(self.cluster).get("generation")
 
     def overridden(self, request: Request) -> Iterator[Finding]:
         if dig(self.server.clusters.our_fields(self.cluster), "spec", "rkeConfig", request.field) is not None:
@@ -147,59 +174,67 @@ class Operation:
 
     def noting(self, requests: Document, **fields: Any) -> Document:
         """The cluster with these requests, and our record of them."""
-        record = replace(self.record, kind=self.kind, at=int(time.time()), **fields)
-        return with_record(with_requests(self.cluster, requests), STARTED, record)
+        record = replace(self.record, at=int(time.time()), seen=False, **fields)
+        return with_record(with_requests(self.cluster, requests), self.kind, record)
 
-    def forget(self) -> None:
-        """Once the end has been seen."""
+    def note_seen(self) -> None:
+        """No later run needs to know of a snapshot or a replacement that has ended."""
 
         def change() -> Document | None:
-            is_ours = read_record(self.cluster, STARTED).kind == self.kind
-            return with_record(self.cluster, STARTED, None) if is_ours else None
+            record = None if self.kind in (SNAPSHOT.field, REPLACE_NODE) else replace(self.record, seen=True)
+            is_noted = self.record.seen or self.record == Record()
+            return None if is_noted else with_record(self.cluster, self.kind, record)
 
         self.write(change)
 
-    def take_snapshot(self, subject: str = "", way_round: str = "") -> list[Snapshot]:
-        """Gives its good copies: one on each etcd node, and those in S3."""
-        listed = snapshots_of(self.server, self.name)
-        newest = listed[0].created if listed else ""
-        before = Record(after=newest, snapshots=[each.name for each in listed if each.created == newest])
+    def take_snapshot(self, way_round: str = "", **fields: Any) -> list[Snapshot]:
+        """Gives its copies: one on each etcd node, and those in S3. `fields` are for the record."""
+        listed = self.listed()
+        after = listed[0].created if listed else ""
+        known = [each.name for each in listed if each.created == after]
 
         def ask() -> Document | None:
-            is_noted = bool(self.record.kind) and self.record.subject == subject and self.record.is_within(HOUR)
-            if (is_noted and SNAPSHOT.asked(self.cluster)) or SNAPSHOT.is_under_way(self.cluster, self.plane):
+            record, is_ours = self.record, self._has_asked_for_snapshot()
+            is_unused = not record.seen and (self.kind == SNAPSHOT.field or not record.generation)
+            if (is_ours and is_unused and record.is_within(_FRESH)) or SNAPSHOT.is_under_way(self.cluster, self.plane):
                 return None
             refuse_on_error(self.others())
             asked = SNAPSHOT.anew(self.cluster, self.plane)
-            fields = {"subject": subject, "after": before.after, "snapshots": before.snapshots}
             generation = asked["generation"] if self.kind == SNAPSHOT.field else 0
-            return self.noting({SNAPSHOT.field: asked}, generation=generation, **fields)
+            noted = {"generation": generation, "snapshot": asked["generation"], "after": after, "known": known}
+            return self.noting({SNAPSHOT.field: asked}, **noted, **fields)
 
         self.write(ask)
+        start = self.record
+        if not self._has_asked_for_snapshot():  # someone else has, and its last phase comes after the copies
+            is_taken = SNAPSHOT.phase(self.cluster, self.plane) == "RestartCluster"
+            start = Record(at=int(time.time()) - _FRESH) if is_taken else Record(after=after, known=known)
         failure = SNAPSHOT.await_end(self.server, self.name, self.waiter)
-        if self.record.kind:
-            before = self.record
-        elif listed and listed[0].age < _REMEMBERED[SNAPSHOT.field]:  # of someone else's request, listed already
-            before = Record(after=newest)
-        new = [] if failure else self._await_copies(before)
+        new = [] if failure else self._await_copies(start)
         if failure := failure or "; ".join(f"{each.name}: {each.message}" for each in new if not each.good):
-            self.forget()
+            self.note_seen()
             raise Refused([snapshot_failed(self.name, failure, way_round)])
         return new
 
-    def _await_copies(self, before: Record) -> list[Snapshot]:
+    def _await_copies(self, start: Record) -> list[Snapshot]:
         new: list[Snapshot] = []
-        wants_s3 = bool(rke_config(self.cluster, "etcd", "s3"))
+        servers, patience = sum(member.etcd for member in self.health().members), time.time() + _LISTING_LAG
 
         def poll() -> tuple[bool, str]:
-            listed = snapshots_of(self.server, self.name)
-            new[:] = [each for each in listed if each.created >= before.after and each.name not in before.snapshots]
-            if wants_s3 and new and all(each.good and each.storage != S3 for each in new):
-                return False, "its copy in S3 is not listed yet"
-            return bool(new), "Rancher has taken it, but lists it only once the cluster's agent reports it"
+            new[:] = taken_since(start, self.listed())
+            # An earlier one may be listed late too. Then again, a node's clock may be behind ours.
+            if time.time() < patience:
+                new[:] = [each for each in new if moment(each.created).timestamp() >= start.at - 1]
+            local = sum(each.storage == LOCAL for each in new)
+            if local < max(servers, 1):
+                return False, f"Rancher has taken it, and lists it for {local} of {servers} etcd nodes"
+            return len(new) > local or not rke_config(self.cluster, "etcd", "s3"), "its copy in S3 is not listed yet"
 
         self.waiter.until("the snapshot to be listed", poll)
         return new
+
+    def listed(self) -> list[Snapshot]:
+        return snapshots_of(self.server, self.name)
 
     def await_ready(self, is_whole: Callable[[Health], bool] = lambda health: health.settled) -> None:
         def poll() -> tuple[bool, str]:
@@ -234,3 +269,9 @@ class Operation:
                 error.result.update(report(error.findings if isinstance(error, Refused) else ()))
                 raise
         return {**report(), "changed": bool(self.changes), **result}
+
+
+def taken_since(start: Record, snapshots: Iterable[Snapshot]) -> list[Snapshot]:
+    """Not those that the schedule has taken."""
+    later = (each for each in snapshots if each.created >= start.after and each.name not in start.known)
+    return [each for each in later if not each.file.startswith("etcd-snapshot-")]

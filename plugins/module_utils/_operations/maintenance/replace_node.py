@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from ..._cluster.drain import obstacles
-from ..._cluster.records import STARTED, read_record
-from ..._cluster.requests import REPLACE_NODE, busy
+from ..._cluster.records import HOUR
+from ..._cluster.requests import BUSY, REPLACE_NODE, SNAPSHOT, SUCCESSOR, UPGRADE, busy, under_way
 from ..._core.documents import Document
 from ..._core.errors import InputError, Refused, refuse_on_error
 from ..._core.findings import Finding, declare
@@ -43,9 +43,9 @@ def _replace(operation: Operation) -> Result:
         raise InputError("Name the node to replace.")
     operation.require_planner("replace_node", "Drain and delete the node on Rancher's page of the cluster.")
     machines = Machines(operation.server, name, operation.cluster)
-    nodes, record = machines.all(), read_record(operation.cluster, STARTED)
+    nodes, record = machines.all(), operation.record
     node = next((node for node in nodes if asked.lower() in (node.id, node.name, node.title.lower())), None)
-    is_begun = record.kind == REPLACE_NODE and (node.id if node else asked) in (record.subject, record.node)
+    is_begun = (node.id if node else asked) in (record.subject, record.node)
     if node is None and not is_begun:
         meant = closest(asked, [each.name for each in nodes])
         message = f"{name} has no node {shorten(asked)}, so nothing was done."
@@ -72,7 +72,7 @@ def _replace(operation: Operation) -> Result:
         _remove(operation, machines, node, pool)
     operation.watch.excused = {each.id for each in nodes if each.joined}
     operation.await_ready(lambda health: _is_whole(health, pool, operation.watch.excused))
-    operation.forget()
+    operation.note_seen()
     names = [each.name for each in operation.health().of(pool)]
     return {"nodes": names, "summary": f"{asked} is gone from {name}. The pool {pool} now has {listed(names, 300)}."}
 
@@ -91,13 +91,17 @@ def _require_pool(operation: Operation, node: CustomNode) -> None:
         raise Refused([NOT_OFFERED.error(where, message, "Resume the pool first.")])
 
 
-def _in_the_way(operation: Operation, node: CustomNode) -> Iterator[Finding]:
-    """A node that is down may be what the others wait for."""
-    others = operation.others()
-    record = read_record(operation.cluster, STARTED)
-    if record.kind == REPLACE_NODE and record.subject != node.id and operation.server.machines.get(record.subject):
-        others.append(busy(operation.name, f"the replacement of {record.subject}", REPLACE_NODE))
-    yield from others if node.healthy else operation.skip.apply(others)
+def _in_the_way(operation: Operation, node: CustomNode) -> list[Finding]:
+    """A node that is down may be what the others wait for. Its own replacement is in nobody's way."""
+    is_own = operation.record.subject == node.id
+    findings = []
+    for kind, title, playbook in under_way(operation.server, operation.cluster, operation.plane):
+        can_skip = not node.healthy or kind in (UPGRADE, REPLACE_NODE, SUCCESSOR)
+        is_excused = (is_own and kind in (REPLACE_NODE, SNAPSHOT.field)) or (
+            can_skip and operation.skip.covers(BUSY.id)
+        )
+        findings += [] if is_excused else [busy(operation.name, title, playbook, can_skip=can_skip)]
+    return findings
 
 
 def _of_pods(operation: Operation, machines: Machines, node: CustomNode, nodes: Sequence[CustomNode]) -> list[Finding]:
@@ -116,7 +120,7 @@ def _of_pods(operation: Operation, machines: Machines, node: CustomNode, nodes: 
 
 def _remove(operation: Operation, machines: Machines, node: CustomNode, pool: str) -> None:
     def claim() -> Document | None:
-        if read_record(operation.cluster, STARTED).subject == node.id:
+        if operation.record.subject == node.id and operation.record.is_within(HOUR):
             return None
         refuse_on_error(_in_the_way(operation, node))
         return operation.noting({}, subject=node.id, node=node.name, pool=pool)
@@ -133,7 +137,7 @@ def _remove(operation: Operation, machines: Machines, node: CustomNode, pool: st
     except Refused:
         left = machines.get(node.id)
         if left and not left.leaving:  # nothing is under way, so nothing else need wait for it
-            operation.forget()
+            operation.note_seen()
         raise
 
 

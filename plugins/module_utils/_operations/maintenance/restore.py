@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from ..._cluster import snapshots
-from ..._cluster.records import RESTORED, Record, read_record, with_record
-from ..._cluster.requests import CERTIFICATES, DONE, ENCRYPTION_KEYS, RESTORE, SNAPSHOT, busy
-from ..._cluster.snapshots import LOCAL, Snapshot, snapshots_of
+from ..._cluster.records import REMEMBERED
+from ..._cluster.requests import CERTIFICATES, ENCRYPTION_KEYS, RESTORE, SNAPSHOT, Request, busy
+from ..._cluster.snapshots import LOCAL, Snapshot
 from ..._core.documents import Document, filled
 from ..._core.errors import InputError, Refused, refuse_on_error
 from ..._core.findings import Finding, declare
@@ -22,14 +20,11 @@ from ..._rancher.versions import numbers
 from ..._reconcile.changes import Change
 from ..._reconcile.quorum import NO_SNAPSHOT
 from ..._spec.costs import RESTARTS
-from .operation import NOT_READY, REMEMBERED, Operation
+from .operation import NOT_READY, Operation, taken_since
 
 NEEDS_CONSENT = declare("etcd/restore-needs-consent", "`rancher_confirm` does not name the cluster to restore.")
 NO_SUCH_SNAPSHOT = declare("etcd/no-such-snapshot", "Rancher lists no such snapshot of the cluster.")
 UNREACHABLE = declare("etcd/snapshot-unreachable", "The snapshot failed, or its file is out of reach.")
-ALREADY_RESTORED = declare(
-    "etcd/already-restored", "This snapshot was restored within the last day, so it is not again."
-)
 FAILED = declare("etcd/restore-failed", "A node could not restore the snapshot.")
 
 LATEST = "latest"
@@ -46,39 +41,26 @@ def _restore(operation: Operation) -> Result:
     if not (asked := params["snapshot"].strip()):
         raise InputError(f"Name the snapshot to restore, or {LATEST}.")
     operation.require_planner("restore", "Use Rancher's page of the cluster, or the tool that made it.")
-    offered, running = snapshots_of(operation.server, name), RESTORE.asked(operation.cluster).get("name", "")
+    offered, last = operation.listed(), RESTORE.asked(operation.cluster)
+    running = last.get("name", "")
     names = {LATEST, running, *(each.file for each in offered if each.name == running)}
-    if operation.is_asked(RESTORE) and asked in names:
+    if operation.joins(RESTORE) and asked in names and not _has_failed(operation, RESTORE):
         operation.say_joined(f"the restore of {running}")
         operation.changes.append(Change("cluster", name, "restore", RESTARTS))
         return {"restored": running} if operation.task.check_mode else _finish(operation, running)
 
-    chosen, last = _choose(operation, offered, asked), read_record(operation.cluster, RESTORED)
-    is_done = RESTORE.phase(operation.cluster, operation.plane) == DONE and running == last.subject
-    if is_done and chosen.name == running and last.is_within(REMEMBERED) and not params["repeat"]:
-        message = f"{chosen.name} was restored {duration(time.time() - last.at)} ago, so nothing was done."
-        operation.findings.append(
-            ALREADY_RESTORED.warning(name, message, "To restore it again, set rancher_repeat: true.")
-        )
-        return {"restored": running, "summary": message}
-
-    version = (
-        "" if params["keep_version"] or chosen.kubernetes_version == operation.version else chosen.kubernetes_version
-    )
-    obstacles = _in_the_way(operation)
-    is_skipped = operation.skip.covers(snapshots.FAILED.id) or len(obstacles) < len(operation.others())
-    takes_snapshot = (
-        not (is_skipped or RESTORE.is_under_way(operation.cluster, operation.plane)) and operation.can_snapshot()
-    )
-    told = _described(operation, chosen, version)
+    chosen = _choose(operation, offered, asked)
+    if chosen.name == running and operation.is_repeated(RESTORE, f"the restore of {running}"):
+        return {"restored": running, "summary": f"{name} was restored already."}
+    is_same = params["keep_version"] or chosen.kubernetes_version == operation.version
+    version = "" if is_same else chosen.kubernetes_version
+    told, takes_snapshot = _described(operation, chosen, version), _can_take_snapshot(operation)
     operation.changes += [Change("cluster", name, "snapshot")] * takes_snapshot
     operation.changes.append(Change("cluster", name, "restore", RESTARTS))
+    findings = [*_in_the_way(operation), *operation.overridden(RESTORE), *_refusals(operation, chosen, version)]
     if not takes_snapshot:
         message = f"No snapshot is taken of what {name} holds now, so this restore cannot be undone."
-        operation.findings.append(
-            NO_SNAPSHOT.warning(name, message, "Rancher takes one only while all of etcd is well.")
-        )
-    findings = [*obstacles, *operation.overridden(RESTORE), *_refusals(operation, chosen, version)]
+        findings.append(NO_SNAPSHOT.warning(name, message, "Rancher takes one only while all of etcd is well."))
     if not (operation.task.check_mode or name in map(str.strip, params["confirm"])):
         findings.append(NEEDS_CONSENT.error(name, told, f"To go ahead, set rancher_confirm: {name}."))
     operation.judge(findings)
@@ -87,17 +69,50 @@ def _restore(operation: Operation) -> Result:
 
     operation.waiter.progress.say(told)
     way_round = f"To restore without one, set rancher_skip: [{snapshots.FAILED.id}]."
-    safety = operation.take_snapshot(chosen.name, way_round) if takes_snapshot else []
-    operation.write(lambda: _request(operation, chosen, version, safety))
+    noted: Document = {
+        "subject": chosen.name,
+        "is_latest": asked == LATEST,
+        "set_aside": _set_aside(operation, offered),
+    }
+    taken = operation.take_snapshot(way_round, **noted) if takes_snapshot else []
+    noted["set_aside"] = list(dict.fromkeys([*(each.file for each in taken), *_set_aside(operation, offered)]))[:_KEPT]
+    noted["before"] = taken[0].name if taken else ""
+    operation.write(lambda: _request(operation, last, version, noted))
     return {"snapshot": chosen.as_dict(), **_finish(operation, chosen.name)}
 
 
+def _has_failed(operation: Operation, request: Request) -> bool:
+    return bool(request.failure(operation.server, operation.cluster, operation.plane))
+
+
+def _can_take_snapshot(operation: Operation) -> bool:
+    """Rancher would not get to it before what is stuck."""
+    stuck = (RESTORE, CERTIFICATES, ENCRYPTION_KEYS)
+    is_stuck = any(request.is_under_way(operation.cluster, operation.plane) for request in stuck)
+    is_stuck |= bool(operation.others())
+    return not (is_stuck or operation.skip.covers(snapshots.FAILED.id)) and operation.can_snapshot()
+
+
+def _is_unfinished(operation: Operation) -> bool:
+    """Whether the last snapshot that anybody asked for was to precede a restore that never came."""
+    record = operation.record
+    return not record.generation and record.snapshot == SNAPSHOT.asked(operation.cluster).get("generation")
+
+
+def _set_aside(operation: Operation, offered: Sequence[Snapshot]) -> list[str]:
+    """The files that restores took of the state that they were to replace. `latest` would bring that state back."""
+    unnoted = taken_since(operation.record, offered) if _is_unfinished(operation) else []
+    return [*(each.file for each in unnoted), *operation.record.set_aside]
+
+
 def _choose(operation: Operation, offered: Sequence[Snapshot], asked: str) -> Snapshot:
-    """`latest` is never the snapshot that preceded a restore: that would undo it."""
-    if asked == LATEST:
-        begun, left_out = operation.record, read_record(operation.cluster, RESTORED).snapshots
-        usable = (each for each in offered if each.good and each.name not in left_out)
-        asked = begun.subject if begun.subject and not begun.generation else next((each.file for each in usable), "")
+    record, set_aside = operation.record, _set_aside(operation, offered)
+    # A rerun means the same one, whatever the schedule has taken since.
+    is_rerun = _is_unfinished(operation) and record.is_latest and record.is_within(REMEMBERED)
+    if asked == LATEST and is_rerun and record.subject in (each.name for each in offered):
+        asked = record.subject
+    elif asked == LATEST:
+        asked = next((each.file for each in offered if each.good and each.file not in set_aside), "")
     # One file may be both on a node and in S3.
     there = {node.name for node in _nodes(operation).all() if not node.leaving}
     found = [each for each in offered if asked in (each.name, each.file)]
@@ -124,10 +139,12 @@ def _described(operation: Operation, chosen: Snapshot, version: str) -> str:
 
 
 def _in_the_way(operation: Operation) -> list[Finding]:
-    """A restore is the way out of an operation that is stuck, so these can be skipped."""
-    is_running = RESTORE.is_under_way(operation.cluster, operation.plane)
-    other = f"the restore of {RESTORE.asked(operation.cluster).get('name')}"
-    return operation.skip.apply([*operation.others(), *[busy(operation.name, other, "restore")] * is_running])
+    """A restore is the way out of an operation that has failed or, if the user says so, is stuck."""
+    running = [each for each in (ENCRYPTION_KEYS, RESTORE) if each.is_under_way(operation.cluster, operation.plane)]
+    if any(_has_failed(operation, each) for each in running):
+        return []
+    other = busy(operation.name, f"the restore of {RESTORE.asked(operation.cluster).get('name')}", "restore")
+    return [*operation.others(withdraws=True), *operation.skip.apply([other] * (RESTORE in running))]
 
 
 def _refusals(operation: Operation, chosen: Snapshot, version: str) -> Iterator[Finding]:
@@ -156,37 +173,34 @@ def _refusals(operation: Operation, chosen: Snapshot, version: str) -> Iterator[
         yield from operation.skip.apply([NOT_READY.error(name, message, fix) if is_known else doubt])
 
 
-def _request(operation: Operation, chosen: Snapshot, version: str, safety: Sequence[Snapshot]) -> Document | None:
-    cluster, plane = operation.cluster, operation.plane
-    if operation.is_asked(RESTORE) and RESTORE.asked(cluster)["name"] == chosen.name:
-        return None
+def _request(operation: Operation, last: Document, version: str, noted: Document) -> Document | None:
+    cluster, plane, record = operation.cluster, operation.plane, operation.record
+    if RESTORE.asked(cluster) != last and RESTORE.asked(cluster).get("name") == noted["subject"]:
+        return None  # asked by this run, whose reply was lost, or by another
     refuse_on_error(_in_the_way(operation))
-    asked = RESTORE.anew(cluster, plane, name=chosen.name, restoreRKEConfig="kubernetesVersion" if version else "none")
+    mode = "kubernetesVersion" if version else "none"
+    asked = RESTORE.anew(cluster, plane, name=noted["subject"], restoreRKEConfig=mode)
     # What is stuck would hold the restore up, or run after it.
     stuck = (each for each in (SNAPSHOT, CERTIFICATES, ENCRYPTION_KEYS) if each.is_under_way(cluster, plane))
-    requests = {**{each.field: {} for each in stuck}, RESTORE.field: asked}
-    noted = operation.noting(requests, subject=chosen.name, generation=asked["generation"])
-    last = read_record(cluster, RESTORED)
-    earlier = last.snapshots if last.subject == chosen.name else []
-    record = Record(RESTORE.field, int(time.time()), chosen.name, version=version)
-    return with_record(noted, RESTORED, replace(record, snapshots=[*(each.name for each in safety), *earlier][:_KEPT]))
+    withdrawn = {each.field: each.asked(cluster)["generation"] for each in stuck}
+    kept = {"version": version or record.version, "withdrawn": {**record.withdrawn, **withdrawn}}
+    requests = {**{field: {} for field in withdrawn}, RESTORE.field: asked}
+    return operation.noting(requests, generation=asked["generation"], **noted, **kept)
 
 
 def _finish(operation: Operation, restored: str) -> Result:
     name = operation.name
     if failure := RESTORE.await_end(operation.server, name, operation.waiter):
-        operation.forget()
-        message = f"A node could not restore {restored}, and the cluster is stopped: {shorten(failure, 160)}."
-        fix = "See journalctl -u rancher-system-agent on the etcd nodes. Then restore this snapshot or another."
-        raise Refused([FAILED.error(name, message, fix, failure)])
+        operation.note_seen()
+        message = f"A node could not restore {restored}, and the cluster is stopped: {shorten(failure, 220)}."
+        raise Refused([FAILED.error(name, message, "Mend that and run again, or restore another snapshot.", failure)])
     operation.await_ready()
-    operation.forget()
-    record = read_record(operation.cluster, RESTORED)
-    safety = record.snapshots[0] if record.snapshots and record.subject == restored else ""
-    back = f" To undo that, restore {safety}." if safety else ""
+    operation.note_seen()
+    before = operation.record.before if operation.is_recorded(RESTORE) else ""
+    back = f" To undo that, restore {before}." if before else ""
     return {
         "restored": restored,
         "kubernetes_version": operation.version,
-        **filled({"snapshot_before": safety}),
+        **filled({"snapshot_before": before}),
         "summary": f"{name} is back at {restored}, on {operation.version}, and ready.{back}",
     }

@@ -30,9 +30,11 @@ def rotate(task: Task) -> Result:
 def _rotate(operation: Operation, request: Request) -> Result:
     name, what = operation.name, operation.task.params["what"].replace("_", " ")
     operation.require_planner("rotate", "Use Rancher's page of the cluster, or the tool that made it.")
-    is_joined = operation.is_asked(request)
+    is_joined, last = operation.joins(request), request.asked(operation.cluster)
     if is_joined:
         operation.say_joined(request.title)
+    elif operation.is_repeated(request, request.title):
+        return {"summary": f"{name} has new {what} already."}
     else:
         operation.judge([*operation.others(), *operation.overridden(request), *_refusals(operation, request)])
     # After a failure halfway, only a restore makes the Secrets readable again.
@@ -41,26 +43,26 @@ def _rotate(operation: Operation, request: Request) -> Result:
     operation.changes.append(Change(what, name, "rotate", RESTARTS))
     if operation.task.check_mode:
         return {}
-    safety = operation.take_snapshot() if takes_snapshot else []
-    if safety:
+    before = operation.take_snapshot()[0].name if takes_snapshot else ""
+    if before:
         operation.await_ready()
 
     def ask() -> Document | None:
-        if operation.is_asked(request):
+        if request.asked(operation.cluster) != last:  # by this run, whose reply was lost, or by another
             return None
         refuse_on_error(operation.others())
         asked = request.anew(operation.cluster, operation.plane)
-        return operation.noting({request.field: asked}, generation=asked["generation"])
+        return operation.noting({request.field: asked}, generation=asked["generation"], before=before)
 
     if not is_joined:
         operation.write(ask)
     if failure := request.await_end(operation.server, name, operation.waiter):
-        operation.forget()
+        operation.note_seen()
         message = f"Rancher could not rotate the {what}, and changes no node until a restore: {shorten(failure, 200)}."
-        fix = f"Run restore with {safety[0].name if safety else 'the snapshot that was taken just before'}."
-        raise Refused([FAILED.error(name, message, fix, failure)])
+        way_back = operation.record.before if operation.is_recorded(request) else "a snapshot from before"
+        raise Refused([FAILED.error(name, message, f"Run restore with {way_back}.", failure)])
     operation.await_ready()
-    operation.forget()
+    operation.note_seen()
     return {"summary": f"{name} has new {what}, and is ready."}
 
 

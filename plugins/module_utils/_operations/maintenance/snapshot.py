@@ -19,7 +19,7 @@ def snapshot(task: Task) -> Result:
 
 def _of_provisioned(operation: Operation) -> Result:
     operation.require_planner("a snapshot", "Use the tool that made the cluster.")
-    if operation.is_asked(SNAPSHOT):
+    if operation.joins(SNAPSHOT):
         operation.say_joined(SNAPSHOT.title)
     else:
         operation.judge([*operation.others(), *operation.overridden(SNAPSHOT)])
@@ -29,7 +29,7 @@ def _of_provisioned(operation: Operation) -> Result:
     if operation.task.check_mode:
         return {}
     taken = operation.take_snapshot()
-    operation.forget()
+    operation.note_seen()
     return _named(operation, taken)
 
 

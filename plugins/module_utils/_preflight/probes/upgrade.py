@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..._cluster.drain import obstacles, options_by_node
 from ..._cluster.payloads.cluster import References, provisioned_cluster
+from ..._cluster.requests import SNAPSHOT
 from ..._core.compare import converge, leaving_alone
 from ..._core.documents import Document
 from ..._core.text import shorten
@@ -23,7 +24,9 @@ def probe_upgrade(server: Server, spec: Spec, cluster: Document) -> BeforeUpgrad
     health, machines = provisioned_health(server, cluster, {}), Machines(server, spec.name, cluster)
     if not any(member.joined for member in health.members):  # nothing runs yet that an upgrade could harm
         return BeforeUpgrade()
-    is_well = health.ready and all(member.healthy for member in health.members)
+    # An interrupted run may have left the snapshot that precedes this upgrade.
+    is_ready = health.ready or SNAPSHOT.is_under_way(cluster, server.control_planes.get(spec.name))
+    is_well = is_ready and all(member.healthy for member in health.members)
     trouble, nodes = "" if is_well else str(health), machines.all()
     drains = options_by_node(_as_written(spec, cluster, server.clusters.mark(cluster) or Mark("", "")), nodes)
     try:

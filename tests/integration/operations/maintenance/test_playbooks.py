@@ -81,6 +81,7 @@ def test_snapshot_restore_and_replace_node(run, rancher):
     mark, done = rancher.mark(), run("restore", fleet, rancher_snapshot="latest", rancher_confirm="c02")
     assert (done.count("failed"), written(rancher, mark)) == (1, ["c02"]), done.output
     assert "ERROR etcd/restore-needs-consent at c01" in done.output
+    assert "The limit leaves out c02" in run("snapshot", fleet, "--limit", "c01", rancher_name="c02").output
     assert "Set rancher_node to" in run("replace_node", fleet, rancher_name="c01", rancher_node="").output
     node = rancher.objects("machines")[0]["metadata"]["name"]
     assert (

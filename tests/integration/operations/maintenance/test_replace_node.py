@@ -1,7 +1,11 @@
+import time
+import types
+
 import pytest
 
+from plugins.module_utils._cluster import records
 from tests.support.hosts import Fleet, own_file
-from tests.support.operations import budget, pod, three_servers
+from tests.support.operations import NEW, budget, pod, three_servers
 from tests.support.site import cluster_file, edit_pool, ids
 
 
@@ -63,3 +67,20 @@ def test_a_host_that_registered_itself_would_get_no_successor(site):
     result = site.call("replace_node", name="prod", node="w1")
     assert ids(result) == ["rancher/operation-not-offered"]
     assert "rancher_delete: [prod/w1]" in result["msg"]
+
+
+def test_others_wait_for_the_successor_but_create_may_mend_its_pool(operator):
+    operator.rancher.stall_machines()
+    assert ids(operator.attempt("replace_node", node=operator.nodes("work")[0]))[-1] == "rancher/timeout"
+    assert operator.refused("snapshot") == ["rancher/busy"]
+    assert operator.site.refused(three_servers(kubernetes_version=NEW)) == ["rancher/busy"]
+    operator.site.create(three_servers(etcd={"retention": 9}), wait=False)
+
+
+def test_one_that_was_given_up_before_the_deletion_holds_nothing_up_for_long(operator, monkeypatch):
+    operator.rancher.faults.answer(403, {"kind": "Status", "reason": "Forbidden"}, method="DELETE", times=None)
+    assert operator.attempt("replace_node", node=operator.nodes("work")[0])["failed"]
+    assert operator.refused("snapshot") == ["rancher/busy"]
+    operator.run("snapshot", skip=["rancher/busy"])
+    monkeypatch.setattr(records, "time", types.SimpleNamespace(time=lambda: time.time() + 4 * 3600))
+    operator.run("snapshot", check=True)

@@ -32,7 +32,7 @@ def test_a_second_run_with_latest_neither_undoes_nor_repeats_it(operator, taken)
     mark, second = operator.rancher.mark(), operator.run("restore", snapshot="latest", **AGREED)
     assert (second["changed"], ids(second, "warning"), operator.rancher.writes(mark)) == (
         False,
-        ["etcd/already-restored"],
+        ["rancher/already-done"],
         [],
     )
     operator.run("restore", snapshot="latest", repeat=True, **AGREED)
@@ -52,7 +52,9 @@ def test_create_does_not_upgrade_again_what_a_restore_took_back(operator, taken,
             "DELETE", f"/apis/rke.cattle.io/v1/namespaces/fleet-default/etcdsnapshots/{taken['name']}"
         )
     else:
-        operator.rancher.edit("clusters", "prod", {"metadata": {"annotations": {"drover.rancher/restored": None}}})
+        operator.rancher.edit(
+            "clusters", "prod", {"metadata": {"annotations": {"drover.rancher/etcdSnapshotRestore": None}}}
+        )
     assert operator.site.refused(upgraded) == ["etcd/undoes-restore"]
     operator.site.assert_unchanged(three_servers())
     operator.site.create(upgraded, **AGREED)
@@ -101,6 +103,9 @@ def test_it_is_the_way_out_of_a_rotation_that_is_stuck(operator, taken):
     assert operator.refused("restore", snapshot="latest", **AGREED) == ["rancher/busy"]
     operator.run("restore", snapshot="latest", skip=["rancher/busy"], **AGREED)
     assert (operator.events("restored"), operator.events("rotated")) == ([taken["name"]], [])
+    operator.rancher.fail_operation("rotateCertificates", None)
+    operator.run("rotate", what="certificates")
+    assert operator.cluster["spec"]["rkeConfig"]["rotateCertificates"] == {"generation": 2}  # some nodes have had 1
 
 
 def test_the_way_back_from_losing_every_etcd_node(blank):
@@ -118,3 +123,34 @@ def test_the_way_back_from_losing_every_etcd_node(blank):
     assert (result["snapshot"]["storage"], ids(result, "warning")) == ("s3", ["etcd/no-snapshot"])
     assert (len(blank.nodes("cp")), set(blank.nodes("cp")) & set(lost)) == (3, set())
     blank.site.assert_unchanged(three_servers(etcd=S3))
+
+
+def test_latest_never_means_what_a_restore_took_of_the_state_that_it_was_to_replace(blank):
+    blank.site.create(three_servers(etcd=S3))
+    older, newer = (blank.run("snapshot")["snapshots"] for _ in range(2))
+    for each in older:
+        blank.rancher.edit("etcdsnapshots", each["name"], {"snapshotFile": {"createdAt": "2021-03-01T00:00:00Z"}})
+
+    def assert_latest_is_the_newer():
+        assert blank.run("restore", snapshot="latest", check=True, repeat=True)["snapshot"] in newer
+
+    blank.rancher.fail_operation("s3", "Access Denied")
+    assert ids(blank.attempt("restore", snapshot="latest", **AGREED)) == ["etcd/snapshot-failed"]
+    assert_latest_is_the_newer()
+    blank.rancher.fail_operation("s3", None)
+    blank.begin("restore", snapshot=older[0]["name"], **AGREED)  # the wrong one, and given up
+    blank.rancher.resume()
+    blank.rancher.settle()
+    assert_latest_is_the_newer()
+    for each in (newer[0], older[0]):
+        blank.run("restore", snapshot=each["name"], **AGREED)
+        assert_latest_is_the_newer()
+    deliberate = blank.run("snapshot")["snapshots"]
+    assert blank.run("restore", snapshot="latest", check=True)["snapshot"] in deliberate
+
+
+def test_a_second_restore_keeps_create_from_upgrading_again(operator, taken):
+    operator.site.create(three_servers(kubernetes_version=NEW))
+    operator.run("restore", snapshot=taken["name"], **AGREED)
+    operator.run("restore", snapshot=taken["name"], repeat=True, **AGREED)
+    assert operator.site.refused(three_servers(kubernetes_version=NEW)) == ["etcd/undoes-restore"]

@@ -8,13 +8,20 @@ BOTH = ("certificates", "encryption_keys")
 
 
 @pytest.mark.parametrize("what", BOTH)
-def test_each_run_rotates_once_and_create_leaves_that_alone(operator, what):
+def test_it_rotates_once_a_day_unless_told_otherwise_and_create_leaves_that_alone(operator, what):
     preview = operator.run("rotate", what=what, check=True)
     assert operator.run("rotate", what=what)["plan"] == preview["plan"]
     operator.site.assert_unchanged(three_servers())
-    operator.run("rotate", what=what)
+    operator.run("snapshot")
+    mark, again = operator.rancher.mark(), operator.run("rotate", what=what)
+    assert (again["changed"], ids(again, "warning"), operator.rancher.writes(mark)) == (
+        False,
+        ["rancher/already-done"],
+        [],
+    )
+    operator.run("rotate", what=what, repeat=True)
     assert operator.events("rotated") == [what.replace("_", " ")] * 2
-    assert bool(operator.events("snapshot")) == (what == "encryption_keys")
+    assert len(operator.events("snapshot")) == (9 if what == "encryption_keys" else 3)
 
 
 def test_a_partial_rotation_from_the_ui_does_not_narrow_ours(operator):
@@ -47,7 +54,9 @@ def test_a_failure_names_the_snapshot_to_go_back_to(operator):
     operator.rancher.fail_operation("rotateEncryptionKeys", "unable to rotate")
     result = operator.attempt("rotate", what="encryption_keys")
     assert ids(result) == ["rancher/rotation-failed"]
-    assert any(each["metadata"]["name"] in result["msg"] for each in operator.rancher.objects("etcdsnapshots"))
+    named = result["findings"][0]["fix"].split()[-1].rstrip(".")
+    operator.run("restore", snapshot=named, confirm=["prod"])
+    assert (operator.events("restored"), operator.events("rotated")) == ([named], [])
 
 
 def test_a_generation_in_the_overrides_is_not_fought_over(blank):

@@ -89,3 +89,15 @@ def test_success_needs_every_kubelet_on_the_new_version(operator):
     result = operator.site.attempt(UPGRADED, poll_interval=5)
     assert ids(result)[-1] == "rancher/timeout"
     assert f"not yet on {NEW}: {late['name']} ({OLD})" in result["msg"]
+
+
+def test_a_rerun_joins_the_snapshot_of_an_interrupted_upgrade(operator):
+    operator.rancher.pace = "manual"
+    assert ids(operator.site.attempt(UPGRADED, poll_interval=5))[-1] == "rancher/timeout"
+    operator.rancher.step_until(lambda: "Started" in str(operator.rancher.objects("rkecontrolplanes")))
+    assert preflight(operator) == {}
+    operator.rancher.hold("planner")
+    operator.rancher.pace = "request"
+    operator.rancher.faults.before(lambda request: operator.rancher.resume(), nth=60)
+    operator.site.create(UPGRADED)
+    assert len(operator.events("snapshot")) == 3

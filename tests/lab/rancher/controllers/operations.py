@@ -6,6 +6,7 @@ import time
 
 from tests.lab.rancher import operation_plans, plans
 from tests.lab.rancher.controllers import kubernetes
+from tests.lab.rancher.controllers.machines import report
 from tests.lab.rancher.documents import clone, dig, digest, timestamp
 from tests.lab.rancher.kube import kinds
 from tests.lab.rancher.kube.store import label, name_of, namespace_of, owned_by, uid_of
@@ -66,8 +67,12 @@ class Operations:
             else:
                 failure = self.world.failing_operations.get(field) and make is not operation_plans.shutdown
                 said = kubernetes.PLAN_FAILED if failure else self.world.notes[uid_of(machine)].get("stalled")
+            has_failed = said == kubernetes.PLAN_FAILED
+            with self.world.store.editing(machine):
+                report(machine, "PlanApplied", *(("False", said, "Error") if has_failed else ("True",)))
             what = title.format(node=dig(machine, "status", "nodeRef", "name"), machine=name_of(machine))
-            waits += [f"operation {what} failed" if said == kubernetes.PLAN_FAILED else f"waiting for {what}"] * bool(
+            # Any other failure is an error of the planner's, which then stores nothing of its status.
+            waits += [f"operation {what} failed" if has_failed and field == SNAPSHOT else f"waiting for {what}"] * bool(
                 said
             )
         return ", ".join(waits)
@@ -119,11 +124,12 @@ class Operations:
 
     def _keys(self, phase):
         """The lab's nodes encrypt nothing, so this is always played."""
-        if failure := self.world.failing_operations.get(KEYS):
-            self.status[f"{KEYS}Phase"] = "Failed"
-        elif phase == "Reencrypt":
+        has_failed = phase == "Rotate" and self.world.failing_operations.get(KEYS)
+        with self.world.store.editing(leader := self.etcd[0]):
+            report(leader, "PlanApplied", *(("False", kubernetes.PLAN_FAILED, "Error") if has_failed else ("True",)))
+        if phase == "Reencrypt":
             self.world.history.append(("rotated", "encryption keys"))
-        return failure
+        return has_failed and "waiting for encryption key rotation"
 
 
 def _played_files(world, plane, machine):
