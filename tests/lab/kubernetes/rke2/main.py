@@ -99,8 +99,8 @@ def run(config, is_server):
         balancer.serve()
     runtime.start_kubelet(config)
     runtime.start_kube_proxy(config)
-    if not balancer.SERVERS.exists():
-        insist(find_api_servers, config, is_server)
+    # Those that it knew may all be gone, and so may the one that it joined.
+    (attempt if balancer.SERVERS.exists() else insist)(find_api_servers, config, is_server)
     print('level=info msg="rke2 is up and running"', flush=True)
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
         systemd.sendto(b"READY=1", os.environ.pop("NOTIFY_SOCKET"))
