@@ -1,12 +1,15 @@
 """A cluster on real Kubernetes, as its operator sees it: through the installed collection and kubectl."""
 
+import itertools
 import json
 import re
 
+from tests.lab.kubernetes import images
 from tests.lab.processes import wait_until
 
 AGENT = ("--namespace", "cattle-system", "deployment/cattle-cluster-agent")
 LIMIT = 120
+_numbers = itertools.count()
 
 
 def eventually(condition, what):
@@ -63,3 +66,24 @@ class Cluster:
 
     def run_in(self, pod, *command):
         return self.kubectl("exec", pod, "--", *command).strip()
+
+    def pull(self, node, registry_name=None):
+        """Has the node's containerd fetch an image that it has not seen. Gives whether the pod ran."""
+        name = f"pull-{next(_numbers)}"
+        self.site.images.push([f"library/{name}:new"], images.busybox())
+        image = f"{registry_name or self.site.registry.name}/library/{name}:new"
+        spec = {
+            "nodeName": node.name,
+            "restartPolicy": "Never",
+            "containers": [{"name": "c", "image": image, "command": ["true"]}],
+        }
+        pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
+        self.kubectl("create", "--validate=false", "--filename=-", stdin=json.dumps(pod))
+
+        def outcome():
+            status = json.dumps(self.get("pod", name)["status"])
+            return next((word for word in ("Completed", "ErrImagePull", "ImagePullBackOff") if word in status), None)
+
+        ran = eventually(outcome, f"{name} to run or fail") == "Completed"
+        self.kubectl("delete", "pod", name, "--wait=false")
+        return ran

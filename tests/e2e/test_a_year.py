@@ -1,18 +1,13 @@
 """One cluster through a year of changes, none of which may cost a VM. Each test begins where the last one ended."""
 
-import itertools
-import json
-
 import pytest
 
 from tests.e2e.cluster import eventually
 from tests.lab import registry
-from tests.lab.kubernetes import images
 from tests.lab.nodes import plan
 from tests.support.site import PLACEMENT
 
 NEW_PORT = plan.PROXY_PORT + 1
-_numbers = itertools.count()
 
 
 def begin(cluster):
@@ -58,28 +53,6 @@ def change(cluster, effect, **keys):
     assert [old != new for old, new in zip(before, starts(cluster))] == [bool(effect)] * 2
 
 
-def pull(cluster, node, registry_name=None):
-    """Has the node's containerd fetch an image that it has not seen. Gives whether the pod ran."""
-    name = f"pull-{next(_numbers)}"
-    cluster.site.images.push([f"library/{name}:new"], images.busybox())
-    image = f"{registry_name or cluster.site.registry.name}/library/{name}:new"
-    spec = {
-        "nodeName": node.name,
-        "restartPolicy": "Never",
-        "containers": [{"name": "c", "image": image, "command": ["true"]}],
-    }
-    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
-    cluster.kubectl("create", "--validate=false", "--filename=-", stdin=json.dumps(pod))
-
-    def outcome():
-        status = json.dumps(cluster.get("pod", name)["status"])
-        return next((word for word in ("Completed", "ErrImagePull", "ImagePullBackOff") if word in status), None)
-
-    ran = eventually(outcome, f"{name} to run or fail") == "Completed"
-    cluster.kubectl("delete", "pod", name, "--wait=false")
-    return ran
-
-
 def lets_in(cluster, node, key):
     options = ["-F", "/dev/null", "-o", "BatchMode=yes", "-o", "IdentitiesOnly=yes", "-o", "StrictHostKeyChecking=no"]
     command = ["ssh", *options, "-o", "UserKnownHostsFile=/dev/null", "-i", cluster.site.folder / key]
@@ -97,10 +70,10 @@ def test_no_user_but_root_can_read_the_proxys_password(cluster):
 
 def test_a_no_proxy_entry_takes_a_registry_out_of_squids_log(cluster):
     log = cluster.site.proxy_log
-    assert not pull(cluster, worker(cluster), "one.inside.test")
+    assert not cluster.pull(worker(cluster), "one.inside.test")
     assert "one.inside.test" in log.read_text()
     change(cluster, " (restarts nodes)", proxy={"no_proxy": [".inside.test"]})
-    assert not pull(cluster, worker(cluster), "two.inside.test")
+    assert not cluster.pull(worker(cluster), "two.inside.test")
     assert "two.inside.test" not in log.read_text()
 
 
@@ -108,7 +81,7 @@ def test_images_come_through_a_new_proxy_once_the_old_one_is_off(cluster):
     log = cluster.site.start_proxy(NEW_PORT)[1]
     change(cluster, " (restarts nodes)", proxy=cluster.file["proxy"] | {"http": f"http://{plan.PROXY_NAME}:{NEW_PORT}"})
     cluster.site.stop_first_proxy()
-    assert pull(cluster, worker(cluster))
+    assert cluster.pull(worker(cluster))
     eventually(lambda: f" {worker(cluster).address} TCP_TUNNEL/200" in log.read_text(), "Squid to log the pull")
     assert "Hit:" in worker(cluster).out("apt-get update && apt-get update")
 
@@ -118,7 +91,7 @@ def test_images_come_from_a_registry_whose_ca_was_renewed(cluster):
     change(cluster, " (restarts nodes)", ca_certs=[old, new.cert_pem.bytes().decode()])
     cluster.site.images.serve(new)
     change(cluster, " (restarts nodes)", ca_certs=cluster.file["ca_certs"][1:])
-    assert pull(cluster, worker(cluster))
+    assert cluster.pull(worker(cluster))
     for node in cluster.first_nodes:
         assert old.split("\n")[-3] not in node.read("/etc/ssl/certs/ca-certificates.crt")
 
@@ -156,9 +129,9 @@ def test_putting_the_proxy_back_heals_a_cluster_that_was_given_a_dead_one(cluste
     refused = cluster.create()
     assert "ERROR rancher/cuts-nodes-off" in refused.output, refused.output
     assert cluster.create(rancher_skip=["rancher/cuts-nodes-off"]).changed
-    assert not pull(cluster, worker(cluster))
+    assert not cluster.pull(worker(cluster))
     change(cluster, " (restarts nodes)", proxy=good)
-    assert pull(cluster, worker(cluster))
+    assert cluster.pull(worker(cluster))
 
 
 def test_a_node_that_rancher_adds_boots_with_the_years_changes(cluster):
@@ -171,7 +144,7 @@ def test_a_node_that_rancher_adds_boots_with_the_years_changes(cluster):
     assert f":{NEW_PORT}" in new.read("/var/lib/drover-settings/first-boot.sh")
     assert new.out("getent hosts git.corp.test").split()[0] == "172.16.3.5"
     assert (lets_in(cluster, new, "leaver"), lets_in(cluster, new, "key")) == (False, True)
-    assert pull(cluster, new)
+    assert cluster.pull(new)
 
 
 def test_the_first_machines_and_the_first_pod_are_still_there_and_a_rerun_is_quiet(cluster):

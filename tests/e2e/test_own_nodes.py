@@ -6,6 +6,7 @@ import re
 import pytest
 
 from tests.e2e.cluster import AGENT, eventually
+from tests.lab import registry
 from tests.lab.nodes import plan
 
 GIT, GIT_ADDRESS = "git.corp.test", "172.16.3.3"
@@ -107,6 +108,18 @@ def test_diagnose_names_a_blocked_overlay_port(cluster, pods, faults):
     assert "UDP 8472" in finding[0]
     faults.heal()
     assert cluster.kubectl(*request) == "far\n"
+
+
+def test_a_renewed_ca_reaches_containerd_and_no_pod_restarts(cluster, pods):
+    def container():
+        return cluster.get("pod", "near")["status"]["containerStatuses"][0]["containerID"]
+
+    before, new = container(), registry.authority()
+    cluster.file["ca_certs"] = [cluster.site.registry.ca, new.cert_pem.bytes().decode()]
+    assert cluster.create().changed
+    cluster.site.images.serve(new)
+    assert cluster.pull(cluster.site.nodes["work-1"])
+    assert container() == before
 
 
 @pytest.fixture(scope="module")

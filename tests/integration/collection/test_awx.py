@@ -114,6 +114,20 @@ def test_from_a_blank_awx_through_preview_and_approval_to_a_rerun(awx, rancher, 
     (rerun,) = launch(awx.named("job_templates", "Rancher create"), "team-1", rancher_offline=True)
     assert (rerun.successful, rerun.recap["changed"], rancher.writes(since=mark)) == (True, {}, []), rerun.output
 
+    def answered(name, **answers):
+        template = awx.named("job_templates", f"Rancher {name}")
+        (job,) = launch(template, "team-1", **survey_defaults(template) | answers)
+        assert job.successful, job.output
+        return job
+
+    assert "1 cluster" in answered("status").output
+    snapshot = answered("snapshot").output.partition("has the new snapshot ")[2].split()[0].rstrip(".")
+    answered("restore", rancher_snapshot=snapshot, rancher_confirm="team-1")
+    answered("rotate", rancher_rotate="certificates")
+    asked = rancher.get("clusters", "team-1")["spec"]["rkeConfig"]
+    assert (asked["etcdSnapshotRestore"]["name"], asked["rotateCertificates"]["generation"]) == (snapshot, 1)
+    assert answered("replace node", rancher_node="gone", rancher_confirm="team-1").recap["changed"] == {}
+
     (destroy,) = launch(awx.named("job_templates", "Rancher destroy"), "team-1", rancher_confirm="edge-1, team-1")
     assert (destroy.successful, names(rancher)) == (True, ["edge-1"]), destroy.output
 
@@ -123,7 +137,7 @@ def test_from_a_blank_awx_through_preview_and_approval_to_a_rerun(awx, rancher, 
 
 def test_a_slice_without_a_cluster_has_nothing_to_do(tmp_path):
     (tmp_path / "hosts.yml").write_text("rancher_clusters:\n")
-    names = ("preflight", "create", "diagnose", "destroy")
-    (tmp_path / "all.yml").write_text(json.dumps([{"import_playbook": f"{PROJECT}/awx/{name}.yml"} for name in names]))
+    plays = [{"import_playbook": str(PROJECT / "awx" / path.name)} for path in ROOT.glob("playbooks/*.yml")]
+    (tmp_path / "all.yml").write_text(json.dumps(plays))
     run = playbook(tmp_path / "all.yml", "-i", tmp_path / "hosts.yml")
     assert (run.code, "TASK" in run.output) == (0, False), run.output

@@ -33,11 +33,13 @@ def test_a_vm_is_replaced_and_one_removed_while_another_cluster_fails(node_site,
     file["guest"] = {"cloud_config": {"write_files": [{"path": "/etc/kept", "content": "{{ '{{' }} .Names }}"}]}}
     broken = {"name": "bad", "pools": [{"name": "all", "roles": "etcd controlplane worker", "group": "gone"}]}
     clusters = {"bad": {"rancher_cluster": broken}, "prod": {"rancher_cluster": file}}
+    clusters["later"] = {"rancher_cluster": broken | {"name": "later"}}
     shared = {"rancher_site": settings, "rancher_poll_interval": 0.2, "rancher_timeout": 300}
     groups = {
         "gone": {"hosts": {"down": {"ansible_host": plan.GATEWAY, "ansible_port": 1}}},
         "servers": {"hosts": {"s1": {"ansible_host": fleet.host("s1").address}}},
         "rancher_clusters": {"hosts": clusters, "vars": shared},
+        "rancher_wave_1": {"hosts": {"bad": {}, "prod": {}}},
     }
     inventory = node_site.folder / "clusters.json"
     inventory.write_text(json.dumps(groups))
@@ -46,7 +48,7 @@ def test_a_vm_is_replaced_and_one_removed_while_another_cluster_fails(node_site,
         run = node_site.playbook("drover.rancher.create", "-i", inventory, "--limit", "!s1", *consent, env=env)
         assert "Nothing was registered with bad, because of down" in run.output, run.output
         assert (run.count("failed"), run.count("unreachable"), run.count("rescued")) == (1, 1, 0), run.output
-        assert run.output.count("rancher_plan_digest") == 2
+        assert run.output.count("rancher_plan_digest") == 2  # none for the next wave
         assert "WARNING node/outside-limit" in run.output
         assert plan.PROXY_PASSWORD not in run.output
         assert rancher.get("clusters", "bad") is None
