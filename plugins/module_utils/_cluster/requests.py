@@ -24,7 +24,7 @@ BUSY = declare("rancher/busy", "Another operation is under way on the cluster.")
 DONE, FAILED = "done", "failed"
 UPGRADE, REPLACE_NODE, SUCCESSOR = "upgrade", "replaceNode", "successor"
 # Until then a node may still show the failure of an earlier plan.
-_BEFORE_ITS_PLANS = ("Rancher has not started it", "Started", "Shutdown")
+_BEFORE_ITS_PLANS = ("Rancher has not started it", "Started")
 _ASK_THE_NODES = "a node could not do its part, and the journal of its rancher-system-agent says why"
 _ENDS = {"Finished": DONE, "Done": DONE, "Failed": FAILED}
 
@@ -67,7 +67,10 @@ class Request:
             return ""
         machines = server.machines.find(CLUSTER_LABEL, cluster["metadata"]["name"])
         verdicts = ((server.machines.name(machine), condition(machine, "PlanApplied")) for machine in machines)
-        return next((f"{name}: {each.get('message')}" for name, each in verdicts if each.get("status") == "False"), "")
+        failed = ((name, each) for name, each in verdicts if each.get("status") == "False")
+        if phase == "Shutdown":
+            failed = ((name, each) for name, each in failed if _has_failed_to_stop(plane, each))
+        return next((f"{name}: {each.get('message')}" for name, each in failed), "")
 
     def is_under_way(self, cluster: Document | None, plane: Document | None) -> bool:
         return plane is not None and self.phase(cluster, plane) not in ("", DONE, FAILED)
@@ -112,6 +115,12 @@ def cluster_named(server: Server, name: str) -> Document:
 
 def verdict_of(plane: Document | None) -> str:
     return str(condition(plane or {}, "Ready").get("message") or "")
+
+
+def _has_failed_to_stop(plane: Document | None, failure: Document) -> bool:
+    """A failure that is older than Rancher's wait for the nodes is that of an earlier plan."""
+    since = str(condition(plane or {}, "Ready").get("lastUpdateTime"))
+    return verdict_of(plane).startswith("waiting to stop") and str(failure.get("lastTransitionTime")) >= since
 
 
 def with_requests(cluster: Document, requests: Document) -> Document:

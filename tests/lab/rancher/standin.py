@@ -209,7 +209,7 @@ class Rancher:
     # Operations
 
     def fail_operation(self, field, message):
-        """Played nodes fail the plans of this request, such as etcdSnapshotCreate. None mends it."""
+        """Played nodes fail the plans of this request, such as etcdSnapshotCreate, or of "shutdown". None mends it."""
         with self._lock:
             self.world.failing_operations[field] = message
             self.world.store.touch()

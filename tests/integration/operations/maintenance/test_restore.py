@@ -89,10 +89,11 @@ def test_it_stops_if_the_snapshot_before_it_fails_unless_that_is_waived(operator
     assert (ids(result, "warning"), operator.events("restored")) == (["etcd/no-snapshot"], [taken["name"]])
 
 
-def test_a_failed_restore_ends_with_its_cause_and_can_be_tried_again(operator, taken):
-    operator.rancher.fail_operation("etcdSnapshotRestore", "corrupt")
+@pytest.mark.parametrize("step", ["shutdown", "etcdSnapshotRestore"])
+def test_a_failed_restore_ends_with_its_cause_and_can_be_tried_again(operator, taken, step):
+    operator.rancher.fail_operation(step, "broken")
     assert ids(operator.attempt("restore", snapshot="latest", **AGREED)) == ["etcd/restore-failed"]
-    operator.rancher.fail_operation("etcdSnapshotRestore", None)
+    operator.rancher.fail_operation(step, None)
     assert operator.run("restore", snapshot="latest", **AGREED)["restored"] == taken["name"]
 
 

@@ -65,7 +65,7 @@ class Operations:
             if self.world.dial:
                 said = kubernetes.assign(self.world, self.plane, machine, make, self.spec[field] | details)
             else:
-                failure = self.world.failing_operations.get(field) and make is not operation_plans.shutdown
+                failure = self.world.failing_operations.get("shutdown" if make is operation_plans.shutdown else field)
                 said = kubernetes.PLAN_FAILED if failure else self.world.notes[uid_of(machine)].get("stalled")
             has_failed = said == kubernetes.PLAN_FAILED
             with self.world.store.editing(machine):
