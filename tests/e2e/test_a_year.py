@@ -128,10 +128,14 @@ def test_putting_the_proxy_back_heals_a_cluster_that_was_given_a_dead_one(cluste
     cluster.file["proxy"] = good | {"http": plan.PROXY_URL}
     refused = cluster.create()
     assert "ERROR rancher/cuts-nodes-off" in refused.output, refused.output
-    assert cluster.create(rancher_skip=["rancher/cuts-nodes-off"]).changed
-    assert not cluster.pull(worker(cluster))
-    change(cluster, " (restarts nodes)", proxy=good)
-    assert cluster.pull(worker(cluster))
+    (server,) = (node for node in cluster.first_nodes if node is not worker(cluster))
+    forced = cluster.create(rancher_skip=["rancher/cuts-nodes-off"])
+    # If Rancher sends a second plan once the agent has the dead proxy, the change stops at the first node.
+    assert forced.code == 0 or f"ERROR node/settings-failed at prod/{server.name}" in forced.output, forced.output
+    assert not cluster.pull(server)
+    cluster.file["proxy"] = good
+    assert cluster.create().changed
+    assert all(map(cluster.pull, cluster.first_nodes))
 
 
 def test_a_node_that_rancher_adds_boots_with_the_years_changes(cluster):

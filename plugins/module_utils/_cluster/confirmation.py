@@ -70,18 +70,29 @@ class Confirmation:
         fix = f"Mend the cause, and run again. The node keeps trying; see journalctl -u {SERVICE} on it."
         return FAILED.error(f"{self.name}/{node}", message, fix, error)
 
+    def _gave_up(self, node: str) -> Finding:
+        message = (
+            f"{node} has its new settings, but Rancher's plan for it has failed {_RETRIES + 1} times. With a wrong "
+            "proxy, CA or hosts entry, its agent cannot pull the installer. The nodes after it have not been changed."
+        )
+        fix = "Put the old value back and run again, or see journalctl -u rancher-system-agent on the node."
+        return FAILED.error(f"{self.name}/{node}", message, fix)
+
     def retry_failed_plans(self, members: Sequence[Member]) -> bool:
         """A plan fails if the agent cannot pull with its old proxy or CAs, and from v2.15 on is never tried again.
 
         Its files have arrived by then, and the node reports only after it has restarted the agent with them.
+        Raises Refused once that has not helped.
         """
         failed = {member.name for member in members if _PLAN_FAILED in member.message}
         # A node shows its failure until the new plan reaches it, after all that come before it.
         self._awaiting_retry &= failed
         cluster = self.server.clusters.get(self.name) if failed and not self._awaiting_retry else None
         digest = digest_of(delivered(cluster))
-        if not cluster or not digest or all(self._retried[name] >= _RETRIES for name in failed):
+        if not cluster or not digest:
             return False
+        if all(self._retried[name] >= _RETRIES for name in failed):
+            raise Refused(map(self._gave_up, sorted(failed)))
         reports = self.reports(cluster)
         if any(reports.get(name) != digest for name in failed):
             return False

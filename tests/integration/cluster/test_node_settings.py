@@ -4,12 +4,19 @@ import base64
 import copy
 import json
 import os
+from dataclasses import replace
 
 import pytest
 import trustme
 import yaml
 
 from plugins.module_utils._cloud_config.node_settings.first_boot import unpacked
+from plugins.module_utils._cluster.confirmation import Confirmation
+from plugins.module_utils._core.errors import Refused
+from plugins.module_utils._rancher.client import Client
+from plugins.module_utils._rancher.health import provisioned_health
+from plugins.module_utils._rancher.server import Server
+from tests.lab.rancher.controllers.kubernetes import PLAN_FAILED
 from tests.released import earlier, sent
 from tests.released.snapshots import neutral_process
 from tests.support.ansible import module
@@ -220,3 +227,18 @@ def test_a_cluster_of_the_first_release_moves_over_with_its_first_change(name, i
         assert [item["cloudConfig"] for item in rancher.objects("vmwarevsphereconfigs")] == texts
         own = edited(file, "guest.cloud_config", own["guest"]["cloud_config"])
         assert set(ids(create(own))) == {"rancher/replace-needs-consent"}
+
+
+def test_a_failed_plan_is_tried_twice_more_and_then_ends_the_wait(site):
+    site.create(cluster_file())
+    server = Server(Client(site.rancher.url, site.rancher.token, str(site.rancher.ca_path), True, 30))
+    well = provisioned_health(server, server.clusters.get("prod"), {}).members
+    failing = [replace(well[0], message=PLAN_FAILED), *well[1:]]
+    confirmation = Confirmation(server, "prod")
+    for _retry in range(2):
+        assert confirmation.retry_failed_plans(failing)
+        assert not confirmation.retry_failed_plans(failing)  # the new plan has not reached it yet
+        assert not confirmation.retry_failed_plans(well)
+        site.rancher.settle()
+    with pytest.raises(Refused, match=f"{well[0].name} has its new settings, but Rancher's plan for it has failed 3"):
+        confirmation.retry_failed_plans(failing)
