@@ -75,6 +75,7 @@ class Cluster:
         spec = {
             "nodeName": node.name,
             "restartPolicy": "Never",
+            "tolerations": [{"operator": "Exists"}],
             "containers": [{"name": "c", "image": image, "command": ["true"]}],
         }
         pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, "spec": spec}
