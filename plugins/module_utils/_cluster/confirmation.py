@@ -33,7 +33,7 @@ class Confirmation:
     name: str
     _first_reports: dict[str, str] = field(default_factory=dict)
     _retried: Counter[str] = field(default_factory=Counter)
-    _awaiting_retry: set[str] = field(default_factory=set)
+    _answered: dict[str, str] = field(default_factory=dict)  # by node, the time of the failure that was last retried
 
     def reports(self, cluster: Document) -> dict[str, str]:
         """By node: the digest of what it applied and, after a failure, the time and the errors."""
@@ -84,10 +84,12 @@ class Confirmation:
         Its files have arrived by then, and the node reports only after it has restarted the agent with them.
         Raises Refused once that has not helped.
         """
-        failed = {member.name for member in members if _PLAN_FAILED in member.message}
-        # A node shows its failure until the new plan reaches it, after all that come before it.
-        self._awaiting_retry &= failed
-        cluster = self.server.clusters.get(self.name) if failed and not self._awaiting_retry else None
+        failed = {
+            each.name: each.plan_failed_at for each in members if each.plan_failed_at and _PLAN_FAILED in each.message
+        }
+        # A node shows its failure until the new plan reaches it, and that one can fail between two polls.
+        awaits_retry = failed.items() & self._answered.items()
+        cluster = self.server.clusters.get(self.name) if failed and not awaits_retry else None
         digest = digest_of(delivered(cluster))
         if not cluster or not digest:
             return False
@@ -102,6 +104,6 @@ class Confirmation:
                 item["key"] = ATTEMPTS[item["key"] == ATTEMPTS[0]]
         with contextlib.suppress(Conflict):
             self.server.clusters.update(cluster, changed)
-            self._retried.update(failed)
-            self._awaiting_retry = failed
+            self._retried.update(failed.keys())
+            self._answered = failed
         return True

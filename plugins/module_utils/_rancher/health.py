@@ -129,6 +129,7 @@ def machine_member(machine: Document, pool: str, vm: Document, current: bool) ->
     sick = any(condition(machine, kind).get("status") in ("False", "Unknown") for kind in ("NodeHealthy", "NodeReady"))
     notes = (condition(vm, "Ready"), condition(machine, "Reconciled"), condition(machine, "NodeHealthy"))
     addresses = dig(machine, "status", "addresses", default=[])
+    plan = condition(machine, "PlanApplied")
     return Member(
         id=machine["metadata"]["name"],
         name=dig(machine, "status", "nodeRef", "name") or machine["metadata"]["name"],
@@ -143,6 +144,7 @@ def machine_member(machine: Document, pool: str, vm: Document, current: bool) ->
         ),
         error=dig(vm, "status", "failureMessage") or _copied_failure(machine),
         kubelet=dig(machine, "status", "nodeInfo", "kubeletVersion", default=""),
+        plan_failed_at=plan.get("lastTransitionTime", "") if plan.get("status") == "False" else "",
     )
 
 

@@ -20,6 +20,7 @@ class Member:
     message: str = ""
     error: str = ""
     kubelet: str = ""  # the version that it reports
+    plan_failed_at: str = ""
 
     @property
     def title(self) -> str:

@@ -233,12 +233,15 @@ def test_a_failed_plan_is_tried_twice_more_and_then_ends_the_wait(site):
     site.create(cluster_file())
     server = Server(Client(site.rancher.url, site.rancher.token, str(site.rancher.ca_path), True, 30))
     well = provisioned_health(server, server.clusters.get("prod"), {}).members
-    failing = [replace(well[0], message=PLAN_FAILED), *well[1:]]
+
+    def failing(second):
+        return [replace(well[0], message=PLAN_FAILED, plan_failed_at=f"2026-01-01T08:08:{second}Z"), *well[1:]]
+
     confirmation = Confirmation(server, "prod")
-    for _retry in range(2):
-        assert confirmation.retry_failed_plans(failing)
-        assert not confirmation.retry_failed_plans(failing)  # the new plan has not reached it yet
-        assert not confirmation.retry_failed_plans(well)
+    # No poll sees it well in between: a real node failed again within two seconds.
+    for second in (23, 28):
+        assert confirmation.retry_failed_plans(failing(second))
+        assert not confirmation.retry_failed_plans(failing(second))  # the new plan has not reached it yet
         site.rancher.settle()
     with pytest.raises(Refused, match=f"{well[0].name} has its new settings, but Rancher's plan for it has failed 3"):
-        confirmation.retry_failed_plans(failing)
+        confirmation.retry_failed_plans(failing(33))

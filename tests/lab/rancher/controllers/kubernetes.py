@@ -74,6 +74,7 @@ def roll_out(world, plane, machines):
                 waits[name_of(machine)] = waiting
             with world.store.editing(machine):
                 report(machine, "Reconciled", *(("Unknown", waiting, "Waiting") if waiting else ("True",)))
+                report(machine, "PlanApplied", *(("False", waiting, "Error") if waiting == PLAN_FAILED else ("True",)))
         if waits:
             detail = f": {next(iter(waits.values()))}" if len(waits) == 1 else ""
             return f"configuring {tier} node(s) {','.join(sorted(waits)[:3])}{detail}"
