@@ -7,6 +7,7 @@ action_groups:
     - cluster_info
     - diagnose
     - eks_cluster
+    - export
     - kubeconfig
     - machine_config
     - node_pool

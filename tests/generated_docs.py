@@ -54,6 +54,7 @@ and was never tried on a real vCenter.
 
 - A new VM inherits from its folder and its resource pool, so grant its privileges there, with propagation.
 - A template that is an ordinary VM needs `VirtualMachine.Provisioning.Clone` in place of `DeployTemplate`.
+- A `vsphere.folder` that is missing needs `Folder.Create` on the folder above it.
 - `customAttribute` in `machine_overrides` also needs `Global.SetCustomField`.
 - The privileges for tags, and those of the CPI and CSI, are not checked."""
 COSTS_INTRODUCTION = """\

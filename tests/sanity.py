@@ -38,7 +38,7 @@ def commands(home):
 def main():
     with cache.start(), tempfile.TemporaryDirectory() as scratch:
         home = copy_collection(Path(scratch))
-        collections = f"{scratch}:{environments.awx_collection()}"  # examples/awx needs awx.awx
+        collections = f"{scratch}:{environments.other_collections()}"  # examples/awx needs awx.awx
         paths = {"ANSIBLE_COLLECTIONS_PATH": collections, "ANSIBLE_HOME": f"{scratch}/home"}
         environment, failed = ansible_environment() | paths, []
         for name, command in commands(home):

@@ -78,6 +78,13 @@
       choices: [drift, unhealthy]
       required: false
       default: ""
+    awx_export_question:
+      variable: rancher_export_path
+      question_name: Folder
+      question_description: One that is mounted into the job, since AWX throws the job's own disk away.
+      type: text
+      required: true
+      default: ""
     awx_restore_questions:
       - variable: rancher_snapshot
         question_name: Snapshot
@@ -252,6 +259,11 @@
           playbook: awx/status.yml
           whole: true
           questions: ["{{ awx_status_question }}"]
+        - name: Rancher export
+          description: Write the files of the clusters within the limit. Changes nothing in Rancher.
+          playbook: awx/export.yml
+          whole: true
+          questions: ["{{ awx_export_question }}"]
         - name: Rancher snapshot
           description: Take an etcd snapshot of each cluster within the limit.
           playbook: awx/snapshot.yml

@@ -31,7 +31,8 @@ from ..module_utils._preflight.node_checks.path_check import NodePathPlan
 from ..module_utils._preflight.node_checks.run import NODE, PATH, CheckOptions, hosts_of, survey_options, verdict_on
 from ..module_utils._rule_engine.judge import Skip
 from ..module_utils._rule_engine.rule import NOT_PROBED, Facts
-from ..module_utils._spec.cluster_file import load_cluster, search_folders
+from ..module_utils._spec.cluster_file import load_cluster
+from ..module_utils._spec.user_files import search_folders
 from ..plugin_utils._action import ReportingAction
 from ..plugin_utils._failures import hide_source
 from ..plugin_utils._node_peers import own_pool

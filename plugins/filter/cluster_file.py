@@ -19,9 +19,10 @@ from ..module_utils._cloud_config.render.cloud_config import render
 from ..module_utils._core.errors import DroverError, InputError
 from ..module_utils._core.masking import Masker
 from ..module_utils._node.needs import needs
-from ..module_utils._spec.cluster_file import hosting, load_cluster, search_folders
+from ..module_utils._spec.cluster_file import hosting, load_cluster
 from ..module_utils._spec.model import Endpoints, Spec
 from ..module_utils._spec.no_proxy import derive_no_proxy, proxy_environment
+from ..module_utils._spec.user_files import search_folders
 from ..plugin_utils._failures import Explained
 from ..plugin_utils._node_peers import Variable, own_pool, peers
 

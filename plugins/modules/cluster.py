@@ -58,6 +58,11 @@ options:
   cloud_config_url:
     description: Where RancherOS fetches its cloud-config. The role C(drover.rancher.cluster) sets this.
     type: str
+  missing_folders:
+    description: The paths of VM folders to make first, as M(drover.rancher.preflight) returns them.
+    type: list
+    elements: str
+    default: []
   defer_hosted:
     description:
       - When O(cloud_config_url) is needed and not given, stop after the plan and return RV(hosting) instead of failing.

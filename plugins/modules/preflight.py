@@ -84,6 +84,11 @@ checks:
   description: The ids that C(passed) and that were C(skipped), and the reason for each that was C(not_run).
   returned: with O(cluster)
   type: dict
+missing_folders:
+  description: The paths of the VM folders that C(create) will make.
+  returned: with O(cluster)
+  type: list
+  elements: str
 probes:
   description: Each C(probe), its C(target), and the host that it ran C(from).
   returned: with O(cluster)

@@ -16,7 +16,8 @@ from ansible.utils.display import Display
 from ..module_utils._core.documents import dig
 from ..module_utils._core.errors import DroverError
 from ..module_utils._core.progress import PROGRESS_VARIABLE
-from ..module_utils._spec.cluster_file import CA_OPTIONS, find_file, search_folders, with_file_inlined
+from ..module_utils._spec.cluster_file import CA_OPTIONS
+from ..module_utils._spec.user_files import find_file, search_folders, with_files_inlined
 from ._failures import hide_source
 from ._playbook_exit import ending_with_playbook, environment
 
@@ -101,7 +102,7 @@ class ReportingAction(ActionBase):
 
     def _with_files(self, options: Mapping[str, Any], variables: Mapping[str, Any]) -> dict[str, Any]:
         folders = search_folders(variables.get)
-        layers = {key: with_file_inlined(options[key], folders) for key in ("cluster", "site") if key in options}
+        layers = {key: with_files_inlined(options[key], folders) for key in ("cluster", "site") if key in options}
         return {**options, **layers}
 
     @contextlib.contextmanager

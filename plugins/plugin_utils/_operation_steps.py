@@ -1,4 +1,4 @@
-"""The steps of the playbooks status, snapshot, restore, rotate and replace_node: from variables to one module."""
+"""The steps of the playbooks that work on live clusters, such as status and restore: from variables to one module."""
 
 from __future__ import annotations
 
@@ -53,6 +53,18 @@ class OperationSteps(Steps):
         stats = {"rancher_status": {key: result.pop(key, None) for key in ("clusters", "totals")}}
         result.pop("summary", None)
         return {**result, **passing_on(stats)}
+
+    def export(self) -> Result:
+        """One call for all hosts of the play."""
+        hosts = self._meant_hosts()
+        options = {**self._rancher_login(), **self._options("rancher_", "overwrite", path="export_path")}
+        if hosts[0] in self._variables["groups"].get(CLUSTERS, ()) and not self._variable("rancher_name"):
+            options["names"] = [self._of(host)._cluster_name() for host in hosts]
+        elif "rancher_cluster" in self._variables or self._variable("rancher_name"):
+            options["name"] = self._cluster_name()
+        result = self._call("drover.rancher.export", {"path": "." if "name" in options else "fleet", **options})
+        result.pop("summary", None)
+        return result
 
     def _meant_hosts(self) -> list[str]:
         """With a name and a limit, the play has all hosts within the limit: without one, it would succeed unseen."""

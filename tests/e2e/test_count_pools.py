@@ -1,8 +1,14 @@
 """VMs that Rancher makes have only our cloud-config to get past Squid with. The tests share their cluster."""
 
+import sys
+
 import pytest
+import yaml
 
 from tests.e2e.cluster import AGENT, eventually
+from tests.support import environments
+from tests.support.checkout import ROOT
+from tests.support.manual import blocks
 from tests.support.site import PLACEMENT
 
 NETWORK = {"pod_cidr": "10.60.0.0/16", "service_cidr": "10.61.0.0/16", "cluster_domain": "prod.test"}
@@ -45,6 +51,20 @@ def test_labels_and_taints_are_on_the_nodes(cluster):
     node = cluster.nodes()[named(cluster, "work")]
     assert node["metadata"]["labels"]["zone"] == "b"
     assert node["spec"]["taints"] == [{"key": "slow", "effect": "PreferNoSchedule"}]
+
+
+def test_the_manuals_task_of_kubernetes_core_works_with_our_kubeconfig(cluster, tmp_path):
+    tasks = yaml.safe_load(blocks(ROOT / "docs/access.md", "yaml")[-1])
+    variables = {"rancher_kubeconfig_path": str(cluster.kubeconfig)}
+    play = {"hosts": "localhost", "gather_facts": False, "vars": variables, "tasks": tasks}
+    (tmp_path / "play.yml").write_text(yaml.safe_dump([play]))
+    env = {
+        "ANSIBLE_COLLECTIONS_PATH": str(environments.other_collections()),
+        "PYTHONPATH": str(environments.packages("kubernetes-client", sys.executable, "kubernetes==33.1.0")),
+        "TMPDIR": str(tmp_path),  # where the client keeps what it has discovered
+    }
+    assert cluster.site.playbook(tmp_path / "play.yml", env=env).changed == 1
+    assert cluster.get("namespace", "shop")["status"]["phase"] == "Active"
 
 
 def test_diagnose_names_a_service_range_that_no_proxy_lacks_and_create_mends_it(cluster):

@@ -1,6 +1,17 @@
 ---
 # What an editor shows for each key, by the class of the Spec that declares it. Defaults and limits are added to it.
 Spec:
+  labels: Labels of the cluster in Rancher, by which Fleet picks clusters.
+  annotations: Annotations of the cluster in Rancher.
+  members: Users and groups with their roles in the cluster. A name alone stands for a user.
+  config: Arguments of RKE2 or K3s for all nodes, as in its config.yaml.
+  role_config: Arguments for the nodes of one role. Each replaces that of config.
+  chart_values: By chart, values that are merged with ours.
+  manifests: Kubernetes objects, as mappings or YAML text, which the servers apply.
+  manifest_files: Files with more of them. They are never templated.
+  hardened: Whether to bring the CIS profile, the etcd user, its sysctls and the restricted pod security template.
+  pod_security: The name of a pod security admission template in Rancher.
+  audit_policy: The API server's audit policy, as a mapping or YAML text. RKE2 only.
   name: The cluster's name in Rancher, of lower-case letters, digits and dashes.
   distribution: The Kubernetes distribution. rke1 needs Rancher 2.11 or older.
   eks: For the distribution eks, where in AWS the cluster goes and how it is reached.
@@ -24,10 +35,15 @@ Proxy:
   password: Its password, with no escapes. Or DROVER_PROXY_PASSWORD in the environment.
   no_proxy: Your own extras for NO_PROXY. The cluster's ranges, Rancher and vCenter are added for you.
 Rancher:
+  workspace: The Fleet workspace that the cluster is made in.
+  auth_endpoint: The authorised cluster endpoint, by which a kubeconfig reaches the cluster without Rancher.
+  agent_env: More environment variables for Rancher's agents.
+  agent_tolerations: Taints that Rancher's and Fleet's agents are to tolerate, as in dedicated=db:NoSchedule.
   via_proxy: Whether the nodes reach Rancher through the proxy.
   server_no_proxy: The Rancher server's own NO_PROXY, exactly as it is spelt there. Only checked, never set.
   credential: The name or id of an existing vSphere cloud credential, instead of making one.
 Network:
+  project_isolation: Whether Rancher keeps the pods of different projects apart with network policies.
   node_cidrs: The nodes' networks, as in 172.16.0.0/21. Required with a proxy.
   pod_cidr: The pods' range. Each node takes a /24 of it.
   service_cidr: The services' range. Its tenth address is the cluster's DNS.
@@ -70,6 +86,8 @@ CloudProvider:
   storage_policy: The storage policy of the default storage class.
   datastore_url: The datastore of the default storage class.
 Registries:
+  rewrites: By mirrored registry, regular expressions for an image's name, each with its replacement.
+  ca_certs: By registry, PEM certificates that containerd trusts for it alone.
   default: The registry of the system images, as host or host:port.
   mirrors: For each registry, or "*" for all, the endpoints that mirror it.
   auth: For each registry, its login.
@@ -82,6 +100,7 @@ Etcd:
   retention: How many to keep.
   s3: Keeps the snapshots in S3. It needs bucket, access_key and secret_key.
 S3:
+  credential: The name or id of an existing S3 cloud credential, in place of the two keys.
   endpoint: The S3 service's host.
   bucket: The bucket.
   region: Its region.
@@ -105,6 +124,17 @@ Eks:
   tags: Tags of the cluster in AWS.
   policy: The IAM policies of Rancher's login, as mappings or JSON texts. They are only checked.
 Pool:
+  disk_mb: The disk's size in MB, as Rancher's UI and Terraform give it, in place of disk_gb.
+  extra_disks_gb: The sizes of more disks, for a pool of vms.
+  tags: The names or ids of vSphere tags for the VMs.
+  vapp: vApp options, as for addresses from a network protocol profile.
+  cloud_config: A cloud-config for this pool alone, which follows the cluster's.
+  cloud_config_file: The same from a file, which is never templated.
+  config: Arguments of RKE2 or K3s for this pool's nodes. Each replaces that of the cluster and the role.
+  health_check: When Rancher replaces an unhealthy node by itself.
+  min: The fewest nodes that an autoscaler may leave.
+  max: The most nodes that an autoscaler may make.
+  autoscaler: Who scales it. external is Kubernetes' cluster-autoscaler, and rancher needs Rancher Prime 2.13.
   name: The pool's name, of lower-case letters, digits and dashes.
   roles: What its nodes do; on EKS, always worker. The cluster needs all three roles, and a pool's cannot change later.
   count: How many VMs Rancher makes, with addresses by DHCP.
@@ -120,8 +150,6 @@ Pool:
   gateway: The default gateway of this pool's vms, instead of network.gateway.
   dns: The name servers of this pool's vms, instead of network.dns.
   vsphere: This pool's own placement, over the cluster's, as for a zone.
-  min: On EKS, the fewest nodes that an autoscaler may choose.
-  max: On EKS, the most nodes that an autoscaler may choose.
   instance_type: On EKS, the EC2 instance type.
   spot: On EKS, whether to use spot instances.
   subnets: On EKS, the subnets of this pool's nodes, instead of eks.subnets.
@@ -137,6 +165,29 @@ Upgrade:
   control_plane: For nodes with etcd or the control plane.
   workers: For the other nodes.
 Rollout:
+  drain_force: Whether a drain also deletes pods that have no controller.
+  drain_grace_period: The seconds that each pod gets to end; -1 leaves it the pod's own.
   concurrency: How many nodes at once, as in 2 or 10%.
   drain: Drain each node first.
   drain_timeout: Seconds after which one node's drain gives up.
+AuthEndpoint:
+  enabled: Whether it is on. A name turns it on too.
+  fqdn: The name of a load balancer before the API servers.
+  ca_certs: PEM certificates by which clients trust that name.
+Vapp:
+  properties: vApp properties with their values.
+  ip_allocation: How the VM gets its address.
+  ip_protocol: The family of that address.
+  transport: How the guest reads the properties.
+HealthCheck:
+  unhealthy_after: The seconds for which a node may be not ready.
+  startup_timeout: The seconds in which a new node must join.
+  max_unhealthy: No node is replaced while more than this many, or this share, are unhealthy.
+RoleConfig:
+  etcd: Arguments for the etcd nodes.
+  controlplane: Arguments for the control plane's nodes.
+  worker: Arguments for the workers.
+ClusterMember:
+  user: A login name, or a principal id.
+  group: A group's name, or its principal id.
+  roles: Cluster roles by name or id, such as cluster-owner. The default is cluster-member.

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import yaml
 
+from plugins.module_utils._preflight.rules.overrides.rancher_fields import CONFIG_KEYS
 from plugins.module_utils._spec import model
 from plugins.module_utils._spec.distributions import DISTRIBUTIONS, Distribution
-from plugins.module_utils._spec.readers import eks_values, pool_values, values
+from plugins.module_utils._spec.readers import cluster_values, eks_values, manifests, pool_values, values
 from plugins.module_utils._spec.readers.no_proxy_entries import NoProxyReader
 from plugins.module_utils._spec.readers.reading import ListOf, MapOf, Record, keys_of, mapping
 from tests.support.checkout import ROOT
@@ -58,7 +59,7 @@ def fixed_shapes():
     parts = {
         "key": {"description": "The taint's key.", **TEXT},
         "value": {"description": "Its value, if any.", **label},
-        "effect": {"description": "What it does to pods that do not tolerate it.", **shape(pool_values._effect)},
+        "effect": {"description": "What it does to pods that do not tolerate it.", **shape(pool_values.effect)},
     }
     taint = {"properties": parts, "required": ["key", "effect"], "additionalProperties": False}
     return {
@@ -68,6 +69,10 @@ def fixed_shapes():
         mapping: typed("object"),
         model._distribution: one_of(tuple(DISTRIBUTIONS)),
         model._text_or_mapping: {"type": ["object", "string", "null"]},
+        **{reader: {"type": ["object", "string", "null"]} for reader in (manifests.manifest, manifests.audit_policy)},
+        cluster_values.argument: {"type": ["object", "array", "string", "boolean", "null"]},
+        **dict.fromkeys((cluster_values.free_text, cluster_values.variable_value, cluster_values.annotation), label),
+        cluster_values.toleration: {"type": ["object", "string", "null"]},
         eks_values.policies: {"type": ["object", "array", "string", "null"]},
         eks_values.tag_value: label,
         pool_values.label_value: label,
@@ -83,6 +88,8 @@ def shape(reader):
         return list_of({"$ref": "#/definitions/pool"}, reader.limit)
     if isinstance(reader, ListOf):
         return list_of(shape(reader.item), reader.limit)
+    if isinstance(reader, MapOf) and reader.key is cluster_values.argument_name:
+        return {"allOf": [{"$ref": "#/definitions/arguments"}]}
     if isinstance(reader, MapOf):
         return typed("object", additionalProperties=shape(reader.item), maxProperties=reader.limit)
     if isinstance(reader, NoProxyReader):
@@ -114,6 +121,15 @@ def record(reader):
     return section
 
 
+def arguments():
+    """The names are offered, and others allowed: a later release may add some."""
+    value, properties = shape(cluster_values.argument), {}
+    for name in sorted({name for names in CONFIG_KEYS.values() for name in names}):
+        owners = " and ".join(kind.name for kind, names in CONFIG_KEYS.items() if name in names)
+        properties[name] = {"description": f"An argument of {owners}.", **value}
+    return typed("object", properties=properties, additionalProperties=value, maxProperties=values.MAX_ENTRIES)
+
+
 def schema_text():
     layer = {"allOf": [{"$ref": "#/definitions/cluster"}]}
     schema = {
@@ -125,7 +141,7 @@ def schema_text():
             "rancher_cluster": {"description": "One cluster.", **layer},
             "rancher_site": {"description": "Settings beneath rancher_cluster, which clusters share.", **layer},
         },
-        "definitions": {"cluster": record(Record(model.Spec)), "pool": record(POOL)},
+        "definitions": {"cluster": record(Record(model.Spec)), "pool": record(POOL), "arguments": arguments()},
     }
     return json.dumps(schema, indent=1) + "\n"
 

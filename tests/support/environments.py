@@ -15,7 +15,8 @@ from tests.support.checkout import ROOT
 
 BUILD = ROOT / ".build"
 OLDEST_CORE = "ansible-core>=2.16,<2.17"
-AWX_CARRIER = "ansible==12.3.0"  # the community package, which holds awx.awx 24.6.1
+COMMUNITY = "ansible==12.3.0"  # the package that holds awx.awx 24.6.1 and kubernetes.core
+BORROWED = ("ansible_collections/awx/", "ansible_collections/kubernetes/")
 # From 51 on, every start of ansible-core 2.19 or later prints a warning about Ansible's own use of DSA.
 NEWEST_CORE = "ansible-core cryptography<51"
 _TOOLS = ("cryptography<", "hypothesis=", "pytest=", "trustme=")
@@ -106,22 +107,22 @@ def tools_for(python):
     return packages(f"{python.parents[1].name}-tools", python, *pins)
 
 
-def awx_collection():
-    """A collections path that holds awx.awx alone."""
-    home = BUILD / "awx"
-    with _outdated(home, AWX_CARRIER) as outdated:
+def other_collections():
+    """A collections path with those that our examples use."""
+    home = BUILD / "other-collections"
+    with _outdated(home, " ".join((COMMUNITY, *BORROWED))) as outdated:
         if outdated:
             shutil.rmtree(home, ignore_errors=True)
             with tempfile.TemporaryDirectory() as folder:
                 download = [sys.executable, "-m", "pip", "download", *_QUIET, "--no-deps", "--dest", folder]
-                subprocess.run([*download, AWX_CARRIER], check=True)
+                subprocess.run([*download, COMMUNITY], check=True)
                 with zipfile.ZipFile(next(Path(folder).glob("*.whl"))) as wheel:
-                    wheel.extractall(home, [n for n in wheel.namelist() if n.startswith("ansible_collections/awx/")])
+                    wheel.extractall(home, [n for n in wheel.namelist() if n.startswith(BORROWED)])
     return home
 
 
 def main():
-    for prepare in (oldest_core, newest_core, awx_collection):
+    for prepare in (oldest_core, newest_core, other_collections):
         try:
             print(prepare())
         except NoPython as missing:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from .._core.errors import InputError
 from .._rancher.marks import digest
 from .._spec.distributions import RKE2
-from .._spec.model import CLOUD_INIT, RANCHEROS, Endpoints, Network, Spec
+from .._spec.model import CLOUD_INIT, RANCHEROS, Endpoints, Guest, Network, Pool, Spec
 from .._spec.readers import values
+from .dump import FOOTER
 from .node_settings.baked import same_but_for_settings
 from .node_settings.loader import loading_cloud_config
-from .own.config import own_settings
+from .own.config import for_pool, own_settings
 from .own.normalise import normalised
 from .render.cloud_config import first_boot_needs_login, render
 from .render.extras import same_but_for_extras
@@ -37,6 +39,9 @@ class PoolCloudConfig:
     def text(self) -> str:
         return loading_cloud_config(self.spec, self.endpoints) if self.in_place else self.baked
 
+    def of(self, pool: Pool) -> PoolCloudConfig:
+        return replace(self, spec=for_pool(self.spec, pool)) if pool.cloud_config else self
+
     def text_beside(self, stored: str, previous: str = "") -> str:
         """`stored` if it may stay: as an earlier release rendered the same inputs, or with other extras."""
         is_exact = previous.startswith(_WITHOUT_SETTINGS)
@@ -44,12 +49,25 @@ class PoolCloudConfig:
             stored, self.text
         ):
             return stored
+        if self._is_the_users_own(stored):
+            return stored
         if self.in_place and not is_exact:
             own = normalised(own_settings(self.spec.guest), CLOUD_INIT)
             # Only the one with the loader makes ssh_user while there are no keys.
             if any(same_but_for_settings(stored, text, own) for text in (self.baked, self.text)):
                 return stored
         return self.text
+
+    def _is_the_users_own(self, stored: str) -> bool:
+        """That of an adopted pool, which has nothing of ours. Its proxy comes with the agents' variables."""
+        spec, guest = self.spec, self.spec.guest
+        has_settings = spec.hosts or spec.ca_certs or guest.ssh_authorized_keys or guest.ntp
+        if FOOTER in stored or guest.ssh_user or (has_settings and not self.in_place) or spec.distribution.docker:
+            return False
+        try:
+            return own_settings(Guest(cloud_config=stored)) == own_settings(guest)
+        except InputError:
+            return False
 
     def digest(self, text: str, previous: str) -> str:
         """Of the text together with the inputs that it came from, so that a change of either shows."""

@@ -79,7 +79,7 @@ def addressing(spec: Spec, pool: Pool, vm: Vm) -> Addressing:
 
 
 def shared_settings(spec: Spec, endpoints: Endpoints) -> Document:
-    """The cloud-config that all VMs of the cluster have in common."""
+    """The cloud-config that all VMs of a pool have in common."""
     login_follows = has_login(spec) and not first_boot_needs_login(spec)
     if login_follows:
         # The node role brings the login, so it need not pass through vCenter.

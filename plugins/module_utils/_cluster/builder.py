@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,12 +11,13 @@ from .._cloud_config.for_pools import PoolCloudConfig
 from .._cloud_config.node_settings.loader import has_loader
 from .._core.compare import Path, converge, differences, leaving_alone, postponing
 from .._core.documents import Document, dig, filled, without_nulls
-from .._core.errors import Refused
+from .._core.errors import Refused, refuse_on_error
 from .._core.findings import Finding, declare
 from .._core.wording import listed
 from .._rancher import logins
 from .._rancher.clusters import config_ref, config_refs, distribution_of, machine_pools, rke_config, roles_of
 from .._rancher.health import NOT_SHOWN, provisioned_health
+from .._rancher.lookup import the_one
 from .._rancher.marks import OWNER_LABEL, slow_hash
 from .._rancher.members import Health, Member
 from .._rancher.stores import KubeStore
@@ -24,16 +25,20 @@ from .._rancher.versions import lagging_kubelets, relabelling_replaces
 from .._reconcile.builder import Builder, Step
 from .._reconcile.changes import Change
 from .._reconcile.engine import UNKNOWN, Engine, Wanted, target_of
-from .._reconcile.identity import not_ours, unseen
+from .._reconcile.identity import elsewhere_findings, not_ours, unseen
 from .._reconcile.moves import REPLACE, LivePool
 from .._reconcile.settings.defaults import names_drain
 from .._reconcile.settings.fixed import fixed_setting_findings, name_clash, other_distribution, other_kind_of_nodes
 from .._reconcile.waiting import Waiter
 from .._rule_engine.judge import Skip
+from .._spec.applicability import configs_of
 from .._spec.consent import Consent
 from .._spec.distributions import RKE1, RKE_CONFIG
 from .._spec.model import Pool
+from .._spec.readers.reading import INVALID_VALUE
 from . import delivery
+from .adoption import fitted
+from .arguments import argument_findings
 from .confirmation import Confirmation
 from .effects import (
     cni_findings,
@@ -56,7 +61,8 @@ from .held_back import (
 from .machine_configs import MachineConfigs
 from .node_settings import FILES, NodeSettings, delivered, environment_for, live_environment, served_pools
 from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References, machine_pool, provisioned_cluster
-from .pins import new_pin_findings, pin_of
+from .pins import new_pin_findings, pin_of, unreached_findings
+from .registry_secrets import login_in, registry_secrets, secrets_of
 from .requests import REQUESTS, SNAPSHOT, SUCCESSOR, UPGRADE, busy, under_way
 from .snapshots import snapshot_provisioned, undone_restore
 
@@ -75,6 +81,7 @@ class ProvisionedBuilder(Builder):
         self._accept(self.store.get(name))
         self._refuse_other_kinds()
         live, mark = machine_pools(self.cluster), self.mark
+        self._follow_autoscaler(live)
         self._configs = MachineConfigs(server, self.spec, self.cluster)
         self._in_place = self._changes_in_place()
         self._configs.compare(self._guests[self._in_place], self.vcenter.port, mark)
@@ -91,6 +98,23 @@ class ProvisionedBuilder(Builder):
             )
             for pool, settings in live.items()
         }
+
+    def _follow_autoscaler(self, live: dict[str, Document]) -> None:
+        """A pool with min and max keeps the size that it has, within those. Its count applies when it is edited."""
+        applied = self.mark.counts
+        self._scaling = {
+            pool.name: pool.count
+            for pool in self._file.pools
+            if pool.max is not None and pool.name in live and applied.get(pool.name, pool.count) == pool.count
+        }
+
+        def sized(pool: Pool) -> Pool:
+            if pool.name not in self._scaling:
+                return pool
+            now = dig(live, pool.name, "quantity", default=pool.count)
+            return replace(pool, count=min(max(now, pool.min or 0), pool.max or 0))
+
+        self.spec = replace(self._file, pools=tuple(map(sized, self._file.pools)))
 
     @cached_property
     def _guests(self) -> dict[bool, PoolCloudConfig]:
@@ -109,9 +133,12 @@ class ProvisionedBuilder(Builder):
             return self.cluster is None and any(has_loader(str(pin_of(pool))) for pool in self._counted)
         # A mark that holds nothing may be from a release that kept nothing. The cloud-config tells then.
         is_due = self.cluster is None or bool(mark.holds and delivery.changed_settings(self.spec, mark.holds))
-        for pool, text in baked.items():
-            stays = [guest.text_beside(text, mark.guests.get(pool, "")) == text for guest in self._guests.values()]
-            is_due |= stays == [False, True]
+        is_due |= self.spec.hardened
+        for pool in (pool for pool in self._counted if pool.name in baked):
+            text, digest = baked[pool.name], mark.guests.get(pool.name, "")
+            stays = [guest.of(pool).text_beside(text, digest) == text for guest in self._guests.values()]
+            is_first_proxy = not mark.name and bool(self.spec.proxy.urls) and not live_environment(self.cluster)
+            is_due |= stays == [False, True] or is_first_proxy
         return is_due and delivery.can_deliver(self.server.version, self._node_settings(set(), {}))
 
     def _node_settings(self, held: set[str], references: dict[str, str]) -> NodeSettings:
@@ -145,6 +172,9 @@ class ProvisionedBuilder(Builder):
             if spec.has_own_nodes == bool(machine_pools(self.cluster)):
                 raise Refused([other_kind_of_nodes(spec.name, spec.has_own_nodes)])
             return
+        if self.server.lacks_workspace():
+            message, fix = f"Rancher has no Fleet workspace {self.server.workspace}.", "Make it, or correct the name."
+            raise Refused([INVALID_VALUE.error("rancher.workspace", message, fix)])
         namesake = self.server.managed_cluster(spec.name)
         # Their VMs and hosts are worked on before Rancher would refuse the name.
         if namesake is None and spec.has_own_nodes and self.server.hides_cluster(spec.name):
@@ -153,6 +183,7 @@ class ProvisionedBuilder(Builder):
             return
         if namesake.get(RKE_CONFIG):
             raise Refused([other_distribution(spec.name, RKE1, spec.distribution)])
+        refuse_on_error(elsewhere_findings(self.server, spec.name))
         # It may be the twin of a cluster that another run has just made.
         self._accept(self.store.get(spec.name))
         if self.cluster is None:
@@ -171,7 +202,10 @@ class ProvisionedBuilder(Builder):
         return str(dig(plane, "status", "appliedSpec", "kubernetesVersion", default=""))
 
     def refusals(self) -> Iterator[Finding]:
-        yield from new_pin_findings(self.spec, self._configs.of_pools(self.cluster))
+        spec, pools = self.spec, {pool.name for pool in self._counted}
+        yield from new_pin_findings(spec, self._configs.of_pools(self.cluster))
+        served = self._our_texts(dict.fromkeys(pools, "") | config_refs(self.cluster)) if self._in_place else ()
+        yield from unreached_findings(spec, pools - set(served), self.mark.holds)
         if self.cluster is not None:
             yield from fixed_setting_findings(self.cluster, self.target(), self.spec.distribution)
         for pool in self._counted:
@@ -181,8 +215,17 @@ class ProvisionedBuilder(Builder):
     def target(self) -> Document:
         secrets = dict.fromkeys(self.spec.registries.auth, UNKNOWN)
         references = References(self.version, self.endpoints, self.vcenter, "", "", secrets)
-        document = self._with_live_defaults(provisioned_cluster(self.spec, references, []))
-        return target_of(self.store, self.cluster, document)
+        return target_of(self.store, self.cluster, self._payload(references, [])[0])
+
+    def _payload(self, references: References, pools: list[Document]) -> tuple[Document, dict[str, list[str]]]:
+        document = self._with_live_defaults(provisioned_cluster(self.spec, references, pools))
+        return fitted(self.spec, document, self.cluster, self.mark)
+
+    def advice(self) -> Iterable[Finding]:
+        spec = self.spec
+        if not (spec.chart_values or any(config for where, config, roles in configs_of(spec))):
+            return ()
+        return argument_findings(spec, self.server.release(spec.distribution, self.version))
 
     def _logins_in_use(self) -> set[str]:
         return _credentials_of(self.cluster) | set(self._pool_credentials().values())
@@ -218,7 +261,7 @@ class ProvisionedBuilder(Builder):
             return self._node_settings(set(), {}).scripts(self.cluster)
         live, baked = self._configs.of_pools(self.cluster), self._baked_texts()
         new = {name: config.fields.get("cloudConfig") or "" for name, config in self._configs.wanted.items()}
-        new |= {name: self._guest.baked for name in new if name in baked and self._in_place}
+        new |= {name: self._configs.guests[name].baked for name in new if name in baked and self._in_place}
         return [(dig(live, name, "cloudConfig", default=""), text) for name, text in new.items() if live.get(name)]
 
     def _name_clashes(self, pool: str) -> Iterator[Finding]:
@@ -236,8 +279,7 @@ class ProvisionedBuilder(Builder):
         needs_s3 = bool(spec.etcd.snapshots and spec.etcd.s3.bucket) and S3 not in held
         self._renew_pool_credentials(engine, in_use)
         credential = self._vsphere_credential(engine, in_use)
-        s3 = logins.s3_credential(f"{spec.name}-s3", spec.etcd.s3)
-        s3_credential = self._ensure_credential(engine, "s3", s3, in_use) if needs_s3 else ""
+        s3_credential = self._s3_credential(engine, in_use) if needs_s3 else ""
         registries = () if REGISTRIES in held else spec.registries.auth
         secrets = {registry: self._registry_secret(engine, registry) for registry in registries}
 
@@ -253,7 +295,8 @@ class ProvisionedBuilder(Builder):
         settings = self._node_settings(held, {pool["name"]: config_ref(pool) for pool in pools})
         if self._in_place:
             references, held = replace(references, variables=settings.variables(self.cluster)), held - {PROXY}
-        document = self._with_live_defaults(provisioned_cluster(spec, references, pools))
+        document, claims = self._payload(references, pools)
+        holds = self._holds(step)
         if self._in_place:
             entries = settings.entries(self._settings_secret(engine, settings), self.cluster)
             rke_config(document)[FILES] = [*delivery.other_files(spec, self.cluster, mark), *entries]
@@ -265,7 +308,7 @@ class ProvisionedBuilder(Builder):
             guests=filled(guests),
             adopted=filled(adopted),
             nodes=step.nodes,
-            holds=delivery.with_settings(self._holds(step), spec) if self._in_place else self._holds(step),
+            holds=(delivery.with_settings(holds, spec) if self._in_place else holds) | claims,
             effect=provisioned_effect,
         )
         stored = engine.ensure(self.store, self.cluster, wanted)
@@ -284,6 +327,13 @@ class ProvisionedBuilder(Builder):
             self._prune(engine, stored)
             self._prune_credentials(engine, _credentials_of(stored))
 
+    def _s3_credential(self, engine: Engine, in_use: set[str]) -> str:
+        s3 = self.spec.etcd.s3
+        if s3.credential:
+            usable = [item for item in self._credentials if item.get(logins.S3_CONFIG) is not None]
+            return str(the_one(usable, s3.credential, "S3 cloud credential")["id"])
+        return self._ensure_credential(engine, "s3", logins.s3_credential(f"{self.spec.name}-s3", s3), in_use)
+
     def _machine_pools(self, engine: Engine, step: Step) -> tuple[list[Document], Document, Document]:
         """Also, for the mark, each one's count and the digest of its cloud-config."""
         pools, counts, guests, mark = [], {}, {}, self.mark
@@ -291,6 +341,7 @@ class ProvisionedBuilder(Builder):
             live_ref, replaces = config_refs(self.cluster).get(pool.name, ""), bool(step.move(pool.name, REPLACE))
             reference, guests[pool.name] = self._configs.ensure(engine, pool, live_ref, mark, replaces)
             count, counts[pool.name] = step.count(pool.name, pool.count or 0, self.pools.get(pool.name))
+            counts[pool.name] = self._scaling.get(pool.name, counts[pool.name])
             pools.append(machine_pool(pool, reference, count))
         for name, settings in machine_pools(self.cluster).items():
             if name not in self._configs.wanted and self.pools[name].ours and not step.removes(name):
@@ -337,7 +388,9 @@ class ProvisionedBuilder(Builder):
         """Named by content, so that a new password changes the Cluster and reaches the nodes."""
         login = self.spec.registries.auth[registry]
         suffix = slow_hash([login.username, login.password], salt=f"{self.spec.name}/{registry}")[:8]
-        name = f"{self.spec.name}-registry-{suffix}"
+        name, adopted = f"{self.spec.name}-registry-{suffix}", registry_secrets(self.cluster).get(registry, "")
+        if adopted not in ("", name, *self._secrets) and login_in(self.server, adopted) == login:
+            return adopted
         if self._lacks_secret(name):
             engine.add(self.server.secrets, Wanted(logins.registry_secret(name, login), registry))
         return name
@@ -405,13 +458,6 @@ class ProvisionedBuilder(Builder):
 
     def snapshot(self, waiter: Waiter) -> None:
         snapshot_provisioned(self.server, self.spec.name, waiter)
-
-
-def secrets_of(cluster: Document | None) -> set[str]:
-    """Those that it names for its registries and its nodes' settings."""
-    registries = rke_config(cluster, "registries", "configs", default={}).values()
-    names = [*(dig(item, "authConfigSecretName") for item in registries), delivered(cluster).get("name")]
-    return set(filter(None, names))
 
 
 def _credentials_of(cluster: Document | None) -> set[str]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 
-from .._cloud_config.node_settings.baked import is_baked
 from .._cloud_config.node_settings.first_boot import LONGEST
 from .._cloud_config.node_settings.functions import VARIABLE
+from .._cloud_config.node_settings.loader import has_loader
 from .._cloud_config.node_settings.script import keys_in
 from .._core.compare import Difference
 from .._core.documents import Document, dig
@@ -58,7 +58,8 @@ def other_files(spec: Spec, cluster: Document | None, mark: Mark) -> list[Docume
 
 
 def baked_among(texts: Mapping[str, str]) -> dict[str, str]:
-    return {pool: text for pool, text in texts.items() if is_baked(text)}
+    """Those without our loader: from before it, or adopted."""
+    return {pool: text for pool, text in texts.items() if not has_loader(text)}
 
 
 def former_keys(texts: Mapping[str, str]) -> list[str]:
@@ -67,7 +68,8 @@ def former_keys(texts: Mapping[str, str]) -> list[str]:
 
 def first_boot_findings(spec: Spec, texts: Mapping[str, str]) -> Iterator[Finding]:
     """For the pools whose cloud-config is from before the move."""
-    allowed = keys_in(" ".join([*spec.guest.ssh_authorized_keys, str(spec.guest.cloud_config)]))
+    own = [spec.guest.cloud_config, *(pool.cloud_config for pool in spec.pools)]
+    allowed = keys_in(" ".join([*spec.guest.ssh_authorized_keys, *map(str, own)]))
     for pool, text in baked_among(texts).items():
         revoked = ["with an SSH key that you revoked"] if keys_in(text) - allowed else []
         lacking = [f"without {listed(missing, 120)}"] if (missing := lacking_routes(spec, text)) else []

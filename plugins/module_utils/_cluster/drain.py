@@ -41,7 +41,8 @@ def obstacles(
     for trait, option, kind in (("bare", "force", "no controller"), ("empty_dir", "deleteEmptyDirData", "an emptyDir")):
         if names := [pod["name"] for pod in leaving if pod[trait] and not drains[pod["node"]].get(option)]:
             message = f"A drain stops at a pod with {kind}, such as {listed(names, 160)}."
-            fix = f"Delete such pods, turn the drain off under upgrade, or let it delete them with the option {option}."
+            how = "drain_force" if option == "force" else f"the option {option}"
+            fix = f"Delete such pods, turn the drain off under upgrade, or let it delete them with {how}."
             yield error("upgrade", message, fix)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from .._cloud_config.node_settings.functions import VARIABLE
-from .._core.compare import Difference, Path
+from .._core.compare import Difference, Path, same, without_pod_security
 from .._core.findings import Finding, declare
 from .._rancher.server import Server
 from .._rancher.versions import is_before, numbers
@@ -36,7 +36,11 @@ def provisioned_effect(changed: Sequence[Difference]) -> str:
 
 
 def _leaves_nodes_running(path: Path, old: Any, new: Any) -> bool:
-    return path[2:3] == (VARIABLE,) or (path[-1] == FILES and foreign_files(old) == foreign_files(new))
+    return path[2:3] == (VARIABLE,) or (path[-1] == FILES and same(*map(_static_files, (old, new))))
+
+
+def _static_files(entries: Any) -> Any:
+    return without_pod_security(foreign_files(entries))
 
 
 def effect_of(changed: Sequence[Difference], restarting: Iterable[Cost]) -> str:

@@ -21,7 +21,15 @@ from .._reconcile.moves import LivePool
 from .._reconcile.settings.protections import Holds, holds_of
 from .._spec.costs import BY_DRIVER_FIELD, COSTS, EVERY_VM
 from .._spec.model import Pool, Spec
-from .._vsphere.driver import DRIVER_DEFAULTS, REVISION_KEY, changed_fields, driver_fields, with_driver_overrides
+from .._vsphere.driver import (
+    DISK_UUIDS,
+    DRIVER_DEFAULTS,
+    REVISION_KEY,
+    as_adopted,
+    changed_fields,
+    driver_fields,
+    with_driver_overrides,
+)
 from .effects import NEW_NODES_ONLY
 from .payloads.cluster import machine_config
 from .pins import pin_of
@@ -47,17 +55,21 @@ class MachineConfigs:
         self.wanted: dict[str, PoolConfig] = {}
 
     def compare(self, guest: PoolCloudConfig, port: int, mark: Mark) -> None:
-        counted = (pool for pool in self._spec.pools if pool.count is not None)
-        self._guest = guest
-        self.wanted = {pool.name: _pool_config(pool, self._live.get(pool.name), guest, mark, port) for pool in counted}
+        counted = [pool for pool in self._spec.pools if pool.count is not None]
+        self.guests = {pool.name: guest.of(pool) for pool in counted}
+        self.wanted = {
+            pool.name: _pool_config(pool, self._live.get(pool.name), self.guests[pool.name], mark, port, self._spec)
+            for pool in counted
+        }
 
     def our_texts(self, references: Mapping[str, str], served: Collection[str]) -> dict[str, str]:
-        """By pool, the cloud-config in its referenced config, if it is ours. A pin that is `served` is an export's."""
+        """By pool, the cloud-config in its referenced config, if the file gives it. A `served` pin is an export's."""
         pinned = {pool.name for pool in self._spec.pools if pin_of(pool)} - set(served)
         planned, texts = {pool: config.fields for pool, config in self.wanted.items()}, {}
         for pool, name in references.items():
             text = dig(self.stored.get(name) or planned.get(pool), "cloudConfig", default="")
-            if has_loader(text) or (is_baked(text) and pool not in pinned):
+            is_in_file = any(each.name == pool for each in self._spec.pools)
+            if has_loader(text) or ((is_baked(text) or is_in_file) and pool not in pinned):
                 texts[pool] = text
         return texts
 
@@ -79,7 +91,7 @@ class MachineConfigs:
         if "cloudConfig" in pool.machine_overrides:
             return name, ""
         salt_from = old_digest or next(iter(mark.guests.values()), "")
-        return name, self._guest.digest(config.fields["cloudConfig"], salt_from)
+        return name, self.guests[pool.name].digest(config.fields.get("cloudConfig", ""), salt_from)
 
     def adopted_fields(self, pool: str, name: str, mark: Mark) -> list[str]:
         """Someone else's config is never edited, so the cluster's mark says which of its fields the file sets."""
@@ -123,7 +135,7 @@ def _config_name(cluster: str, pool: str, config: PoolConfig, predecessor: str) 
 
 
 def _pool_config(
-    pool: Pool, live: Document | None, guest: PoolCloudConfig, cluster_mark: Mark, vcenter_port: int
+    pool: Pool, live: Document | None, guest: PoolCloudConfig, cluster_mark: Mark, vcenter_port: int, spec: Spec
 ) -> PoolConfig:
     def fields_with(text: str, port: str = str(vcenter_port)) -> Document:
         # Rancher gives the config's port, 443 by default, as a flag, which wins over the credential's.
@@ -137,10 +149,12 @@ def _pool_config(
     stored_text, guest_digest = current.get("cloudConfig", ""), cluster_mark.guests.get(pool.name, "")
     stored_port = current.get("vcenterPort", DRIVER_DEFAULTS["vcenterPort"])  # no reason to replace a VM
     fields = fields_with(guest.text_beside(stored_text, guest_digest), stored_port)
+    if not mark and DISK_UUIDS not in str(pool.machine_overrides):
+        fields = as_adopted(fields, current)
     # Without a mark, alternatives to what the file sets must still go, or they would win over it.
     owned = mark.fields if mark else {key: {} for key in (*_ALTERNATIVES, *cluster_mark.adopted.get(pool.name, ()))}
     target = converge(current, fields, owned)
-    stale = list(_stale_settings(guest.spec, pool, current, target, cluster_mark.holds))
+    stale = list(_stale_settings(spec, pool, current, target, cluster_mark.holds))
     kept = {key: value for key, value in target.items() if key not in fields and value != DRIVER_DEFAULTS[key]}
     # VMs that are replaced anyway get today's rendering.
     return PoolConfig(fields_with(guest.text) if stale else fields, kept, stale)
@@ -160,6 +174,8 @@ def _stale_settings(spec: Spec, pool: Pool, live: Document, target: Document, ho
 
 def _as_typed(field: str, config: Document) -> object:
     value = config.get(field) or DRIVER_DEFAULTS[field]
+    if field == "vappProperty":  # a value may be secret
+        return [item.partition("=")[0] for item in value]
     if field == "cfgparam":
         return [item.partition("=")[2] for item in value if item.startswith(REVISION_KEY)]
     return f"{int(value) / 1024:g}" if field == "diskSize" and value.isdigit() else value

@@ -139,7 +139,20 @@ def same(left: Any, right: Any) -> bool:
 
 def _same_at(path: Path, left: Any, right: Any) -> bool:
     zeros_count = not _FREE_FORM.isdisjoint(path)
+    # An empty value of a chart replaces its default, and a label may be empty.
+    if ("chartValues" in path or path[-2:-1] == ("labels",)) and (left is None) != (right is None):
+        return {} in (left, right)
+    if path[-1:] == ("machineSelectorFiles",) or path[-2:] == ("machineGlobalConfig", "kube-apiserver-arg"):
+        left, right = map(without_pod_security, (left, right))
     return bool(_essence(left, zeros_count) == _essence(right, zeros_count))
+
+
+def without_pod_security(items: Any) -> Any:
+    """Without the file or the argument that Rancher's webhook puts into this list at each write, for a template."""
+    items = [items] if isinstance(items, str) else items
+    return (
+        [item for item in items if "/config/rancher-psact.yaml" not in str(item)] if isinstance(items, list) else items
+    )
 
 
 def _essence(value: Any, zeros_count: bool) -> Any:

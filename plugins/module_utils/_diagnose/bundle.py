@@ -60,7 +60,7 @@ def file_hints(spec: Spec | None) -> Document:
         {
             "distribution": spec.distribution.name,
             "proxy": urls,
-            "rancher_overrides": {"hidden": MASK} if spec.rancher_overrides else {},
+            "rancher_overrides": {"hidden": MASK} if spec.free_form_text.strip("[]{}, ") else {},
             "rancher": {"via_proxy": spec.rancher.via_proxy},
             "network": {
                 "node_cidrs": list(network.node_cidrs),

@@ -72,7 +72,7 @@ def _diagnose_cluster(task: Task) -> Result:
     name = (params["name"] or "").strip() or (spec.name if spec else "")
     if not name:
         raise InputError("Name the cluster, with name or in the cluster file.")
-    state = _gather(task, connect(task), name, spec)
+    state = _gather(task, connect(task).at(name), name, spec)
     taken = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
     bundle = Bundle(taken, scrubbed(state, task.masker), task.masker.document(file_hints(if_described(spec))))
     findings = judge(bundle.state, bundle.spec)

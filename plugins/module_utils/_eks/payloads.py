@@ -9,7 +9,7 @@ from __future__ import annotations
 import copy
 
 from .._aws.stacks import CSI_ROLE_STACK, NODE_ROLE_STACK, SERVICE_ROLE_STACK, VPC_STACK
-from .._cluster.payloads.cluster import agent_variables
+from .._cluster.payloads.cluster import agent_variables, marks
 from .._core.compare import with_overrides
 from .._core.documents import Document, dig, filled
 from .._spec.distributions import EKS_CONFIG
@@ -109,7 +109,8 @@ def eks_cluster(
         **({"tags": eks.tags} if eks.tags else {}),
         "nodeGroups": groups,
     }
-    payload = {"name": spec.name, EKS_CONFIG: config, **filled({"agentEnvVars": agent_variables(spec, endpoints)})}
+    variables = filled({"agentEnvVars": agent_variables(spec, endpoints)})
+    payload = {"name": spec.name, **marks(spec), EKS_CONFIG: config, **variables}
     merged = with_overrides(payload, spec.rancher_overrides)
     return {**merged, EKS_CONFIG: _in_order_of(dig(live, EKS_CONFIG), merged[EKS_CONFIG])}
 

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import re
-
 from .._cluster.snapshots import Snapshot, backups_of, snapshots_of
 from .._core import free_form
 from .._core.documents import Document, dig
-from .._core.errors import InputError, MissingLibrary
+from .._core.errors import InputError
 from .._core.masking import MASK, secrets_in
 from .._core.runner import Result, Task
 from .._eks.store import eks_health
@@ -19,12 +17,23 @@ from .._rancher.server import Server
 from .._rke1.builder import pool_name
 from .._spec.distributions import EKS, EKS_CONFIG, RKE_CONFIG
 from .._spec.readers import values
-from .export.cluster_file import export_provisioned, export_rke1
+from .export.cluster_file import Export, export_rke1
 from .export.from_rke1 import convert_to_rke2, rke1_objects
+from .export.provisioned import export_provisioned
+from .export.yaml_text import as_yaml
+
+_FREE_FORM = {
+    **dict.fromkeys(("rancher_overrides", "machine_overrides"), ()),
+    "config": ("spec", "rkeConfig", "machineGlobalConfig"),
+    "chart_values": ("spec", "rkeConfig", "chartValues"),
+    "agent_env": ("spec", "agentEnvVars"),
+    "properties": ("vappProperty",),
+}
 
 
 def cluster_info(task: Task) -> Result:
-    server, name = connect(task), task.params["name"].strip()
+    name = task.params["name"].strip()
+    server = connect(task).at(name)
     live = find_cluster(server, name)
     if live is None:
         return {"changed": False, "exists": False}
@@ -42,7 +51,7 @@ def cluster_info(task: Task) -> Result:
     cluster |= {"pools": pools, "nodes": nodes, "snapshots": snapshots}
     result = {"changed": False, "exists": True, "cluster": cluster}
     if task.params["as_file"] or task.params["rke2_name"]:
-        result |= _as_file(task, server, None if "spec" in live else live, live)
+        result |= _as_file(task, server, live)
     return result
 
 
@@ -62,55 +71,47 @@ def listed_snapshots(server: Server, cluster: Document) -> list[Snapshot]:
     return snapshots_of(server, server.clusters.name(cluster)) if "spec" in cluster else []
 
 
-def _as_file(task: Task, server: Server, managed: Document | None, provisioned: Document) -> Result:
+def export_of(server: Server, cluster: Document) -> Export:
+    if rke_config(cluster) is not None:
+        return export_provisioned(server, cluster, referenced_configs(server, cluster))
+    if not cluster.get(RKE_CONFIG):
+        name = cluster.get("name") or server.clusters.name(cluster)
+        raise InputError(f"The cluster {name} is imported or hosted, so no cluster file describes it.")
+    return export_rke1(server, cluster, node_pools_of(server, cluster))
+
+
+def _as_file(task: Task, server: Server, cluster: Document) -> Result:
     new_name, extra = task.params["rke2_name"], {}
-    is_rke1 = bool(dig(managed, RKE_CONFIG))
-    if new_name and not is_rke1:
+    if not new_name:
+        export = export_of(server, cluster)
+    elif not cluster.get(RKE_CONFIG):
         raise InputError("rke2_name converts an RKE1 cluster, and this is none.")
-    if managed is None:
-        export = export_provisioned(server, provisioned, referenced_configs(server, provisioned))
-    elif not is_rke1:
-        raise InputError(f"The cluster {managed['name']} is imported or hosted, so no cluster file describes it.")
-    elif not new_name:
-        export = export_rke1(server, managed, node_pools_of(server, managed))
-    elif values.object_name(new_name) == managed["name"]:
+    elif values.object_name(new_name) == cluster["name"]:
         raise InputError("rke2_name must differ from the RKE1 cluster's name: both run while workloads move.")
     else:
-        export = convert_to_rke2(server, managed, node_pools_of(server, managed), values.object_name(new_name))
+        export = convert_to_rke2(server, cluster, node_pools_of(server, cluster), values.object_name(new_name))
         extra = {"rke1_objects": rke1_objects(server)}
     task.masker.add(*secrets_in(export.file))
     file = export.file if task.params["reveal"] else task.masker.document(_without_free_form(export.file))
     if file != export.file:
         export.notes.insert(0, f"What may be secret is masked as {MASK}, which create refuses. Set reveal: true.")
-    return {"cluster_file": file, "cluster_file_text": _as_yaml(file), "notes": export.notes, **extra}
+    text = as_yaml({"rancher_cluster": file})
+    return {"cluster_file": file, "cluster_file_text": text, "notes": export.notes, **extra}
 
 
 def _without_free_form(part: Document) -> Document:
-    """Of a cluster file, or of one of its pools."""
-    shown = {key: free_form.shown((), value) if key.endswith("_overrides") else value for key, value in part.items()}
-    if dig(part, "guest", "cloud_config"):
-        shown["guest"] = {**part["guest"], "cloud_config": MASK}
+    """Of a cluster file, or of a mapping in it. Each is judged at its place in Rancher's object."""
+    shown = dict(part)
+    for key, value in part.items():
+        if key in _FREE_FORM:
+            shown[key] = free_form.shown(_FREE_FORM[key], value)
+        elif key == "role_config":
+            shown[key] = {role: free_form.shown(_FREE_FORM["config"], config) for role, config in value.items()}
+        elif key in ("cloud_config", "manifests"):
+            shown[key] = MASK
+        elif key in ("guest", "rancher", "vapp"):
+            shown[key] = _without_free_form(value)
     return {**shown, "pools": list(map(_without_free_form, part["pools"]))} if "pools" in part else shown
-
-
-def _as_yaml(file: Document) -> str:
-    """So that Ansible reads it back unchanged."""
-    try:
-        import yaml
-    except ImportError:
-        raise MissingLibrary("PyYAML") from None
-
-    class Dumper(yaml.SafeDumper):
-        def ignore_aliases(self, data: object) -> bool:
-            return True
-
-    def represent(dumper: Dumper, text: str) -> yaml.ScalarNode:
-        # Without the tag, Ansible would take braces in a cloud-config for a template of its own.
-        tag = "!unsafe" if re.search(r"\{[{%#]", text) else "tag:yaml.org,2002:str"
-        return dumper.represent_scalar(tag, text, style="|" if "\n" in text else None)
-
-    Dumper.add_representer(str, represent)
-    return str(yaml.dump({"rancher_cluster": file}, Dumper=Dumper, sort_keys=False, explicit_start=True, width=120))
 
 
 def referenced_configs(server: Server, cluster: Document) -> dict[str, Document]:

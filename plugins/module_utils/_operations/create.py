@@ -42,6 +42,7 @@ PLAN_OPTIONS: dict[str, Any] = {
     "require_digest": {"type": "bool", "default": False},
     "adopt": {"type": "bool", "default": False},
     "confirm": {"type": "list", "elements": "str", "default": []},
+    "missing_folders": {"type": "list", "elements": "str", "default": []},
     "skip": {"type": "list", "elements": "str", "default": []},
 }
 # For a call that leaves the plan to a later one.
@@ -108,4 +109,5 @@ def builder_for(task: Task, server: Server, spec: Spec) -> Builder:
     if _awaits_hosting(task, spec) and not (task.check_mode or task.params["defer_hosted"]):
         raise InputError("RancherOS needs cloud_config_url. Publish the cloud-config first, as the cluster role does.")
     kind = Rke1Builder if spec.distribution is RKE1 else ProvisionedBuilder
+    server = server.in_workspace(spec.rancher.workspace)
     return kind(server, spec, vcenter_login(task), task.params["adopt"], task.params["cloud_config_url"] or "")

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from functools import partial
 
-from .._cluster.builder import secrets_of
+from .._cluster.registry_secrets import secrets_of
 from .._core.documents import Document, dig
 from .._core.errors import DroverError, Refused, refuse_on_error
 from .._core.findings import Finding
@@ -44,7 +44,7 @@ def destroy(task: Task) -> Result:
     name = spec.name
     if not task.check_mode:
         Consent.of(name, task.params).require_confirmation(f"the cluster {name} and all its VMs")
-    server, waiter = connect(task), waiter_for(task, name)
+    server, waiter = connect(task).in_workspace(spec.rancher.workspace), waiter_for(task, name)
     engine = Engine(name, task.masker, preview=task.check_mode)
     teardown = Teardown(task, server, engine, waiter)
 
@@ -105,6 +105,8 @@ def _find(task: Task, server: Server, name: str) -> tuple[Store, Document | None
     cluster = store.get(name)
     if cluster is None:
         store, cluster = server.managed_clusters, server.managed_cluster(name)
+        if cluster is not None and not (cluster.get(RKE_CONFIG) or cluster.get(EKS_CONFIG)):
+            refuse_on_error(identity.elsewhere_findings(server, name))
     if cluster is None:
         _refuse_unseen(task, server, name)
         return store, None

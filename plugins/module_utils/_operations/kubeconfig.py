@@ -90,7 +90,8 @@ class _Renewal:
 def ensure_kubeconfig(task: Task) -> Result:
     if not HAS_YAML:
         raise MissingLibrary("PyYAML")
-    server, name = connect(task), task.params["name"].strip()
+    name = task.params["name"].strip()
+    server = connect(task).at(name)
     file, held = _read(task)
     tokens, old = _listed(server), bearer_in(held, name)
     token = next((item for item in tokens if item["id"] == _name_of(old)), {})

@@ -20,12 +20,15 @@ from .._spec.readers.values import is_address
 def list_nodes(server: Server) -> list[Document]:
     """Those that have an address and are not being removed."""
     managed = {cluster["id"]: cluster for cluster in server.managed_clusters.everything()}
-    provisioned = [item for item in server.clusters.find(page_size=0) if rke_config(item) is not None]
-    nodes = server.nodes.everything()
-    # /v3 mirrors the nodes of RKE2 and K3s too, but only once they have joined, and without their pool.
-    for cluster in provisioned:
-        managed.pop(dig(cluster, "status", "clusterName"), None)
-    found = [*_machines(server, provisioned, nodes), *_managed_nodes(server, managed, nodes)]
+    workspaces = {server.workspace, *(cluster.get("fleetWorkspaceName") for cluster in managed.values())}
+    nodes, found = server.nodes.everything(), []
+    for place in map(server.in_workspace, sorted(filter(None, workspaces - {"fleet-local"}))):
+        provisioned = [item for item in place.clusters.find(page_size=0) if rke_config(item) is not None]
+        # /v3 mirrors the nodes of RKE2 and K3s too, but only once they have joined, and without their pool.
+        for cluster in provisioned:
+            managed.pop(dig(cluster, "status", "clusterName"), None)
+        found += list(_machines(place, provisioned, nodes))
+    found += _managed_nodes(server, managed, nodes)
     reachable = (node for node in found if is_address(node["address"]))
     return sorted(reachable, key=lambda node: (node["cluster"], node["name"], node["id"]))
 

@@ -86,7 +86,7 @@ def join(task: Task, on_host: OnHost, progress: Progress, known_address: str = "
     where = f"{spec.name}/{params['name']}"
     if params["state"] == "present" and host_is_named(Consent.of(spec.name, params), params["name"]):
         return {"changed": False, "leaving": True, "ready": False}
-    server = connect(task)
+    server = connect(task).at(spec.name)
     # Hosts wait in batches, and all of them within one limit.
     spent = max(time.time() - params["since"], 0) if params["since"] else 0
     waiter = Waiter(where, progress, max(round(params["timeout"] - spent, 1), 0), params["poll_interval"])

@@ -41,7 +41,7 @@ def read_registration(server: Server, cluster_id: str, waiter: Waiter) -> Regist
 
 
 def registration_info(task: Task) -> Result:
-    server = connect(task)
+    server = connect(task).at(task.params["name"].strip())
     cluster = cluster_named(server, task.params["name"])
     registration = read_registration(server, cluster["id"], waiter_for(task, cluster["name"]))
     if not task.params["reveal"]:

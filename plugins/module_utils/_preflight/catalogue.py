@@ -6,6 +6,7 @@ from .._rule_engine.rule import FILE, Rule, rules_of
 from .._spec.model import Spec
 from .rules import guest, own_vms, pools, rancher_server, rancher_versions, services, tls
 from .rules.network import cni, hosting, live_change, node_proxy, proxy_site, ranges, server_no_proxy
+from .rules.overrides import free_form
 from .rules.overrides import rules as overrides
 from .rules.vsphere import access, names, placement, template
 
@@ -24,6 +25,7 @@ _AREAS = (
     own_vms,
     pools,
     overrides,
+    free_form,
     guest,
     services,
     access,

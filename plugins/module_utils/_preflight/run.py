@@ -14,6 +14,7 @@ from .._core.unknown import Unknown
 from .._rule_engine.judge import Verdict, judge
 from .._rule_engine.rule import Facts
 from .._spec.model import RANCHEROS, host_of
+from .._vsphere.placement.pool_request import FOLDER
 from .catalogue import RULES, rules_for
 from .options import CLUSTER_OPTIONS, ClusterRequest, read_requests
 from .probes.collect import collect
@@ -25,7 +26,7 @@ PREFLIGHT_OPTIONS = {
     "controller": {"type": "dict", "no_log": True},
 }
 EITHER = {"required_one_of": [("cluster", "clusters")], "mutually_exclusive": [("cluster", "clusters")]}
-VERBATIM = ("name", "checks", "probes", "clusters")
+VERBATIM = ("name", "checks", "probes", "missing_folders", "clusters")
 _LONGEST_TIMEOUT = 600
 
 
@@ -43,6 +44,7 @@ def preflight(task: Task) -> Result:
         verdict = _verdict(request, facts.get(key))
         name, probes = (request.spec.name, _probes(facts[key])) if request.spec else ("", [])
         reports[key] = {"name": name, **verdict.report(task.masker), "probes": probes}
+        reports[key]["missing_folders"] = _missing_folders(facts[key]) if request.spec else []
         everything += (replace(found, where=f"{key}: {found.where}") if key else found for found in verdict.findings)
     result = {"clusters": reports} if task.params["clusters"] is not None else reports[""]
     result = {**{key: value for key, value in result.items() if key != "findings"}, "changed": False}
@@ -54,6 +56,12 @@ def _verdict(request: ClusterRequest, facts: Facts | None) -> Verdict:
         return Verdict(request.findings, not_run={rule.id: "The cluster file has mistakes." for rule in RULES})
     verdict = judge(rules_for(facts.spec), facts, request.skip)
     return replace(verdict, findings=worst_first([*verdict.findings, *request.findings]))
+
+
+def _missing_folders(facts: Facts) -> list[str]:
+    pools = () if isinstance(facts.vcenter, Unknown) else facts.vcenter.pools
+    lookups = (lookup for pool in pools if not isinstance(pool, Unknown) for lookup in pool.found(FOLDER))
+    return sorted({lookup.to_make for lookup in lookups} - {""})
 
 
 def _probes(facts: Facts) -> list[dict[str, str]]:

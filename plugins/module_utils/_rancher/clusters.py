@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
-from .._core.documents import Document, dig
+from .._core.documents import Document, dig, filled
 from .._spec.distributions import K3S, RKE1, RKE2, RKE_CONFIG, Distribution
 
 # Of a /v3 node or node pool.
@@ -15,6 +15,14 @@ ROLE_FIELDS = {"etcd": "etcd", "controlplane": "controlPlane", "worker": "worker
 def rke_config(cluster: Document | None, *path: str, default: Any = None) -> Any:
     """A setting of an RKE2 or K3s cluster."""
     return dig(cluster, "spec", "rkeConfig", *path, default=default)
+
+
+def global_config(cluster: Document) -> Document:
+    """What all nodes get. The UI and Terraform put some of it into an entry without a selector."""
+    entries = rke_config(cluster, "machineSelectorConfig", default=[])
+    for_all = (dig(item, "config") for item in entries if not filled(dig(item, "machineLabelSelector", default={})))
+    configs = (rke_config(cluster, "machineGlobalConfig"), *for_all)
+    return {name: value for config in configs for name, value in (config or {}).items() if value is not None}
 
 
 def distribution_of(cluster: Document) -> Distribution:

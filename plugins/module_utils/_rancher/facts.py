@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 
+from .._core.documents import Document
 from .._core.findings import Problem
 from .._core.unknown import Unknown
 from .._web.facts import ProbeResult, Tls
@@ -44,6 +46,7 @@ class Offer:
 
     versions: tuple[str, ...]
     default: str = ""
+    releases: Mapping[str, Document] = field(default_factory=dict, compare=False)  # the metadata of each
 
 
 @dataclass(frozen=True)

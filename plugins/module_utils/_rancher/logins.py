@@ -11,6 +11,7 @@ from .._core.errors import InputError
 from .._spec.model import S3, Login
 
 VSPHERE_CONFIG = "vmwarevspherecredentialConfig"
+S3_CONFIG = "s3credentialConfig"
 AWS_CONFIG = "amazonec2credentialConfig"
 
 
@@ -52,7 +53,7 @@ def aws_credential(name: str, keys: AwsKeys, region: str) -> Document:
 
 
 def s3_credential(name: str, s3: S3) -> Document:
-    return {"name": name, "s3credentialConfig": {"accessKey": s3.access_key, "secretKey": s3.secret_key}}
+    return {"name": name, S3_CONFIG: {"accessKey": s3.access_key, "secretKey": s3.secret_key}}
 
 
 def registry_secret(name: str, login: Login) -> Document:

@@ -6,13 +6,14 @@ import copy
 import re
 import time
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, partial
 from typing import ClassVar
 
 from .._core.compare import differences
 from .._core.documents import Document, dig
-from .._core.errors import Refused
+from .._core.errors import InputError, Refused
 from .._spec.distributions import RKE1, RKE_CONFIG, Distribution
+from .._spec.model import DEFAULT_WORKSPACE
 from .client import Client
 from .errors import AlreadyExists, Forbidden, NotFound, RancherError
 from .stores import KubeStore, NormanStore, pages, put
@@ -54,8 +55,14 @@ class Server:
     norman_store: ClassVar[type[NormanStore]] = NormanStore
     cluster_store: ClassVar[type[ManagedClusters]] = ManagedClusters
 
-    def __init__(self, client: Client) -> None:
-        self.client = client
+    def __init__(self, client: Client, workspace: str = DEFAULT_WORKSPACE) -> None:
+        self.client, self.workspace = client, workspace
+        self._workspaces = {workspace: self}
+        self._releases: dict[Distribution, list[Document]] = {}
+        self._kube_store = kube_store = partial(self.kube_store, client, namespace=workspace)
+        self.users = self.norman_store(client, "users", "user")
+        self.role_templates = self.norman_store(client, "roletemplates", "role")
+        self.bindings = self.norman_store(client, "clusterroletemplatebindings", "member")
         self.credentials = self.norman_store(client, "cloudcredentials", "cloud credential")
         self.node_templates = self.norman_store(client, "nodetemplates", "node template")
         self.node_pools = self.norman_store(client, "nodepools", "node pool")
@@ -64,21 +71,49 @@ class Server:
         self.backups = self.norman_store(client, "etcdbackups", "etcd snapshot")
         self.tokens = self.norman_store(client, "tokens", "token")
         self.registration_tokens = self.norman_store(client, "clusterregistrationtokens", "registration token")
-        self.clusters = self.kube_store(client, "provisioning.cattle.io/v1", "clusters", "cluster")
-        self.machine_configs = self.kube_store(
-            client, "rke-machine-config.cattle.io/v1", "vmwarevsphereconfigs", "machine config"
-        )
-        self.secrets = self.kube_store(client, "v1", "secrets", "secret")
-        self.control_planes = self.kube_store(client, "rke.cattle.io/v1", "rkecontrolplanes", "control plane")
-        self.snapshots = self.kube_store(client, "rke.cattle.io/v1", "etcdsnapshots", "etcd snapshot")
-        self.vms = self.kube_store(client, "rke-machine.cattle.io/v1", "vmwarevspheremachines", "VM")
-        self.vm_templates = self.kube_store(
-            client, "rke-machine.cattle.io/v1", "vmwarevspheremachinetemplates", "machine template"
-        )
+        self.clusters = kube_store("provisioning.cattle.io/v1", "clusters", "cluster")
+        self.machine_configs = kube_store("rke-machine-config.cattle.io/v1", "vmwarevsphereconfigs", "machine config")
+        self.secrets = kube_store("v1", "secrets", "secret")
+        self.control_planes = kube_store("rke.cattle.io/v1", "rkecontrolplanes", "control plane")
+        self.snapshots = kube_store("rke.cattle.io/v1", "etcdsnapshots", "etcd snapshot")
+        self.vms = kube_store("rke-machine.cattle.io/v1", "vmwarevspheremachines", "VM")
+        self.vm_templates = kube_store("rke-machine.cattle.io/v1", "vmwarevspheremachinetemplates", "machine template")
+
+    def in_workspace(self, name: str) -> Server:
+        """A Fleet workspace is the namespace of its RKE2 and K3s clusters, and of all their parts."""
+        if name not in self._workspaces:
+            self._workspaces[name] = type(self)(self.client, name)
+        return self._workspaces[name]
+
+    def lacks_workspace(self) -> bool:
+        try:
+            if self.workspace != DEFAULT_WORKSPACE:
+                self.client.get(f"/v3/fleetworkspaces/{self.workspace}")
+        except (NotFound, Forbidden) as error:
+            return isinstance(error, NotFound)
+        return False
+
+    def holders_of(self, cluster: str) -> list[Server]:
+        """The workspaces that have a cluster of this name; none if no other than this one may."""
+        named = {item.get("fleetWorkspaceName") or self.workspace for item in self.managed_clusters.find(name=cluster)}
+        candidates = sorted({self.workspace, *named}) if named - {self.workspace} else ()
+        return [server for server in map(self.in_workspace, candidates) if server.clusters.get(cluster)]
+
+    def at(self, cluster: str) -> Server:
+        """In the workspace of the cluster that is meant by this name alone: the only one, or else ours."""
+        holders = self.holders_of(cluster) or [self]
+        if not holders[1:]:
+            return holders[0]
+        ours = [each for each in holders if each.clusters.owned_by(cluster, each.clusters.get(cluster))]
+        meant = ours or ([self] if self in holders else holders)
+        if meant[1:]:
+            places = " and ".join(server.workspace for server in meant)
+            raise InputError(f"The workspaces {places} each have a cluster named {cluster}. Use a token that sees one.")
+        return meant[0]
 
     @cached_property
     def machine_sets(self) -> KubeStore:
-        return self.kube_store(self.client, self.machines.api_version, "machinesets", "machine set")
+        return self._kube_store(self.machines.api_version, "machinesets", "machine set")
 
     @cached_property
     def machines(self) -> KubeStore:
@@ -86,7 +121,7 @@ class Server:
             version = dig(self.client.get("/apis/cluster.x-k8s.io"), "preferredVersion", "groupVersion")
         except (NotFound, Forbidden):
             version = None
-        return self.kube_store(self.client, version or "cluster.x-k8s.io/v1beta1", "machines", "machine")
+        return self._kube_store(version or "cluster.x-k8s.io/v1beta1", "machines", "machine")
 
     def setting(self, name: str) -> str:
         try:
@@ -127,7 +162,7 @@ class Server:
             minor = re.findall(r"^v?(\d+\.\d+)", self.setting("rke2-default-version"))
             return [f"v{number}" for number in minor], ""
         default = self.setting(f"{distribution}-default-version")
-        return [release["version"] for release in self._releases(distribution)], f"v{default.removeprefix('v')}"
+        return [release["version"] for release in self.releases(distribution)], f"v{default.removeprefix('v')}"
 
     def drops_argument(self, distribution: Distribution, version: str, name: str) -> bool:
         """Rancher passes on to a node only the arguments that its metadata lists for the release."""
@@ -136,10 +171,12 @@ class Server:
 
     def release(self, distribution: Distribution, version: str) -> Document:
         """Its metadata; empty if this Rancher does not offer it."""
-        return next((release for release in self._releases(distribution) if release["version"] == version), {})
+        return next((release for release in self.releases(distribution) if release["version"] == version), {})
 
-    def _releases(self, distribution: Distribution) -> list[Document]:
-        return self.client.get(f"/v1-{distribution}-release/releases").get("data") or []
+    def releases(self, distribution: Distribution) -> list[Document]:
+        if distribution not in self._releases:
+            self._releases[distribution] = self.client.get(f"/v1-{distribution}-release/releases").get("data") or []
+        return self._releases[distribution]
 
     def downstream(self, cluster_id: str, path: str, fields: str = "") -> Iterator[Document]:
         """A collection in a cluster's own API, through its agent. `fields` is a field selector."""
@@ -167,4 +204,8 @@ class Server:
 
     def managed_cluster(self, name: str) -> Document | None:
         """The /v3 cluster of that name. Every kind of cluster has one, and one that stays beats one that is leaving."""
-        return min(self.managed_clusters.find(name=name), key=self.managed_clusters.is_leaving, default=None)
+
+        def rank(cluster: Document) -> tuple[bool, bool]:
+            return self.managed_clusters.is_leaving(cluster), cluster.get("fleetWorkspaceName") != self.workspace
+
+        return min(self.managed_clusters.find(name=name), key=rank, default=None)

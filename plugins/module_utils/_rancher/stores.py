@@ -158,13 +158,13 @@ def _intent(document: Document) -> Document:
 
 @dataclass
 class KubeStore(Store):
-    """Objects on the Kubernetes API, in the namespace where Rancher provisions. Their key is their name."""
+    """Objects on the Kubernetes API, in the namespace of one workspace. Their key is their name."""
 
     client: Client
     api_version: str
     plural: str
     label: str
-    namespace: str = "fleet-default"
+    namespace: str
 
     def metadata(self, document: Document) -> Document:
         metadata: Document = document.setdefault("metadata", {})

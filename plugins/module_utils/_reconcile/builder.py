@@ -21,14 +21,16 @@ from .._rancher.server import Server
 from .._rancher.stores import Store
 from .._rule_engine.judge import Skip
 from .._spec.consent import Consent
-from .._spec.model import Endpoints, Spec
+from .._spec.model import Endpoints, Pool, Spec
 from . import identity
+from .access import Access
 from .engine import Engine, Wanted
 from .identity import not_ours
 from .moves import REMOVE, REPLACE, SHRINK, LivePool, Move
 from .quorum import can_snapshot, no_snapshot
 from .settings.defaults import overridden_defaults, unnamed_fields
-from .settings.protections import VCENTER, holds_of
+from .settings.guards import OF_THE_CLUSTER
+from .settings.protections import PLACES, VCENTER, holds_of
 from .waiting import Waiter
 
 BEING_DELETED = declare("rancher/being-deleted", "A cluster of this name, or this node, is still being deleted.")
@@ -74,7 +76,11 @@ class Builder(ABC):
         self.pools: dict[str, LivePool] = {}
         self.held_back: set[str] = set()  # keys of the file that the last sync found to wait for new nodes
         self._credentials: list[Document] = []
-        self._counted = [pool for pool in spec.pools if pool.count is not None]
+        self._file = spec  # `spec` may come to hold the counts of an autoscaler
+
+    @property
+    def _counted(self) -> list[Pool]:
+        return [pool for pool in self.spec.pools if pool.count is not None]
 
     @abstractmethod
     def observe(self) -> None:
@@ -127,6 +133,15 @@ class Builder(ABC):
         self.snapshot(waiter)
         self.observe()
         return []
+
+    def advice(self) -> Iterable[Finding]:
+        """What this Rancher would make of the file, as far as `skip` may drop it."""
+        return ()
+
+    def access(self) -> Access:
+        metadata = self.store.metadata(self.cluster) if self.cluster else {}
+        creator = metadata.get("creatorId") or dig(metadata, "annotations", "field.cattle.io/creatorId", default="")
+        return Access(self.server, self.spec, self.cluster_id, creator, self.mark.holds.get("members", ()))
 
     def in_the_way(self, skip: Skip, consent: Consent) -> Iterable[Finding]:
         """The operations, under way or past, that a write to the cluster as last observed would cut across."""
@@ -202,9 +217,11 @@ class Builder(ABC):
 
     def _holds(self, step: Step) -> dict[str, list[str]]:
         """While a pool is stale, its VMs still have what the file gave before."""
+        new = holds_of(self.spec)
         if any(pool.stale_fields and not step.move(name, REPLACE) for name, pool in self.pools.items()):
-            return self.mark.holds
-        return holds_of(self.spec) | overridden_defaults(self.spec) | filled({VCENTER: self._vcenter_address()})
+            kept = {key: held for key, held in self.mark.holds.items() if key not in (*OF_THE_CLUSTER, *PLACES)}
+            return kept | {key: new[key] for key in OF_THE_CLUSTER if key in new}
+        return new | overridden_defaults(self.spec) | filled({VCENTER: self._vcenter_address()})
 
     def _accept(self, cluster: Document | None) -> None:
         name = self.spec.name

@@ -44,6 +44,7 @@ class Wanted:
     nodes: Document = field(default_factory=dict)
     holds: dict[str, list[str]] = field(default_factory=dict)
     effect: Callable[[Sequence[Difference]], str] = lambda changed: IN_PLACE
+    title: str = ""  # for the plan, if the object's name says nothing
 
 
 @dataclass
@@ -77,6 +78,8 @@ class Engine:
         if live is not None and not changed and mark == old_mark:
             return live
 
+        if live is not None and not (changed or old_mark or store.hidden_fields):
+            target = copy.deepcopy(live)  # an adoption brings not even an empty field
         action = "create" if live is None else "update" if old_mark else "adopt"
         effect = wanted.effect(changed) if live is not None and changed else IN_PLACE
         self._stamp(store.metadata(target), mark)
@@ -85,7 +88,7 @@ class Engine:
         else:
             stored = _create_alone(store, target) if live is None else store.update(live, target)
             self._report_dropped(store, stored, visible)
-        self.changes.append(Change(store.label, mark.name, action, effect, differences=changed))
+        self.changes.append(Change(store.label, wanted.title or mark.name, action, effect, differences=changed))
         return stored
 
     def add(self, store: Store, wanted: Wanted) -> None:
@@ -100,10 +103,10 @@ class Engine:
             store.update(live, overlay(live, restoring([(path, value, None)])))
         self.changes.append(Change(store.label, store.name(live), "update", differences=changed))
 
-    def remove(self, store: Store, live: Document) -> None:
+    def remove(self, store: Store, live: Document, title: str = "") -> None:
         if not self.preview:
             store.delete(live)
-        self.changes.append(Change(store.label, store.name(live) or live["id"], "delete"))
+        self.changes.append(Change(store.label, title or store.name(live) or live["id"], "delete"))
 
     def discard(self, store: Store, live: Document) -> None:
         """Remove a leftover of ours, unless someone has come to depend on it."""

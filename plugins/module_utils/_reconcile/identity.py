@@ -9,8 +9,10 @@ from .._core.errors import naming
 from .._core.findings import Finding, declare
 from .._core.wording import listed
 from .._rancher.logins import VSPHERE_CONFIG
+from .._rancher.server import Server
 from .._spec.readers import values
 
+CANNOT_CHANGE = declare("rancher/cannot-change", "The distribution, the kind of pools or the workspace would change.")
 NOT_OURS = declare("rancher/not-ours", "Someone else made an object of this name, or this token cannot see it.")
 OTHER_VCENTER = declare("vsphere/other-vcenter", "The cluster's VMs are in another vCenter than the run names.")
 OTHER_RANCHER = declare("vsphere/other-rancher", "VMs of a cluster of this name under another Rancher are left alone.")
@@ -68,3 +70,12 @@ def unseen(cluster: str, is_certain: bool) -> Finding:
 def not_ours(kind: str, name: str, how_to_adopt: str) -> Finding:
     message = f"A {kind} named {name} exists in Rancher, and someone else made it."
     return NOT_OURS.error("name", message, f"Choose another name, or adopt it with {how_to_adopt}.")
+
+
+def elsewhere_findings(server: Server, name: str) -> Iterator[Finding]:
+    """For a cluster that the file's workspace lacks."""
+    for other in server.holders_of(name):
+        if other is not server:
+            message = f"The cluster {name} is in the Fleet workspace {other.workspace}, and cannot move."
+            fix = f"If it is the one that you mean, set rancher.workspace: {other.workspace}. Else choose another name."
+            yield CANNOT_CHANGE.error("rancher.workspace", message, fix)

@@ -13,6 +13,7 @@ from .._rancher.members import Health, Member
 from .._spec.consent import Consent
 from .._spec.distributions import RKE1
 from .builder import Builder, Step
+from .folders import make_folders
 from .moves import REMOVE, REPLACE, SHRINK, Move, ends_etcd_nodes, find_moves, move_findings
 from .plan import Plan, plan_changed
 from .preview import preview, weigh_removals
@@ -62,6 +63,7 @@ class PoolsRun(Run[PoolsPlan]):
 
     def _apply(self) -> Result:
         if self.plan.changes:
+            self.engine.changes += make_folders(self.task, self.builder.spec)
             self.engine.findings += self.builder.snapshot_before_upgrade(self.waiter)
             self._write(Step(later=self.plan.moves), observed=True)
         pending = self._in_order(self.plan.moves)

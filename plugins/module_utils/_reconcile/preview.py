@@ -12,6 +12,7 @@ from .._spec.consent import Consent
 from .builder import Builder, Step
 from .changes import Change
 from .engine import Engine
+from .folders import folder_changes
 from .identity import former_addresses
 from .moves import pool_findings
 from .plan import Plan
@@ -22,8 +23,13 @@ from .settings.protections import REMOVES, find_losses
 def preview(task: Task, builder: Builder, step: Step) -> Plan:
     """What `step` would write, from the builder's last observation."""
     engine = Engine(builder.spec.name, task.masker, preview=True)
+    access = builder.access()
+    engine.changes += folder_changes(task, builder.spec)
+    access.revoke(engine)
     builder.sync(engine, step)
-    return Plan(builder.spec.name, engine.changes, engine.findings)
+    access.grant(engine, builder.cluster_id)
+    advice = Skip.of(task.params["skip"]).apply([*builder.advice(), *access.findings])
+    return Plan(builder.spec.name, engine.changes, [*engine.findings, *advice])
 
 
 def weigh_removals(task: Task, builder: Builder, members: Collection[str]) -> tuple[list[Change], list[Finding]]:

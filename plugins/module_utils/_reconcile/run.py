@@ -75,6 +75,21 @@ class Run(ABC, Generic[AnyPlan]):
                 refuse_on_error(standing_findings(self.builder))
             refuse_on_error(in_the_way(self.task, self.builder))
             check()
+            access = self.builder.access()
+            access.revoke(self.engine)
             self.builder.sync(self.engine, step)
+            if access.has_grants:
+                access.grant(self.engine, self._cluster_id())
 
         retrying(attempt)
+
+    def _cluster_id(self) -> str:
+        """It comes a moment after a new cluster."""
+
+        def poll() -> tuple[bool, str]:
+            self.builder.observe()
+            return bool(self.builder.cluster_id), "Rancher has not given it one yet"
+
+        if not self.builder.cluster_id:
+            self.waiter.until("the cluster's id", poll)
+        return self.builder.cluster_id

@@ -131,8 +131,8 @@ class Rke1Builder(Builder):
 
     def cloud_configs(self) -> list[tuple[str, str]]:
         unpinned = (pool for pool in self._counted if "cloudConfig" not in split_overrides(pool.machine_overrides)[1])
-        live = (dig(self._drivers(), pool.name, "cloudConfig") for pool in unpinned)
-        return [(text, self._guest.text) for text in live if text]
+        live = ((pool, dig(self._drivers(), pool.name, "cloudConfig")) for pool in unpinned)
+        return [(text, self._guest.of(pool).text) for pool, text in live if text]
 
     def refusals(self) -> Iterator[Finding]:
         name = self.spec.name
@@ -205,7 +205,7 @@ class Rke1Builder(Builder):
         adopted = next((item for item in self._templates if item["id"] == referenced and item not in ours), None)
         # Old nodes stay on an edited template, and with a probe in it they would seem never to have read it.
         stored_text = dig(live or adopted, DRIVER_CONFIG, "cloudConfig", default="")
-        cloud_config = self._hosted_url(live) if hosted else self._guest.text_beside(stored_text)
+        cloud_config = self._hosted_url(live) if hosted else self._guest.of(pool).text_beside(stored_text)
         docker = payloads.docker_engine(self.spec, self.endpoints)
         document = payloads.node_template(name, pool, credential, cloud_config, docker)
         if live is None and adopted is not None and _serves(store, adopted, document):

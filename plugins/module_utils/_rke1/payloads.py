@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from .._cluster.payloads import cluster_dns, cni
-from .._cluster.payloads.cluster import agent_variables, taints
+from .._cluster.payloads.cluster import agent_variables, marks, taints
 from .._core.compare import with_overrides
 from .._core.documents import Document, dig, filled
 from .._rancher.clusters import ROLE_FIELDS
@@ -75,7 +75,8 @@ def rke1_cluster(spec: Spec, version: str, endpoints: Endpoints, vcenter: Vcente
         "services": services,
         **filled({"privateRegistries": _registries(spec), "cloudProvider": _cloud_provider(spec, vcenter)}),
     }
-    payload = {"name": spec.name, RKE_CONFIG: config, **filled({"agentEnvVars": agent_variables(spec, endpoints)})}
+    variables = filled({"agentEnvVars": agent_variables(spec, endpoints)})
+    payload = {"name": spec.name, **marks(spec), RKE_CONFIG: config, **variables}
     merged = with_overrides(payload, spec.rancher_overrides)
     if corefile:
         merged[RKE_CONFIG]["addons"] = "\n---\n".join(filter(None, [corefile, dig(merged, RKE_CONFIG, "addons")]))

@@ -86,8 +86,11 @@ def _logins(spec: Spec) -> Iterator[Finding]:
     ]
     if spec.vsphere.cloud_provider != CloudProvider():
         needs.append(("vsphere.cloud_provider", spec.vsphere.cloud_provider, ("username", "password")))
-    if spec.etcd.s3 != S3():
-        needs.append(("etcd.s3", spec.etcd.s3, ("bucket", "access_key", "secret_key")))
+    s3 = spec.etcd.s3
+    if s3 != S3():
+        needs.append(("etcd.s3", s3, ("bucket",) if s3.credential else ("bucket", "access_key", "secret_key")))
+    if s3.credential and (s3.access_key or s3.secret_key):
+        yield CONFLICT.error("etcd.s3.credential", "Both a credential and keys are set.", "Keep one.")
     for where, settings, keys in needs:
         for key in keys:
             if not getattr(settings, key):

@@ -49,6 +49,8 @@ _PROXY = (RESTARTS, NEW_NODES, RESTARTS, IN_PLACE)
 _IN_CHARTS = (IN_PLACE, RESTARTS, IN_PLACE)
 _RESTARTS = (RESTARTS, RESTARTS, RESTARTS)
 _FIXED = (FIXED, FIXED, FIXED)
+_IN_RANCHER = (IN_PLACE, UNUSED, IN_PLACE)
+_IN_CONFIG = (RESTARTS, UNUSED, RESTARTS)
 _ON_EKS = (UNUSED, UNUSED, UNUSED)
 _ON_VMS = (UNUSED, UNUSED, POOL_VMS)
 
@@ -59,11 +61,13 @@ def _rollout(section: str) -> tuple[Cost, ...]:
         f"{CONFIG}.upgradeStrategy.{TIERS[section]}",
         (IN_PLACE, UNUSED, IN_PLACE),
     )
-    drain = " ".join(f"{field}DrainOptions.{name}" for name in ("enabled", "deleteEmptyDirData", "gracePeriod"))
+    drain = " ".join(f"{field}DrainOptions.{name}" for name in ("enabled", "deleteEmptyDirData"))
     return (
         Cost(f"{key}.concurrency", *effects, defaults=f"{field}Concurrency"),
         Cost(f"{key}.drain", *effects, defaults=drain),
         Cost(f"{key}.drain_timeout", *effects, defaults=f"{field}DrainOptions.timeout"),
+        Cost(f"{key}.drain_grace_period", *effects, defaults=f"{field}DrainOptions.gracePeriod"),
+        Cost(f"{key}.drain_force", *effects),
     )
 
 
@@ -98,6 +102,24 @@ COSTS = (
     Cost("guest.proxy_login", NOTHING, NEW_NODES, NEW_NODES),
     Cost("guest.boot_report", NEW_NODES, NEW_NODES, NEW_NODES),
     Cost("rancher.credential", IN_PLACE, IN_PLACE, UNUSED, IN_PLACE, note="It must lead to the same vCenter."),
+    Cost("rancher.workspace", FIXED, UNUSED, FIXED),
+    Cost("labels annotations", IN_PLACE, IN_PLACE, IN_PLACE, IN_PLACE),
+    Cost("members members[].user members[].group members[].roles", IN_PLACE, IN_PLACE, IN_PLACE, IN_PLACE),
+    Cost(
+        "rancher.auth_endpoint rancher.auth_endpoint.enabled rancher.auth_endpoint.fqdn rancher.auth_endpoint.ca_certs",
+        *_IN_CONFIG,
+    ),
+    Cost("rancher.agent_env", *_IN_CONFIG),
+    Cost("rancher.agent_tolerations", *_IN_RANCHER, note="It restarts Rancher's and Fleet's agents."),
+    Cost("config", *_IN_CONFIG),
+    Cost("role_config role_config.etcd role_config.controlplane role_config.worker", *_IN_CONFIG),
+    Cost("pools[].config", *_IN_CONFIG, note="As `role_config`, only the nodes that it is for."),
+    Cost("chart_values", *_IN_RANCHER, note="Helm upgrades the chart."),
+    Cost("manifests manifest_files", *_IN_RANCHER, note="An object that leaves them is deleted."),
+    Cost("hardened", *_IN_CONFIG),
+    Cost("pod_security", *_IN_CONFIG, note="Running pods stay; new ones must meet it."),
+    Cost("audit_policy", *_IN_CONFIG),
+    Cost("network.project_isolation", *_IN_RANCHER),
     Cost("rancher.server_no_proxy eks.policy", NOTHING, NOTHING, NOTHING, NOTHING, note="Only checked."),
     Cost("network.cni", *_FIXED, note="Running pods would lose their network."),
     Cost("network.pod_cidr", *_FIXED, note="Each node keeps the part of the range that it was given."),
@@ -134,6 +156,8 @@ COSTS = (
     Cost("vsphere.cloud_provider.datastore_url", IN_PLACE, UNUSED, IN_PLACE),
     Cost("registries.default", *_RESTARTS),
     Cost("registries.mirrors", RESTARTS, NEW_NODES, RESTARTS),
+    Cost("registries.rewrites", *_IN_CONFIG),
+    Cost("registries.ca_certs", *_IN_CONFIG),
     Cost(
         "registries.auth registries.auth.*.username registries.auth.*.password",
         *_RESTARTS,
@@ -151,7 +175,7 @@ COSTS = (
         *_RESTARTS,
         defaults=f"{CONFIG}.etcd.snapshotRetention {CONFIG}.etcd.s3.retention {BACKUPS}.retention",
     ),
-    Cost("etcd.s3 etcd.s3.bucket etcd.s3.access_key etcd.s3.secret_key", *_RESTARTS),
+    Cost("etcd.s3 etcd.s3.bucket etcd.s3.access_key etcd.s3.secret_key etcd.s3.credential", *_RESTARTS),
     *(Cost(f"etcd.s3.{key}", *_RESTARTS) for key in ("endpoint", "region", "folder", "ca_certs")),
     Cost("etcd.s3.validate_certs", RESTARTS, UNUSED, RESTARTS),
     Cost("pools[].name pools[].count", NODES, NODES, NODES, NODES, note="A renamed pool is another pool."),
@@ -165,6 +189,22 @@ COSTS = (
     Cost("pools[].cpus", POOL_VMS, NEW_NODES, RESTARTS, driver="cpuCount"),
     Cost("pools[].memory_mb", POOL_VMS, NEW_NODES, RESTARTS, driver="memorySize"),
     Cost("pools[].disk_gb", POOL_VMS, NEW_NODES, IN_PLACE, POOL_VMS, driver="diskSize"),
+    Cost("pools[].disk_mb", POOL_VMS, NEW_NODES, UNUSED),
+    Cost("pools[].extra_disks_gb", *_ON_VMS, note="What is on the disks goes with the VM."),
+    Cost("pools[].tags", POOL_VMS, NEW_NODES, UNUSED, driver="tag"),
+    Cost(
+        "pools[].vapp "
+        + " ".join(f"pools[].vapp.{key}" for key in ("properties", "ip_allocation", "ip_protocol", "transport")),
+        *(POOL_VMS, NEW_NODES, UNUSED),
+        driver="vappProperty vappIpallocationpolicy vappIpprotocol vappTransport",
+    ),
+    Cost("pools[].cloud_config pools[].cloud_config_file", POOL_VMS, NEW_NODES, NEW_NODES),
+    Cost(
+        "pools[].health_check "
+        + " ".join(f"pools[].health_check.{key}" for key in ("unhealthy_after", "startup_timeout", "max_unhealthy")),
+        *(IN_PLACE, UNUSED, UNUSED),
+        note="Rancher then replaces an unhealthy node by itself.",
+    ),
     Cost("pools[].revision", POOL_VMS, NEW_NODES, POOL_VMS, POOL_VMS, driver="cfgparam"),
     Cost("pools[].vsphere", POOL_VMS, NEW_NODES, NEW_NODES, note="As the cluster's `vsphere`."),
     Cost("pools[].machine_overrides", POOL_VMS, NEW_NODES, UNUSED, POOL_VMS),
@@ -176,7 +216,8 @@ COSTS = (
     ),
     Cost("pools[].drain", IN_PLACE, IN_PLACE, IN_PLACE),
     Cost("pools[].instance_type", *_ON_EKS, POOL_VMS),
-    Cost("pools[].min pools[].max eks.tags", *_ON_EKS, IN_PLACE),
+    Cost("pools[].min pools[].max pools[].autoscaler", IN_PLACE, UNUSED, UNUSED, IN_PLACE),
+    Cost("eks.tags", *_ON_EKS, IN_PLACE),
     Cost("pools[].spot pools[].subnets eks.node_role", *_ON_EKS, FIXED),
     Cost("eks.region", *_ON_EKS, FIXED, fields=f"{EKS_CONFIG}.region"),
     Cost("eks.subnets", *_ON_EKS, FIXED, fields=f"{EKS_CONFIG}.subnets"),

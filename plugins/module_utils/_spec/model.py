@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import ipaddress
+import json
 from dataclasses import dataclass, field
 from typing import Any
 
 from .._core.errors import naming
 from .._core.text import unix_lines
 from .distributions import DISTRIBUTIONS, RKE2, Distribution
-from .readers import eks_values, pool_values, values
+from .readers import cluster_values, eks_values, pool_values, values
+from .readers.cluster_values import Toleration
+from .readers.manifests import audit_policy, manifest
 from .readers.no_proxy_entries import NoProxy, NoProxyReader
 from .readers.pool_values import Taint
 from .readers.proxy_url import ProxyUrl, parse_proxy_url
@@ -17,12 +20,16 @@ from .readers.reading import ListOf, MapOf, Record, mapping, section, setting
 from .readers.schedule import cron
 
 CLOUD_INIT, RANCHEROS = "cloud-init", "rancheros"
+DEFAULT_WORKSPACE = "fleet-default"
 MAX_POOLS = 200
 LONGEST_DRAIN = 10_800  # seconds, as Rancher allows for one node
 
 _node_count = values.integer(0, 5000)
 _subnets = ListOf(eks_values.subnet, split=True, limit=100)
 _addresses = ListOf(values.address, split=True)
+_arguments = MapOf(cluster_values.argument_name, cluster_values.argument)
+_certificates = ListOf(values.certificates)
+_seconds = values.integer(1, 7 * 86_400)
 
 
 def _server_entries(value: Any) -> tuple[str, ...]:
@@ -55,10 +62,25 @@ class Proxy:
 
 
 @dataclass(frozen=True)
+class AuthEndpoint:
+    """After parsing, a name has turned it on."""
+
+    enabled: bool = setting(values.boolean, False)
+    fqdn: str = setting(values.registry, "")
+    ca_certs: tuple[str, ...] = setting(_certificates, ())
+
+
+@dataclass(frozen=True)
 class Rancher:
     via_proxy: bool = setting(values.boolean, False)
     server_no_proxy: tuple[str, ...] | None = setting(ListOf(_server_entries))
     credential: str = setting(values.text, "")
+    workspace: str = setting(values.object_name, DEFAULT_WORKSPACE)
+    auth_endpoint: AuthEndpoint = section(AuthEndpoint)
+    agent_env: dict[str, str] = setting(
+        MapOf(cluster_values.variable_name, cluster_values.variable_value), dict, secret=True
+    )
+    agent_tolerations: tuple[Toleration, ...] = setting(ListOf(cluster_values.toleration), ())
 
 
 @dataclass(frozen=True)
@@ -76,6 +98,7 @@ class Network:
     )
     gateway: str = setting(values.address, "")
     dns: tuple[str, ...] = setting(_addresses, ())
+    project_isolation: bool = setting(values.boolean, False)
 
     @property
     def cluster_dns_address(self) -> str:
@@ -142,6 +165,10 @@ class Registries:
         MapOf(values.mirrored_registry, ListOf(_mirror_endpoint, split=True)), dict
     )
     auth: dict[str, Login] = setting(MapOf(values.registry, Record(Login)), dict)
+    rewrites: dict[str, dict[str, str]] = setting(
+        MapOf(values.mirrored_registry, MapOf(cluster_values.rewrite_pattern, values.text)), dict
+    )
+    ca_certs: dict[str, tuple[str, ...]] = setting(MapOf(values.mirrored_registry, _certificates), dict)
 
 
 @dataclass(frozen=True)
@@ -152,7 +179,8 @@ class S3:
     folder: str = setting(values.exact_text, "")
     access_key: str = setting(values.exact_text, "")
     secret_key: str = setting(values.password, "", secret=True)
-    ca_certs: tuple[str, ...] = setting(ListOf(values.certificates), ())
+    credential: str = setting(values.text, "")
+    ca_certs: tuple[str, ...] = setting(_certificates, ())
     validate_certs: bool = setting(values.boolean, True)
 
 
@@ -168,7 +196,9 @@ class Etcd:
 class Rollout:
     concurrency: str = setting(values.matching(r"[1-9]\d{0,3}|([1-9]\d?|100)%", "give nodes as in 2, or 10%"), "1")
     drain: bool = setting(values.boolean, True)
-    drain_timeout: int = setting(values.integer(1, LONGEST_DRAIN), 600)
+    drain_timeout: int = setting(values.integer(0, LONGEST_DRAIN), 600)
+    drain_force: bool = setting(values.boolean, False)
+    drain_grace_period: int = setting(values.integer(-1, LONGEST_DRAIN), -1)
 
 
 @dataclass(frozen=True)
@@ -208,8 +238,25 @@ class Vm:
 
 
 @dataclass(frozen=True)
+class Vapp:
+    properties: dict[str, str] = setting(
+        MapOf(cluster_values.vapp_key, cluster_values.free_text, blank=""), dict, secret=True
+    )
+    ip_allocation: str = setting(values.choice("dhcp", "fixed", "transient", "fixedAllocated"), "")
+    ip_protocol: str = setting(values.choice("IPv4", "IPv6"), "")
+    transport: str = setting(values.choice("com.vmware.guestInfo", "iso"), "com.vmware.guestInfo")
+
+
+@dataclass(frozen=True)
+class HealthCheck:
+    unhealthy_after: int | None = setting(_seconds)
+    startup_timeout: int | None = setting(_seconds)
+    max_unhealthy: str = setting(cluster_values.percent_or_count, "")
+
+
+@dataclass(frozen=True)
 class Pool:
-    """After parsing, `vsphere` is the cluster's placement with the pool's own over it."""
+    """After parsing, `vsphere` is the cluster's placement under the pool's own, and `disk_gb` holds `disk_mb`."""
 
     name: str = setting(values.object_name, "")
     roles: tuple[str, ...] = setting(ListOf(pool_values.roles), ())
@@ -219,6 +266,8 @@ class Pool:
     cpus: int = setting(values.integer(1, 768), 2)
     memory_mb: int = setting(values.integer(256, 2**24), 4096)
     disk_gb: int = setting(values.integer(1, 62 * 1024), 40)
+    disk_mb: int | None = setting(values.integer(1024, 62 * 2**20))
+    extra_disks_gb: tuple[int, ...] = setting(ListOf(values.integer(1, 62 * 1024), repeats=True, limit=10), ())
     labels: dict[str, str] = setting(MapOf(pool_values.label_key, pool_values.label_value, blank=""), dict)
     taints: tuple[Taint, ...] = setting(ListOf(pool_values.taint), ())
     revision: str = setting(values.text, "")
@@ -226,8 +275,15 @@ class Pool:
     gateway: str = setting(values.address, "")
     dns: tuple[str, ...] = setting(_addresses, ())
     vsphere: Placement = section(Placement)
-    min: int | None = setting(_node_count, eks_only=True)
-    max: int | None = setting(values.integer(1, 5000), eks_only=True)
+    tags: tuple[str, ...] = setting(ListOf(values.text), ())
+    vapp: Vapp = section(Vapp)
+    cloud_config: str | dict[str, Any] = setting(_text_or_mapping, dict, secret=True)
+    cloud_config_file: str = setting(values.text, "")
+    config: dict[str, Any] = setting(_arguments, dict, secret=True)
+    health_check: HealthCheck = section(HealthCheck)
+    min: int | None = setting(_node_count)
+    max: int | None = setting(values.integer(1, 5000))
+    autoscaler: str = setting(values.choice("external", "rancher"), "external")
     instance_type: str = setting(eks_values.instance_type, "t3.large", eks_only=True)
     spot: bool = setting(values.boolean, False, eks_only=True)
     subnets: tuple[str, ...] = setting(_subnets, (), eks_only=True)
@@ -235,10 +291,43 @@ class Pool:
 
 
 @dataclass(frozen=True)
+class RoleConfig:
+    etcd: dict[str, Any] = setting(_arguments, dict, secret=True)
+    controlplane: dict[str, Any] = setting(_arguments, dict, secret=True)
+    worker: dict[str, Any] = setting(_arguments, dict, secret=True)
+
+
+@dataclass(frozen=True)
+class ClusterMember:
+    user: str = setting(values.text, "")
+    group: str = setting(values.text, "")
+    roles: tuple[str, ...] = setting(ListOf(values.text, limit=50), ("cluster-member",), aliases=("role",))
+
+
+@dataclass(frozen=True)
+class ManifestFile:
+    """One that has been read has its text."""
+
+    name: str = ""
+    text: str = field(default="", repr=False)
+
+
+def _manifest_file(value: Any) -> ManifestFile:
+    if isinstance(value, dict) and set(value) == {"text"}:
+        return ManifestFile(text=manifest(value["text"]))
+    return ManifestFile(values.text(value))
+
+
+@dataclass(frozen=True)
 class Spec:
+    """After parsing, `manifests` ends with those of the files, and `pod_security` has its default."""
+
     name: str = setting(values.object_name, "")
     distribution: Distribution = setting(_distribution, RKE2)
     kubernetes_version: str = setting(values.kubernetes_version, "")
+    labels: dict[str, str] = setting(MapOf(cluster_values.mark_key, pool_values.label_value, blank=""), dict)
+    annotations: dict[str, str] = setting(MapOf(cluster_values.mark_key, cluster_values.annotation, blank=""), dict)
+    members: tuple[ClusterMember, ...] = setting(ListOf(Record(ClusterMember, "user"), limit=200), ())
     proxy: Proxy = section(Proxy, shorthand="http")
     ca_certs: tuple[str, ...] = setting(ListOf(values.certificates, limit=200), ())
     hosts: dict[str, str] = setting(MapOf(values.host_name, values.address), dict)
@@ -250,6 +339,14 @@ class Spec:
     registries: Registries = section(Registries)
     etcd: Etcd = section(Etcd)
     upgrade: Upgrade = section(Upgrade)
+    config: dict[str, Any] = setting(_arguments, dict, secret=True)
+    role_config: RoleConfig = section(RoleConfig)
+    chart_values: dict[str, dict[str, Any]] = setting(MapOf(cluster_values.chart_name, mapping), dict, secret=True)
+    manifests: tuple[str, ...] = setting(ListOf(manifest), (), secret=True)
+    manifest_files: tuple[ManifestFile, ...] = setting(ListOf(_manifest_file), ())
+    hardened: bool = setting(values.boolean, False)
+    pod_security: str = setting(values.object_name, "")
+    audit_policy: str = setting(audit_policy, "")
     pools: tuple[Pool, ...] = setting(ListOf(Record(Pool), limit=MAX_POOLS), ())
     rancher_overrides: dict[str, Any] = setting(mapping, dict, secret=True)
     named: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # the rest are defaults
@@ -259,6 +356,12 @@ class Spec:
     def has_own_nodes(self) -> bool:
         """Whether the nodes are hosts that register themselves, and not VMs that Rancher makes."""
         return any(pool.group or pool.vms is not None for pool in self.pools)
+
+    @property
+    def free_form_text(self) -> str:
+        """All that reaches Rancher under its own names, for a rule that asks whether the user has set something."""
+        configs = (self.config, *vars(self.role_config).values(), *(pool.config for pool in self.pools))
+        return json.dumps([self.rancher_overrides, *configs])
 
     @property
     def uses_vcenter(self) -> bool:

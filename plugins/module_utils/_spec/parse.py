@@ -10,13 +10,16 @@ from typing import Any
 from .._core.documents import Document, dig, overlay, plain
 from .._core.errors import InputError, refuse_on_error
 from .._core.findings import declare
-from . import consistency
-from .model import Login, Placement, Proxy, Registries, Spec
+from . import applicability, consistency
+from .model import Login, Placement, Proxy, Registries, RoleConfig, Spec
 from .readers import values
+from .readers.cluster_values import in_lists
 from .readers.pool_values import ROLES
 from .readers.reading import INVALID_VALUE, Mistakes, Record, mapping, read
 
 TOO_LARGE = declare("spec/too-large", "The cluster file is beyond its limits.")
+
+RESTRICTED = "rancher-restricted"  # the pod security template that Rancher brings for the CIS profile
 
 # A cluster that chooses one side of these drops what the site says of the other.
 _ALTERNATIVES = (
@@ -41,8 +44,9 @@ def parse(cluster: Any, site: Any = None, environ: Mapping[str, str] | None = No
     logins = {
         name: read(reader, (environ or {}).get(name), name, mistakes) or "" for name, reader in _LOGIN_VARIABLES.items()
     }
-    spec = replace(_with_defaults(spec, logins), named=frozenset(mistakes.named), emptied=frozenset(mistakes.emptied))
+    spec = _with_defaults(replace(spec, named=frozenset(mistakes.named), emptied=frozenset(mistakes.emptied)), logins)
     found = [*consistency.problems(spec), *(consistency.problems_for_building(spec) if whole else ())]
+    found += applicability.problems(spec)
     for problem in [problem for problem in dict.fromkeys(found) if not _is_echo(problem.where, mistakes)]:
         mistakes.add(problem)
     refuse_on_error(mistakes)
@@ -86,11 +90,21 @@ def _with_defaults(spec: Spec, logins: Mapping[str, str]) -> Spec:
             roles=tuple(role for role in ROLES if role in pool.roles) or implied_roles,
             taints=tuple(sorted(pool.taints)),
             vsphere=_placed(spec.vsphere, pool.vsphere),
+            disk_gb=-(-pool.disk_mb // 1024) if pool.disk_mb else pool.disk_gb,
+            tags=tuple(sorted(pool.tags)),
+            config=in_lists(pool.config),
         )
         for pool in spec.pools
     )
+    endpoint = spec.rancher.auth_endpoint
+    is_implied = bool(endpoint.fqdn) and "rancher.auth_endpoint.enabled" not in spec.named
     return replace(
         spec,
+        rancher=replace(spec.rancher, auth_endpoint=replace(endpoint, enabled=endpoint.enabled or is_implied)),
+        config=in_lists(spec.config),
+        role_config=RoleConfig(**{role: in_lists(config) for role, config in vars(spec.role_config).items()}),
+        manifests=(*spec.manifests, *(file.text for file in spec.manifest_files if file.text)),
+        pod_security=spec.pod_security or (RESTRICTED if spec.hardened else ""),
         proxy=_proxy_with_login(spec.proxy, logins),
         registries=_registries_with_login(spec.registries, logins),
         network=replace(spec.network, cni=spec.network.cni or spec.distribution.default_cni),

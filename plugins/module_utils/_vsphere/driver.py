@@ -13,7 +13,7 @@ from .._core.compare import same
 from .._core.documents import Document
 from .._core.errors import InputError
 from .._core.text import closest, shorten
-from .._spec.model import Placement, Pool
+from .._spec.model import Placement, Pool, Vapp
 
 _TEXTS = (
     *("boot2dockerUrl", "cloneFrom", "cloudConfig", "cloudinit", "contentLibrary", "datacenter", "datastore"),
@@ -35,6 +35,7 @@ DRIVER_DEFAULTS: dict[str, Any] = {
     "sshUserGroup": "staff",
     "vcenterPort": "443",
 }
+DISK_UUIDS = "disk.enableUUID=TRUE"
 REVISION_KEY = "guestinfo.drover.revision"
 _PLURALS = {"tags": "tag", "customAttributes": "customAttribute", "vappProperties": "vappProperty"}
 _INVENTORY_FIELDS = ("datacenter", "datastore", "datastoreCluster", "pool", "hostsystem", "cloneFrom", "network")
@@ -55,7 +56,7 @@ def driver_fields(pool: Pool, cloud_config: str = "") -> Document:
         "cloudinit" if place.iso_url else "cloudConfig": cloud_config,
         "cpuCount": str(pool.cpus),
         "memorySize": str(pool.memory_mb),
-        "diskSize": str(pool.disk_gb * 1024),
+        "diskSize": str(pool.disk_mb or pool.disk_gb * 1024),
         "datacenter": place.datacenter,
         "datastore": place.datastore,
         "datastoreCluster": place.datastore_cluster,
@@ -63,10 +64,30 @@ def driver_fields(pool: Pool, cloud_config: str = "") -> Document:
         "pool": place.resource_pool,
         "hostsystem": place.host,
         "network": list(place.network),
+        "tag": list(pool.tags),
+        **_vapp(pool.vapp),
         # The CSI driver finds disks by UUID, and turning that on later would replace every VM.
-        "cfgparam": ["disk.enableUUID=TRUE", *([f"{REVISION_KEY}={pool.revision}"] if pool.revision else [])],
+        "cfgparam": [DISK_UUIDS, *([f"{REVISION_KEY}={pool.revision}"] if pool.revision else [])],
     }
     return {key: value for key, value in fields.items() if value}
+
+
+def _vapp(vapp: Vapp) -> Document:
+    """Without a transport the driver passes over the rest."""
+    fields = {
+        "vappProperty": [f"{key}={value}" for key, value in vapp.properties.items()],
+        "vappIpallocationpolicy": vapp.ip_allocation,
+        "vappIpprotocol": vapp.ip_protocol,
+        "vappTransport": vapp.transport,
+    }
+    return fields if vapp != Vapp() else {}
+
+
+def as_adopted(fields: Document, live: Document) -> Document:
+    """`fields` without our one precaution, if someone else's machine config does without it."""
+    is_lacking = not any(item.lower().startswith("disk.enableuuid=") for item in live.get("cfgparam") or ())
+    kept = [item for item in fields.get("cfgparam", ()) if item != DISK_UUIDS or not is_lacking]
+    return {key: value for key, value in {**fields, "cfgparam": kept}.items() if key != "cfgparam" or value}
 
 
 def _image(place: Placement) -> Document:
@@ -119,13 +140,28 @@ def _joined(ours: list[str], theirs: list[str]) -> list[str]:
 def changed_fields(live: Document, target: Document) -> list[str]:
     """The driver fields in which VMs made from `target` would differ. A name and its full path are one object."""
     changed = []
+    unused = unused_fields(live) & unused_fields(target)
     for key, default in DRIVER_DEFAULTS.items():
         old, new = live.get(key) or default, target.get(key) or default
+        if key in unused:
+            continue
+        if key in ("tag", "vappProperty"):
+            old, new = sorted(old), sorted(new)
         if key == "folder":
             old, new = relative_folder(old), relative_folder(new)
         if not (same(old, new) or (key in _INVENTORY_FIELDS and _same_objects(old, new))):
             changed.append(key)
     return changed
+
+
+def unused_fields(fields: Document) -> set[str]:
+    """Those that the driver does not read for this kind of VM. Terraform's users and the UI leave them filled."""
+    kind = fields.get("creationType") or DRIVER_DEFAULTS["creationType"]
+    return {
+        *(() if kind == "legacy" else ("boot2dockerUrl", "cloudinit")),
+        *(() if kind == "library" else ("contentLibrary",)),
+        *(("datastore",) if fields.get("datastoreCluster") else ()),
+    }
 
 
 def _same_objects(old: Any, new: Any) -> bool:

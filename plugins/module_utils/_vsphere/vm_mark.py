@@ -32,7 +32,8 @@ class VmMark:
     dns: list[str] = field(default_factory=list)
     cpus: int = 0  # as last applied
     memory_mb: int = 0
-    disks: list[str] = field(default_factory=list)  # those that came from the template
+    disks: list[str] = field(default_factory=list)  # those that it was made with
+    extra_disks: list[str] = field(default_factory=list)  # the sizes of those beyond the template's, in GB
     host_key: str = ""  # the public half
     place: str = ""  # digests of what only a new VM takes from the file
     guest: str = ""
@@ -60,7 +61,8 @@ def read_mark(text: str, owner: str) -> VmMark | None:
 def _is_shaped(stored: Mapping[str, Any]) -> bool:
     if any(type(stored[key]) is not type(blank) for key, blank in asdict(VmMark("", "", "")).items()):
         return False
-    lists = [*(stored[key] for key in ("template", "addresses", "gateways", "dns", "disks")), *stored["networks"]]
+    flat = ("template", "addresses", "gateways", "dns", "disks", "extra_disks")
+    lists = [*(stored[key] for key in flat), *stored["networks"]]
     return all(isinstance(each, list) and all(isinstance(text, str) for text in each) for each in lists)
 
 

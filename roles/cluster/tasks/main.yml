@@ -29,6 +29,7 @@
     require_digest: "{{ cluster_require_digest }}"
     adopt: "{{ cluster_adopt }}"
     confirm: "{{ cluster_confirm }}"
+    missing_folders: "{{ preflight_result.missing_folders | default([]) }}"
     defer_hosted: true
     stage: "{{ cluster_stage }}"
     vms: "{{ cluster_vms or omit }}"

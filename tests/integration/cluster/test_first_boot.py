@@ -105,3 +105,11 @@ def test_a_slow_template_is_waited_for_and_its_key_is_enforced_as_under_awx(
         consent = ("-e", "cluster_confirm=prod")
         assert node_site.playbook("drover.rancher.destroy", "-i", tmp_path / "hosts.json", *consent, **options).changed
     assert "db-1" not in vcsim.vm_names()
+
+
+def test_a_hardened_node_boots_with_the_etcd_user_and_the_kubelets_kernel_settings(node_site):
+    node = boot(node_site, {"hardened": True, "guest": QUIET}, None)
+    assert node.out("id -gn etcd").strip() == "etcd"
+    # A lab node shares its kernel, so this is what systemd would set at boot.
+    settings = node.out("/usr/lib/systemd/systemd-sysctl --cat-config").splitlines()
+    assert {"vm.overcommit_memory = 1", "kernel.panic = 10", "kernel.panic_on_oops = 1"} <= set(settings)

@@ -39,7 +39,7 @@ def lab_site(proxy, registry):
 @pytest.fixture
 def awx():
     with api.start() as (store, login):
-        path = {"ANSIBLE_COLLECTIONS_PATH": os.fspath(environments.awx_collection())}
+        path = {"ANSIBLE_COLLECTIONS_PATH": os.fspath(environments.other_collections())}
         run = playbook(PROJECT / "awx" / "configure.yml", env=login | path)
         assert run.code == 0, run.output
         yield store

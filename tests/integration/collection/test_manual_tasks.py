@@ -16,9 +16,9 @@ from tests.support.site import PLACEMENT, PROXIED, cluster_file
 from tests.support.vms import KEY, vm_file
 
 RANCHER = """
-    cloud_credential node_template node_pool machine_config preflight cluster[0] cluster_info docs/day-two.md kubeconfig
+    cloud_credential node_template node_pool machine_config preflight cluster[0] cluster_info docs/export.md kubeconfig
     registration_info diagnose[0] diagnose[1] diagnose[2] docs/diagnose-logs.md
-    status snapshot restore rotate replace_node cluster[1] filter/job_stats
+    export status snapshot restore rotate replace_node cluster[1] filter/job_stats
 """
 FILES = """
     cloud_config docs/cloud-config.md cloud_config_lint docs/cloud-config-lint.md cloud_config_publish docs/proxies.md
@@ -71,7 +71,7 @@ def test_those_for_rancher(site_211, vcsim, aws, tmp_path):
     assert rancher.call("POST", "/v3/clusters", body)[0] == 201
     results = {"cluster_result": {"changed": True}, "preflight_result": {}}
     defaults = {name: {"poll_interval": 0.05} for name in ("snapshot", "restore", "rotate")}
-    defaults |= {"cluster": {"site": site, "poll_interval": 0.1}}
+    defaults |= {"export": {"overwrite": True}, "cluster": {"site": site, "poll_interval": 0.1}}
     env = rancher.env | vcsim.env | aws.env
     run_here(tmp_path, steps(RANCHER), env, defaults, rancher_cluster=cluster_file(), **results)
 

@@ -43,6 +43,18 @@ def test_rke2_from_preview_to_destroy(rancher, vcsim, tmp_path):
     assert (vcsim.vm_names(), list(tmp_path.iterdir())) == (before, [])
 
 
+@pytest.mark.parametrize(("example", "vms", "folders"), [("hardened", 5, 1), ("three-zones", 6, 0)])
+def test_the_example_is_built_as_previewed_and_then_at_rest(example, vms, folders, rancher, vcsim):
+    arguments = ("-e", f"@{ROOT}/examples/{example}.yml", "-e", "rancher_poll_interval=0.1")
+    options, before = {"env": rancher.env | vcsim.env, "probes": True}, vcsim.vm_names()
+    preview = playbook(CREATE, *arguments, "--check", **options).output
+    assert preview.count("  create folder /DC0/vm/kubernetes/secure\n") == folders
+    digest = re.search(r"rancher_plan_digest: (\w+)", preview)[1]
+    assert playbook(CREATE, *arguments, *variables(rancher_plan_digest=digest), **options).changed == 1
+    assert len(vcsim.vm_names()) == len(before) + vms
+    assert playbook(CREATE, *arguments, **options).changed == 0
+
+
 def test_what_is_left_empty_is_unset_and_a_line_end_from_windows_is_no_part_of_a_value(rancher, vcsim, program):
     defaults = "".join(path.read_text() for path in ROOT.glob("roles/*/defaults/main.yml"))
     nulls = dict.fromkeys(re.findall(r"\b(?:rancher|vmware|aws)_\w+(?= \| default)", defaults))

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.integration.operations.test_adoption import BUILDS
+from tests.integration.operations.export.test_adoption import BUILDS
 from tests.support.ansible import module
 from tests.support.markers import leaks, word
 from tests.support.site import PLACEMENT, PROXIED, cluster_file, ids, passed

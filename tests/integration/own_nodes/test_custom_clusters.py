@@ -3,6 +3,7 @@
 import json
 
 import pytest
+import yaml
 
 from tests.support.hosts import Fleet, own_file
 from tests.support.journeys import without_waiting
@@ -325,3 +326,24 @@ def test_a_node_left_drained_by_a_cut_run_is_uncordoned_by_the_next(make):
     states = {node["nodeName"]: node["state"] for node in fleet.rancher.objects("v3/nodes")}
     assert states == {"s1": "active", "w1": "active", "w2": "drained"}
     at_rest(fleet, **params())
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_an_exported_custom_cluster_keeps_its_nodes_and_its_settings(make, is_ours, tmp_path):
+    fleet = make(built=False, config={"tls-san": ["k8s.example.com"]}, hosts={"git.example.com": "172.16.3.3"})
+    fleet.file["pools"][1].update(labels={"zone": "b"}, taints=["gpu:NoSchedule"], config={"selinux": True})
+    fleet.create()
+    if not is_ours:
+        fleet.rancher.edit("clusters", "prod", {"metadata": {"annotations": {"drover.rancher/mark": None}}})
+    passed(fleet.site.call("export", name="prod", path=str(tmp_path)))
+    file, groups = (yaml.safe_load((tmp_path / name).read_text()) for name in ("prod.yml", "prod.hosts.yml"))
+    workers = file["rancher_cluster"]["pools"][1]
+    assert {key: workers[key] for key in ("labels", "taints", "config")} == {
+        key: fleet.file["pools"][1][key] for key in ("labels", "taints", "config")
+    }
+    assert groups[workers["group"]]["hosts"]["w2"] == {"ansible_host": fleet.host("w2").address}
+
+    fleet.file, fleet.groups = file["rancher_cluster"], {name: list(group["hosts"]) for name, group in groups.items()}
+    plan = fleet.create(adopt=True)["plan"]
+    assert [(step["kind"], step["fields"]) for step in plan] == [("cluster", [])] * len(plan)
+    at_rest(fleet)

@@ -17,7 +17,7 @@ _SERVER = """cluster-cidr cluster-dns cluster-domain datastore-endpoint disable:
 ARGUMENTS = {
     "rke2": {
         "serverArgs": f"""{_SERVER} audit-policy-file cni:array container-runtime-endpoint kube-proxy-arg:array
-            pause-image runtime-image snapshotter""",
+            pause-image runtime-image snapshotter write-kubeconfig-group""",
         "agentArgs": f"""{_AGENT} cloud-provider-config cloud-provider-name:enum control-plane-resource-limits
             control-plane-resource-requests etcd-extra-env:array kube-apiserver-extra-env:array
             kube-apiserver-extra-mount:array kube-controller-manager-extra-env:array profile:enum""",

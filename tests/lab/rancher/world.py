@@ -39,6 +39,7 @@ class World:
         self.release, self.url, self.has_vcenter = release, url, has_vcenter
         self.admin = User("user-" + random_name(), "admin", ADMIN_PASSWORD, admin=True)
         self.users = {self.admin.id: self.admin}
+        self.directory = []  # the principals of an outside provider
         self.defaults = release.default_settings()
         self.settings = {"server-url": url, "server-version": release.version, "cacerts": ca.strip()}
         if release.has_rke1:

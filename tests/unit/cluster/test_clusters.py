@@ -143,11 +143,17 @@ def test_ipv6_ranges_bring_ipv6_probes_and_masquerading():
     assert config(K3S, {"network": IPV6})["machineGlobalConfig"]["flannel-ipv6-masq"] is True
 
 
-def test_the_manuals_override_leaves_no_ingress_controller():
+def test_an_override_leaves_no_ingress_controller():
     """Disabling nginx's chart does not: from 1.36 on, RKE2 installs Traefik."""
+    file = {"rancher_overrides": {"spec": {"rkeConfig": {"machineGlobalConfig": {"ingress-controller": "none"}}}}}
+    for example in (file, {"config": {"ingress-controller": "none"}}):
+        assert config(example)["machineGlobalConfig"]["ingress-controller"] == "none"
+        assert file_findings(spec_with(example)) == []
+
+
+def test_the_manuals_override_is_accepted():
     examples = map(yaml.safe_load, blocks(ROOT / "docs/cluster-file.md", "yaml"))
     (example,) = (item for item in examples if "rancher_overrides" in item)
-    assert config(example)["machineGlobalConfig"]["ingress-controller"] == "none"
     assert file_findings(spec_with(example)) == []
 
 

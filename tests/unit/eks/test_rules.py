@@ -60,7 +60,7 @@ def statement(effect="Allow", **keys):
         (eks_file({**POOL, "roles": "etcd"}), "pools[0].roles"),
         (eks_file({**POOL, "taints": "a=b:NoSchedule"}), "pools[0].taints"),
         (eks_file({**POOL, "spot": True, "instance_type": "t4g.large"}), "pools[0].spot"),
-        (cluster_file(pools=[{**POOL, "roles": "worker", "max": 5}]), "pools[0].max"),
+        (cluster_file(pools=[{**POOL, "roles": "worker", "max": 5}]), "pools[0].min"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

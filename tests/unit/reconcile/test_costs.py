@@ -3,7 +3,7 @@ from plugins.module_utils._spec.costs import BY_KEY, COSTS
 from plugins.module_utils._spec.model import Spec
 from tests.unit.spec.test_docs import keys
 
-KEYS = {path for path, default in keys(Spec)} - {"etcd.snapshot_schedule", "etcd.snapshot_retention"}
+KEYS = {path for path, default in keys(Spec)} - {"etcd.snapshot_schedule", "etcd.snapshot_retention", "members[].role"}
 
 
 def test_every_key_declares_its_cost_once():
@@ -12,7 +12,7 @@ def test_every_key_declares_its_cost_once():
 
 
 def test_every_declaration_is_of_a_key_or_a_section():
-    assert [key for key in BY_KEY if not any(f"{path}.".startswith(f"{key}.") for path in KEYS)] == []
+    assert [key for key in BY_KEY if not any(f"{path}.".startswith((f"{key}.", f"{key}[].")) for path in KEYS)] == []
 
 
 def test_a_loss_is_judged_after_the_one_that_includes_it():

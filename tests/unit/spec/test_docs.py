@@ -34,7 +34,7 @@ def test_every_key_is_documented_with_its_default():
     for path, default in keys(Spec):
         assert f"`{path}`" in PAGE
         if isinstance(default, (str, int)) and default != "":
-            assert defaults[path] == f"`{str(default).lower()}`", path
+            assert defaults[path] == f"`{default if isinstance(default, str) else str(default).lower()}`", path
 
 
 def test_the_cni_table_lists_what_is_supported():

@@ -3,7 +3,8 @@ import pytest
 from plugins.module_utils._core.documents import MAX_TEXT
 from plugins.module_utils._core.errors import Refused
 from plugins.module_utils._core.masking import Masker
-from plugins.module_utils._spec.cluster_file import load_cluster, load_identity, with_file_inlined
+from plugins.module_utils._spec.cluster_file import load_cluster, load_identity
+from plugins.module_utils._spec.user_files import with_files_inlined
 from tests.unit.spec.files import SECRET, file_with
 
 TEXT = "#cloud-config\nruncmd: ['docker ps --format {{.Names}} # \u00e4']\n"
@@ -15,7 +16,7 @@ def through_the_filter(cluster, site, folder):
 
 
 def through_the_action(cluster, site, folder):
-    layers = (with_file_inlined(layer, [str(folder)]) for layer in (cluster, site))
+    layers = (with_files_inlined(layer, [str(folder)]) for layer in (cluster, site))
     return load_cluster(*layers, Masker()).guest.cloud_config
 
 

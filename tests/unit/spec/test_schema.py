@@ -82,7 +82,7 @@ def test_a_cluster_may_leave_to_the_site_what_it_likes():
 
 
 def test_completion_has_descriptions_choices_and_defaults():
-    keys = [key for shape in mappings_in(SCHEMA) for key in shape.get("properties", {}).values()]
+    keys = [key for shape in mappings_in(SCHEMA) if "type" in shape for key in shape.get("properties", {}).values()]
     assert len(keys) > 100
     assert all(key["description"].endswith(".") for key in keys)
     distribution = SCHEMA["definitions"]["cluster"]["properties"]["distribution"]

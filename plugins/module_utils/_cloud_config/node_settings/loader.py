@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
 from ..._core.documents import Document
 from ..._node.proxy.files import PROFILE
 from ..._node.system_files import OFFLOAD_PATH, OFFLOAD_RULE, UNMANAGED, UNMANAGED_PATH
-from ..._spec.model import Endpoints, Spec
+from ..._spec.model import Endpoints, Guest, Spec
 from ..._spec.no_proxy import derive_no_proxy
 from ..boot_report.probe import probe_command
 from ..dump import dump
@@ -16,7 +17,7 @@ from ..own.config import own_settings
 from ..own.normalise import normalised
 from ..render import mirrors
 from ..render.cloud_init import PREPARE_NETWORK, STAMP, chrony_as_on_rhel, with_ssh_access
-from ..render.extras import extra
+from ..render.extras import extra, without_extras
 from ..render.merge import Merge
 from ..render.preparation import prepare_node
 from ..shell import contained, text_file
@@ -64,6 +65,26 @@ def loading_cloud_config(spec: Spec, endpoints: Endpoints) -> str:
     return dump(
         Merge({key: value for key, value in (settings | access).items() if value not in ([], {})}, own).merged()
     )
+
+
+def own_parts(spec: Spec, text: str) -> Iterator[Document]:
+    """What the user's own cloud-config may have been, in a text with the loader. `spec` has none."""
+    whole, ours = (
+        own_settings(Guest(cloud_config=without_extras(each)))
+        for each in (text, loading_cloud_config(spec, Endpoints()))
+    )
+    ours["bootcmd"].append(_EXPORTS)
+    own = {
+        key: [item for item in value if item not in ours.get(key, ())] if isinstance(value, list) else value
+        for key, value in whole.items()
+        if value != ours.get(key)
+    }
+    own = {key: value for key, value in own.items() if value != [] or key not in ours}
+    yield own
+    # Whoever lists users has to list the default one too.
+    users = [user for user in whole.get("users", ()) if user == "default" or user not in ours.get("users", ())]
+    yield {**own, "users": users}
+    yield {**own, "users": whole.get("users", [])}
 
 
 def _accounts(spec: Spec, own: Document) -> tuple[Document, Document]:

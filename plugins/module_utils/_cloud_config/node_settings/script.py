@@ -14,6 +14,7 @@ from ..._node import hosts_file
 from ..._node.files.markers import Markers, Undo
 from ..._node.proxy.files import MARKERS as PROXY
 from ..._node.proxy.files import PACKAGE_MANAGERS, ProxyFile, private_files, proxy_variables
+from ..._spec.distributions import RKE2
 from ..._spec.model import Spec
 from ..own.config import own_settings
 from ..own.normalise import normalised
@@ -31,6 +32,8 @@ _ONLY_WITH = {"apt": "/etc/apt", "dnf": "/etc/dnf/dnf.conf", "sysconfig": "/etc/
 _AGENT_FILE = "/etc/systemd/system/rancher-system-agent.env"
 _INSTALLERS_FILES = '/etc/systemd/system/k3s*.service.env "$data_folder/system-agent-installer/rke2-sa.env"'
 _TIMESYNCD = "/etc/systemd/timesyncd.conf.d/zz-drover.conf"
+_HARDENED_PATH = "/etc/sysctl.d/zz-drover-hardened.conf"
+_HARDENED = {"vm.panic_on_oom": 0, "vm.overcommit_memory": 1, "kernel.panic": 10, "kernel.panic_on_oops": 1}
 
 
 def keys_in(text: str) -> set[str]:
@@ -45,11 +48,13 @@ def script(spec: Spec, environment: Mapping[str, str], former_keys: Collection[s
     if not spec.has_own_nodes:  # those have the rest from the role, with their own variables
         proxy = _proxy(spec, own, environment)
         parts = {"hosts": _hosts(spec), "ca_certs": _trust(spec), "proxy": proxy, **parts, "ntp": _time(spec)}
+    if spec.hardened:
+        parts["hardened"] = _hardening(spec)
     folders = dig(spec.rancher_overrides, "spec", "rkeConfig", "dataDirectories")
     variables = {
         "digest": digest,
         "parts": " ".join(parts),
-        "data_folder": dig(folders, "distro") or f"/var/lib/rancher/{spec.distribution}",
+        "data_folder": dig(folders, "k8sDistro") or f"/var/lib/rancher/{spec.distribution}",
         "agent_folder": dig(folders, "systemAgent") or "/var/lib/rancher/agent",
     }
     return "".join(
@@ -120,7 +125,8 @@ def _keys(spec: Spec, own: Document, former_keys: Collection[str]) -> Iterator[s
         yield "former=$(grep -os ' AAAA[A-Za-z0-9+/=]*' /var/lib/cloud/instance/cloud-config.txt | xargs)\n"
     else:
         yield f"former='{' '.join(sorted(former_keys))}'\n"
-    yield f"kept='{' '.join(sorted(keys_in(str(own))))}'\n"
+    kept = keys_in(str([own, *(pool.cloud_config for pool in spec.pools)]))
+    yield f"kept='{' '.join(sorted(kept))}'\n"
     keys = sorted(set(guest.ssh_authorized_keys))
     yield f"block={shlex.quote(_KEYS.block(keys) if keys else '')}\n"
     accounts = {"root": False, "$(default_account)": "ssh_authorized_keys" in with_ssh_access(guest, own)[0]}
@@ -131,6 +137,16 @@ def _keys(spec: Spec, own: Document, former_keys: Collection[str]) -> Iterator[s
         yield f"getent passwd {guest.ssh_user} > /dev/null || fail 'there is no user {guest.ssh_user}'\n"
     elif keys:
         yield """[ -n "$has_keys" ] || fail 'there is no default user to give the keys to'\n"""
+
+
+def _hardening(spec: Spec) -> Iterator[str]:
+    """With protect-kernel-defaults the kubelet does not start on other values, nor RKE2's etcd without its user."""
+    yield "mkdir -p /etc/sysctl.d\n"
+    yield with_input(f"cat > {_HARDENED_PATH}", "".join(f"{key} = {value}\n" for key, value in _HARDENED.items()))
+    yield f"[ -e /run/systemd/container ] || sysctl -qp {_HARDENED_PATH}\n"
+    if spec.distribution is RKE2:
+        yield "getent group etcd > /dev/null || groupadd -r etcd\n"
+        yield "getent passwd etcd > /dev/null || useradd -r -M -g etcd -s /sbin/nologin -c 'etcd user' etcd\n"
 
 
 def _time(spec: Spec) -> Iterator[str]:

@@ -29,9 +29,9 @@ _NOT_SECRET = ("true", "false", "yes", "no", "null", "none", "all", "r", "random
 def user_secrets(spec: Spec) -> list[str]:
     """The secrets in the user's own cloud-configs, even if they are malformed."""
     pins = {str(pool.machine_overrides.get("cloudConfig") or "") for pool in spec.pools} - {""}
-    return [
-        secret for guest in (spec.guest, *(Guest(cloud_config=pin) for pin in pins)) for secret in own_secrets(guest)
-    ]
+    given = [*pins, *(pool.cloud_config for pool in spec.pools if pool.cloud_config)]
+    guests = [spec.guest, *(Guest(cloud_config=each) for each in given)]
+    return [secret for guest in guests for secret in own_secrets(guest)]
 
 
 def own_secrets(guest: Guest) -> list[str]:

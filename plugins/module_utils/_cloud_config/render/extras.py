@@ -21,8 +21,8 @@ def extra(script: str) -> list[str]:
 
 
 def same_but_for_extras(one: str, other: str) -> bool:
-    return _without(one) == _without(other)
+    return without_extras(one) == without_extras(other)
 
 
-def _without(text: str) -> str:
+def without_extras(text: str) -> str:
     return _EMPTIED.sub("", _ITEM.sub("", text)).strip()

@@ -17,7 +17,7 @@ from ..lint.rules.users import RANCHERS_USER, USER_NOT_CREATED
 from ..lint.rules.values import EMPTY_VALUE
 from ..lint.run import TOO_BIG, lint
 from ..lint.tree import key_label
-from ..own.config import own_settings
+from ..own.config import for_pool, own_settings
 from ..own.normalise import fragile_places, normalised
 from .assemble import assemble
 from .cloud_init import sets_apt_proxy, with_ssh_access
@@ -48,7 +48,21 @@ def guest_findings(spec: Spec) -> list[Finding]:
     if spec.distribution.hosted:  # its nodes get no cloud-config
         return []
     cloned_by_us = _has_own_vms(spec)
-    return [found for found in _all_findings(spec) if not (cloned_by_us and found.id.startswith(_OF_THE_DRIVER))]
+    findings = _all_findings(spec)
+    if not errors_among(findings):
+        findings = worst_first(dict.fromkeys([*findings, *_of_pools(spec)]))
+    return [found for found in findings if not (cloned_by_us and found.id.startswith(_OF_THE_DRIVER))]
+
+
+def _of_pools(spec: Spec) -> Iterator[Finding]:
+    """Each one's own text, whose lines the user knows. Then the errors that only the two together have."""
+    for index, pool in enumerate(spec.pools):
+        if pool.cloud_config:
+            pool = replace(pool, cloud_config_file=pool.cloud_config_file or f"pools[{index}].cloud_config")
+            alone = _all_findings(for_pool(replace(spec, guest=replace(spec.guest, cloud_config={})), pool))
+            yield from alone
+            if spec.guest.cloud_config and not errors_among(alone):
+                yield from errors_among(_all_findings(for_pool(spec, pool)))
 
 
 def _has_own_vms(spec: Spec) -> bool:

@@ -8,18 +8,26 @@ from dataclasses import dataclass
 from typing import Any
 
 from ..._core.compare import with_overrides
-from ..._core.documents import Document, filled
+from ..._core.documents import Document, filled, overlay
 from ..._rancher.clusters import rke_config
-from ..._rancher.logins import Vcenter
+from ..._rancher.logins import Vcenter, encoded
 from ..._spec.costs import TIERS
 from ..._spec.model import Endpoints, Network, Pool, Spec
 from ..._spec.no_proxy import proxy_environment
+from ..._spec.readers.manifests import joined
 from . import cluster_dns, cni
+from .node_config import SELECTED, merged_entries, security_config, selected_configs
 from .tolerations import if_tainted, taint_keys
 
 MACHINE_CONFIG_KIND = "VmwarevsphereConfig"
 POOLS_PATH = ("spec", "rkeConfig", "machinePools")
 ROLE_FIELDS = {"etcd": "etcdRole", "controlplane": "controlPlaneRole", "worker": "workerRole"}
+HEALTH_FIELDS = {"unhealthy_after": "unhealthyNodeTimeout", "startup_timeout": "nodeStartupTimeout"}
+# The first is for the rancher provider of Kubernetes' cluster-autoscaler, and the second for Rancher's own.
+SIZE_ANNOTATIONS = {key: f"cluster.provisioning.cattle.io/autoscaler-{key}-size" for key in ("min", "max")}
+SIZE_FIELDS = {"min": "autoscalingMinSize", "max": "autoscalingMaxSize"}
+AGENTS = ("clusterAgentDeploymentCustomization", "fleetAgentDeploymentCustomization")
+POD_SECURITY = "defaultPodSecurityAdmissionConfigurationTemplateName"
 _DURATION = re.compile(r"(?:(\d{1,9})h)?(?:(\d{1,9})m)?(?:(\d{1,9})s)?|0")
 
 
@@ -51,9 +59,27 @@ def machine_pool(pool: Pool, config_name: str, quantity: int) -> Document:
         **{field: role in pool.roles for role, field in ROLE_FIELDS.items()},
         "machineConfigRef": {"kind": MACHINE_CONFIG_KIND, "name": config_name},
         "taints": taints(pool),
+        "maxUnhealthy": pool.health_check.max_unhealthy,
+        **{
+            field: f"{seconds}s" for key, field in HEALTH_FIELDS.items() if (seconds := getattr(pool.health_check, key))
+        },
     }
     labels = {"labels": dict(pool.labels)} if pool.labels else {}
-    return {"name": pool.name, "quantity": quantity, "drainBeforeDelete": pool.drain, **filled(settings), **labels}
+    fixed = {"name": pool.name, "quantity": quantity, "drainBeforeDelete": pool.drain}
+    return {**fixed, **filled(settings), **labels, **_size_limits(pool)}
+
+
+def _size_limits(pool: Pool) -> Document:
+    if pool.max is None:
+        return {}
+    if pool.autoscaler == "rancher":
+        return {field: getattr(pool, key) for key, field in SIZE_FIELDS.items()}
+    return {"machineDeploymentAnnotations": {name: str(getattr(pool, key)) for key, name in SIZE_ANNOTATIONS.items()}}
+
+
+def marks(spec: Spec) -> Document:
+    """The cluster's own labels and annotations, of which one may be empty."""
+    return {key: dict(given) for key in ("labels", "annotations") if (given := getattr(spec, key))}
 
 
 def agent_variables(spec: Spec, endpoints: Endpoints) -> list[Document]:
@@ -65,10 +91,11 @@ def _listed(variables: Mapping[str, str]) -> list[Document]:
 
 
 def provisioned_cluster(spec: Spec, references: References, pools: list[Document]) -> Document:
+    hosts = [cluster_dns.k3s_manifest(spec)] if spec.hosts and not spec.distribution.charts else []
     settings = {
-        "machineGlobalConfig": _global_config(spec),
+        "machineGlobalConfig": _global_config(spec) | security_config(spec),
         "chartValues": _chart_values(spec, references.vcenter) if spec.distribution.charts else {},
-        "additionalManifest": cluster_dns.k3s_manifest(spec) if spec.hosts and not spec.distribution.charts else "",
+        "additionalManifest": joined([*hosts, *spec.manifests]),
         "registries": _registries(spec, references.registry_secrets),
         "etcd": _etcd(spec, references),
         # Rancher probes a node's services at the loopback address of this family.
@@ -78,11 +105,11 @@ def provisioned_cluster(spec: Spec, references: References, pools: list[Document
     payload = {
         "apiVersion": "provisioning.cattle.io/v1",
         "kind": "Cluster",
-        "metadata": {"name": spec.name},
+        "metadata": {"name": spec.name, **marks(spec)},
         "spec": {
             "kubernetesVersion": references.kubernetes_version,
             "cloudCredentialSecretName": references.credential,
-            **filled({"agentEnvVars": _listed(variables)}),
+            **filled({"agentEnvVars": _listed({**variables, **spec.rancher.agent_env}), **_access(spec)}),
             "rkeConfig": {**filled(settings), "upgradeStrategy": _upgrade_strategy(spec), "machinePools": pools},
         },
     }
@@ -92,11 +119,32 @@ def provisioned_cluster(spec: Spec, references: References, pools: list[Document
         rke_config(payload, "chartValues", "rancher-vsphere-cpi", "vCenter")["insecureFlag"] = insecure
     # Named even when false, so that snapshots which someone has turned off are turned on again.
     rke_config(payload, "etcd")["disableSnapshots"] = not spec.etcd.snapshots
+    # After `filled`, since false counts in these.
+    free_form = {"machineGlobalConfig": spec.config, "chartValues": spec.chart_values}
+    for field, given in free_form.items():
+        rke_config(payload).update({field: overlay(rke_config(payload, field), given)} if given else {})
     merged = _overridden(payload, spec.rancher_overrides)
+    if selected := selected_configs(spec):
+        rke_config(merged)[SELECTED] = merged_entries(rke_config(merged, SELECTED, default=[]), selected)
     if spec.has_own_nodes:  # with no pools, Rancher waits for hosts to register
         del merged["spec"]["rkeConfig"]["machinePools"]
         merged["spec"].pop("cloudCredentialSecretName", None)
     return merged
+
+
+def _access(spec: Spec) -> Document:
+    endpoint = spec.rancher.auth_endpoint
+    tolerations = [filled(vars(toleration)) for toleration in spec.rancher.agent_tolerations]
+    return {
+        "localClusterAuthEndpoint": {
+            "enabled": endpoint.enabled,
+            "fqdn": endpoint.fqdn,
+            "caCerts": "".join(endpoint.ca_certs),
+        },
+        "enableNetworkPolicy": spec.network.project_isolation,
+        POD_SECURITY: spec.pod_security,
+        **{agent: {"appendTolerations": tolerations} for agent in AGENTS},
+    }
 
 
 def _overridden(payload: Document, overrides: Document) -> Document:
@@ -113,12 +161,16 @@ def _overridden(payload: Document, overrides: Document) -> Document:
     return merged
 
 
+def seconds_in(duration: Any) -> int | None:
+    parts = _DURATION.fullmatch(duration) if isinstance(duration, str) and duration else None
+    return sum(int(number or 0) * unit for number, unit in zip(parts.groups(), (3600, 60, 1))) if parts else None
+
+
 def _go_duration(value: Any) -> Any:
     """As Go prints it. Rancher rewrites any other spelling, which would show as a change on every run."""
-    parts = _DURATION.fullmatch(value) if isinstance(value, str) and value else None
-    if not parts:
+    total = seconds_in(value)
+    if total is None:
         return value
-    total = sum(int(number or 0) * unit for number, unit in zip(parts.groups(), (3600, 60, 1)))
     hours, minutes, seconds = total // 3600, total // 60 % 60, total % 60
     return (f"{hours}h" if hours else "") + (f"{minutes}m" if total >= 60 else "") + f"{seconds}s"
 
@@ -128,7 +180,10 @@ def _upgrade_strategy(spec: Spec) -> Document:
     for section, tier in TIERS.items():
         rollout = getattr(spec.upgrade, section)
         # Rancher's own zeros would give pods no time to end, and stop at the first with an emptyDir.
-        drain = {"deleteEmptyDirData": True, "gracePeriod": -1, "timeout": rollout.drain_timeout}
+        drain: Document = {"deleteEmptyDirData": True, "gracePeriod": rollout.drain_grace_period}
+        drain["timeout"] = rollout.drain_timeout
+        # Unnamed, it stays as the UI has it.
+        drain |= {"force": rollout.drain_force} if f"upgrade.{section}.drain_force" in spec.named else {}
         strategy[f"{tier}Concurrency"] = rollout.concurrency
         strategy[f"{tier}DrainOptions"] = {"enabled": rollout.drain, **(drain if rollout.drain else {})}
     return strategy
@@ -176,9 +231,19 @@ def _chart_values(spec: Spec, vcenter: Vcenter) -> Document:
 
 
 def _registries(spec: Spec, secret_names: Mapping[str, str]) -> Document:
+    registries = spec.registries
     return {
-        "mirrors": {name: {"endpoint": list(endpoints)} for name, endpoints in spec.registries.mirrors.items()},
-        "configs": {name: {"authConfigSecretName": secret} for name, secret in secret_names.items()},
+        "mirrors": {
+            name: {"endpoint": list(endpoints), "rewrite": registries.rewrites.get(name)}
+            for name, endpoints in registries.mirrors.items()
+        },
+        "configs": {
+            name: {
+                "authConfigSecretName": secret_names.get(name),
+                "caBundle": encoded("".join(registries.ca_certs.get(name, ()))),
+            }
+            for name in sorted({*secret_names, *registries.ca_certs})
+        },
     }
 
 

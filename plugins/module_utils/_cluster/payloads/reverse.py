@@ -2,17 +2,23 @@
 
 from __future__ import annotations
 
+import base64
 import ipaddress
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
+from ..._core.compare import same
 from ..._core.documents import Document, dig, filled
 from ..._core.errors import InputError
-from ..._rancher.clusters import rke_config
+from ..._rancher.clusters import rke_config, roles_of
+from ..._reconcile.settings import live
 from ..._spec.costs import TIERS
-from ..._spec.model import LONGEST_DRAIN, Network, Rollout
+from ..._spec.key_fields import DRAIN_FIELDS
+from ..._spec.model import Etcd, Network, Rollout, Vapp
 from ..._spec.readers.no_proxy_entries import portable_entries
-from ..._vsphere.driver import DRIVER_DEFAULTS, relative_folder
+from ..._vsphere.driver import DRIVER_DEFAULTS, REVISION_KEY, relative_folder
+from .cluster import AGENTS, HEALTH_FIELDS, POD_SECURITY, ROLE_FIELDS, SIZE_ANNOTATIONS, SIZE_FIELDS, seconds_in
 
+ASSUMED_SCHEDULE = "0 */12 * * *"  # of RKE2 and K3s, where a cluster names none
 _DERIVED = ("localhost", "127.0.0.1", "svc", "cluster.local")
 
 
@@ -44,32 +50,124 @@ def node_keys(pool: Document, labels: Document | None, taints: list[Document] | 
     return keys if pool.get("drainBeforeDelete") else {**keys, "drain": False}
 
 
+def provisioned_pool_keys(pool: Document, driver: Document) -> Document:
+    keys = pool_keys(pool["name"], roles_of(pool, ROLE_FIELDS), pool.get("quantity", 1), driver)
+    if (size := str(driver.get("diskSize") or 0)).isdigit() and int(size) % 1024:
+        keys = {"disk_mb" if key == "disk_gb" else key: value for key, value in keys.items()} | {"disk_mb": int(size)}
+    health = {key: seconds_in(pool.get(field)) for key, field in HEALTH_FIELDS.items()}
+    revisions = (item.partition("=") for item in driver.get("cfgparam") or ())
+    more = {
+        "health_check": {**health, "max_unhealthy": pool.get("maxUnhealthy")},
+        "revision": "".join(value for key, _, value in revisions if key == REVISION_KEY),
+    }
+    labels, taints = pool.get("labels"), pool.get("taints")
+    return keys | node_keys(pool, labels, taints) | filled(more) | _vm_keys(driver) | _size_keys(pool)
+
+
+def _vm_keys(driver: Document) -> Document:
+    vapp = filled(
+        {
+            "ip_allocation": driver.get("vappIpallocationpolicy"),
+            "ip_protocol": driver.get("vappIpprotocol"),
+            "transport": driver.get("vappTransport") != Vapp().transport and driver.get("vappTransport"),
+        }
+    )
+    if properties := dict(item.partition("=")[::2] for item in driver.get("vappProperty") or ()):
+        vapp["properties"] = properties
+    return filled({"tags": driver.get("tag")}) | ({"vapp": vapp} if vapp and driver.get("vappTransport") else {})
+
+
+def _size_keys(pool: Document) -> Document:
+    if all(field in pool for field in SIZE_FIELDS.values()):
+        return {**{key: pool[field] for key, field in SIZE_FIELDS.items()}, "autoscaler": "rancher"}
+    typed = {key: dig(pool, "machineDeploymentAnnotations", name, default="") for key, name in SIZE_ANNOTATIONS.items()}
+    return {key: int(text) for key, text in typed.items()} if all(map(str.isdecimal, typed.values())) else {}
+
+
 def provisioned_keys(cluster: Document) -> Document:
-    """A setting that has no line here is exported as an override."""
-    etcd, mirrors = rke_config(cluster, "etcd", default={}), rke_config(cluster, "registries", "mirrors", default={})
+    """A setting that has no line here is exported under its own name."""
+    spec, config = cluster["spec"], rke_config(cluster, "machineGlobalConfig", default={})
+    endpoint = spec.get("localClusterAuthEndpoint") if dig(spec, "localClusterAuthEndpoint", "enabled") else None
+    tolerations = [dig(spec, agent, "appendTolerations") for agent in AGENTS]
     keys = {
-        "registries": {
-            "default": rke_config(cluster, "machineGlobalConfig", "system-default-registry"),
-            "mirrors": {registry: dig(mirror, "endpoint") for registry, mirror in mirrors.items()},
+        "rancher": {
+            "auth_endpoint": endpoint
+            and {"enabled": True, "fqdn": endpoint.get("fqdn"), "ca_certs": endpoint.get("caCerts")},
+            "agent_tolerations": same(*tolerations) and tolerations[0],
         },
-        "etcd": {"schedule": etcd.get("snapshotScheduleCron"), "retention": etcd.get("snapshotRetention")},
+        "network": {"project_isolation": spec.get("enableNetworkPolicy"), "encryption": bool(live.encryption(cluster))},
+        "registries": {"default": config.get("system-default-registry"), **_registry_keys(cluster)},
+        "pod_security": spec.get(POD_SECURITY),
+        "audit_policy": config.get("audit-policy-file"),
     }
     strategy = rke_config(cluster, "upgradeStrategy", default={})
     rollouts = {section: found for section, tier in TIERS.items() if (found := _rollout_keys(strategy, tier))}
-    upgrade = {"upgrade": rollouts} if rollouts else {}
-    return filled(keys) | upgrade | ({"etcd": {"snapshots": False}} if etcd.get("disableSnapshots") else {})
+    # Not through `filled`: in these, false and an empty text count.
+    exact = {
+        **{key: cluster["metadata"].get(key) for key in ("labels", "annotations")},
+        "vsphere": _provider_keys(cluster) if config.get("cloud-provider-name") == "rancher-vsphere" else {},
+        "etcd": _etcd_keys(rke_config(cluster, "etcd", default={})),
+        "upgrade": rollouts,
+    }
+    return filled(keys) | {key: value for key, value in exact.items() if value}
+
+
+def _registry_keys(cluster: Document) -> Document:
+    mirrors, configs = (rke_config(cluster, "registries", part, default={}) for part in ("mirrors", "configs"))
+    bundles = {host: base64.b64decode(dig(config, "caBundle", default="")) for host, config in configs.items()}
+    return {
+        "mirrors": {registry: dig(mirror, "endpoint") for registry, mirror in mirrors.items()},
+        "rewrites": {registry: dig(mirror, "rewrite") for registry, mirror in mirrors.items()},
+        "ca_certs": {host: bundle.decode(errors="replace") for host, bundle in bundles.items()},
+    }
+
+
+def _provider_keys(cluster: Document) -> Document:
+    login = rke_config(cluster, "chartValues", "rancher-vsphere-cpi", "vCenter", default={})
+    storage = rke_config(cluster, "chartValues", "rancher-vsphere-csi", "storageClass", default={})
+    keys = {key: login.get(key) for key in ("username", "password")}
+    keys |= {"storage_policy": storage.get("storagePolicyName"), "datastore_url": storage.get("datastoreURL")}
+    insecure = {"validate_certs": False} if login.get("insecureFlag", True) else {}  # the chart's default
+    return {"cloud_provider": filled(keys) | insecure} if keys["username"] and keys["password"] else {}
+
+
+def _etcd_keys(etcd: Document) -> Document:
+    if etcd.get("disableSnapshots"):
+        return {"snapshots": False}
+    s3, ours = etcd.get("s3") or {}, Etcd()
+    keys = {
+        "schedule": etcd.get("snapshotScheduleCron") or ASSUMED_SCHEDULE,
+        "retention": etcd.get("snapshotRetention") or ours.retention,
+    }
+    keys = {key: value for key, value in keys.items() if value != getattr(ours, key)}
+    bucket = filled(
+        {**{key: s3.get(key) for key in ("endpoint", "bucket", "region", "folder")}, "ca_certs": s3.get("endpointCA")}
+    )
+    insecure = {"validate_certs": False} if s3.get("skipSSLVerify") else {}
+    return keys | ({"s3": bucket | insecure} if s3.get("bucket") else {})
 
 
 def _rollout_keys(strategy: Document, tier: str) -> Document:
     drain, defaults = strategy.get(f"{tier}DrainOptions") or {}, vars(Rollout())
-    keys = {
-        "concurrency": str(strategy.get(f"{tier}Concurrency") or "").lstrip("0"),
-        "drain": bool(drain.get("enabled")),
+    keys = {key: drain.get(field) or type(defaults[key])() for key, field in DRAIN_FIELDS.items()}
+    keys = keys if keys["drain"] else {"drain": False}
+    keys["concurrency"] = str(strategy.get(f"{tier}Concurrency") or defaults["concurrency"])
+    return {key: value for key, value in keys.items() if value != defaults[key]}
+
+
+def held_keys(holds: Mapping[str, Sequence[str]], with_node_settings: bool) -> Document:
+    """Those that only our mark tells."""
+    one = {key: "".join(holds.get(key, ())) for key in ("hardened", "network.mtu", "network.interface")}
+    mtu = one["network.mtu"]
+    keys: Document = {
+        "hardened": bool(one["hardened"]),
+        "network": {"mtu": mtu.isdecimal() and int(mtu), "interface": one["network.interface"]},
     }
-    keys |= (
-        {"drain_timeout": drain["timeout"]} if keys["drain"] and 0 < drain.get("timeout", 0) <= LONGEST_DRAIN else {}
-    )
-    return {key: value for key, value in keys.items() if value not in ("", defaults[key])}
+    if with_node_settings:
+        keys["hosts"] = dict(entry.split("=") for entry in holds.get("hosts", ()) if "=" in entry)
+        keys["guest"] = {"ntp": list(holds.get("guest.ntp", ()))}
+        keys["rancher"] = {"via_proxy": "rancher.via_proxy" in holds}
+    return filled(keys)
 
 
 def with_shared_placement(file: Document) -> Document:
@@ -80,7 +178,8 @@ def with_shared_placement(file: Document) -> Document:
     for pool in file["pools"]:
         own = {key: value for key, value in pool["vsphere"].items() if key not in shared}
         pools.append({key: value for key, value in {**pool, "vsphere": own}.items() if value != {}})
-    return {**{key: value for key, value in file.items() if key != "pools"}, "vsphere": shared, "pools": pools}
+    rest = {key: value for key, value in file.items() if key != "pools"}
+    return {**rest, "vsphere": {**shared, **file.get("vsphere", {})}, "pools": pools}
 
 
 def network_keys(running: Mapping[str, object], variables: Mapping[str, str]) -> Document:

@@ -92,7 +92,7 @@ def _doubted(found: RankedFinding, key: str, request: Request, spec: Spec | None
     if key == "mirror" or request.url == DOCKER_HUB:
         return replace(found, severity=ERROR if found.id == UNTRUSTED_CA.id else WARNING, weight=LIKELY, heals=True)
     # Overrides can give the container runtime a CA of its own.
-    return replace(found, heals=True) if spec is None or spec.rancher_overrides else found
+    return replace(found, heals=True) if spec is None or spec.rancher_overrides or spec.config else found
 
 
 def _unresolved(request: Request) -> bool:

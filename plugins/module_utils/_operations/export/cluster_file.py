@@ -1,7 +1,7 @@
-"""An existing cluster as a cluster file.
+"""What all exports share, and that of an RKE1 cluster.
 
 What has a key goes under that key. Wherever our payload for that file would still differ from the live object, an
-override pins the live value, so that adopting the cluster changes nothing. The notes name the rest.
+override pins the live value, so that adopting the cluster changes nothing. For RKE1, the notes name the rest.
 """
 
 from __future__ import annotations
@@ -10,22 +10,13 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from ..._cloud_config.node_settings.first_boot import file_keys
-from ..._cloud_config.node_settings.functions import VARIABLE
-from ..._cluster.node_settings import without_ours
 from ..._cluster.payloads import reverse
-from ..._cluster.payloads.cluster import MACHINE_CONFIG_KIND, ROLE_FIELDS, References, machine_pool, provisioned_cluster
 from ..._core.compare import differences, restoring, with_overrides
-from ..._core.documents import Document, dig, filled, overlay
+from ..._core.documents import Document, dig, filled
 from ..._core.errors import InputError, Refused
 from ..._preflight.rules.overrides.overruled import overruled
 from ..._preflight.rules.overrides.rancher_fields import RKE1_CLUSTER
 from ..._rancher.clusters import (
-    config_ref,
-    config_refs,
-    distribution_of,
-    machine_pools,
-    rke_config,
     roles_of,
     variables_of,
 )
@@ -41,53 +32,19 @@ from ..._spec.costs import BACKUPS
 from ..._spec.distributions import RKE1, RKE_CONFIG
 from ..._spec.model import RANCHEROS, Endpoints, Pool, Spec
 from ..._spec.parse import parse
-from ..._vsphere.driver import DRIVER_CONFIG, TEMPLATE_FIELDS, changed_fields, driver_fields
+from ..._vsphere.driver import DRIVER_CONFIG, TEMPLATE_FIELDS, as_adopted, changed_fields, driver_fields
 from .left_out import left_out
+
+PINS = "rancher_overrides hold live values that no key can. To change one by its key, remove its override."
+_TOGETHER = ("min", "max", "autoscaler")
+_WHOLE_OR_NOT = ("s3", "cloud_provider", "auth_endpoint", "health_check", "vapp")
 
 
 @dataclass
 class Export:
     file: Document
     notes: list[str] = field(default_factory=list)
-
-
-def export_provisioned(server: Server, cluster: Document, configs: dict[str, Document]) -> Export:
-    settings = file_keys(variables_of(cluster["spec"]).get(VARIABLE, ""))
-    cluster = without_ours(cluster)
-    live, distribution = cluster["spec"], distribution_of(cluster)
-    pools, drivers = [], []
-    for name, pool in machine_pools(cluster).items():
-        if dig(pool, "machineConfigRef", "kind") != MACHINE_CONFIG_KIND or config_ref(pool) not in configs:
-            raise InputError(f"The pool {name} has no vSphere machine config that this token can read.")
-        drivers.append(configs[config_ref(pool)])
-        machine = reverse.pool_keys(name, roles_of(pool, ROLE_FIELDS), pool.get("quantity", 1), drivers[-1])
-        pools.append(machine | reverse.node_keys(pool, pool.get("labels"), pool.get("taints")))
-    version, credential = live["kubernetesVersion"], live.get("cloudCredentialSecretName") or ""
-    network = network_of(cluster, distribution)
-    network["network.cni"] = network["network.cni"].rpartition(",")[2]  # Multus comes first, and stays by override
-    head = {"name": server.clusters.name(cluster), "distribution": distribution.name, "kubernetes_version": version}
-    body = {**reverse.network_keys(network, variables_of(live)), **reverse.provisioned_keys(cluster), "pools": pools}
-    export = _described(server, cluster, credential, head, _with_settings(body, settings))
-    endpoints, vcenter = _endpoints(server, credential)
-
-    def pin(spec: Spec) -> list[str]:
-        for entry, parsed, driver in zip(export.file["pools"], spec.pools, drivers):
-            entry["machine_overrides"] = _driver_overrides(parsed, driver)
-        ours = [machine_pool(pool, config_refs(cluster)[pool.name], pool.count or 0) for pool in spec.pools]
-        payload = provisioned_cluster(spec, References(version, endpoints, vcenter, credential, "", {}), ours)
-        described = _pin_cluster(export, server.clusters, cluster, payload)
-        marks = {key: cluster["metadata"].get(key) for key in ("labels", "annotations")}
-        return left_out({"metadata": marks, "spec": live}, described)
-
-    return _pinned(export, endpoints, pin)
-
-
-def _with_settings(body: Document, settings: Document) -> Document:
-    """`settings` are the keys as the nodes were given them, which beat what NO_PROXY lets one guess."""
-    if not settings or "proxy" not in body:
-        return dict(overlay(body, {key: value for key, value in settings.items() if key not in ("proxy", "network")}))
-    proxy = {key: value for key, value in body["proxy"].items() if key != "no_proxy"}
-    return dict(overlay({**body, "proxy": proxy}, settings))
+    groups: dict[str, dict[str, str]] = field(default_factory=dict)  # of a custom cluster: hosts and their addresses
 
 
 def export_rke1(server: Server, cluster: Document, node_pools: dict[str, Document]) -> Export:
@@ -100,7 +57,7 @@ def export_rke1(server: Server, cluster: Document, node_pools: dict[str, Documen
     network = reverse.network_keys(network_of(cluster, RKE1), variables_of(cluster))
     body = {**network, **filled({"etcd": rke1_etcd_keys(cluster), "guest": guest}), "pools": pools}
     export = _described(server, cluster, credential, head, body)
-    endpoints, vcenter = _endpoints(server, credential)
+    endpoints, vcenter = endpoints_of(server, credential)
 
     def pin(spec: Spec) -> list[str]:
         engine = docker_engine(spec, endpoints)
@@ -109,7 +66,7 @@ def export_rke1(server: Server, cluster: Document, node_pools: dict[str, Documen
             target = target_of(server.node_templates, {**template, "annotations": {}}, engine)
             own = restoring(differences(template, target))
             own.pop("annotations", None)
-            entry["machine_overrides"] = {**_driver_overrides(pool, template[DRIVER_CONFIG]), **own}
+            entry["machine_overrides"] = {**driver_overrides(pool, template[DRIVER_CONFIG]), **own}
             names = left_out(rke1_pool_settings(node_pools[entry["name"]], template), with_overrides(engine, own))
             rest += (f"{name} of the pool {pool.name}" for name in names)
         payload = rke1_cluster(spec, version, endpoints, vcenter, keep_corefile=False)
@@ -164,26 +121,35 @@ def _described(server: Server, cluster: Document, credential: str, head: Documen
         raise InputError(f"The cluster {head['name']} has no pools on vSphere, so no cluster file describes it.")
     foreign = credential and not server.credentials.owned_by(head["name"], server.credentials.get(credential))
     export = Export({**head, **({"rancher": {"credential": credential}} if foreign else {}), **body})
-    try:
-        parse(export.file)
-    except Refused as incomplete:
-        export.notes += [f"To be filled in by hand: {finding}" for finding in incomplete.findings]
-    export.notes += _logins(cluster)
+    export.notes += [*gaps(export.file), *_logins(cluster)]
     return export
 
 
-def _endpoints(server: Server, credential: str) -> tuple[Endpoints, Vcenter]:
-    host = dig(server.credentials.get(credential or "-"), VSPHERE_CONFIG, "vcenter", default="")
-    return Endpoints.from_urls(server.url_for_nodes, host), Vcenter(host)
+def gaps(file: Document) -> list[str]:
+    try:
+        parse(file)
+    except Refused as incomplete:
+        return [f"To be filled in by hand: {finding}" for finding in incomplete.findings]
+    return []
 
 
-def _driver_overrides(pool: Pool, live: Document) -> Document:
-    """The cloud-config is always pinned, also when there is none: a rendered one would replace every VM."""
-    ours = driver_fields(pool, "rendered")
+def endpoints_of(server: Server, credential: str) -> tuple[Endpoints, Vcenter]:
+    login = dig(server.credentials.get(credential or "-"), VSPHERE_CONFIG, default={})
+    vcenter = Vcenter(login.get("vcenter") or "", int(login.get("vcenterPort") or 443))
+    return Endpoints.from_urls(server.url_for_nodes, vcenter.host), vcenter
+
+
+def driver_overrides(pool: Pool, live: Document, port: int = 443) -> Document:
+    """The cloud-config is always among them, also when there is none. `port` is that of the credential."""
+    ours = driver_fields(pool, "rendered") | (
+        {"vcenterPort": str(port)} if live.get("vcenterPort") == str(port) else {}
+    )
+    if "metadata" in live and OWNER_LABEL not in dig(live, "metadata", "labels", default={}):
+        ours = as_adopted(ours, live)
     overrides: Document = {key: live.get(key) or None for key in changed_fields(live, ours)}
     if overrides.get("cfgparam"):
         taken = {item.partition("=")[0] for item in overrides["cfgparam"]}
-        unwanted = sorted({item.partition("=")[0] for item in ours["cfgparam"]} - taken)
+        unwanted = sorted({item.partition("=")[0] for item in ours.get("cfgparam", ())} - taken)
         overrides["cfgparam"] = [*overrides["cfgparam"], *unwanted]
     ignored = "cloudConfig" if "cloudinit" in ours else "cloudinit"
     return {key: value for key, value in overrides.items() if key != ignored}
@@ -194,27 +160,40 @@ def _logins(cluster: Document) -> Iterator[str]:
     rke = cluster.get(RKE_CONFIG)
     held = {
         **{f"registries.auth for {name}": True for name in registry_logins(cluster)},
-        "etcd.s3": rke_config(cluster, "etcd", "s3", "cloudCredentialName")
-        or dig(rke, "services", "etcd", "backupConfig", "s3BackupConfig", "accessKey"),
+        "etcd.s3": dig(rke, "services", "etcd", "backupConfig", "s3BackupConfig", "accessKey"),
         "vsphere.cloud_provider": dig(rke, "cloudProvider", "name") == "vsphere",
         "network.weave_password": dig(cluster, "clusterSecrets", "weavePasswordSecret"),
     }
     return (f"The file lacks the secret of {key}: it stays in Rancher." for key in held if held[key])
 
 
-def _overruled_keys(file: Document, endpoints: Endpoints) -> list[str]:
+def overruled_keys(file: Document, endpoints: Endpoints) -> list[str]:
     try:
         return [found.key for found in overruled(parse(file, whole=False), endpoints)]
     except (Refused, InputError):  # preflight will say what is wrong with it
         return []
 
 
-def _remove(file: Document, keys: Iterable[str]) -> None:
+def remove_keys(file: Document, keys: Iterable[str]) -> bool:
+    """Whether any went. One takes along those without which it means nothing."""
+    before = repr(file)
     for key in keys:
-        steps = ["proxy"] if key.startswith(("proxy.", "network.node_cidrs")) else re.findall(r"\w+", key)
-        holder = file["pools"][int(steps[1])] if steps[0] == "pools" else file
-        *parents, last = steps[2:] if steps[0] == "pools" else steps
-        dig(holder, *parents, default={}).pop(last, None)
+        index = re.match(r"pools\[(\d+)\]\.", key)
+        holder, rest = (file["pools"][int(index[1])], key[index.end() :]) if index else (file, key)
+        if key.startswith(("proxy.", "network.node_cidrs")):
+            rest = "proxy"
+        for name in _TOGETHER if index and rest in _TOGETHER else [rest]:
+            _remove(holder, name)
+    return repr(file) != before
+
+
+def _remove(holder: Document, key: str) -> None:
+    name = max((name for name in holder if re.match(rf"{re.escape(name)}($|[.[])", key)), key=len, default="")
+    inner, rest = holder.get(name), key[len(name) + 1 :]
+    if isinstance(inner, dict) and rest and name not in _WHOLE_OR_NOT:
+        _remove(inner, rest)
+    if name and not (isinstance(inner, dict) and inner and rest and name not in _WHOLE_OR_NOT):
+        del holder[name]
 
 
 def _pinned(export: Export, endpoints: Endpoints, pin: Callable[[Spec], list[str]]) -> Export:
@@ -222,9 +201,9 @@ def _pinned(export: Export, endpoints: Endpoints, pin: Callable[[Spec], list[str
     plain = {**export.file, "pools": [dict(pool) for pool in export.file["pools"]]}
     rest = pin(parse(plain, whole=False))
     # A key that cannot say the live value exactly gives way to its override.
-    if keys := _overruled_keys(export.file, endpoints):
+    if keys := overruled_keys(export.file, endpoints):
         export.file = plain
-        _remove(plain, keys)
+        remove_keys(plain, keys)
         rest = pin(parse(plain, whole=False))
     overrides = export.file.pop("rancher_overrides")
     export.file = reverse.with_shared_placement(export.file)
@@ -239,7 +218,5 @@ def _pinned(export: Export, endpoints: Endpoints, pin: Callable[[Spec], list[str
     )
     if overrides:
         export.file["rancher_overrides"] = overrides
-        export.notes.append(
-            "rancher_overrides pin live values that differ from ours. To change one by its key, remove its pin."
-        )
+        export.notes.append(PINS)
     return export

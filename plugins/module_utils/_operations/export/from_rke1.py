@@ -40,12 +40,12 @@ _RENDERED = "# Rendered by drover.rancher"
 _MIXED_WITH_OURS = ("bootcmd", "runcmd", "write_files")
 _OUR_CA = re.compile(r"drover-ca-\d+\.crt.*\n(\s*-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----)")
 _UNTRANSLATED = {
-    ("addons",): "put the manifests into rancher_overrides.spec.rkeConfig.additionalManifest",
-    ("addonsInclude",): "put the manifests into rancher_overrides.spec.rkeConfig.additionalManifest",
+    ("addons",): "put them under manifests",
+    ("addonsInclude",): "put them under manifests",
     ("cloudProvider", "name"): "set vsphere.cloud_provider; volumes of the in-tree driver do not move",
     ("services", "etcd", "backupConfig", "s3BackupConfig", "bucketName"): "set etcd.s3, with its keys",
-    ("services", "kubeApi", "auditLog", "enabled"): "set audit-policy-file in machineGlobalConfig",
-    ("authentication", "sans"): "set tls-san in machineGlobalConfig",
+    ("services", "kubeApi", "auditLog", "enabled"): "set audit_policy",
+    ("authentication", "sans"): "set tls-san under config",
     ("network", "mtu"): "set network.mtu to the MTU of the node network",
     ("dns", "upstreamnameservers"): "set them in the values of the chart rke2-coredns",
     ("ingress", "options"): "set them in the values of the ingress chart",
@@ -191,7 +191,7 @@ def _untranslated(cluster: Document, file: Document) -> Iterator[str]:
         },
     }
     names = left_out({**rke1_settings(cluster), RKE_CONFIG: None, **config}, carried)
-    yield f"Left out are {', '.join(names)}. Set the counterparts that you need, most of them in rancher_overrides."
+    yield f"Left out are {', '.join(names)}. Set the counterparts that you need, most of them under config."
 
 
 def rke1_objects(server: Server) -> list[Document]:

@@ -67,7 +67,7 @@ class Operation:
     def __init__(self, task: Task, kind: str) -> None:
         if not task.params["name"].strip():
             raise InputError("The cluster's name is empty.")
-        self.task, self.kind, self.server = task, kind, connect(task)
+        self.task, self.kind, self.server = task, kind, connect(task).at(task.params["name"].strip())
         self.name, self.skip = task.params["name"].strip(), Skip.of(task.params["skip"])
         self.waiter = waiter_for(task, self.name)
         self.changes: list[Change] = []

@@ -15,7 +15,7 @@ from ..._reconcile.changes import Change
 from ..._reconcile.moves import REPLACE
 from ..._reconcile.pools import plan_pools
 from ..._spec.costs import BY_DRIVER_FIELD
-from ..._spec.key_fields import CLUSTER_FIELDS, POOL_FIELDS, keys_setting, within_frame
+from ..._spec.key_fields import CLUSTER_FIELDS, DERIVED_FIELDS, POOL_FIELDS, free_form_key, keys_setting, within_frame
 from ..._spec.model import Spec
 from ..create import PLAN_OPTIONS, builder_for
 
@@ -27,7 +27,9 @@ _CLUSTER_FIELDS = {
     **CLUSTER_FIELDS,
     "kubernetes_version": "kubernetesVersion",
     "proxy": "agentEnvVars/*_PROXY agentEnvVars/*_proxy engineEnv",
-    "hosts": "chartValues/rke2-coredns/servers",
+    **DERIVED_FIELDS,
+    "manifests": "additionalManifest",
+    "role_config": "machineSelectorConfig",
 }
 _POOL_FIELDS = {**POOL_FIELDS, "{}.count": "quantity desiredSize"}
 # These follow from other changes, which name the keys.
@@ -85,6 +87,8 @@ def _keys(change: Change, spec: Spec) -> Iterator[str]:
         yield part.removeprefix(".")
     elif change.kind == "node settings":
         yield from (path[0] for path in paths)
+    elif change.kind == "member":
+        yield "members"
     elif change.kind == "cloud credential":
         yield "etcd.s3" if change.name.endswith("-s3") else "the cloud credential"
     elif change.kind == "cluster":
@@ -102,7 +106,9 @@ def _of_cluster(path: Path, spec: Spec) -> list[str]:
         pool = f"pools[{inner[1]}]"
         return _of_pool(pool, inner[2:]) if inner[2:] else [pool]
     is_overridden = dig(spec.rancher_overrides, *path) is not None
-    keys = [] if is_overridden else keys_setting(_CLUSTER_FIELDS, inner)
+    keys = (
+        [] if is_overridden else list(filter(None, [free_form_key(spec, inner), *keys_setting(_CLUSTER_FIELDS, inner)]))
+    )
     return keys[:1] or [".".join(("rancher_overrides", *path) if is_overridden else path)]
 
 

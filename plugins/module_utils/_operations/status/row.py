@@ -71,6 +71,7 @@ def fill(row: Row, task: Task, server: Server) -> None:
     except DroverError as error:
         row.drift_message = str(error)
     row.drift = UNKNOWN if file or row.drift_message else NO_FILE
+    server = server.at(row.name)
     live = find_cluster(server, row.name)
     if live is None:
         row.state, row.message = MISSING, "This token sees no cluster of that name."

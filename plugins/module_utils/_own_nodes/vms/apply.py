@@ -6,7 +6,7 @@ clone under a draft name -> size -> (delete the predecessor) -> guestinfo, mark 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from ..._cloud_config.vm_boot import guestinfo
@@ -16,6 +16,7 @@ from ..._core.findings import Finding, declare
 from ..._core.progress import Progress
 from ..._core.text import shorten
 from ..._core.wording import first_three
+from ..._spec.model import Pool
 from ..._vsphere.errors import LoginRefused, Unreachable, VsphereError
 from ..._vsphere.session import Session
 from ..._vsphere.tasks import FAILED, Job, run_all
@@ -37,10 +38,10 @@ _FIRST_PAUSE = 0.05
 
 @dataclass(frozen=True)
 class Guest:
-    """What all new VMs of a run have in common."""
+    """What the new VMs of a run get."""
 
-    settings: Document  # the cloud-config
-    digest: Callable[[], str]
+    settings: Mapping[str, Document]  # by pool, the cloud-config
+    digest: Callable[[Pool], str]
     rancher: str
 
 
@@ -108,14 +109,18 @@ class VmWriter:
         self._step("deleting", items, self._destroy, reached=lambda item: not item.live)
 
     def _clone(self, items: Sequence[PlannedVm]) -> None:
+        site = self.site
+        folders = {pool: site.folder(pool) for pool in {item.pool for item in items}}
         jobs = [
-            vm_jobs.clone(self.site.target(item.pool), self.site.location(item.pool), _wanted(item).draft_name)
+            vm_jobs.clone(
+                site.target(item.pool), folders[item.pool], site.location(item.pool), _wanted(item).draft_name
+            )
             for item in items
         ]
         self._run("cloning", items, jobs)
         for item, job in zip(items, jobs):
             # The clone of a run that was cut may have appeared since the plan, and made ours fail.
-            folder, name = self.site.target(item.pool).folder.ref, _wanted(item).draft_name
+            folder, name = folders[item.pool], _wanted(item).draft_name
             moid = job.result._moId if job.result else job.state == FAILED and self.inventory.child(folder, name)
             if moid:
                 item.draft = LiveVm(moid, name, busy=True)
@@ -143,6 +148,8 @@ class VmWriter:
             devices += (
                 vm_jobs.growing(details, disk.key, size) if disk.size < (size := wanted.pool.disk_gb * GB) else []
             )
+        if wanted.pool.extra_disks_gb and len(draft.disks) <= self.site.target(item.pool).template_disks:
+            devices += vm_jobs.more_disks(details, [size * GB for size in wanted.pool.extra_disks_gb])
         sizes = new_size(wanted, draft)
         return (
             vm_jobs.reconfigure(self.session, draft, details, devices=devices, size=sizes) if devices or sizes else None
@@ -159,7 +166,7 @@ class VmWriter:
             self._fail(item, f"The clone {wanted.draft_name} has vanished, or vCenter gave it no MAC address.")
             return None
         details, network = self.inventory.details[draft.moid], wanted.network
-        settings = {"ssh_keys": new_host_keys(), **self.guest.settings}
+        settings = {"ssh_keys": new_host_keys(), **self.guest.settings[item.pool]}
         mark = VmMark(
             owner=wanted.owner,
             name=wanted.name,
@@ -177,7 +184,8 @@ class VmWriter:
             disks=[disk.id for disk in draft.own_disks],
             host_key=public_half(settings["ssh_keys"]),
             place=wanted.place,
-            guest=self.guest.digest(),
+            guest=self.guest.digest(wanted.pool),
+            extra_disks=list(map(str, wanted.pool.extra_disks_gb)),
         )
         writes = guestinfo(wanted.name, draft.uuid, network, draft.macs, settings, details.settings)
         return vm_jobs.reconfigure(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import copy
+import itertools
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -18,7 +19,7 @@ with contextlib.suppress(ImportError):  # connect() reports it
     from pyVmomi import vim
 
 
-def clone(target: Target, location: Any, name: str) -> Job:
+def clone(target: Target, folder: Any, location: Any, name: str) -> Job:
     config = vim.vm.ConfigSpec(
         # The template's own network may not exist where the clone goes.
         deviceChange=_new_adapters(target.template_devices, target.backings),
@@ -26,7 +27,7 @@ def clone(target: Target, location: Any, name: str) -> Job:
         vAppConfigRemoved=target.has_vapp or None,
     )
     spec = vim.vm.CloneSpec(location=location, config=config, powerOn=False, template=False)
-    return Job(f"clone {name}", lambda: target.template.ref.CloneVM_Task(target.folder.ref, name, spec))
+    return Job(f"clone {name}", lambda: target.template.ref.CloneVM_Task(folder, name, spec))
 
 
 def rewiring(details: Details, target: Target) -> list[Any]:
@@ -54,6 +55,27 @@ def growing(details: Details, key: int, size: int) -> list[Any]:
     disk = copy.copy(next(device for device in details.devices if device.key == key))
     disk.capacityInKB, disk.capacityInBytes = size // 1024, size
     return _changes("edit", [disk])
+
+
+def more_disks(details: Details, sizes: Sequence[int]) -> list[Any]:
+    """Thin ones beside the first disk, on its controller. `sizes` are in bytes."""
+    device = vim.vm.device
+    first = next(each for each in details.devices if isinstance(each, device.VirtualDisk))
+    controller = next(each for each in details.devices if each.key == first.controllerKey)
+    taken = {each.unitNumber for each in details.devices if each.controllerKey == controller.key}
+    free = (unit for unit in itertools.count() if unit not in (*taken, getattr(controller, "scsiCtlrUnitNumber", None)))
+    disks = [
+        device.VirtualDisk(
+            key=-200 - index,
+            controllerKey=controller.key,
+            unitNumber=next(free),
+            capacityInKB=size // 1024,
+            capacityInBytes=size,
+            backing=device.VirtualDisk.FlatVer2BackingInfo(fileName="", diskMode="persistent", thinProvisioned=True),
+        )
+        for index, size in enumerate(sizes)
+    ]
+    return [device.VirtualDeviceSpec(operation="add", fileOperation="create", device=disk) for disk in disks]
 
 
 def detaching(details: Details, keys: Collection[int]) -> list[Any]:

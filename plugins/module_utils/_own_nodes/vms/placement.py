@@ -10,6 +10,7 @@ from typing import Any
 
 from ..._vsphere import properties
 from ..._vsphere.errors import NotFound
+from ..._vsphere.folders import make_folder
 from ..._vsphere.lookup import display_name
 from ..._vsphere.placement.facts import Compute, EsxiHost, PoolFacts, Storage
 from ..._vsphere.placement.finder import COMPUTE
@@ -44,6 +45,10 @@ class Target:
     template_devices: list[Any]
     has_vapp: bool
 
+    @property
+    def template_disks(self) -> int:
+        return sum(isinstance(device, vim.vm.device.VirtualDisk) for device in self.template_devices)
+
 
 class Placement:
     def __init__(self, session: Session, tree: EntityTree, orders: Sequence[PoolRequest]) -> None:
@@ -54,6 +59,16 @@ class Placement:
         self.facts: dict[str, PoolFacts] = {pool: survey.facts(each) for pool, each in self._resolved.items()}
         self._targets: dict[str, Target] = {}
         self._given: Counter[Entity] = Counter()  # by this run: VMs to a host, bytes to a datastore
+
+    def missing_folders(self) -> dict[str, str]:
+        """By pool."""
+        found = ((pool, lookup) for pool, facts in self.facts.items() for lookup in facts.found(FOLDER))
+        return {pool: lookup.to_make for pool, lookup in found if lookup.to_make}
+
+    def folder(self, pool: str) -> Any:
+        """It is made if it is missing. Until then, the target's folder is the nearest one above it."""
+        path = self.missing_folders().get(pool)
+        return make_folder(self._session, path)[0] if path else self.target(pool).folder.ref
 
     def target(self, pool: str) -> Target:
         if pool not in self._targets:

@@ -36,7 +36,8 @@ class WantedVm:
 
     @property
     def draft_name(self) -> str:
-        return draft_name(self.owner, self.name, [self.pool.vsphere.template, self.pool.revision, self.place])
+        source = [self.pool.vsphere.template, self.pool.revision, self.place, *self.pool.extra_disks_gb]
+        return draft_name(self.owner, self.name, source)
 
     @property
     def place(self) -> str:
@@ -167,6 +168,7 @@ def _description(wanted: WantedVm) -> Iterator[Difference]:
         "cpus": pool.cpus,
         "memory_mb": pool.memory_mb,
         "disk_gb": pool.disk_gb,
+        "extra_disks_gb": list(pool.extra_disks_gb),
         "network": list(network.networks),
         "address": [address or "DHCP" for address in network.addresses],
         "gateway": list(filter(None, network.gateways)),
@@ -182,6 +184,8 @@ def _staleness(wanted: WantedVm, mark: VmMark) -> Iterator[Difference]:
         yield ("template",), "".join(mark.template[:1]), pool.vsphere.template
     if pool.revision != mark.revision:
         yield ("revision",), mark.revision or None, pool.revision or None
+    if list(map(str, pool.extra_disks_gb)) != mark.extra_disks:
+        yield ("extra_disks_gb",), mark.extra_disks, list(map(str, pool.extra_disks_gb))
     if len(network.networks) != len(mark.networks) or not all(map(_means, network.networks, mark.networks)):
         yield ("network",), ["".join(spellings[:1]) for spellings in mark.networks], list(network.networks)
     for key, old, new in (("address", mark.addresses, network.addresses), ("gateway", mark.gateways, network.gateways)):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from ..._cloud_config.own.config import for_pool
 from ..._cloud_config.vm_boot import first_boot_inputs
 from ..._core.findings import ERROR, WARNING, Finding, declare
 from ..._core.text import shorten
@@ -135,7 +136,7 @@ def unapplied(spec: Spec, items: Sequence[PlannedVm]) -> Iterator[Finding]:
         if mark.place and mark.place != wanted.place:
             behind.setdefault((item.pool, "place under vsphere"), []).append(item.name)
         # The marks of the first release count the keys in.
-        forms = (first_boot_inputs(spec, with_keys=with_keys) for with_keys in (False, True))
+        forms = (first_boot_inputs(for_pool(spec, wanted.pool), with_keys=with_keys) for with_keys in (False, True))
         if mark.guest and all(digest(inputs, mark.guest) != mark.guest for inputs in forms):
             behind.setdefault((item.pool, "login user, SSH keys or cloud-config"), []).append(item.name)
         if (disk := live.boot_disk) and disk.size > wanted.pool.disk_gb * GB:

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from ..._cloud_config.own.config import for_pool
 from ..._cloud_config.own.secrets import user_secrets
 from ..._cloud_config.render.findings import guest_findings
 from ..._cloud_config.vm_boot import first_boot_inputs, guestinfo, shared_settings
@@ -146,10 +147,14 @@ class _Run:
         self._cloning = [item for item in self._allowed if item.action in _CLONING]
         pools = {item.pool for item in self._cloning}
         needed = [order for order in pool_requests(spec) if isinstance(order, PoolRequest) and order.pool in pools]
-        settings = shared_settings(spec, endpoints) if pools else {}
+        settings = {
+            pool.name: shared_settings(for_pool(spec, pool), endpoints) for pool in spec.pools if pool.name in pools
+        }
         self._progress = progress = Progress(task.masker)
-        guest = Guest(settings, lambda: digest(first_boot_inputs(spec)), rancher)
+        guest = Guest(settings, lambda pool: digest(first_boot_inputs(for_pool(spec, pool))), rancher)
         site, interval = Placement(session, inventory.tree, needed), params["poll_interval"]
+        folders = sorted(set(site.missing_folders().values()))
+        self._changes[:0] = (Change("folder", path, "create") for path in folders)
         self._writer = VmWriter(session, inventory, site, guest, progress, params["parallel"], interval)
         pins_keys = HOST_KEY_DIFFERS.id not in self._skip.words
         self._ssh = SshWait(progress, self._writer.refresh, params["ssh_port"], params["timeout"], interval, pins_keys)
@@ -201,12 +206,18 @@ class _Run:
 
     def _unfit(self, item: PlannedVm, wanted: WantedVm) -> Iterator[Finding]:
         target = self._writer.site.target(item.pool)
-        datacenter, folder = display_name(target.datacenter.path), display_name(target.folder.path)
+        folder = self._writer.site.missing_folders().get(item.pool, target.folder.path)
+        datacenter, folder = display_name(target.datacenter.path), display_name(folder)
         yield from refusals.name_clashes(self._plan, item, datacenter, folder)
         macs = [f"00:50:56:00:00:{index:02x}" for index, _address in enumerate(wanted.network.addresses)]
         try:
             guestinfo(
-                wanted.name, "", wanted.network, macs, {"ssh_keys": new_host_keys(), **self._writer.guest.settings}, {}
+                wanted.name,
+                "",
+                wanted.network,
+                macs,
+                {"ssh_keys": new_host_keys(), **self._writer.guest.settings[item.pool]},
+                {},
             )
         except InputError as error:
             problem, fix = str(error).partition(". ")[::2]

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 
@@ -57,7 +56,7 @@ def cgroup_version(facts: Facts) -> Iterator[Problem]:
     version = seen.kubernetes_version or facts.spec.kubernetes_version
     minor, shown = numbers(version)[:2], shorten(version, 40)
     old, new, neither = ([node for node in seen.nodes if node.survey.cgroup == kind] for kind in (1, 2, 0))
-    is_allowed = re.search(r"fail-?cgroupv1\W{1,6}false", json.dumps(facts.spec.rancher_overrides), re.IGNORECASE)
+    is_allowed = re.search(r"fail-?cgroupv1\W{1,6}false", facts.spec.free_form_text, re.IGNORECASE)
     fix = "Boot with systemd.unified_cgroup_hierarchy=1 on the kernel's command line."
     if old and not is_allowed and facts.spec.distribution.provisioned:
         has = f"The kernel of {names(old)} has cgroup v1"
@@ -107,8 +106,8 @@ def resolver_loop(facts: Facts) -> Iterator[Problem]:
     RKE2 and K3s then turn to 8.8.8.8, which knows no name inside the company. systemd-resolved is fine.
     """
     spec = facts.spec
-    if "resolv-conf" in json.dumps(spec.rancher_overrides):
-        raise NotChecked(Unknown("rancher_overrides gives the kubelet a resolv-conf of its own.", severity=INFO))
+    if "resolv-conf" in spec.free_form_text:
+        raise NotChecked(Unknown("The file gives the kubelet a resolv-conf of its own.", severity=INFO))
     groups: dict[tuple[str, tuple[str, ...]], list[Node]] = {}
     for node in known(facts.nodes).nodes:
         resolver = _pods_resolver(spec, node)

@@ -124,7 +124,7 @@ class _Reads:
             if cluster := self._clusters.get(spec.name):
                 calls["change", id(spec)] = partial(probe_change, spec, cluster, self._server_url, self._timeout)
                 if not satisfies(cluster["spec"].get("kubernetesVersion", ""), spec.kubernetes_version):
-                    calls["upgrade", id(spec)] = partial(probe_upgrade, self._server, spec, cluster)
+                    calls["upgrade", id(spec)] = partial(probe_upgrade, self._place(spec), spec, cluster)
             route = self._agent_route(spec)
             if route and not isinstance(cacerts, Unknown):
                 calls[route] = partial(probe_as_agent, self._client, self._server_url, cacerts, route, self._timeout)
@@ -132,11 +132,15 @@ class _Reads:
 
     def _offer(self, distribution: Distribution) -> Offer:
         offered, default = self._server.kubernetes_versions(distribution)
-        return Offer(tuple(map(str, offered)), default)
+        releases = self._server.releases(distribution) if distribution.provisioned else ()
+        return Offer(tuple(map(str, offered)), default, {release["version"]: release for release in releases})
+
+    def _place(self, spec: Spec) -> Server:
+        return self._server.in_workspace(spec.rancher.workspace)
 
     def _running_version(self, spec: Spec) -> str:
         if spec.distribution.provisioned:
-            self._clusters[spec.name] = self._server.clusters.get(spec.name)
+            self._clusters[spec.name] = self._place(spec).clusters.get(spec.name)
             return str(dig(self._clusters[spec.name], "spec", "kubernetesVersion", default=""))
         cluster = self._server.managed_cluster(spec.name)
         if not spec.distribution.hosted:

@@ -78,6 +78,17 @@ def upgrade_ignored(facts: Facts) -> Iterator[Problem]:
         yield warning("upgrade", "An RKE1 cluster makes no use of upgrade.", fix)
 
 
+@rule("rancher/no-autoscaler", RANCHER)
+def no_autoscaler(facts: Facts) -> Iterator[Problem]:
+    """`autoscaler: rancher` needs Rancher 2.13."""
+    for index, pool in enumerate(facts.spec.pools):
+        if pool.autoscaler == "rancher":
+            version = known(known(facts.rancher).settings).version
+            if versions.is_before(version, (2, 13)):
+                fix = "Remove the key, and run Kubernetes' cluster-autoscaler with its provider rancher."
+                yield error(f"pools[{index}].autoscaler", f"Rancher {version} has no autoscaler of its own.", fix)
+
+
 @rule("dns/csi-ignores-hosts", RANCHER)
 def csi_ignores_hosts(facts: Facts) -> Iterator[Problem]:
     """Before RKE2 1.31.13, 1.32.9 and 1.33.5 the CSI controller asks the nodes' name servers, never `hosts`."""

@@ -91,7 +91,8 @@ def _is_strict(facts: Facts) -> bool:
     for variable in variables if isinstance(variables, list) else ():
         if dig(variable, "name") == "STRICT_VERIFY":
             return str(dig(variable, "value")).lower() == "true"
-    return known(known(facts.rancher).settings).strict
+    own = facts.spec.rancher.agent_env.get("STRICT_VERIFY")
+    return own.lower() == "true" if own else known(known(facts.rancher).settings).strict
 
 
 def _as_nodes_see_it(facts: Facts) -> Tls:

@@ -8,13 +8,13 @@ from typing import Any
 from ..._core.compare import Path, same
 from ..._core.documents import Document, dig
 from ..._core.findings import Finding, declare
-from ..._rancher.clusters import rke_config
+from ..._rancher.clusters import global_config, rke_config
 from ..._spec.costs import BY_KEY
 from ..._spec.distributions import K3S, RKE1, RKE_CONFIG, Distribution
 from ..._spec.model import Network
+from ..identity import CANNOT_CHANGE
 from .live import cloud_provider
 
-CANNOT_CHANGE = declare("rancher/cannot-change", "The distribution or the kind of pools would change.")
 CNI_FIXED = declare("cni/cannot-change", "The CNI would change, or a setting that it cannot follow.")
 CIDR_FIXED = declare("cidr/cannot-change", "The range of the pods or services would change.")
 DOMAIN_FIXED = declare("dns/cannot-change", "The cluster domain would change.")
@@ -47,7 +47,7 @@ def network_of(cluster: Document, distribution: Distribution) -> dict[str, Any]:
             "network.service_cidr": dig(services, "kubeApi", "serviceClusterIpRange") or default.service_cidr,
             "network.cluster_domain": dig(services, "kubelet", "clusterDomain") or default.cluster_domain,
         }
-    config = rke_config(cluster, "machineGlobalConfig", default={})
+    config = global_config(cluster)
     canal_backend = rke_config(cluster, "chartValues", "rke2-canal", "flannel", "backend")
     cni = config.get("cni") or ("flannel" if distribution is K3S else "calico")
     return {

@@ -10,12 +10,13 @@ from dataclasses import dataclass
 from functools import partial
 from operator import attrgetter
 
-from ..._cloud_config.own.config import own_settings
+from ..._cloud_config.own.config import for_pool, own_settings
 from ..._core.documents import filled
 from ..._spec.costs import BACKUPS, BY_KEY, CONFIG
 from ..._spec.distributions import EKS_CONFIG, RKE_CONFIG
 from ..._spec.model import S3, Etcd, Spec
 from ..._vsphere.vm_mark import short_digest
+from ..access import grants_in
 from . import live
 from .live import switch, values
 
@@ -33,6 +34,7 @@ class Guard:
     stored: live.Reader | None = None  # without one, the mark's `holds` tell
     also_held: bool = False  # they tell beside it, because it does not see every kind of cluster
     in_cloud_config: str = ""  # a pattern for its entries there
+    once_given: bool = False  # it guards only a cluster whose file has or had the key
     within: str = ""  # the key whose loss includes this one
 
 
@@ -47,6 +49,13 @@ def _proxy_addresses(spec: Spec) -> list[str]:
 
 def _ssh_keys(spec: Spec) -> Iterable[object]:
     return _for_vms(spec, *(short_digest(key.split()[:2]) for key in spec.guest.ssh_authorized_keys))
+
+
+def _shared_cloud_config(spec: Spec) -> Iterable[object]:
+    """The keys that every pool gets, so that one may move between the cluster's and the pools'."""
+    pools = {repr(pool.cloud_config): pool for pool in spec.pools if not pool.group}.values()
+    of_pools = [set(filled(own_settings(for_pool(spec, pool).guest))) for pool in pools]
+    return set.intersection(*of_pools) if of_pools else ()
 
 
 def _unless_default(key: str, spec: Spec) -> Iterable[object]:
@@ -88,6 +97,8 @@ GUARDS = {
     ),
     "registries.default": Guard("the system images' registry", LEFT_OUT, live.default_registry),
     "registries.mirrors": Guard("the registry mirrors", stored=live.mirrors, also_held=True),
+    "registries.rewrites": Guard("the mirrors' rewrites", within="registries.mirrors"),
+    "registries.ca_certs": Guard("a registry's CAs"),
     "registries.auth": Guard("the login of a registry", stored=live.registry_logins),
     "etcd.snapshots": Guard("etcd's snapshots", stored=live.snapshots),
     "etcd.schedule": Guard("the schedule of the snapshots", LEFT_OUT, within="etcd.snapshots"),
@@ -99,6 +110,17 @@ GUARDS = {
     "etcd.s3.region": Guard("the bucket's region", LEFT_OUT, values(_s3("region", "region")), within="etcd.s3"),
     "etcd.s3.folder": Guard("the bucket's folder", LEFT_OUT, values(_s3("folder", "folder")), within="etcd.s3"),
     "etcd.s3.ca_certs": Guard("the bucket's CAs", LEFT_OUT, switch(_s3("endpointCA", "customCa")), within="etcd.s3"),
+    "members": Guard("the members", THE_LIST),
+    "rancher.auth_endpoint": Guard("the authorised cluster endpoint"),
+    "rancher.agent_env": Guard("the agents' variables", THE_LIST),
+    "network.project_isolation": Guard("the isolation of projects"),
+    "config": Guard("the arguments", THE_LIST),
+    "role_config": Guard("the roles' arguments", THE_LIST),
+    "chart_values": Guard("the values of a chart"),
+    "manifests": Guard("objects of its manifests, with all that they hold", stored=live.objects, once_given=True),
+    "hardened": Guard("its hardening"),
+    "pod_security": Guard("the pod security template", LEFT_OUT, within="hardened"),
+    "audit_policy": Guard("the audit policy"),
     "eks.public_access": Guard("the API's isolation from the internet", LEFT_OUT, live.closed_api),
     "eks.private_access": Guard("the API's endpoint in the VPC", LEFT_OUT, switch(f"{EKS_CONFIG}.privateAccess")),
     "eks.public_access_sources": Guard(
@@ -108,8 +130,25 @@ GUARDS = {
     "eks.ebs_csi_driver": Guard("the EBS CSI driver", stored=values(f"{EKS_CONFIG}.ebsCSIDriver")),
     "rancher_overrides": Guard("the manifests or the hardening that overrides set", stored=live.hardening),
 }
-# What the mark keeps of a key, unless that is the default.
-HELD: dict[str, Callable[[Spec], Iterable[object]]] = {
+Held = dict[str, Callable[[Spec], Iterable[object]]]
+# What the mark keeps of a key, unless that is the default. These hold even while a pool is stale.
+OF_THE_CLUSTER: Held = {
+    "members": grants_in,
+    "rancher.auth_endpoint": lambda spec: [spec.rancher.auth_endpoint.enabled],
+    "rancher.agent_env": lambda spec: spec.rancher.agent_env,
+    "network.project_isolation": lambda spec: [spec.network.project_isolation],
+    "registries.rewrites": lambda spec: filled(spec.registries.rewrites),
+    "registries.ca_certs": lambda spec: filled(spec.registries.ca_certs),
+    "config": lambda spec: spec.config,
+    "role_config": lambda spec: (f"{role}.{name}" for role, given in vars(spec.role_config).items() for name in given),
+    "chart_values": lambda spec: (name for name, given in spec.chart_values.items() if given),
+    "manifests": lambda spec: [bool(spec.manifests)],
+    "hardened": lambda spec: [spec.hardened],
+    "pod_security": lambda spec: [spec.pod_security],
+    "audit_policy": lambda spec: [bool(spec.audit_policy)],
+}
+HELD: Held = {
+    **OF_THE_CLUSTER,
     "proxy": _proxy_addresses,
     "proxy.https": lambda spec: _proxy_addresses(spec)[1:],
     "proxy.no_proxy": lambda spec: spec.proxy.no_proxy if spec.proxy.urls else (),
@@ -120,7 +159,7 @@ HELD: dict[str, Callable[[Spec], Iterable[object]]] = {
     "guest.ntp": lambda spec: spec.guest.ntp,
     "guest.ssh_authorized_keys": _ssh_keys,
     "guest.ssh_user": lambda spec: _for_vms(spec, spec.guest.ssh_authorized_keys and spec.guest.ssh_user),
-    "guest.cloud_config": lambda spec: _for_vms(spec, *filled(own_settings(spec.guest))),
+    "guest.cloud_config": _shared_cloud_config,
     "network.weave_password": lambda spec: [bool(spec.network.weave_password)],
     "network.mtu": lambda spec: [spec.network.mtu],
     "network.interface": lambda spec: [spec.network.interface],

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import re
 from collections.abc import Callable
@@ -10,9 +11,11 @@ from typing import Any
 
 from ..._core.compare import differences
 from ..._core.documents import Document, dig
-from ..._rancher.clusters import rke_config, variables_of
+from ..._core.errors import InputError
+from ..._rancher.clusters import global_config, rke_config, variables_of
 from ..._spec.costs import BACKUPS, CONFIG
 from ..._spec.distributions import RKE_CONFIG
+from ..._spec.readers.manifests import objects_in
 
 Reader = Callable[[Document], list[str]]
 
@@ -73,6 +76,15 @@ def _is_corefile(manifest: str) -> bool:
     return '"drover.server"' in manifest or '"drover.rancher/for"' in manifest
 
 
+def objects(cluster: Document) -> list[str]:
+    """Those of its manifests, but for ours for `hosts`."""
+    found: list[str] = []
+    for manifest in (text for text in _manifests(cluster) if not _is_corefile(text)):
+        with contextlib.suppress(InputError):  # a comment; or it was never applied
+            found += map(str, objects_in(manifest))
+    return found
+
+
 def hosts(cluster: Document) -> list[str]:
     chart = rke_config(cluster, "chartValues", "rke2-coredns", "servers")
     return _HOSTS_LINE.findall("".join([json.dumps(chart), *filter(_is_corefile, _manifests(cluster))]))
@@ -100,8 +112,8 @@ def _rke1_registries(cluster: Document, having: str) -> list[str]:
 
 
 def default_registry(cluster: Document) -> list[str]:
-    read = values(f"{CONFIG}.machineGlobalConfig.system-default-registry")
-    return read(cluster) + _rke1_registries(cluster, "isDefault")
+    named = global_config(cluster).get("system-default-registry")
+    return [named] if named else _rke1_registries(cluster, "isDefault")
 
 
 def mirrors(cluster: Document) -> list[str]:

@@ -14,6 +14,7 @@ from ..._spec.costs import BY_KEY, EVERY_VM, NODE_SETTINGS
 from ..._spec.model import Spec
 from ..._vsphere.driver import split_overrides
 from ..._vsphere.vm_mark import short_digest
+from . import live
 from .guards import ANY_ENTRY, FAR_FEWER, GUARDS, HELD, LEFT_OUT, Guard
 
 SNAPSHOTS_NOT_KEPT = declare("etcd/snapshots-not-kept", "Without S3, all snapshots go with the etcd nodes.")
@@ -22,6 +23,16 @@ Holds = Mapping[str, Sequence[str]]
 
 REMOVES = "removes a protection"
 VCENTER, HOSTED, DEFAULTS = "vcenter", "hosted", "defaults"  # held beside the keys of the file
+UNSENT = "unsent"
+PLACES = (UNSENT, "machineSelectorConfig")  # how the payload was fitted to the cluster
+# The keys that give what `live.hardening` sees, besides `config` and the overrides.
+_HARDENING_KEYS = {
+    **dict.fromkeys(("profile", "protect-kernel-defaults"), "hardened"),
+    "defaultPodSecurityAdmissionConfigurationTemplateName": "pod_security",
+    "audit-policy-file": "audit_policy",
+    "caBundle": "registries.ca_certs",
+    "manifests": "manifests",
+}
 _LONGEST_HELD = 4000  # an object's annotations share 256 KiB
 
 
@@ -39,7 +50,8 @@ def find_losses(
     spec: Spec, clusters: tuple[Document, Document], holds: Holds, cloud_configs: Sequence[tuple[str, str]]
 ) -> dict[str, str]:
     """By key of the file, what would go. The pairs are before and after."""
-    wanted, losses, gone = holds_of(spec), {}, set()
+    wanted, gone = holds_of(spec), set()
+    losses: dict[str, str] = {}
     # As in an export: the VMs keep their cloud-config, whatever the keys say.
     is_pinned = all("cloudConfig" in split_overrides(pool.machine_overrides)[1] for pool in spec.pools)
     in_pins = {key for key in GUARDS if BY_KEY[key].provisioned == EVERY_VM}
@@ -47,8 +59,10 @@ def find_losses(
     for key, guard in GUARDS.items():
         by_mark = (guard.also_held or not guard.stored) and not (is_pinned and key in in_pins)
         sides = [(holds.get(key, ()), wanted.get(key, ()))] if by_mark else []
-        if guard.stored:
+        if guard.stored and (not guard.once_given or key in holds or key in wanted):
             sides.insert(0, (guard.stored(clusters[0]), guard.stored(clusters[1])))
+        if guard.stored is live.hardening:
+            sides = [(_hardening_by_overrides(*sides[0], holds, losses), sides[0][1])]
         shown = len(sides)
         if guard.in_cloud_config:
             sides += [(_found(guard, old), _found(guard, new)) for old, new in cloud_configs]
@@ -60,6 +74,16 @@ def find_losses(
             entries = _described(guard, *lost) if lost in sides[:shown] else ""
             losses[key] = guard.what + (f" ({entries})" if entries else "")
     return losses
+
+
+def _hardening_by_overrides(old: Sequence[str], new: Sequence[str], holds: Holds, losses: dict[str, str]) -> list[str]:
+    """What a key gave is for that key's guard. One argument may leave `config` as an edit, but none of these."""
+    for name in set(old) - set(new):
+        for key in ("config", "role_config"):
+            if any(held.rpartition(".")[2] == name for held in holds.get(key, ())):
+                losses.setdefault(key, f"the argument {name}")
+                old = [other for other in old if other != name]
+    return [name for name in old if _HARDENING_KEYS.get(name) not in holds]
 
 
 def _found(guard: Guard, cloud_config: str) -> list[str]:

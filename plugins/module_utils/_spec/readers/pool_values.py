@@ -11,7 +11,7 @@ from . import values
 
 ROLES = ("etcd", "controlplane", "worker")
 _LABEL_NAME = r"[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?"
-_effect = values.choice("NoSchedule", "PreferNoSchedule", "NoExecute")
+effect = values.choice("NoSchedule", "PreferNoSchedule", "NoExecute")
 _label_value = values.matching(f"({_LABEL_NAME})?", "a label's value has at most 63 letters, digits, '-', '_' and '.'")
 
 label_key = values.matching(
@@ -40,8 +40,8 @@ def roles(value: Any) -> tuple[str, ...]:
 def taint(value: Any) -> Taint:
     """kubectl's `key=value:Effect`, or a mapping of those three."""
     if isinstance(value, str):
-        pair, effect = values.text(value).partition(":")[::2]
-        value = dict(zip(("key", "value"), pair.partition("=")[::2]), effect=effect)
+        pair, named = values.text(value).partition(":")[::2]
+        value = dict(zip(("key", "value"), pair.partition("=")[::2]), effect=named)
     if (
         not isinstance(value, dict)
         or set(value) - {"key", "value", "effect"}
@@ -49,4 +49,4 @@ def taint(value: Any) -> Taint:
     ):
         raise InputError("A taint has a key, an effect and perhaps a value. Write it as dedicated=db:NoSchedule.")
     given = value.get("value")
-    return Taint(label_key(value.get("key")), "" if given is None else label_value(given), _effect(value["effect"]))
+    return Taint(label_key(value.get("key")), "" if given is None else label_value(given), effect(value["effect"]))

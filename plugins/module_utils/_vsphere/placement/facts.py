@@ -39,6 +39,7 @@ class Lookup:
     near: tuple[str, ...] = ()
     others: tuple[str, ...] = ()  # some objects of that kind, when none is near
     instead: str = ""  # the kind of the object that does have this name
+    to_make: str = ""  # the path of a folder that is missing; the match is then the nearest one above it
     denied: frozenset[str] | Unknown = frozenset()  # privileges on the one match
     denied_on_switch: frozenset[str] | Unknown = frozenset()  # and on its distributed switch
 

@@ -68,6 +68,7 @@ NEEDS = (
     Need(TEMPLATE, "VirtualMachine.Provisioning.Clone", _source(is_template=False)),
     Need(FOLDER, "VirtualMachine.Inventory.CreateFromExisting", _made(CLONE)),
     Need(FOLDER, "VirtualMachine.Inventory.Create", _made(FROM_ISO), _made(FROM_LIBRARY)),
+    Need(FOLDER, "Folder.Create", lambda pool: any(lookup.to_make for lookup in pool.found(FOLDER))),
     Need(RESOURCE_POOL, "Resource.AssignVMToPool", _made(CLONE, FROM_ISO), _always),
     Need(RESOURCE_POOL, "VApp.Import", likely=_made(FROM_LIBRARY)),
     Need(DATASTORE, "Datastore.AllocateSpace", _always),

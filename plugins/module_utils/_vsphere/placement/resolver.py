@@ -34,6 +34,7 @@ _CONFUSED = {DATASTORE: DATASTORE_CLUSTER, DATASTORE_CLUSTER: DATASTORE}
 # The version of the API that we speak does not show these.
 _NSX_ID = re.compile(r"/infra/segments/.+|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _BY_NSX_ID = Unknown("A network is named by its NSX id, which cannot be looked up from here.", severity=INFO)
+_FOLDER_NAME = re.compile(r"(?!\.+$)[^*?[\\%]{1,80}")
 _LISTED = 3
 # Each proposal compares a name with the whole inventory.
 _PROPOSALS = 30
@@ -89,7 +90,24 @@ class NameResolver:
         if key not in self._misses and len(self._misses) < _PROPOSALS:
             instead = "distributed switch" if entities else ""
             self._misses[key] = _proposals(finder, Lookup(name, scope, instead=instead))
-        return replace(self._misses.get(key, Lookup(name, scope)), name=name)
+        miss = replace(self._misses.get(key, Lookup(name, scope)), name=name)
+        if name.kind == FOLDER and datacenter and (parent := _parent_for(datacenter, miss)):
+            resolved.entities[name] = parent
+            return replace(miss, matches=(parent.path,), to_make=f"{datacenter.path}/vm/{name.text}")
+        return miss
+
+
+def _parent_for(datacenter: Entity, miss: Lookup) -> Entity | None:
+    """The nearest folder above a missing one. None for a pattern, or a name that is taken in another letter case."""
+    parts, folder = miss.name.text.split("/"), datacenter.folders.get("vmFolder")
+    if not all(_FOLDER_NAME.fullmatch(part) for part in parts):
+        return None
+    for part in parts:
+        namesakes = [child for child in (folder.children if folder else ()) if child.name.lower() == part.lower()]
+        if not namesakes:
+            return folder
+        folder = next((child for child in namesakes if (child.name, child.kind) == (part, "Folder")), None)
+    return None
 
 
 def _folder_path(datacenter: Entity, typed_datacenter: str, folder: str) -> str:

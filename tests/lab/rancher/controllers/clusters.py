@@ -7,7 +7,7 @@ from tests.lab.rancher.documents import clone, condition, dig, random_name, set_
 from tests.lab.rancher.kube import kinds, schemas
 from tests.lab.rancher.kube.store import annotation, is_deleting, name_of, namespace_of, uid_of
 from tests.lab.rancher.kube.webhook import pools
-from tests.lab.rancher.v3 import registration
+from tests.lab.rancher.v3 import access, registration
 from tests.lab.rancher.v3.collection import ACTIVE, mark_removed
 
 FINALIZERS = [f"wrangler.cattle.io/{name}-remove" for name in ("provisioning-cluster", "rke-cluster")]
@@ -92,6 +92,7 @@ def _add_twin(world, cluster):
     }
     twin = world.add_record("cluster", cluster["status"]["clusterName"], annotation(cluster, kinds.CREATOR), fields)
     registration.add_default(world, twin["id"])
+    access.bind_creator(world, twin)
 
 
 def _remove(world, cluster):

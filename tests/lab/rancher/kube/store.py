@@ -48,6 +48,7 @@ def _content(obj):
 class Store:
     def __init__(self):
         self.revision = 1000
+        self.workspace = WORKSPACE  # the one Fleet workspace whose clusters the controllers look after
         self.inert = set()  # uids that controllers pass over
         self._objects = collections.defaultdict(dict)
 
@@ -55,8 +56,8 @@ class Store:
         self.revision += 1
         return str(self.revision)
 
-    def get(self, kind, name, namespace=WORKSPACE):
-        return self._objects[kind].get((namespace, name))
+    def get(self, kind, name, namespace=None):
+        return self._objects[kind].get((namespace or self.workspace, name))
 
     def all(self, kind):
         """Oldest first."""
@@ -72,7 +73,7 @@ class Store:
     def add(self, kind, obj):
         obj = clone(obj)
         metadata = obj["metadata"]
-        metadata.setdefault("namespace", WORKSPACE)
+        metadata.setdefault("namespace", self.workspace)
         metadata.update(uid=str(uuid.uuid4()), creationTimestamp=timestamp(), resourceVersion=self.touch())
         if kind != SECRET:
             metadata["generation"] = 1

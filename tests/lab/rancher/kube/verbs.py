@@ -4,7 +4,7 @@ import base64
 import json
 
 from tests.lab.rancher.documents import clone, dig, merge_patch
-from tests.lab.rancher.kube import schemas, validation, webhook
+from tests.lab.rancher.kube import pod_security, schemas, validation, webhook
 from tests.lab.rancher.kube.kinds import CLUSTER, CONFIG, GLOBAL_DATA, NAMESPACES, SECRET, WORKSPACE
 from tests.lab.rancher.kube.store import generated_name, is_deleting, name_of, namespace_of, uid_of
 from tests.lab.rancher.messages import ApiError, already_exists, forbidden, not_found
@@ -57,7 +57,7 @@ class Verbs:
     def create(self, body):
         if not self.user.admin and (self.kind, self.namespace) not in OPEN_TO_USERS:
             raise forbidden(self.user, "create", self.kind.resource, self.namespace)
-        if self.namespace not in NAMESPACES:
+        if self.namespace not in (*NAMESPACES, self.store.workspace):
             raise not_found("namespaces", self.namespace)
         metadata = body["metadata"] = body.get("metadata") or {}
         if not metadata.get("name") and metadata.get("generateName"):
@@ -130,6 +130,8 @@ class Verbs:
             raise validation.invalid(f"{self.kind.name}.{self.kind.group}".rstrip("."), sent.get("name", ""), problems)
         if not self.dry_run:
             webhook.mutate(self.user, self.kind, new, old)
+        if self.kind == CLUSTER and not self.dry_run:
+            pod_security.mutate(self.world, new)
         if self.kind == CLUSTER:
             webhook.validate(self.world, self.user, new, old)
         return new

@@ -3,6 +3,7 @@
 from urllib.parse import urlencode
 
 from tests.lab.rancher.messages import ApiError, Reply
+from tests.lab.rancher.v3.access import Bindings, FleetWorkspaces, Principals, RoleTemplates
 from tests.lab.rancher.v3.accounts import Settings, Tokens, Users
 from tests.lab.rancher.v3.clusters import Clusters, EtcdBackups
 from tests.lab.rancher.v3.collection import invalid_action
@@ -21,6 +22,10 @@ _ALL = (
     Clusters,
     EtcdBackups,
     RegistrationTokens,
+    RoleTemplates,
+    Principals,
+    Bindings,
+    FleetWorkspaces,
 )
 COLLECTIONS = {f"{collection.type.lower()}s": collection for collection in _ALL}
 ROOT = {"apiVersion": {"group": "management.cattle.io", "path": "/v3", "version": "v3"}}

@@ -18,6 +18,11 @@ SCHEMAS = fields.parse(
     setting="value",
     token="description ttl:int=0 clusterId",
     user="",
+    roleTemplate="",
+    principal="",
+    fleetWorkspace="",
+    clusterRoleTemplateBinding=f"""^name:label !^clusterId !^roleTemplateId userId userPrincipalId groupPrincipalId
+        {_MARKS}""",
     etcdBackup="",
     cloudCredential=f"name description {_MARKS} " + " ".join(f"{name}:{name}" for name in CREDENTIAL_CONFIGS),
     nodeTemplate=f"""name description {_MARKS} cloudCredentialId vmwarevsphereConfig:vmwarevsphereConfig

@@ -68,6 +68,7 @@ EXAMPLES = {
     "vsphere/login-refused": login(REFUSED),
     "vsphere/no-privilege": lookup(NETWORK, denied=frozenset({"Network.Assign"})),
     "vsphere/not-found": lookup(FOLDER, matches=(), near=("Kubernetes",)),
+    "vsphere/new-folder": lookup(FOLDER, to_make="/DC0/vm/kubernets", near=("kubernetes",)),
     "vsphere/ambiguous": lookup(TEMPLATE, matches=("/DC0/vm/new/ubuntu-24.04", "/DC0/vm/old/ubuntu-24.04")),
     "vsphere/host-unusable": hosts(usable=False),
     "vsphere/drs-off": pool(compute=replace(SOUND.compute, drs=False)),

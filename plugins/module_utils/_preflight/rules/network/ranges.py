@@ -127,7 +127,7 @@ def too_small(facts: Facts) -> Iterator[Problem]:
     spec, network = facts.spec, facts.spec.network
     nodes = sum(size_of(pool) or 0 for pool in spec.pools)
     pods = ip_network(network.pod_cidr)
-    own_share = re.search(r"node-cidr-mask-size[\w-]*\W{1,5}(\d{1,3})\b", str(spec.rancher_overrides))
+    own_share = re.search(r"node-cidr-mask-size[\w-]*\W{1,5}(\d{1,3})\b", spec.free_form_text)
     share = int(own_share[1]) if own_share else _NODE_PREFIX[pods.version]
     room = 2 ** (share - pods.prefixlen) if pods.prefixlen <= share else 0
     if nodes > room:

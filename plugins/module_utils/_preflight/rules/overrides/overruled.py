@@ -9,21 +9,39 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...._cluster.payloads.cluster import References, machine_pool, provisioned_cluster
+from ...._cluster.payloads.node_config import ALL, SELECTED, audience
 from ...._core.compare import Path, differences, same, with_overrides
-from ...._core.documents import Document
+from ...._core.documents import Document, dig, overlay
 from ...._core.errors import InputError
 from ...._core.wording import key_name
 from ...._eks.payloads import eks_cluster, node_group
+from ...._rancher.clusters import rke_config, variables_of
 from ...._rancher.logins import Vcenter
 from ...._rke1.payloads import docker_engine, rke1_cluster
+from ...._spec.applicability import configs_of
 from ...._spec.distributions import RKE1
-from ...._spec.key_fields import CLUSTER_FIELDS, POOL_FIELDS, SWITCHES, keys_setting, within_frame
+from ...._spec.key_fields import (
+    CLUSTER_FIELDS,
+    DERIVED_FIELDS,
+    POOL_FIELDS,
+    SWITCHES,
+    free_form_key,
+    keys_setting,
+    within_frame,
+)
 from ...._spec.model import Endpoints, Pool, Spec
 from ...._spec.readers.no_proxy_entries import portable_entries
 from ...._spec.readers.proxy_url import parse_proxy_url
 from ...._vsphere.driver import REVISION_KEY, changed_fields, driver_fields, split_overrides, with_driver_overrides
 
 _SIZES = {"cpuCount": "cpus", "memorySize": "memory_mb", "diskSize": "disk_gb"}
+_OF_THE_VM = {
+    "tag": "tags",
+    "vappProperty": "vapp.properties",
+    "vappIpallocationpolicy": "vapp.ip_allocation",
+    "vappIpprotocol": "vapp.ip_protocol",
+    "vappTransport": "vapp.transport",
+}
 _PLACEMENT = {
     **{name: (name,) for name in ("datacenter", "datastore", "folder", "network")},
     "datastoreCluster": ("datastore_cluster", "datastore"),  # it wins over a datastore
@@ -49,7 +67,27 @@ def overruled(spec: Spec, endpoints: Endpoints) -> list[Overruled]:
         if pool.machine_overrides and pool.count is not None:
             for key, path in _in_pool(spec, endpoints, pool):
                 found.append((key.format(f"pools[{index}]"), (f"pools[{index}].machine_overrides", *path)))
-    return [Overruled(key, ".".join(map(key_name, path))) for key, path in found if key in spec.named]
+    return [Overruled(key, ".".join(map(key_name, path))) for key, path in found if _is_named(spec, key)]
+
+
+def _is_named(spec: Spec, key: str) -> bool:
+    is_free_form = key.startswith(("config.", "chart_values.", "rancher.agent_env."))
+    return key in spec.named or is_free_form or (key == "pod_security" and spec.hardened)
+
+
+def clashes(spec: Spec, endpoints: Endpoints) -> Iterator[Overruled]:
+    """Where `config` or `chart_values` differ from what we derive. Whoever lists tolerations knows better."""
+    configs = [(where, config) for where, config, roles in configs_of(spec) if config]
+    if not (configs or spec.chart_values):
+        return
+    ours = rke_config(_payload(replace(spec, config={}, chart_values={}, rancher_overrides={}), endpoints))
+    given = [(where, "machineGlobalConfig", config) for where, config in configs]
+    for where, field, values in [*given, ("chart_values", "chartValues", spec.chart_values)]:
+        for path, old, new in differences(ours, overlay(ours, {field: values})):
+            keys = _keys(CLUSTER_FIELDS | DERIVED_FIELDS, path, old, new)
+            is_derived = old is not None and not (_agree(path[-1], old, new) or path[-1].endswith("olerations"))
+            if is_derived or any(key in spec.named for key in keys if old is None):
+                yield Overruled("".join(keys[:1]), ".".join((where, *map(key_name, path[1:]))))
 
 
 def _payload(spec: Spec, endpoints: Endpoints) -> Document:
@@ -74,7 +112,13 @@ def _in_cluster(spec: Spec, endpoints: Endpoints) -> Iterator[tuple[str, Path]]:
     ours, names = _payload(replace(spec, rancher_overrides={}), endpoints), [pool.name for pool in spec.pools]
     for path, old, new in differences(ours, with_overrides(ours, spec.rancher_overrides)):
         field = within_frame(path)
-        if field[0] == "agentEnvVars":
+        if key := free_form_key(spec, field):
+            keys = [] if _agree(field[-1], old, new) else [key]
+        elif field[0] == "agentEnvVars" and field[1:2] in (("http_proxy",), ("https_proxy",)):  # curl prefers these
+            name = field[1].upper()
+            derived = variables_of(ours["spec"]).get(name)
+            keys = _proxy_keys(spec, endpoints, name, derived, new) if field[2:] == ("value",) else []
+        elif field[0] == "agentEnvVars":
             keys = _proxy_keys(spec, endpoints, field[1], old, new) if field[2:] == ("value",) else []
         elif field[0] == "machinePools" and field[2:] and field[1] in names:
             pool = f"pools[{names.index(field[1])}]"
@@ -82,6 +126,11 @@ def _in_cluster(spec: Spec, endpoints: Endpoints) -> Iterator[tuple[str, Path]]:
         else:
             keys = _keys(CLUSTER_FIELDS, field, old, new)
         yield from ((key, ("rancher_overrides", *path)) for key in keys)
+    entries = rke_config(spec.rancher_overrides, SELECTED)
+    for entry in entries if isinstance(entries, list) else ():
+        for name, value in spec.config.items() if audience(entry) == (ALL, "") else ():
+            if not _agree(name, value, dig(entry, "config", name, default=value)):
+                yield f"config.{name}", ("rancher_overrides", "spec", "rkeConfig", SELECTED)
 
 
 def _in_pool(spec: Spec, endpoints: Endpoints, pool: Pool) -> Iterator[tuple[str, Path]]:
@@ -106,8 +155,12 @@ def in_driver(pool: Pool, overrides: Document) -> Iterator[tuple[str, Path]]:
     for field in changed_fields(ours, theirs):
         size = str(theirs.get(field))
         is_finer = field == "diskSize" and size.isdecimal() and -(-int(size[:20]) // 1024) == pool.disk_gb
-        if field in _SIZES and not is_finer:
+        if field == "diskSize" and pool.disk_mb:
+            yield "{}.disk_mb", (field,)
+        elif field in _SIZES and not is_finer:
             yield f"{{}}.{_SIZES[field]}", (field,)
+        elif field in _OF_THE_VM and ours.get(field):
+            yield f"{{}}.{_OF_THE_VM[field]}", (field,)
         for name in filter(vars(pool.vsphere).get, _PLACEMENT.get(field, ())):
             yield from ((f"{holder}vsphere.{name}", (field,)) for holder in ("{}.", ""))
     if pool.revision and f"{REVISION_KEY}={pool.revision}" not in theirs.get("cfgparam", ()):

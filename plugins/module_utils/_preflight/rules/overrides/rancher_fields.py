@@ -5,6 +5,7 @@ A field whose value is None here is not looked into. The first table is true to 
 
 from __future__ import annotations
 
+import difflib
 import re
 from typing import Any
 
@@ -17,6 +18,13 @@ ANY_NAME = "*"
 def folded(name: str) -> str:
     """The same for camelCase, snake_case and dashed spellings."""
     return re.sub(r"[-_ ]", "", name.lower())
+
+
+def misspelling_of(name: str, fields: Fields) -> str:
+    """The field that it is almost the same as, or ""."""
+    by_folded = {folded(field): field for field in fields}
+    near = difflib.get_close_matches(folded(name), by_folded, n=1, cutoff=0.9)
+    return by_folded[near[0]] if near else ""
 
 
 def _fields(names: str = "", **nested: Fields) -> Fields:

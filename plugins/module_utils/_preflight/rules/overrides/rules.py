@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import itertools
 from collections.abc import Iterator
 from typing import Any
@@ -20,7 +19,7 @@ from ...._spec.distributions import RKE1, RKE_CONFIG, Distribution
 from ...._spec.model import Pool, Spec
 from ...._vsphere.driver import driver_fields, split_overrides, with_driver_overrides
 from .overruled import overruled
-from .rancher_fields import ANY_NAME, CONFIG_KEYS, PROVISIONED_SPEC, RKE1_CLUSTER, Fields, folded
+from .rancher_fields import ANY_NAME, CONFIG_KEYS, PROVISIONED_SPEC, RKE1_CLUSTER, Fields, folded, misspelling_of
 
 _ROOT, _CONFIG = "rancher_overrides", ("spec", "rkeConfig")
 # Changing these behind the plan's back would skip its checks and its consent.
@@ -29,7 +28,6 @@ _GUARDED_RKE1 = (("name",), (RKE_CONFIG, "kubernetesVersion"))
 _GUARDED_IN_POOLS = ("quantity", "machineConfigRef", "dynamicSchemaSpec", *ROLE_FIELDS.values())
 _BEHIND_THE_PLAN = "It would change the cluster without the plan's checks.", "Use the cluster file's own key."
 _DELIVERY = ("cloudConfig", "cloudinit", "creationType")
-_ALMOST_THE_SAME = 0.9
 _MOST_REPORTED = 200
 
 
@@ -171,9 +169,7 @@ def _place_of(key: str, fields: Fields, path: tuple[str, ...]) -> str:
 
 
 def _dropped(where: str, key: str, fields: Fields, elsewhere: str, certain: bool = False) -> Problem:
-    by_folded = {folded(name): name for name in fields}
-    near = difflib.get_close_matches(folded(key), by_folded, n=1, cutoff=_ALMOST_THE_SAME)
-    meant = by_folded[near[0]] if near else elsewhere
+    meant = misspelling_of(key, fields) or elsewhere
     hint = meant or closest(key, fields)
     fix = f"Did you mean {hint}?" if hint else "Remove it, or use the name that Rancher's API shows."
     if meant or certain:

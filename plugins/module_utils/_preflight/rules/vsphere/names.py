@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from ...._core.findings import Problem, error
+from ...._core.findings import Problem, error, warning
 from ...._core.text import shorten
 from ...._core.wording import first_three
 from ...._rule_engine.rule import Facts
@@ -26,7 +26,7 @@ def not_found(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
     Running nodes are unharmed, but none can be added or replaced."""
     for lookup in pool.lookups:
         if isinstance(lookup, Lookup) and not lookup.matches:
-            yield error(lookup.name.where, _absence(lookup, pool.request.maker), _fix(lookup, pool.request.maker))
+            yield error(lookup.name.where, _absence(lookup, pool.request.maker), _fix(lookup))
     require(pool.lookups)
 
 
@@ -41,15 +41,23 @@ def _absence(lookup: Lookup, maker: str) -> str:
     return f"No {kind} is named, and {maker} would not find its default{default}{inside}."
 
 
-def _fix(lookup: Lookup, maker: str) -> str:
+def _fix(lookup: Lookup) -> str:
     kind = lookup.name.kind
     if lookup.instead:
         return _INSTEAD[kind]
     if lookup.near:
         return f"Did you mean {_choices(lookup.near, 'or')}?"
-    create = f", or create the folder: {maker} does not" if kind == FOLDER else ""
-    fix = f"Check the name and that the account can see it{create}."
+    fix = "Check the name and that the account can see it."
     return f"{fix} It sees, for example, {_choices(lookup.others[:3], 'and', 150)}." if lookup.others else fix
+
+
+@pool_rule("vsphere/new-folder")
+def new_folder(facts: Facts, pool: PoolFacts) -> Iterator[Problem]:
+    """The folder is missing and will be made, but one of a similar name exists."""
+    for lookup in pool.found(FOLDER):
+        if lookup.to_make and lookup.near:
+            message = f"The folder {shorten(lookup.to_make, 160)} does not exist, and will be made."
+            yield warning(lookup.name.where, message, f"Did you mean {_choices(lookup.near, 'or')}?")
 
 
 @pool_rule("vsphere/ambiguous")

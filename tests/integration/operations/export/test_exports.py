@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.integration.operations.test_adoption import BUILDS
+from tests.integration.operations.export.test_adoption import BUILDS, CLOUD_CONFIG
 from tests.support.ansible import module
 from tests.support.site import PLACEMENT, PROXIED, cluster_file, ids, passed
 from tests.unit.spec.files import CA, EXTRAS, KEY, file_with
@@ -27,22 +27,20 @@ def set_in_the_ui(site, **config):
     site.rancher.settle()
 
 
-def test_an_export_names_the_live_settings_that_it_lacks(site):
+def test_what_its_key_cannot_hold_lands_in_the_overrides(site):
     BUILDS["rke2"](site.rancher)
-    assert "does not describe" not in exported(site)[1]
-    set_in_the_ui(
-        site,
-        machineGlobalConfig={"kube-apiserver-arg": ["audit-log-maxage=30"]},
-        machineSelectorConfig=[{"config": {"profile": "cis", "cloud-provider-name": "rancher-vsphere"}}],
-        chartValues={"rancher-vsphere-cpi": {"vCenter": {"host": "vcenter.example.com"}}},
-        additionalManifest="kind: Namespace",
-        registries={"configs": {"registry.example.com": {"authConfigSecretName": "theirs"}}},
-    )
-    notes = exported(site)[1]
-    names = """machineGlobalConfig.kube-apiserver-arg machineSelectorConfig[0].config.profile cloud-provider-name
-        chartValues.rancher-vsphere-cpi.vCenter.host additionalManifest registry.example.com.authConfigSecretName"""
-    assert [name for name in names.split() if name not in notes] == []
+    config = {
+        "additionalManifest": "kind: Namespace",
+        "registries": {"configs": {"registry.example.com": {"authConfigSecretName": "theirs"}}},
+        "machineGlobalConfig": {"audit-policy-file": "rules: []\nkind: Other"},
+    }
+    set_in_the_ui(site, **config)
+    file, notes = exported(site)
+    overrides = file["rancher_overrides"]["spec"]["rkeConfig"]
+    assert overrides == {key: config[key] for key in ("additionalManifest", "registries")}
+    assert file["config"]["audit-policy-file"] == "rules: []\nkind: Other"
     assert "registries.auth for registry.example.com" in notes
+    assert [step["fields"] for step in site.create(file, adopt=True)["plan"]] == [[]]
 
 
 def test_an_rke1_export_names_what_was_set_and_no_default(site_211):
@@ -61,8 +59,8 @@ def test_an_edit_that_a_pin_would_overrule_is_refused(site_211, distribution):
     file = exported(site_211)[0]
     site_211.create(file, adopt=True)
     file["pools"][1]["disk_gb"] = 80
-    assert site_211.refused(file) == ["spec/key-overruled"]
-    file["pools"][1]["disk_gb"] = 20
+    assert site_211.refused(file) == ["spec/conflict" if "disk_mb" in file["pools"][1] else "spec/key-overruled"]
+    del file["pools"][1]["disk_gb"]
     file["proxy"]["http"] = "http://new.example.com:3128"
     assert set(site_211.refused(file)) == {"spec/key-overruled"}
 
@@ -76,8 +74,8 @@ def test_a_machine_configs_option_is_not_overruled(site):
 def test_a_key_that_cannot_say_the_live_value_gives_way(site):
     BUILDS["rke2"](site.rancher)
     set_in_the_ui(site, registries={"mirrors": {"docker.io": {"endpoint": ["mirror.example.com"]}}})
-    file, notes = exported(site)
-    assert "registries.mirrors.docker.io.endpoint" in notes
+    file = exported(site)[0]
+    assert "docker.io" in file["rancher_overrides"]["spec"]["rkeConfig"]["registries"]["mirrors"]
     assert [step["fields"] for step in site.create(file, adopt=True)["plan"]] == [[]]
 
 
@@ -85,7 +83,8 @@ def test_a_key_that_cannot_say_the_live_value_gives_way(site):
 def test_a_new_pin_that_drops_the_sites_settings_is_refused(site_211, distribution):
     file = cluster_file(distribution=distribution, **SITE)
     site_211.create(file)
-    own = exported(site_211)[0]["pools"][1]["machine_overrides"]["cloudConfig"]
+    configs = site_211.rancher.objects("vmwarevsphereconfigs" if distribution == "rke2" else "v3/nodetemplates")
+    own = configs[0].get("vmwarevsphereConfig", configs[0])["cloudConfig"]
     file["pools"][1]["machine_overrides"] = {"cloudConfig": "#cloud-config\npackages: [nfs-common]\n"}
     assert "cloud-config/pin-lacks-settings" in site_211.refused(file, replace=["prod/work"])
     assert "lacks the proxy proxy.example.com, ca_certs[0], hosts.git.example.com" in site_211.attempt(file)["msg"]
@@ -98,7 +97,11 @@ def test_a_new_pin_that_drops_the_sites_settings_is_refused(site_211, distributi
 def test_a_pool_that_runs_with_its_pin_keeps_it_and_its_vms(site_211, distribution):
     BUILDS[distribution](site_211.rancher)
     before = site_211.vms()
-    result = site_211.create(exported(site_211)[0], adopt=True)
+    file = exported(site_211)[0]
+    for pool, text in zip(file["pools"], (None, CLOUD_CONFIG) if distribution == "rke2" else ()):
+        pool.pop("cloud_config", None)
+        pool["machine_overrides"]["cloudConfig"] = text
+    result = site_211.create(file, adopt=True)
     assert ids(result, "warning").count("cloud-config/pinned") == 2
     assert site_211.vms() == before
 
@@ -142,4 +145,4 @@ def test_the_export_of_a_cluster_with_every_key_passes_preflight(site_211, distr
     file, notes = exported(site_211)
     assert errors_in(file) == []
     assert "proxy" in file
-    assert "the secret of etcd.s3" in notes
+    assert "the secret of etcd.s3" in notes if distribution == "rke1" else file["etcd"]["s3"]["secret_key"]
