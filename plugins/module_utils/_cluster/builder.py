@@ -115,6 +115,7 @@ class ProvisionedBuilder(Builder):
             return replace(pool, count=min(max(now, pool.min or 0), pool.max or 0))
 
         self.spec = replace(self._file, pools=tuple(map(sized, self._file.pools)))
+        self._counted = [pool for pool in self.spec.pools if pool.count is not None]
 
     @cached_property
     def _guests(self) -> dict[bool, PoolCloudConfig]:

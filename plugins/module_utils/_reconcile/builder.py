@@ -21,7 +21,7 @@ from .._rancher.server import Server
 from .._rancher.stores import Store
 from .._rule_engine.judge import Skip
 from .._spec.consent import Consent
-from .._spec.model import Endpoints, Pool, Spec
+from .._spec.model import Endpoints, Spec
 from . import identity
 from .access import Access
 from .engine import Engine, Wanted
@@ -77,10 +77,7 @@ class Builder(ABC):
         self.held_back: set[str] = set()  # keys of the file that the last sync found to wait for new nodes
         self._credentials: list[Document] = []
         self._file = spec  # `spec` may come to hold the counts of an autoscaler
-
-    @property
-    def _counted(self) -> list[Pool]:
-        return [pool for pool in self.spec.pools if pool.count is not None]
+        self._counted = [pool for pool in spec.pools if pool.count is not None]
 
     @abstractmethod
     def observe(self) -> None:

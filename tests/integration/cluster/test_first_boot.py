@@ -4,6 +4,8 @@ import functools
 import http.server
 import json
 
+from plugins.module_utils._cloud_config.node_settings.functions import SCRIPT
+from plugins.module_utils._cloud_config.node_settings.script import script
 from plugins.module_utils._cloud_config.render.cloud_config import render
 from plugins.module_utils._spec.model import Endpoints
 from tests.lab.nodes import plan, repository
@@ -107,9 +109,15 @@ def test_a_slow_template_is_waited_for_and_its_key_is_enforced_as_under_awx(
     assert "db-1" not in vcsim.vm_names()
 
 
-def test_a_hardened_node_boots_with_the_etcd_user_and_the_kubelets_kernel_settings(node_site):
-    node = boot(node_site, {"hardened": True, "guest": QUIET}, None)
+def test_a_hardened_node_gets_the_etcd_user_and_the_kubelets_kernel_settings(node_site):
+    cluster = {"hardened": True, "guest": QUIET}
+    node = boot(node_site, cluster, None)
+    node.write(SCRIPT, script(spec_of(cluster, node_site.settings), {}, (), "digest"))
+    # A lab node shares the machine's kernel, so this sysctl only notes what it would set.
+    node.write("/noting/sysctl", '#!/bin/sh\ncat "$2" > /run/sysctls\n', 0o755)
+    for _run in range(2):
+        assert node.out(f"PATH=/noting:$PATH sh {SCRIPT} apply hardened") == "digest"
     assert node.out("id -gn etcd").strip() == "etcd"
-    # A lab node shares its kernel, so this is what systemd would set at boot.
-    settings = node.out("/usr/lib/systemd/systemd-sysctl --cat-config").splitlines()
-    assert {"vm.overcommit_memory = 1", "kernel.panic = 10", "kernel.panic_on_oops = 1"} <= set(settings)
+    wanted = {"vm.overcommit_memory = 1", "kernel.panic = 10", "kernel.panic_on_oops = 1"}
+    for now_and_at_boot in ("cat /run/sysctls", "/usr/lib/systemd/systemd-sysctl --cat-config"):
+        assert wanted <= set(node.out(now_and_at_boot).splitlines())

@@ -155,5 +155,7 @@ def test_the_stand_in_gives_a_node_the_plan_that_rancher_gave(twins):
         files = {file["path"]: base64.b64decode(file["content"]) for file in plan["files"]}
         assert comparable(json.loads(files[real["files"][0]])) == comparable(real["config"])
         assert {path for path in files if "drover" not in path} <= set(real["files"])
-        assert sorted(entry.partition("=")[0] for entry in plan["instructions"][0]["env"]) == real["install"]["env"]
+        variables = (entry.partition("=")[0] for entry in plan["instructions"][0]["env"])
+        # The recorded cluster had no node settings; test_selector_files.py has those.
+        assert sorted(name for name in variables if "DROVER_RESTART" not in name) == real["install"]["env"]
         assert {name: probe["httpGet"] for name, probe in plan["probes"].items()} == real["probes"]

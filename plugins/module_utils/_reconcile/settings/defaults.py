@@ -32,7 +32,8 @@ def unnamed_fields(spec: Spec, cluster: Document, holds: Holds) -> Iterator[Path
     named = spec.named | ({"etcd.snapshots"} if any(key.startswith("etcd.") for key in spec.named) else set())
     never_set_up = rke_config(cluster, "etcd") == {"disableSnapshots": True}
     for cost in COSTS:
-        is_given = cost.key in holds or cost.key in named
+        # Whoever asks for a drain gets its grace period, since Rancher's own is none.
+        is_given = any(key in holds or key in named for key in (cost.key, cost.key.removesuffix("_grace_period")))
         if not (is_given or (never_set_up and cost.key.startswith("etcd."))):
             for path in _paths(cost.defaults):
                 if not _is_overridden(spec, path) and ".".join(path) not in holds.get(DEFAULTS, ()):
