@@ -9,8 +9,12 @@ from tests.support.checkout import ROOT
 from tests.support.site import passed
 
 KUBE = "/apis/{}/namespaces/fleet-default/{}"
+# Each as it was published, and as a real Rancher stored it for the real Terraform provider.
+_FOLDERS = {"": "tests/data/real-clusters", "terraform/": "tests/data/recordings/v2.15.0/terraform"}
 DEFINITIONS = {
-    path.stem: json.loads(path.read_text()) for path in sorted((ROOT / "tests/data/real-clusters").glob("*.json"))
+    prefix + path.stem: json.loads(path.read_text())
+    for prefix, folder in _FOLDERS.items()
+    for path in sorted((ROOT / folder).glob("*.json"))
 }
 REGISTRY_PASSWORD = "registry-Pa55word"
 

@@ -44,7 +44,8 @@ def chosen_settings(cluster: Document) -> Document:
     for tier in TIERS.values():
         drain = dig(config, "upgradeStrategy", f"{tier}DrainOptions", default={})
         hooks = {key: drain[key] for key in ("preDrainHooks", "postDrainHooks") if key in drain}
-        kept = {**drain, "ignoreDaemonSets": None} if drain.get("enabled") else hooks
+        told = {key: value for key, value in drain.items() if (key, value) != ("ignoreDaemonSets", True)}  # the default
+        kept = told if drain.get("enabled") else hooks
         drain.clear()
         drain.update(without_nulls(kept))
     settings = {"metadata": {"name": cluster["metadata"]["name"], **marks}, "spec": spec}

@@ -1,5 +1,7 @@
 """Clusters from public Terraform and Helm definitions: exported whole, adopted unchanged, and then ours to edit."""
 
+from copy import deepcopy
+
 import pytest
 import yaml
 
@@ -48,6 +50,10 @@ def means_the_same(path, value, copy, notes):
         return all(str(item)[:12] in str(ours[key]) or item in ours[key] for key in own for item in own[key])
     if field in ("vappProperty", "tag"):
         return sorted(value) == sorted(driver[field])
+    if field == "boot2dockerUrl":
+        return driver["creationType"] != "legacy"
+    if field == "ignoreDaemonSets":
+        return value is True  # as Rancher takes none
     if field == "folder":
         return value.endswith(f"/vm/{driver[field]}")
     # The credential names the vCenter, and nothing reads a pool's displayName or the options of a drain that is off.
@@ -156,6 +162,14 @@ def test_an_entry_with_a_selector_that_no_key_has_is_kept_whole(site):
     assert file["rancher_overrides"] == {"spec": {"rkeConfig": {"machineSelectorConfig": entries}}}
     assert [step["fields"] for step in site.create(file, adopt=True)["plan"]] == [[]]
     assert site.refused({**file, "config": {"selinux": False}}) == ["spec/key-overruled"]
+
+
+def test_a_drain_that_minds_daemon_sets_is_exported_so(site):
+    definition = deepcopy(DEFINITIONS["terraform/vapp-ip-pools"])
+    definition["spec"]["rkeConfig"]["upgradeStrategy"]["workerDrainOptions"]["ignoreDaemonSets"] = False
+    build(site.rancher, definition)
+    strategy = exported(site)[0]["rancher_overrides"]["spec"]["rkeConfig"]["upgradeStrategy"]
+    assert strategy == {"workerDrainOptions": {"ignoreDaemonSets": False}}
 
 
 def test_where_every_cloud_config_is_pinned_an_edit_that_no_node_would_get_is_refused(site):
