@@ -17,6 +17,7 @@ NAMED_LISTS = {"machinePools": "name", "agentEnvVars": "name", "nodeGroups": "no
 _SWITCHES = ("s3BackupConfig", "vsphereCloudProvider")
 # Rancher passes these on as they are, so false and 0 in them are not the same as unset.
 _FREE_FORM = {"machineGlobalConfig", "machineSelectorConfig", "chartValues"}
+_FREE_FORM |= {"ignoreDaemonSets"}  # unset, it is true
 
 
 class _ByName(dict[str, Any]):
