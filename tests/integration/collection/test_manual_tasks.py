@@ -6,6 +6,7 @@ import shutil
 
 import yaml
 
+from plugins.module_utils._core.documents import overlay
 from tests.lab.nodes import plan
 from tests.support import manual
 from tests.support.ansible import playbook
@@ -73,7 +74,8 @@ def test_those_for_rancher(site_211, vcsim, aws, tmp_path):
     defaults = {name: {"poll_interval": 0.05} for name in ("snapshot", "restore", "rotate")}
     defaults |= {"export": {"overwrite": True}, "cluster": {"site": site, "poll_interval": 0.1}}
     env = rancher.env | vcsim.env | aws.env
-    run_here(tmp_path, steps(RANCHER), env, defaults, rancher_cluster=cluster_file(), **results)
+    file = overlay(steps("cluster[0]")[0]["drover.rancher.cluster"]["cluster"], site)
+    run_here(tmp_path, steps(RANCHER), env, defaults, rancher_cluster=file, **results)
 
     assert sorted(pool["name"] for pool in rancher.objects("v3/nodepools")) == ["cp", "work"]
     assert "kind: Config" in (tmp_path / ".kube/prod.yaml").read_text()

@@ -216,7 +216,7 @@ def test_a_file_that_cannot_work_is_refused_before_any_write(vms):
     assert "content library" in vms.refused(placed(content_library="images"), skip=["spec"])["spec/cannot-clone"]
     assert list(vms.refused(vm_file(pool={"memory_mb": 4097}))) == ["spec/cannot-clone"]
     assert list(vms.refused(vm_file("127.0.0.11/8", "127.0.0.11/8"))) == ["cidr/duplicate-address"]
-    assert "does not lead to one object" in vms.attempt(placed(folder="none"), skip=["vsphere"])["msg"]
+    assert "does not lead to one object" in vms.attempt(placed(datastore="none"), skip=["vsphere"])["msg"]
     assert "parallel must be" in vms.attempt(vm_file(), parallel=0)["msg"]
     assert vms.names() == []
 

@@ -56,7 +56,7 @@ def test_faults_of_the_file_of_rancher_and_of_vcenter_come_at_once_and_nothing_i
     file = cluster_file(
         kubernetes_version="v1.99",
         network={"pod_cidr": "10.43.0.0/16"},
-        vsphere={**PLACEMENT, "folder": "kubernets"},
+        vsphere={**PLACEMENT, "datastore": "LocalDS_9"},
         guest={"cloud_config": "#cloud-config\nruncmd: [reboot]\n"},
     )
     result = check(site, file)
@@ -89,7 +89,8 @@ def test_an_example_raises_no_alarm(example, rancher_211, vcsim, proxy, registry
     )
     assert run.changed == 0
     assert "errors=0 warnings=0" in run.output
-    assert registry.name in proxy.log.read_text()
+    has_proxy = "proxy" in yaml.safe_load(example.read_text())["rancher_cluster"]
+    assert (registry.name in proxy.log.read_text()) == has_proxy
 
 
 @pytest.mark.parametrize("by_variable", [False, True])
@@ -103,16 +104,16 @@ def test_a_ca_file_is_found_in_the_working_directory(by_variable, tmp_path, ranc
 
 def test_the_result_is_the_same_with_and_without_a_module(program, tmp_path, rancher, vcsim):
     vault = VaultLib([("default", VaultSecret(b"key"))])
-    sealed = textwrap.indent(vault.encrypt("kubernets").decode(), "  ")
+    sealed = textwrap.indent(vault.encrypt("LocalDS_9").decode(), "  ")
     (tmp_path / "vars.yml").write_text(f"sealed: !vault |\n{sealed}")
     (tmp_path / "key").write_text("key")
-    file = cluster_file(vsphere={**PLACEMENT, "folder": "{{ sealed }}"}, guest={"ntp": ["{{ 'ntp' }}.example.com"]})
+    file = cluster_file(vsphere={**PLACEMENT, "datastore": "{{ sealed }}"}, guest={"ntp": ["{{ 'ntp' }}.example.com"]})
     task = {PREFLIGHT: {"cluster": file}, "ignore_errors": True}
     same = [f"here.{key} == there.{key}" for key in ("findings", "checks", "probes", "failed", "changed", "msg")]
     steps = [
         {**task, "register": "here"},
         {**task, "register": "there", "environment": {"TZ": "UTC"}},
-        {"ansible.builtin.assert": {"that": [*same, "'kubernets' in here.msg"]}},
+        {"ansible.builtin.assert": {"that": [*same, "'LocalDS_9' in here.msg"]}},
     ]
     options = ("-vvv", "-e", "@vars.yml", "--vault-password-file", "key")
     run = tasks(tmp_path, steps, *options, env=rancher.env | vcsim.env, cwd=tmp_path, program=program)
@@ -128,11 +129,11 @@ def test_a_file_without_its_at_sign_is_asked_for(name):
     assert "is undefined" not in run.output
 
 
-def test_create_stops_at_a_missing_folder_with_a_list_and_no_write(rancher, vcsim):
-    file = cluster_file(vsphere={**PLACEMENT, "folder": "kubernets"})
+def test_create_stops_at_a_missing_datastore_with_a_list_and_no_write(rancher, vcsim):
+    file = cluster_file(vsphere={**PLACEMENT, "datastore": "LocalDS_9"})
     run = playbook(CREATE, "-e", json.dumps({"rancher_cluster": file}), env=rancher.env | vcsim.env, probes=True)
     assert run.count("failed") == 1
-    assert "\nERROR vsphere/not-found at vsphere.folder\n" in run.output
+    assert "\nERROR vsphere/not-found at vsphere.datastore\n" in run.output
     assert '"severity"' not in run.output
     assert rancher.writes() == []
 
@@ -144,7 +145,7 @@ def inventory(folder, clusters, **others):
 
 
 def test_one_clusters_error_stops_no_other(rancher, vcsim, tmp_path):
-    clusters = {"east": {"vsphere": {**PLACEMENT, "folder": "nowhere"}}, "north": {"pools": 7}, "west": {}}
+    clusters = {"east": {"vsphere": {**PLACEMENT, "datastore": "nowhere"}}, "north": {"pools": 7}, "west": {}}
     arguments = (*inventory(tmp_path, clusters), "-e", "rancher_wait=false")
     run = playbook(CREATE, *arguments, env=rancher.env | vcsim.env, probes=True)
     assert run.count("failed") == 2

@@ -175,9 +175,9 @@ def test_nothing_more_is_asked_after_one_timeout_and_what_was_seen_is_kept(front
         return (over.wait() and None) if "inMaintenanceMode" in request else forward()
 
     front.answer = answer
-    verdict = check(front.login, placed(folder="gone"), timeout=2)
+    verdict = check(front.login, placed(datastore="gone"), timeout=2)
     over.set()
-    assert brief(verdict) == [("error", "not-found", "vsphere.folder"), NOT_CHECKED]
+    assert brief(verdict) == [("error", "not-found", "vsphere.datastore"), NOT_CHECKED]
     assert "inMaintenanceMode" in front.calls[-1][1]
 
 

@@ -9,7 +9,7 @@ from tests.lab import vcsim as simulator
 from tests.lab.tools import MissingTool
 from tests.support.vcenter_probe import CLUSTER, Admin, brief, check, login_to, placed, verdicts, workers
 
-FOUND, MISSING, SEVERAL = None, "not-found", "ambiguous"
+FOUND, MISSING, SEVERAL, MADE = None, "not-found", "ambiguous", "new-folder"
 # Each verdict is that of rancher-machine v0.15.0 with govmomi v0.42.0 on this inventory.
 SPELLINGS = [
     ("datacenter", "/DC0", FOUND),
@@ -37,10 +37,10 @@ SPELLINGS = [
     ("folder", "teams/blue", FOUND),
     ("folder", "kube*", FOUND),
     ("folder", None, FOUND),
-    ("folder", "blue", MISSING),
-    ("folder", "DC0/vm/kubernetes", MISSING),
+    ("folder", "blue", MADE),
+    ("folder", "DC0/vm/kubernetes", MADE),
     ("folder", "vm/kubernetes", FOUND),
-    ("folder", "vm/teams/blue", MISSING),
+    ("folder", "vm/teams/blue", MADE),
     ("folder", "teams/*", SEVERAL),
     ("network", "DC0_DVPG0", FOUND),
     ("network", "DVS0/DC0_DVPG0", FOUND),
@@ -98,7 +98,8 @@ def login():
 def test_each_spelling_gets_the_verdict_of_the_driver(login):
     found = verdicts(login, [placed(**{key: text}) for key, text, verdict in SPELLINGS])
     assert [(key, text, brief(verdict)) for (key, text, slug), verdict in zip(SPELLINGS, found)] == [
-        (key, text, [("error", slug, f"vsphere.{key}")] if slug else []) for key, text, slug in SPELLINGS
+        (key, text, [("warning" if slug == MADE else "error", slug, f"vsphere.{key}")] if slug else [])
+        for key, text, slug in SPELLINGS
     ]
 
 
@@ -106,8 +107,6 @@ def test_each_spelling_gets_the_verdict_of_the_driver(login):
     ("key", "typed", "meant"),
     [
         ("datacenter", "dc0", "DC0"),
-        ("folder", "kubernets", "kubernetes"),
-        ("folder", "blue", "teams/blue"),
         ("resource_pool", "DC0_C0", f"{CLUSTER}/Resources"),
         ("resource_pool", "/DC0/host/DC0_CO/Resources", f"{CLUSTER}/Resources"),
         ("network", "lan [a]", "/DC0/network/lan [a]"),
@@ -123,6 +122,13 @@ def test_the_first_proposal_works(login, key, typed, meant):
     assert f"'{typed}'" in finding.message
     assert finding.fix.startswith(f"Did you mean '{meant}'")
     assert mended.findings == []
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("kubernets", "kubernetes"), ("blue", "teams/blue")])
+def test_a_folder_that_would_be_made_beside_a_likelier_one_is_a_warning(login, typed, meant):
+    (finding,) = check(login, placed(folder=typed)).findings
+    assert (finding.severity, finding.id) == ("warning", "vsphere/new-folder")
+    assert finding.fix.startswith(f"Did you mean '{meant}'")
 
 
 def test_twins_are_offered_by_their_paths(login):
@@ -153,11 +159,11 @@ def test_each_mistake_is_reported_once_at_its_place_in_the_file(login):
         {"name": "b", "roles": ["worker"], "count": 1, "machine_overrides": {"cloneFrom": "gone"}},
         {"name": "idle", "roles": ["worker"], "count": 0, "vsphere": {"template": "retired"}},
     ]
-    verdict = check(login, placed({"pools": pools}, folder="gone"))
+    verdict = check(login, placed({"pools": pools}, datastore="gone"))
     assert sorted(brief(verdict)) == [
         ("error", "not-found", "pools[1].vsphere.network[1]"),
         ("error", "not-found", "pools[2].machine_overrides.cloneFrom"),
-        ("error", "not-found", "vsphere.folder"),
+        ("error", "not-found", "vsphere.datastore"),
         ("warning", "not-found", "pools[3].vsphere.template"),
     ]
     assert verdict.findings[0].evidence == "pools: cp, a, b, idle"
