@@ -42,14 +42,14 @@ class PoolCloudConfig:
     def of(self, pool: Pool) -> PoolCloudConfig:
         return replace(self, spec=for_pool(self.spec, pool)) if pool.cloud_config else self
 
-    def text_beside(self, stored: str, previous: str = "") -> str:
+    def text_beside(self, stored: str, previous: str = "", *, is_adopted: bool = True) -> str:
         """`stored` if it may stay: as an earlier release rendered the same inputs, or with other extras."""
         is_exact = previous.startswith(_WITHOUT_SETTINGS)
         if (previous and self._digest(stored, previous, is_exact) == previous) or same_but_for_extras(
             stored, self.text
         ):
             return stored
-        if self._is_the_users_own(stored):
+        if is_adopted and self._is_the_users_own(stored):
             return stored
         if self.in_place and not is_exact:
             own = normalised(own_settings(self.spec.guest), CLOUD_INIT)

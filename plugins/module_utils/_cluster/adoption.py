@@ -19,7 +19,15 @@ from .._reconcile.settings.protections import UNSENT
 from .._spec.costs import CONFIG
 from .._spec.model import Network, Spec
 from .._vsphere.vm_mark import short_digest
-from .payloads.node_config import ALL, SELECTED, audience, claims_of, merged_entries, selected_configs
+from .payloads.node_config import (
+    ALL,
+    SELECTED,
+    audience,
+    claims_of,
+    merged_entries,
+    selected_configs,
+    with_pod_security,
+)
 from .payloads.reverse import ASSUMED_SCHEDULE
 
 _GLOBAL, _CREDENTIAL = "machineGlobalConfig", "cloudCredentialSecretName"
@@ -78,7 +86,7 @@ def _fit_selected_configs(spec: Spec, document: Document, live: Document | None,
     moved = {name: value for name, value in config.get(_GLOBAL, {}).items() if name in for_all}
     for name in set(moved) - set(rke_config(mark.fields, _GLOBAL, default={})):
         del config[_GLOBAL][name]
-    ours = [*([{"config": moved}] if moved else []), *selected_configs(spec)]
+    ours = [*([{"config": with_pod_security(spec, moved)}] if moved else []), *selected_configs(spec)]
     if not (ours or former):
         return []
     config[SELECTED] = merged_entries(others, ours, former)

@@ -148,7 +148,7 @@ def _pool_config(
     current = {key: live[key] for key in DRIVER_DEFAULTS if live.get(key)}
     stored_text, guest_digest = current.get("cloudConfig", ""), cluster_mark.guests.get(pool.name, "")
     stored_port = current.get("vcenterPort", DRIVER_DEFAULTS["vcenterPort"])  # no reason to replace a VM
-    fields = fields_with(guest.text_beside(stored_text, guest_digest), stored_port)
+    fields = fields_with(guest.text_beside(stored_text, guest_digest, is_adopted=not mark), stored_port)
     if not mark and DISK_UUIDS not in str(pool.machine_overrides):
         fields = as_adopted(fields, current)
     # Without a mark, alternatives to what the file sets must still go, or they would win over it.

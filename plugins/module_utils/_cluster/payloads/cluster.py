@@ -102,7 +102,7 @@ def provisioned_cluster(spec: Spec, references: References, pools: list[Document
         "networking": {"stackPreference": "ipv6" if ":" in spec.network.pod_cidr else ""},
     }
     variables = proxy_environment(spec, references.endpoints) if references.variables is None else references.variables
-    payload = {
+    payload: Document = {
         "apiVersion": "provisioning.cattle.io/v1",
         "kind": "Cluster",
         "metadata": {"name": spec.name, **marks(spec)},
@@ -120,6 +120,10 @@ def provisioned_cluster(spec: Spec, references: References, pools: list[Document
     # Named even when false, so that snapshots which someone has turned off are turned on again.
     rke_config(payload, "etcd")["disableSnapshots"] = not spec.etcd.snapshots
     # After `filled`, since false counts in these.
+    if "network.project_isolation" in spec.named:
+        payload["spec"]["enableNetworkPolicy"] = spec.network.project_isolation
+    if "rancher.auth_endpoint.enabled" in spec.named:
+        payload["spec"].setdefault("localClusterAuthEndpoint", {})["enabled"] = spec.rancher.auth_endpoint.enabled
     free_form = {"machineGlobalConfig": spec.config, "chartValues": spec.chart_values}
     for field, given in free_form.items():
         rke_config(payload).update({field: overlay(rke_config(payload, field), given)} if given else {})

@@ -5,7 +5,7 @@ Rancher starts from machineGlobalConfig, and then lets each matching entry of ma
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ..._core.documents import Document, dig, filled
@@ -42,19 +42,24 @@ def selected_configs(spec: Spec) -> list[Document]:
     wanted = [({label: "true"}, getattr(spec.role_config, role)) for role, label in ROLE_LABELS.items()]
     wanted += [({pool_label: pool.name}, pool.config) for pool in sorted(spec.pools, key=lambda pool: pool.name)]
     return [
-        {"machineLabelSelector": {"matchLabels": labels}, "config": _with_pod_security(spec, config)}
+        {"machineLabelSelector": {"matchLabels": labels}, "config": with_pod_security(spec, config)}
         for labels, config in wanted
         if config
     ]
 
 
-def _with_pod_security(spec: Spec, config: Document) -> Document:
+def with_pod_security(spec: Spec, config: Document) -> Document:
     """The entry's list replaces the one that the webhook has added to, which would turn pod security off."""
     given = config.get(API_ARGUMENTS)
     if given is None or not spec.pod_security:
         return dict(config)
     arguments = [admission_argument(spec), *(given if isinstance(given, list) else [given])]
     return {**config, API_ARGUMENTS: list(dict.fromkeys(arguments))}
+
+
+def hides_pod_security(entry: Any) -> bool:
+    given = dig(entry, "config", API_ARGUMENTS)
+    return given is not None and "admission-control-config-file=" not in str(given)
 
 
 def audience(entry: Any) -> tuple[str, str] | None:
@@ -69,6 +74,18 @@ def audience(entry: Any) -> tuple[str, str] | None:
     return (ROLE, roles[0]) if roles else (POOL, value) if label in (POOL_LABEL, MACHINE_POOL_LABEL) else None
 
 
+def rank(entry: Document) -> tuple[int, int, str]:
+    """A higher one is to win."""
+    kind, name = audience(entry) or (ALL, "")
+    return (ALL, ROLE, POOL).index(kind), list(ROLE_LABELS).index(name) if kind == ROLE else 0, name
+
+
+def is_ranked(entries: Sequence[Document], names: Iterable[str]) -> bool:
+    """Whether, for each of these arguments, the entries that set it stand in the order of their ranks."""
+    ranks = ([rank(entry) for entry in entries if name in dig(entry, "config", default={})] for name in names)
+    return all(each == sorted(each) for each in ranks)
+
+
 def claims_of(entries: Sequence[Document]) -> Iterator[str]:
     """For the mark: each argument with its audience."""
     for entry in entries:
@@ -78,7 +95,7 @@ def claims_of(entries: Sequence[Document]) -> Iterator[str]:
 def merged_entries(others: Sequence[Document], ours: Sequence[Document], former: Sequence[str] = ()) -> list[Document]:
     """`others` with our arguments, and without those of the `former` claims that we no longer make.
 
-    An entry keeps its place. A new one for a role comes before those for pools, which are to win.
+    An entry keeps its place, unless a less particular one would then overrule an argument of ours.
     """
     gone = set(former) - set(claims_of(ours))
     merged = []
@@ -95,4 +112,8 @@ def merged_entries(others: Sequence[Document], ours: Sequence[Document], former:
         else:
             pools = [index for index, other in enumerate(audiences) if other and other[0] == POOL]
             merged.insert(pools[0] if pools and meant and meant[0] == ROLE else len(merged), entry)
-    return merged
+    known = list(filter(audience, merged))
+    if is_ranked(known, (name for entry in ours for name in entry["config"])):
+        return merged
+    ranked = iter(sorted(known, key=rank))
+    return [next(ranked) if audience(entry) else entry for entry in merged]

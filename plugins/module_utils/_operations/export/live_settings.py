@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import copy
 import re
-from collections import Counter
 
 from ..._cluster.node_settings import FILES, without_ours
-from ..._cluster.payloads.node_config import ALL, API_ARGUMENTS, POOL, ROLE, ROLE_LABELS, SELECTED, audience
+from ..._cluster.payloads.node_config import (
+    API_ARGUMENTS,
+    SELECTED,
+    audience,
+    hides_pod_security,
+    is_ranked,
+    rank,
+)
 from ..._cluster.requests import REQUESTS
 from ..._core.compare import without_pod_security
 from ..._core.documents import Document, dig, without_nulls
@@ -70,19 +76,15 @@ def in_our_places(settings: Document) -> Document | None:
     audiences = list(map(audience, entries))
     if None in audiences or len(set(audiences)) < len(audiences):
         return None
-    ordered = sorted(entries, key=_rank)
-    contested = {
-        name for name, times in Counter(name for item in entries for name in item["config"]).items() if times > 1
-    }
-    if [item for item in entries if contested & set(item["config"])] != [
-        item for item in ordered if contested & set(item["config"])
-    ]:
+    if not is_ranked(entries, (name for entry in entries for name in entry["config"])):
         return None
-    moved = copy.deepcopy(settings)
-    rke_config(moved).update({GLOBAL: global_config(settings), SELECTED: [item for item in ordered if _rank(item)[0]]})
+    # One key could not show both values, and removing it would bring back the hidden one.
+    if any(rank(entry)[0] == 0 and entry["config"].keys() & rke_config(settings, GLOBAL).keys() for entry in entries):
+        return None
+    if settings["spec"].get("defaultPodSecurityAdmissionConfigurationTemplateName") and any(
+        map(hides_pod_security, entries)
+    ):
+        return None
+    moved, ordered = copy.deepcopy(settings), sorted(entries, key=rank)
+    rke_config(moved).update({GLOBAL: global_config(settings), SELECTED: [item for item in ordered if rank(item)[0]]})
     return moved
-
-
-def _rank(entry: Document) -> tuple[int, int, str]:
-    kind, name = audience(entry) or (ALL, "")
-    return (ALL, ROLE, POOL).index(kind), list(ROLE_LABELS).index(name) if kind == ROLE else 0, name

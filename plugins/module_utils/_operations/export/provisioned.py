@@ -7,6 +7,7 @@ Each setting is first tried under its key. What our payload for that file then l
 from __future__ import annotations
 
 import copy
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -17,9 +18,9 @@ from ..._cloud_config.node_settings.loader import has_loader
 from ..._cluster.adoption import needless_fields
 from ..._cluster.payloads import cluster_dns, reverse
 from ..._cluster.payloads.cluster import MACHINE_CONFIG_KIND, References, machine_pool, provisioned_cluster
-from ..._cluster.payloads.node_config import POOL, SELECTED, audience
+from ..._cluster.payloads.node_config import ALL, POOL, SELECTED, audience
 from ..._cluster.registry_secrets import registry_secrets
-from ..._core.compare import differences, restoring, same, without_pod_security
+from ..._core.compare import Difference, differences, restoring, same, without_pod_security
 from ..._core.documents import Document, dig, filled, overlay
 from ..._core.errors import InputError, Refused
 from ..._core.wording import listed
@@ -88,15 +89,24 @@ class _Exporter:
         """Those that our checks would refuse. One that a later Rancher may know is kept where it can be."""
         gone, names = [], CONFIG_KEYS[self._distribution]
         entries = rke_config(self._settings, SELECTED, default=[])
+        # A null or a number in a later entry takes the argument from the nodes.
+        stored = rke_config(self._cluster, SELECTED, default=[])
+        last = {
+            name: value
+            for each in stored
+            if audience(each) == (ALL, "")
+            for name, value in dig(each, "config", default={}).items()
+        }
         for entry in (None, *entries):
             config = rke_config(self._settings, GLOBAL) if entry is None else entry.get("config", {})
+            winners = last if audience(entry) == (ALL, "") else {}
             for name, value in list(config.items()):
                 is_misspelt = name not in (*names, *self._arguments) and misspelling_of(name, names)
-                if is_misspelt or not isinstance(value, (str, bool, list)):
+                if is_misspelt or not isinstance(winners.get(name, value), (str, bool, list)):
                     gone.append(name)
                     del config[name]
         if gone:
-            self._notes.append(f"Left out, since Rancher never hands them to a node: {listed(gone, 400)}.")
+            self._notes.append(f"Left out, since Rancher never hands them to a node: {listed(sorted(set(gone)), 400)}.")
 
     def _described(self, live: Document, selectors: bool = True) -> Document:
         keys = self._keys(live, selectors)
@@ -179,7 +189,11 @@ class _Exporter:
         if spec.hosts and not spec.distribution.charts:
             text = text.removeprefix(cluster_dns.k3s_manifest(spec).strip()).removeprefix(SEPARATOR)
         free: Document = {}
-        for path, old, new in differences(live, self._payload(spec)):
+        charts = ("spec", "rkeConfig", "chartValues")
+        empty: list[Difference] = [
+            ((*charts, *path), {}, None) for path in _paths_to({}, dig(live, *charts, default={}))
+        ]
+        for path, old, new in (*differences(live, self._payload(spec)), *empty):
             place = self._free_place(path, old, new)
             if place and not any(f"{'.'.join(place)}.".startswith(f"{each}.") for each in rejected):
                 free = overlay(free, restoring([(place, old, None)]))
@@ -253,7 +267,7 @@ class _Exporter:
             yield f"Left out, since the driver does not read them for these VMs: {listed(sorted(unused))}."
         for host in sorted(set(registry_secrets(self._cluster)) - set(self._logins)):
             yield f"The file lacks the secret of registries.auth for {host}: an override names its Secret in Rancher."
-        if nulls := list(_null_paths(rke_config(self._cluster, "chartValues", default={}))):
+        if nulls := list(map(".".join, _paths_to(None, rke_config(self._cluster, "chartValues", default={})))):
             yield f"Left out, since null in the file means unset: the charts' {listed(nulls, 400)}."
         logins = [(driver.get("vcenter"), driver.get("username")) for driver in self._drivers.values()]
         if self._credential and any(user or host not in (None, "", self._vcenter.host) for host, user in logins):
@@ -276,18 +290,20 @@ def _with_settings(body: Document, settings: Document) -> Document:
     return dict(overlay({**body, "proxy": proxy}, settings))
 
 
-def _null_paths(values: Document, above: str = "") -> Iterator[str]:
+def _paths_to(wanted: object, values: Document) -> Iterator[tuple[str, ...]]:
+    """For the values that a comparison takes for absent."""
     for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _null_paths(value, f"{above}{key}.")
-        elif value is None:
-            yield f"{above}{key}"
+        if value == wanted:
+            yield (key,)
+        elif isinstance(value, dict):
+            yield from ((key, *path) for path in _paths_to(wanted, value))
 
 
 def _pieces(text: str) -> list[str]:
     """One for each object if the text parts so, or else one for all. None if we could not send it as it is."""
     bare = text.removeprefix("---\n") if text.startswith("---\n{") else text
-    for pieces in (bare.split(SEPARATOR), [bare]) if text.strip() else ():
+    # The last line end belongs to a text that ends its object. JSON, as we write it, has none.
+    for pieces in (re.split(r"(?<=^})\n---\n|(?<=\n)---\n", bare, flags=re.MULTILINE), [bare]) if text.strip() else ():
         try:
             if list(map(manifest, pieces)) == pieces:
                 return pieces

@@ -64,7 +64,7 @@ def as_text(value: Any) -> str:
 
 def joined(texts: list[str]) -> str:
     """After JSON at the very start, Kubernetes would expect JSON of the documents that follow."""
-    text = SEPARATOR.join(texts)
+    text = SEPARATOR.join([*(each.removesuffix("\n") for each in texts[:-1]), *texts[-1:]])
     return f"---\n{text}" if text.startswith("{") else text
 
 

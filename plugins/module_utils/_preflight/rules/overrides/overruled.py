@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ...._cluster.payloads.cluster import References, machine_pool, provisioned_cluster
-from ...._cluster.payloads.node_config import ALL, SELECTED, audience
+from ...._cluster.payloads.node_config import ALL, SELECTED, audience, hides_pod_security
 from ...._core.compare import Path, differences, same, with_overrides
 from ...._core.documents import Document, dig, overlay
 from ...._core.errors import InputError
@@ -71,7 +71,8 @@ def overruled(spec: Spec, endpoints: Endpoints) -> list[Overruled]:
 
 
 def _is_named(spec: Spec, key: str) -> bool:
-    is_free_form = key.startswith(("config.", "chart_values.", "rancher.agent_env."))
+    is_free_form = key.startswith(("config.", "role_config.", "chart_values.", "rancher.agent_env."))
+    is_free_form |= "].config." in key
     return key in spec.named or is_free_form or (key == "pod_security" and spec.hardened)
 
 
@@ -128,9 +129,14 @@ def _in_cluster(spec: Spec, endpoints: Endpoints) -> Iterator[tuple[str, Path]]:
         yield from ((key, ("rancher_overrides", *path)) for key in keys)
     entries = rke_config(spec.rancher_overrides, SELECTED)
     for entry in entries if isinstance(entries, list) else ():
-        for name, value in spec.config.items() if audience(entry) == (ALL, "") else ():
-            if not _agree(name, value, dig(entry, "config", name, default=value)):
-                yield f"config.{name}", ("rancher_overrides", "spec", "rkeConfig", SELECTED)
+        place = ("rancher_overrides", "spec", "rkeConfig", SELECTED)
+        if spec.pod_security and hides_pod_security(entry):
+            yield "pod_security", place
+        # Nobody can tell whether another selector picks a role's or a pool's nodes.
+        for where, config, _roles in configs_of(spec):
+            for name, value in config.items() if audience(entry) == ((ALL, "") if where == "config" else None) else ():
+                if not _agree(name, value, dig(entry, "config", name, default=value)):
+                    yield f"{where}.{name}", place
 
 
 def _in_pool(spec: Spec, endpoints: Endpoints, pool: Pool) -> Iterator[tuple[str, Path]]:
