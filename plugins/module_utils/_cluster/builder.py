@@ -12,8 +12,7 @@ from .._cloud_config.node_settings.loader import has_loader
 from .._core.compare import Path, converge, differences, leaving_alone, postponing
 from .._core.documents import Document, dig, filled, without_nulls
 from .._core.errors import Refused, refuse_on_error
-from .._core.findings import Finding, declare
-from .._core.wording import listed
+from .._core.findings import Finding
 from .._rancher import logins
 from .._rancher.clusters import config_ref, config_refs, distribution_of, machine_pools, rke_config, roles_of
 from .._rancher.health import NOT_SHOWN, provisioned_health
@@ -40,6 +39,7 @@ from . import delivery
 from .adoption import fitted
 from .arguments import argument_findings
 from .confirmation import Confirmation
+from .credentials import credentials_of, login_in, pool_credentials, registry_secrets, renew_passwords, secrets_of
 from .effects import (
     cni_findings,
     dropped_settings,
@@ -62,11 +62,8 @@ from .machine_configs import MachineConfigs
 from .node_settings import FILES, NodeSettings, delivered, environment_for, live_environment, served_pools
 from .payloads.cluster import POOLS_PATH, ROLE_FIELDS, References, machine_pool, provisioned_cluster
 from .pins import new_pin_findings, pin_of, unreached_findings
-from .registry_secrets import login_in, registry_secrets, secrets_of
 from .requests import REQUESTS, SNAPSHOT, SUCCESSOR, UPGRADE, busy, under_way
 from .snapshots import snapshot_provisioned, undone_restore
-
-OTHER_CREDENTIAL = declare("vsphere/other-credential", "A pool has its own credential of another account.")
 
 _COPY_PAUSES = (0.1, 0.2, 0.5, 1, 2)
 _NODE_FIELDS = {"labels": "labels", "taints": "taints", "drainBeforeDelete": "drain"}
@@ -229,33 +226,19 @@ class ProvisionedBuilder(Builder):
         return argument_findings(spec, self.server.release(spec.distribution, self.version))
 
     def _logins_in_use(self) -> set[str]:
-        return _credentials_of(self.cluster) | set(self._pool_credentials().values())
-
-    def _pool_credentials(self) -> dict[str, str]:
-        """Those that pools have in place of the cluster's."""
-        own = {name: pool.get("cloudCredentialSecretName") for name, pool in machine_pools(self.cluster).items()}
-        return {name: credential for name, credential in own.items() if credential}
+        return credentials_of(self.cluster) | set(pool_credentials(self.cluster).values())
 
     def _renew_pool_credentials(self, engine: Engine, in_use: set[str]) -> None:
         """A pool's own credential overrules the cluster's, so a new password of the same account must reach it.
 
         They come before ours, whose mark alone tells that the password is new.
         """
-        trial, by_pool = Engine(engine.owner, engine.masker, preview=True), self._pool_credentials()
+        trial, by_pool = Engine(engine.owner, engine.masker, preview=True), pool_credentials(self.cluster)
         ours = self._vsphere_credential(trial, in_use) if by_pool else ""
-        login, store = self.vcenter, self.server.credentials
-        stored = {item["id"]: item for item in self._credentials}
-        for key in sorted(set(by_pool.values()) - {ours}) if trial.changes else ():
-            pools = [name for name, credential in by_pool.items() if credential == key]
-            config = dig(stored, key, logins.VSPHERE_CONFIG, default={})
-            account = (config.get("username"), config.get("vcenter"), config.get("vcenterPort") or "443")
-            if account == (login.username, login.host, str(login.port)):
-                engine.set_secret(store, stored[key], (logins.VSPHERE_CONFIG, "password"), login.password)
-            elif engine.preview:
-                cluster, name = self.spec.name, listed([dig(stored, key, "name") or key])
-                message = f"{listed(pools)} of {cluster} use the credential {name}, which has another login."
-                fix = "If that account's password has changed too, edit the cloud credential in Rancher."
-                engine.findings.append(OTHER_CREDENTIAL.warning(cluster, message, fix))
+        if trial.changes:
+            others = {pool: credential for pool, credential in by_pool.items() if credential != ours}
+            stored = {item["id"]: item for item in self._credentials}
+            renew_passwords(engine, self.server, self.spec.name, self.vcenter, others, stored)
 
     def cloud_configs(self) -> list[tuple[str, str]]:
         if delivery.is_delivering(self.cluster):
@@ -275,7 +258,7 @@ class ProvisionedBuilder(Builder):
 
     def sync(self, engine: Engine, step: Step) -> None:
         spec, mark = self.spec, self.mark
-        in_use = _credentials_of(self.cluster)
+        in_use = credentials_of(self.cluster)
         held = self._hold_back(engine, step)
         needs_s3 = bool(spec.etcd.snapshots and spec.etcd.s3.bucket) and S3 not in held
         self._renew_pool_credentials(engine, in_use)
@@ -326,7 +309,7 @@ class ProvisionedBuilder(Builder):
             self.cluster = stored
         if not step.later:
             self._prune(engine, stored)
-            self._prune_credentials(engine, _credentials_of(stored))
+            self._prune_credentials(engine, credentials_of(stored))
 
     def _s3_credential(self, engine: Engine, in_use: set[str]) -> str:
         s3 = self.spec.etcd.s3
@@ -459,8 +442,3 @@ class ProvisionedBuilder(Builder):
 
     def snapshot(self, waiter: Waiter) -> None:
         snapshot_provisioned(self.server, self.spec.name, waiter)
-
-
-def _credentials_of(cluster: Document | None) -> set[str]:
-    paths = (("cloudCredentialSecretName",), ("rkeConfig", "etcd", "s3", "cloudCredentialName"))
-    return {dig(cluster, "spec", *path, default="") for path in paths}

@@ -6,7 +6,7 @@ import contextlib
 from collections.abc import Iterator
 from functools import partial
 
-from .._cluster.registry_secrets import secrets_of
+from .._cluster.credentials import secrets_of
 from .._core.documents import Document, dig
 from .._core.errors import DroverError, Refused, refuse_on_error
 from .._core.findings import Finding

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 from collections.abc import Iterator
 
-from ..._cluster.registry_secrets import login_in, registry_secrets
+from ..._cluster.credentials import login_in, registry_secrets
 from ..._core.documents import Document, dig, filled
 from ..._core.errors import InputError
 from ..._rancher.bindings import Grant, bindings_of, grants_of, local_user

@@ -16,10 +16,10 @@ from ..._cloud_config.node_settings.first_boot import file_keys
 from ..._cloud_config.node_settings.functions import VARIABLE
 from ..._cloud_config.node_settings.loader import has_loader
 from ..._cluster.adoption import needless_fields
+from ..._cluster.credentials import registry_secrets
 from ..._cluster.payloads import cluster_dns, reverse
 from ..._cluster.payloads.cluster import MACHINE_CONFIG_KIND, References, machine_pool, provisioned_cluster
 from ..._cluster.payloads.node_config import ALL, POOL, SELECTED, audience
-from ..._cluster.registry_secrets import registry_secrets
 from ..._core.compare import Difference, differences, restoring, same, without_pod_security
 from ..._core.documents import Document, dig, filled, overlay
 from ..._core.errors import InputError, Refused
