@@ -21,8 +21,7 @@ rancher_cluster:
     - {name: cp-a, roles: [etcd, controlplane], count: 1, vsphere: &a {host: DC0_C0_H0}}
     - {name: cp-b, roles: [etcd, controlplane], count: 1, vsphere: &b {host: DC0_C0_H1}}
     - {name: cp-c, roles: [etcd, controlplane], count: 1, vsphere: &c {host: DC0_C0_H2}}
-    - &workers
-      name: work-a
+    - name: work-a
       roles: [worker]
       count: 1
       min: 1
@@ -30,5 +29,19 @@ rancher_cluster:
       health_check: {unhealthy_after: 600, max_unhealthy: 50%}
       labels: {topology.kubernetes.io/zone: a}
       vsphere: *a
-    - {<<: *workers, name: work-b, labels: {topology.kubernetes.io/zone: b}, vsphere: *b}
-    - {<<: *workers, name: work-c, labels: {topology.kubernetes.io/zone: c}, vsphere: *c}
+    - name: work-b
+      roles: [worker]
+      count: 1
+      min: 1
+      max: 6
+      health_check: {unhealthy_after: 600, max_unhealthy: 50%}
+      labels: {topology.kubernetes.io/zone: b}
+      vsphere: *b
+    - name: work-c
+      roles: [worker]
+      count: 1
+      min: 1
+      max: 6
+      health_check: {unhealthy_after: 600, max_unhealthy: 50%}
+      labels: {topology.kubernetes.io/zone: c}
+      vsphere: *c

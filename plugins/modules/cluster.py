@@ -221,6 +221,7 @@ def main() -> None:
             },
         },
         "stage": {"type": "str", "choices": ["all", "plan", "cluster", "finish"], "default": "all"},
+        "missing_folders": {"type": "list", "elements": "str", "default": []},
         "vms": {"type": "dict"},
         "own_nodes": {"type": "dict"},
     }

@@ -42,7 +42,6 @@ PLAN_OPTIONS: dict[str, Any] = {
     "require_digest": {"type": "bool", "default": False},
     "adopt": {"type": "bool", "default": False},
     "confirm": {"type": "list", "elements": "str", "default": []},
-    "missing_folders": {"type": "list", "elements": "str", "default": []},
     "skip": {"type": "list", "elements": "str", "default": []},
 }
 # For a call that leaves the plan to a later one.
