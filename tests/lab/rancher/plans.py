@@ -69,7 +69,9 @@ def render(world, plane, machine, server, sent):
     static = [file for file in selected if not file.get("dynamic")]
     restores = dig(plane, "status", "configGeneration")
     env = [f"RESTART_STAMP={digest(image, files, static, spec.get('provisionGeneration'), restores)}"]
-    env += [] if world.release.has_rke1 else [f"DRAIN_HASH={digest(image, files)}"]
+    # As filterDrainData has it, another server to join restarts a node without a drain.
+    draining = [_registries(world, plane), {**config, "server": None}, static, spec.get("provisionGeneration")]
+    env += [] if world.release.has_rke1 else [f"DRAIN_HASH={digest(image, *draining, restores)}"]
     env += [f"{item['name']}={item['value']}" for item in spec.get("agentEnvVars") or () if item.get("value")]
     env += [f"RKE2_DATA_DIR={DATA}"] + ([] if _is_server(machine) else ["INSTALL_RKE2_EXEC=agent"])
     if _is_server(machine):
@@ -95,10 +97,10 @@ def snapshot_metadata(plane):
     return {"provisioning-cluster-spec": base64.b64encode(gzip.compress(spec.encode(), mtime=0)).decode()}
 
 
-def restart_stamp(plan):
-    """What decides whether a node is drained."""
+def drain_stamp(plan):
+    """What decides whether a node is drained: the restart stamp, on a Rancher without a hash for that."""
     env = next((step["env"] for step in plan["instructions"] if step["name"] == "install"), [])
-    return next((entry for entry in env if entry.startswith("RESTART_STAMP=")), None)
+    return next((entry for entry in sorted(env) if entry.startswith(("DRAIN_HASH=", "RESTART_STAMP="))), None)
 
 
 def _encoded(text):

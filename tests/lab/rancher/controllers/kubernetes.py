@@ -92,7 +92,7 @@ def _deliver(world, plane, machine, server, is_its_turn):
     if is_its_turn and (waiting := _drain_for(world, plane, machine, plan)):
         return waiting
     if is_its_turn or "applied-checksum" not in said:
-        notes["delivered"], notes["server"], notes["stamp"] = plan, server, plans.restart_stamp(plan)
+        notes["delivered"], notes["server"], notes["stamp"] = plan, server, plans.drain_stamp(plan)
     if waiting := _progress(said, notes["delivered"] if _has_failed(said, notes.get("delivered")) else plan):
         return waiting
     if label(machine, CONTROL_PLANE) and cluster.nodes is None:
@@ -126,7 +126,7 @@ def _progress(said, plan):
 def _drain_for(world, plane, machine, plan):
     """Before a plan with another stamp. Gives what is awaited."""
     notes, options = world.notes[uid_of(machine)], drain_options(world, plane, machine)
-    if not options or notes.get("stamp") in (None, plans.restart_stamp(plan)) or "nodeRef" not in machine["status"]:
+    if not options or notes.get("stamp") in (None, plans.drain_stamp(plan)) or "nodeRef" not in machine["status"]:
         return None
     started = notes.setdefault("cordoned", time.monotonic())
     try:
