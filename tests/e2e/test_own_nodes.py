@@ -136,7 +136,7 @@ def shrunk(cluster, pods):
 
 
 def test_a_removed_node_is_drained(cluster, shrunk):
-    reasons = {(p["metadata"]["name"], c.get("reason")) for p in shrunk[1] for c in p["status"]["conditions"]}
+    reasons = {(p["metadata"]["name"], c.get("reason")) for p in shrunk[1] for c in p["status"].get("conditions", ())}
     assert {name for name, reason in reasons if reason == "EvictionByEvictionAPI"} == {"far"}
     assert set(cluster.nodes()) == {node.name for nodes in cluster.groups.values() for node in nodes}
 
