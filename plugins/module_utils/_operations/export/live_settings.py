@@ -6,6 +6,7 @@ import copy
 import re
 
 from ..._cluster.node_settings import FILES, without_ours
+from ..._cluster.payloads.cluster import POD_SECURITY
 from ..._cluster.payloads.node_config import (
     API_ARGUMENTS,
     SELECTED,
@@ -81,9 +82,7 @@ def in_our_places(settings: Document) -> Document | None:
     # One key could not show both values, and removing it would bring back the hidden one.
     if any(rank(entry)[0] == 0 and entry["config"].keys() & rke_config(settings, GLOBAL).keys() for entry in entries):
         return None
-    if settings["spec"].get("defaultPodSecurityAdmissionConfigurationTemplateName") and any(
-        map(hides_pod_security, entries)
-    ):
+    if settings["spec"].get(POD_SECURITY) and any(map(hides_pod_security, entries)):
         return None
     moved, ordered = copy.deepcopy(settings), sorted(entries, key=rank)
     rke_config(moved).update({GLOBAL: global_config(settings), SELECTED: [item for item in ordered if rank(item)[0]]})

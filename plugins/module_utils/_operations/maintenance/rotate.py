@@ -10,8 +10,8 @@ from ..._core.errors import Refused, refuse_on_error
 from ..._core.findings import Finding, declare
 from ..._core.runner import Result, Task
 from ..._core.text import shorten
-from ..._rancher.clusters import rke_config
 from ..._reconcile.changes import Change
+from ..._reconcile.settings.live import argument_values
 from ..._spec.costs import RESTARTS
 from ..._spec.distributions import K3S
 from .operation import NOT_OFFERED, NOT_READY, Operation
@@ -84,6 +84,4 @@ def _refusals(operation: Operation, request: Request) -> Iterator[Finding]:
 
 
 def _encrypts(cluster: Document) -> bool:
-    selected = (entry.get("config") for entry in rke_config(cluster, "machineSelectorConfig", default=[]))
-    configs = (rke_config(cluster, "machineGlobalConfig"), *selected)
-    return any(str(dig(config, "secrets-encryption")).lower() == "true" for config in configs)
+    return any(str(value).lower() == "true" for value in argument_values(cluster, "secrets-encryption"))

@@ -90,7 +90,7 @@ def hosts(cluster: Document) -> list[str]:
     return _HOSTS_LINE.findall("".join([json.dumps(chart), *filter(_is_corefile, _manifests(cluster))]))
 
 
-def _argument(cluster: Document, name: str) -> list[Any]:
+def argument_values(cluster: Document, name: str) -> list[Any]:
     """For all nodes, and for those that a selector picks, which is how the UI sets some."""
     config = rke_config(cluster)
     selected = (dig(entry, "config") for entry in dig(config, "machineSelectorConfig", default=[]))
@@ -101,7 +101,7 @@ def hardening(cluster: Document) -> list[str]:
     """What only overrides set, and a cluster depends on."""
     return [
         *(path.rpartition(".")[2] for path in _fields(cluster, _HARDENING)),
-        *(name for name in _HARDENING_ARGUMENTS if any(_argument(cluster, name))),
+        *(name for name in _HARDENING_ARGUMENTS if any(argument_values(cluster, name))),
         *([] if all(map(_is_corefile, _manifests(cluster))) else ["manifests"]),
     ]
 
@@ -146,7 +146,7 @@ def encryption(cluster: Document) -> list[str]:
 
 def cloud_provider(cluster: Document) -> list[str]:
     is_in_tree = dig(cluster, RKE_CONFIG, "cloudProvider", "name") == "vsphere"
-    return ["on"] if is_in_tree or "rancher-vsphere" in _argument(cluster, "cloud-provider-name") else []
+    return ["on"] if is_in_tree or "rancher-vsphere" in argument_values(cluster, "cloud-provider-name") else []
 
 
 def closed_api(cluster: Document) -> list[str]:
